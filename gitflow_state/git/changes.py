@@ -1,0 +1,107 @@
+"""What commits, trees and the index change, path by path. A rename is a deletion and an addition."""
+
+from __future__ import annotations
+
+import os
+
+from gitflow_state.git.repo import Repo
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+# Each path maps to its old and new `MODE ID`, with None where the file is absent.
+Changes = dict[str, tuple[str | None, str | None]]
+
+# The old side of what a merge adds. Conflict markers name the branches, so that side has no stable id.
+MERGED = "merged"
+
+_RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+_PLAIN_LOG = ("--no-show-signature", "--no-notes", "--no-color", "--no-relative", "--encoding=UTF-8", "--root")
+
+
+class Commit:
+    """For a merge, `changes` is what it adds to the automatic merge of its parents."""
+
+    __slots__ = ("changes", "id", "parents", "subject", "tree")
+
+    def __init__(self, commit_id: str, tree: str, parents: list[str], subject: str) -> None:
+        self.id, self.tree, self.parents, self.subject = commit_id, tree, parents, subject
+        self.changes: Changes = {}
+
+    @property
+    def is_clean_merge(self) -> bool:
+        return len(self.parents) > 1 and not self.changes
+
+
+def _read_change(header: str, fields: Iterator[str], into: Changes) -> None:
+    old_mode, new_mode, old, new, _ = header.lstrip("\n:").split()
+    into[next(fields)] = (
+        None if old_mode == "000000" else f"{old_mode} {old}",
+        None if new_mode == "000000" else f"{new_mode} {new}",
+    )
+
+
+def _parse(output: str) -> Changes:
+    changes: Changes = {}
+    fields = iter(output.split("\0")[:-1])
+    for header in fields:
+        _read_change(header, fields, changes)
+    return changes
+
+
+def between(repo: Repo, old: str, new: str) -> Changes:
+    return _parse(repo.git("diff-tree", "-r", *_RAW, old, new))
+
+
+def staged(repo: Repo) -> Changes:
+    """What the commit under way would change. Git itself reads the index, which may be a lock file."""
+    head = repo.head()
+    try:
+        with open(os.path.join(repo.git_dir, "MERGE_HEAD")) as file:
+            others = file.read().split()
+    except FileNotFoundError:
+        others = []
+    if head and others:
+        merge = Commit("", repo.git("write-tree"), [head, *others], "")
+        _find_additions(repo, [merge])
+        return merge.changes
+    old = head or repo.git("hash-object", "-t", "tree", "--stdin")
+    return _parse(repo.git("diff-index", "--cached", "--ita-invisible-in-index", *_RAW, old))
+
+
+def commits(repo: Repo, tips: Iterable[str], excluded: Iterable[str | None] = ()) -> list[Commit]:
+    """The history of `tips` less that of `excluded`, children first. Missing exclusions are ignored."""
+    revisions = [*tips, *(f"^{commit}" for commit in excluded if commit)]
+    output = repo.git(
+        "log", *_RAW, *_PLAIN_LOG, "--diff-merges=off", "--topo-order", "--format=%H %T %P%x00%s",
+        "--ignore-missing", "--stdin", data="".join(f"{revision}\n" for revision in revisions).encode(),
+    )  # fmt: skip
+    found: list[Commit] = []
+    fields = iter(output.split("\0")[:-1])
+    for field in fields:
+        if field[0] in "\n:":
+            _read_change(field, fields, found[-1].changes)
+        else:
+            commit_id, tree, *parents = field.split()
+            found.append(Commit(commit_id, tree, parents, next(fields)))
+    if merges := [commit for commit in found if len(commit.parents) > 1]:
+        _find_additions(repo, merges)
+    return found
+
+
+def _find_additions(repo: Repo, merges: list[Commit]) -> None:
+    from gitflow_state.git.scratch import Scratch  # `tempfile` is too slow to import for an ordinary commit
+
+    with Scratch(repo) as scratch:
+        first_two = scratch.merge([(merge.parents[0], merge.parents[1]) for merge in merges])
+        for merge, (tree, conflicts) in zip(merges, first_two, strict=True):
+            for number, parent in enumerate(merge.parents[2:], 2):
+                [(tree, more)] = scratch.merge([(scratch.commit(tree, *merge.parents[:number]), parent)])
+                conflicts += more
+            if tree != merge.tree:
+                added = _parse(scratch.git("diff-tree", "-r", *_RAW, tree, merge.tree))
+                merge.changes = {path: (MERGED, new) for path, (_, new) in added.items()}
+            # A conflict without markers, such as a binary file's, is a choice even if the tree shows none.
+            for path, blob in repo.objects.blobs(merge.tree, [p for p in conflicts if p not in merge.changes]).items():
+                merge.changes[path] = (MERGED, blob and f"100644 {blob}")

@@ -1,0 +1,90 @@
+"""Reads objects and resolves names through one long-lived `git cat-file`."""
+
+from __future__ import annotations
+
+import os
+
+from gitflow_state.errors import Broken
+from gitflow_state.git.process import Process
+
+TREE_MODE = "40000"
+Tree = dict[str, tuple[str, str]]  # name: (mode, object id)
+
+
+class Objects:
+    def __init__(self, directory: str, env: dict[str, str]) -> None:
+        self._process = Process(directory, ("cat-file", "--batch-command", "-z"), env)
+        self._answers = open(self._process.stdout, "rb", closefd=False)  # noqa: SIM115
+        self._trees: dict[str, Tree] = {}
+        self._closed = False
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._process.finish()
+
+    def _ask(self, command: bytes, name: str) -> tuple[str, int] | None:
+        request = os.fsencode(name)
+        try:
+            os.write(self._process.stdin, command + request + b"\0")
+            header = self._answers.readline()
+        except BrokenPipeError:
+            header = b""
+        if not header:
+            self._closed = True
+            raise Broken(
+                "git_failed",
+                f"Git could not read {name}: {self._process.finish().complaint}",
+                hint="use Git 2.39 or newer, and run `git fsck`",
+            )
+        fields = header.split(b" ")
+        if len(fields) == 3 and fields[2][:-1].isdigit() and not request.startswith(header):
+            return fields[0].decode(), int(fields[2])
+        for _ in range(request.count(b"\n")):  # Git echoes the name of what is missing
+            self._answers.readline()
+        return None
+
+    def id(self, name: str) -> str | None:
+        """The object that a ref, an id or `TREE:PATH` names."""
+        found = self._ask(b"info ", name)
+        return found[0] if found else None
+
+    def size(self, name: str) -> int | None:
+        found = self._ask(b"info ", name)
+        return found[1] if found else None
+
+    def read(self, name: str) -> bytes | None:
+        found = self._ask(b"contents ", name)
+        return self._answers.read(found[1] + 1)[:-1] if found else None
+
+    def tree_of(self, commit: str) -> str:
+        if tree := self.id(commit + "^{tree}"):
+            return tree
+        raise Broken("object_missing", f"this clone lacks {commit}", hint="fetch it, or run `git fsck`")
+
+    def tree(self, name: str) -> Tree:
+        """The entries of a tree, empty if there is none. `name` must never change its meaning."""
+        if name not in self._trees:
+            if len(self._trees) > 4096:
+                self._trees.clear()
+            entries = self._trees[name] = {}
+            if found := self._ask(b"contents ", name):
+                raw, at, width = self._answers.read(found[1] + 1), 0, len(found[0]) // 2
+                while at < found[1]:
+                    end = raw.index(0, at)
+                    mode, _, entry = os.fsdecode(raw[at:end]).partition(" ")
+                    at = end + 1 + width
+                    entries[entry] = (mode, raw[end + 1 : at].hex())
+        return self._trees[name]
+
+    def blobs(self, commit: str | None, paths: list[str]) -> dict[str, str | None]:
+        """The id at each path of a commit, or None. Only trees are read, so a partial clone fetches nothing."""
+        root = self.tree_of(commit) if commit and paths else None
+        found: dict[str, str | None] = {}
+        for path in paths:
+            mode, object_id = TREE_MODE, root
+            for name in path.split("/"):
+                entry = self.tree(object_id).get(name) if object_id and mode == TREE_MODE else None
+                mode, object_id = entry or ("", None)
+            found[path] = object_id
+        return found
