@@ -1,0 +1,1 @@
+"""Judges changes and reads the agenda. Standard library only, because hooks and `next` run it."""

@@ -1,0 +1,95 @@
+"""Reads the one next action from the agenda, at a cost that does not grow with the state."""
+
+from __future__ import annotations
+
+from gitflow_state.guard import facts, layout, wiring
+from gitflow_state.guard.state import State
+from gitflow_state.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_GATES_LISTED = 3
+_NEEDS_PERSON = ("approve", "unblock", "resolve")
+
+
+def quiet(action: str, why: str, record_id: str | None = None) -> Json:
+    return {"action": action, "role": None, "id": record_id, "why": why, "command": None, "canProceed": False}
+
+
+def broken_assumption(state: State, entry: Json, *, named: bool) -> tuple[str, Json] | None:
+    """The first fact that does not hold, and the answer for that. `named`: was this very record asked for?"""
+    for fact in entry["assumes"]:
+        otherwise: Json | None = fact["otherwise"] if named else fact.get("unnamed", fact["otherwise"])
+        if otherwise and (found := facts.check(state, fact)) is not None:
+            return fact["fact"], {**otherwise, "why": f"{otherwise['why']}: {found}"} if found else otherwise
+    return None
+
+
+def answer(state: State, entry: Json, *, named: bool) -> Json:
+    """What an entry says here and now."""
+    return (broken_assumption(state, entry, named=named) or ("", entry["answer"]))[1]
+
+
+def next_for(state: State, record_id: str) -> Json:
+    """What `next --id` says."""
+    if entry := state.entry(record_id):
+        return _with_warnings(state, answer(state, entry, named=True))
+    return _with_warnings(state, quiet("idle", f"{record_id} is {state.record(record_id)['status']}", record_id))
+
+
+def next_action(state: State) -> Json:
+    """What plain `next` says: this worktree's Task, then other work, then what waits for a person."""
+    own = state.branch_entry(state.repo.branch)
+    first_gate = None if state.settings["approved"] else state.entry(layout.MAP_ID)
+    held: list[Json] = []
+    waiting: Json | None = None
+    chosen = first_gate and answer(state, first_gate, named=False)
+    for entry in () if chosen else _candidates(state, own):
+        result = answer(state, entry, named=False)
+        if result["action"] == "wait":
+            waiting = waiting or result
+        elif result["action"] in _NEEDS_PERSON:
+            held.append(result)
+            if entry is not own and entry["lane"] != "work":
+                break
+        elif entry["lane"] != "backlog" or not held:
+            chosen = result
+            break
+        else:
+            break
+    chosen = chosen or (held[0] if held else waiting) or quiet("idle", "Nothing is open")
+    gates = [gate for gate in waiting_gates(state, _GATES_LISTED + 1) if gate["id"] != chosen["id"]][:_GATES_LISTED]
+    return _with_warnings(state, {**chosen, "waitingGates": gates} if gates else chosen)
+
+
+def _candidates(state: State, own: Json | None) -> Iterator[Json]:
+    if own:
+        yield own
+    for lane in layout.LIVE_LANES:
+        for entry in state.lane(lane):
+            if not own or entry["id"] != own["id"]:
+                yield entry
+            if lane == "wait":
+                break
+
+
+def waiting_gates(state: State, most: int) -> list[Json]:
+    gates: list[Json] = []
+    for _, entry in zip(range(most), state.lane("person"), strict=False):
+        if gate := answer(state, entry, named=False).get("requiredHumanGate"):
+            gates.append({key: gate[key] for key in ("kind", "id", "confirmationCode")})
+    return gates
+
+
+def _with_warnings(state: State, result: Json) -> Json:
+    warnings = list(result.get("warnings", []))
+    if state.repo.top and (hooks := wiring.unwired(state.repo)):
+        warnings.append(f"{wiring.guard_off(hooks)}; `git workflow doctor` says how to turn it on")
+    return {**result, "warnings": warnings}
+
+
+def ask(state: State, text: str | None) -> Json:
+    """`next`, for the record that `text` names if it names one."""
+    return next_action(state) if text is None else next_for(state, state.resolve(text))

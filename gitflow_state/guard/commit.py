@@ -1,0 +1,78 @@
+"""Judges a commit that is about to be made, or an edit that would lead to one."""
+
+from __future__ import annotations
+
+import os
+
+from gitflow_state.errors import Refusal
+from gitflow_state.git import changes
+from gitflow_state.guard import facts
+from gitflow_state.guard.patterns import any_match
+from gitflow_state.guard.scope import fault_lines, judge
+from gitflow_state.guard.state import State
+from gitflow_state.values import Json, counted, listed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+
+def is_ungoverned(state: State, branch: str | None) -> bool:
+    return bool(branch and branch != state.settings["base"] and any_match(state.settings["ungoverned"], branch))
+
+
+def judge_staged(state: State) -> None:
+    """Raise a `Refusal` unless what is staged may be committed."""
+    repo = state.repo
+    head = repo.head()
+    if is_ungoverned(state, repo.branch) or _is_root_commit(state, head):
+        return
+    staged = changes.staged(repo)
+    if not staged and os.path.exists(f"{repo.git_dir}/MERGE_HEAD"):
+        return
+    if refusal := objection(state, state.branch_entry(repo.branch), staged):
+        from gitflow_state.guard.exceptions import Exceptions
+
+        if Exceptions(state).cover(staged, head) is None:
+            raise refusal
+
+
+def _is_root_commit(state: State, head: str | None) -> bool:
+    return head is None and not state.settings["baseline"] and not state.repo.git("rev-list", "-1", "--branches")
+
+
+def objection(state: State, entry: Json | None, paths: Iterable[str]) -> Refusal | None:
+    """Why these paths may not change now on the branch of `entry`, which is None if no Task owns it."""
+    if entry is None:
+        where = f"the branch {state.repo.branch}" if state.repo.branch else "a detached HEAD"
+        return Refusal(
+            "no_running_step",
+            f"no Step is running on {where}",
+            hint="run `git workflow next`; for a small fix, a person can run `git workflow allow --reason TEXT`",
+        )
+    permit, follow = entry.get("permit"), f"run `git workflow next --id {entry['id']}`"
+    if permit is None:
+        lapsed = entry["status"] == "awaiting_execution_authorization"
+        return Refusal(
+            "authorization_superseded" if lapsed else "no_running_step",
+            f'no Step of "{entry["title"]}" is running: the Task is {entry["status"].replace("_", " ")}',
+            hint=follow,
+        )
+    for fact in entry["assumes"]:
+        if fact["fact"] in ("clone", "worktree") and facts.check(state, fact) is not None:
+            return Refusal("lease_held", f"{permit['label']} is running in another {fact['fact']}", hint=follow)
+        if fact["fact"] == "knowledge" and (found := facts.check(state, fact)):
+            return Refusal(
+                "knowledge_stale",
+                f"the Task's Knowledge Map is stale: {found} changed after the Plan was authorized",
+                hint="run `git workflow refresh` to rebind it, then have the Plan authorized again",
+            )
+    if faults := judge(permit, paths):
+        return Refusal(
+            "path_out_of_scope",
+            f"{counted(len(faults), 'path')} {'is' if len(faults) == 1 else 'are'} outside {permit['label']}"
+            f" ({listed(permit['paths'])})",
+            lines=fault_lines(faults),
+            hint="unstage them with `git restore --staged`, or amend the Plan with `git workflow task plan`",
+        )
+    return None

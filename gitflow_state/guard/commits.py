@@ -1,0 +1,59 @@
+"""Which commits are a Task's own, and which of those its Steps do not cover."""
+
+from __future__ import annotations
+
+from gitflow_state.git import changes
+from gitflow_state.git.changes import Commit
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard.scope import judge
+from gitflow_state.guard.state import State
+from gitflow_state.values import Json
+
+
+def home_ref(repo: Repo, base: str) -> str | None:
+    """The base branch of the remote `upstream` if there is one, else that of `origin`."""
+    refs = (f"refs/remotes/{remote}/{base}" for remote in ("upstream", "origin"))
+    return next((ref for ref in refs if repo.objects.id(ref)), None)
+
+
+def home_tip(state: State) -> str | None:
+    ref = home_ref(state.repo, state.settings["base"])
+    return ref and state.repo.objects.id(ref)
+
+
+def base_tip(state: State) -> str | None:
+    """The commit that new Tasks start from."""
+    local = state.repo.tip(state.settings["base"])
+    return (home_tip(state) or local) if state.settings["landing"] == "forge" else (local or home_tip(state))
+
+
+def own_commits(state: State, task_id: str, tip: str, bases: list[str]) -> list[Commit]:
+    """`tip` less the recorded `bases`, the home base and other Tasks' commits. The local base excuses nothing."""
+    return [
+        commit
+        for commit in changes.commits(state.repo, [tip], [*bases, home_tip(state)])
+        if task_id in (owners := state.linked("commit", commit.id))
+        or not any(owner.startswith("TASK-") for owner in owners)
+    ]
+
+
+def uncovered(state: State, commits: list[Commit], permit: Json) -> list[tuple[Commit, dict[str, str]]]:
+    """The commits that neither the permit nor an exception covers, oldest first, each with its faults."""
+    suspects = [(commit, faults) for commit in reversed(commits) if (faults := judge(permit, commit.changes))]
+    if not suspects:
+        return []
+    from gitflow_state.guard.exceptions import Exceptions
+
+    exceptions = Exceptions(state)
+    return [
+        (commit, faults)
+        for commit, faults in suspects
+        if exceptions.cover({path: commit.changes[path] for path in faults}, [*commit.parents, None][0], commit.id)
+        is None
+    ]
+
+
+def how_to_drop(commit: Commit) -> str:
+    if len(commit.parents) > 1:
+        return f"make the merge {commit.id[:12]} again without them"
+    return f"drop the commit with `git rebase --onto {commit.id[:12]}~ {commit.id[:12]}`"

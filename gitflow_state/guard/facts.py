@@ -1,0 +1,107 @@
+"""Compares the facts that an agenda entry assumes with this clone. The rules decide; this only compares.
+
+Each check returns None if its fact holds, and otherwise a few words on what it found.
+"""
+
+from __future__ import annotations
+
+from gitflow_state.guard import local
+from gitflow_state.guard.state import State
+from gitflow_state.values import Json, listed
+
+
+def _commit(state: State, branch: str | None) -> str | None:
+    """A branch's tip; without a branch, the commit that a new one would start from."""
+    if branch:
+        return state.repo.tip(branch)
+    from gitflow_state.guard.commits import base_tip
+
+    return base_tip(state)
+
+
+def stale(state: State, commit: str | None, files: Json, canonical: Json) -> list[str]:
+    """The bound files that differ at `commit` or have been reclassified."""
+    found = state.repo.objects.blobs(commit, list(files))
+    changed = {path for path in files if found[path] != files[path]}
+    return sorted(changed | {path for path in canonical if state.settings["canonical"].get(path) != canonical[path]})
+
+
+def _knowledge(state: State, fact: Json) -> str | None:
+    return listed(stale(state, _commit(state, fact["branch"]), fact["files"], fact["canonical"]), 3) or None
+
+
+def _trusted(state: State, fact: Json) -> str | None:
+    return None if local.is_trusted(state.repo, fact["hash"]) else ""
+
+
+def _branch(state: State, fact: Json) -> str | None:
+    return None if state.repo.tip(fact["branch"]) else ""
+
+
+def _tip(state: State, fact: Json) -> str | None:
+    return None if state.repo.tip(fact["branch"]) == fact["commit"] else ""
+
+
+def _home(state: State, fact: Json) -> str | None:
+    from gitflow_state.guard.commits import home_tip
+
+    return None if home_tip(state) == fact["commit"] else ""
+
+
+def _checked_out(state: State, fact: Json) -> str | None:
+    return None if state.repo.branch == fact["branch"] else ""
+
+
+def _attached(state: State, fact: Json) -> str | None:
+    return None if state.repo.branch and state.repo.top else ""
+
+
+def _born(state: State, fact: Json) -> str | None:
+    return None if state.repo.head() or _commit(state, None) else ""
+
+
+def _not_elsewhere(state: State, fact: Json) -> str | None:
+    if state.repo.branch == fact["branch"]:
+        return None
+    from gitflow_state.git.worktrees import checkouts
+
+    return checkouts(state.repo).get(fact["branch"])
+
+
+def _clone(state: State, fact: Json) -> str | None:
+    return None if local.clone_id(state.repo) == fact["clone"] else ""
+
+
+def _worktree(state: State, fact: Json) -> str | None:
+    return None if state.repo.worktree_name == fact["worktree"] else ""
+
+
+def _worktree_exists(state: State, fact: Json) -> str | None:
+    if state.repo.worktree_name == fact["worktree"]:
+        return None
+    from gitflow_state.git.worktrees import exists
+
+    return None if exists(state.repo, fact["worktree"]) else ""
+
+
+def _covered(state: State, fact: Json) -> str | None:
+    tip = state.repo.tip(fact["branch"])
+    if tip is None or tip in fact["judged"]:
+        return None
+    from gitflow_state.guard.commits import how_to_drop, own_commits, uncovered
+
+    for commit, faults in uncovered(state, own_commits(state, fact["id"], tip, fact["judged"]), fact["permit"]):
+        return f"{commit.id[:12]} changes {listed(faults, 3)}; to leave the Plan as it is, {how_to_drop(commit)}"
+    return None
+
+
+_CHECKS = {
+    "attached": _attached, "born": _born, "branch": _branch, "checkedOut": _checked_out, "clone": _clone,
+    "covered": _covered, "home": _home, "knowledge": _knowledge, "notElsewhere": _not_elsewhere, "tip": _tip,
+    "trusted": _trusted,
+    "worktree": _worktree, "worktreeExists": _worktree_exists,
+}  # fmt: skip
+
+
+def check(state: State, fact: Json) -> str | None:
+    return _CHECKS[fact["fact"]](state, fact)

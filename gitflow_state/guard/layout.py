@@ -1,0 +1,41 @@
+"""Where things lie in the state's tree. docs/storage.md describes the format."""
+
+from __future__ import annotations
+
+import os
+from binascii import crc32
+
+FORMAT = 1
+STATE_REF = "refs/workflow/state"
+NOTES_REF = "refs/notes/workflow"
+PROJECT_ID = "PROJECT"
+MAP_ID = "PROJECT-KNOWLEDGE-MAP"
+CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+
+FORMAT_PATH = "format"
+SETTINGS_PATH = "agenda/settings"
+RANKING = "ranking"
+
+# Each open record is in one lane: an agent can act, a person must, it is an imported draft, or it waits for
+# others. Plain `next` tries them in this order, and never looks at what is parked.
+LIVE_LANES = ("work", "person", "backlog", "wait")
+LANES = (*LIVE_LANES, "parked")
+
+
+def fan(record_id: str) -> str:
+    return f"{record_id[-1]}/{record_id[-2]}".upper()
+
+
+def record_path(record_id: str) -> str:
+    return f"records/{fan(record_id)}/{record_id}"
+
+
+def entry_path(record_id: str) -> str:
+    return f"agenda/{fan(record_id)}/{record_id}"
+
+
+def link_prefix(kind: str, key: str) -> str:
+    """A link is an empty file, named this prefix plus the id of the record that it leads to."""
+    name = f"{kind}={key}".replace("%", "%25").replace("/", "%2F").replace("\\", "%5C").replace(" ", "%20")
+    number = crc32(os.fsencode(name))
+    return f"links/{CROCKFORD[number & 31]}/{CROCKFORD[number >> 5 & 31]}/{name} "

@@ -1,0 +1,49 @@
+"""What belongs to this clone alone and is never synced: its name, and the Plans authorized in it."""
+
+from __future__ import annotations
+
+import os
+
+from gitflow_state.git.repo import Repo
+
+
+def path(repo: Repo, *names: str) -> str:
+    return os.path.join(repo.common_dir, "workflow", *names)
+
+
+def write(file: str, data: bytes, mode: int = 0o666) -> None:
+    """Replace a file whole or not at all."""
+    os.makedirs(os.path.dirname(file), exist_ok=True)
+    draft = f"{file}.{os.getpid()}.tmp"
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as stream:
+        stream.write(data)
+    os.replace(draft, file)
+
+
+def read(file: str) -> str:
+    """A file's text, empty if there is none."""
+    try:
+        with open(file, "rb") as stream:
+            return os.fsdecode(stream.read())
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+
+
+def clone_id(repo: Repo) -> str:
+    return read(path(repo, "clone"))
+
+
+def name_clone(repo: Repo) -> str:
+    """This clone's id, made if it has none. Hold the lock."""
+    if not clone_id(repo):
+        write(path(repo, "clone"), os.urandom(8).hex().encode())
+    return clone_id(repo)
+
+
+def is_trusted(repo: Repo, definition_hash: str) -> bool:
+    """May this clone run the commands of the Plan with this hash?"""
+    return os.path.exists(path(repo, "authorized", definition_hash))
+
+
+def trust(repo: Repo, definition_hash: str) -> None:
+    write(path(repo, "authorized", definition_hash), b"")

@@ -1,0 +1,87 @@
+"""Git's `:(glob)` pathspec rules, in time that no pattern can blow up."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import lru_cache
+
+_CLASSES = {
+    b"alnum": rb"a-zA-Z0-9", b"alpha": rb"a-zA-Z", b"blank": rb" \t", b"cntrl": rb"\x00-\x1f\x7f",
+    b"digit": rb"0-9", b"graph": rb"!-~", b"lower": rb"a-z", b"print": rb" -~", b"punct": rb"!-/:-@\[-`{-~",
+    b"space": rb" \t\n\r", b"upper": rb"A-Z", b"xdigit": rb"0-9a-fA-F",
+}  # fmt: skip
+_TOKEN = rb"(?s)\*+|\[[!^]?+\]?+(?:\[:[a-z]*:\]|\\.|[^\]\\])*+\]|\\.|."
+_MEMBER = rb"(?s)\[:([a-z]*):\]|\\?(.)(?:-\\?(.))?"
+_NOTHING = b"(?!)"
+
+
+def literal_prefix(pattern: str) -> str:
+    """The pattern up to its first wildcard."""
+    return pattern[: min((pattern.index(c) for c in "*?[\\" if c in pattern), default=len(pattern))]
+
+
+def matches(pattern: str, path: str) -> bool:
+    """A pattern also matches itself literally, and all that lies below it."""
+    if path == pattern or path.startswith(pattern.removesuffix("/") + "/"):
+        return True
+    prefix = literal_prefix(pattern)
+    if prefix == pattern or not path.startswith(prefix):
+        return False
+    if pattern == prefix + "**" and prefix[-1:] in ("", "/"):  # the usual case needs no compiling
+        return True
+    return _compiled(pattern).fullmatch(os.fsencode(path) + b"/") is not None
+
+
+def any_match(patterns: list[str], path: str) -> bool:
+    return any(matches(pattern, path) for pattern in patterns)
+
+
+@lru_cache(maxsize=4096)
+def _compiled(pattern: str) -> re.Pattern[bytes]:
+    """Match a path with a slash after each name. Runs between `**` take their first fit and never retry."""
+    names: list[list[bytes]] = [[]]
+    for token in re.findall(_TOKEN, os.fsencode(pattern)):
+        if token in (b"/", b"\\/"):
+            names.append([])
+        else:
+            names[-1].append(token)
+    runs = [b""]
+    for number, name in enumerate(names, 1):
+        if len(name) == 1 and name[0].startswith(b"**"):
+            runs.append(b"[^/]+/" if number == len(names) else b"")
+        else:
+            runs[-1] += _name(name) + b"/"
+    return re.compile(_joined(runs, b"(?:[^/]+/)"))
+
+
+def _name(tokens: list[bytes]) -> bytes:
+    runs = [b""]
+    for token in tokens:
+        if token[0:1] == b"*":
+            runs.append(b"")
+        elif token == b"?":
+            runs[-1] += b"[^/]"
+        elif token in (b"[", b"\\"):
+            runs[-1] += _NOTHING
+        else:
+            runs[-1] += _bracket(token[1:-1]) if token[0:1] == b"[" else re.escape(token[-1:])
+    return _joined(runs, b"[^/]")
+
+
+def _joined(runs: list[bytes], gap: bytes) -> bytes:
+    middle = b"".join(b"(?>%s*?%s)" % (gap, run) for run in runs[1:-1])
+    return runs[0] + middle + (gap + b"*" + runs[-1] if len(runs) > 1 else b"")
+
+
+def _bracket(body: bytes) -> bytes:
+    negated = body[:1] in (b"!", b"^")
+    members = b""
+    for name, low, high in re.findall(_MEMBER, body[negated:]):
+        if low:
+            members += b"\\x%02x-\\x%02x" % (low[0], max(low, high)[0])
+        elif name in _CLASSES:
+            members += _CLASSES[name]
+        else:
+            return _NOTHING
+    return b"(?!/)[%s%s]" % (b"^" * negated, members)

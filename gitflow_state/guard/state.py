@@ -1,0 +1,152 @@
+"""One commit of the state, read as plain JSON. Reading writes nothing and takes no lock."""
+
+from __future__ import annotations
+
+import json
+
+from gitflow_state import __version__
+from gitflow_state.errors import BadInput, Broken
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import layout
+from gitflow_state.values import Json, listed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+def damaged(what: str) -> Broken:
+    return Broken("store_damaged", f"the workflow state is damaged: {what}", hint="run `git workflow doctor`")
+
+
+class State:
+    def __init__(self, repo: Repo, name: str = layout.STATE_REF) -> None:
+        self.repo = repo
+        commit = repo.objects.id(name)
+        if commit is None:
+            raise Broken(
+                "not_initialized",
+                "this repository has no workflow state",
+                hint="run `git workflow init`, or `git workflow sync` to fetch your team's state",
+            )
+        self.commit = commit
+        self.tree = repo.objects.tree_of(commit)
+        version = (self.read(layout.FORMAT_PATH) or b"").strip()
+        if not version.isdigit():
+            raise damaged(f"{name} names no format version")
+        if int(version) != layout.FORMAT:
+            raise Broken(
+                "unsupported_schema",
+                f"the state has format {int(version)}, and git workflow {__version__} reads format {layout.FORMAT}",
+                hint="upgrade gitflow-state to the version that wrote it; do not delete or edit the state",
+            )
+        self._settings: Json | None = None
+
+    def read(self, path: str) -> bytes | None:
+        return self.repo.objects.read(f"{self.tree}:{path}")
+
+    def names(self, directory: str) -> list[str]:
+        return list(self.repo.objects.tree(f"{self.tree}:{directory}"))
+
+    def load(self, path: str) -> Json | None:
+        raw = self.read(path)
+        try:
+            value: Json | None = None if raw is None else json.loads(raw)
+        except (ValueError, RecursionError):
+            raise damaged(f"{path} is not JSON") from None
+        return value
+
+    @property
+    def settings(self) -> Json:
+        """The policy, the project's id and baseline, and the canonical files: all that the guard needs."""
+        if self._settings is None:
+            self._settings = self.load(layout.SETTINGS_PATH)
+            if self._settings is None:
+                raise damaged("its agenda is missing")
+        return self._settings
+
+    def require_pinned_version(self) -> None:
+        if (pinned := self.settings["toolVersion"]) not in (None, __version__):
+            raise Broken(
+                "tool_version_mismatch",
+                f"the policy pins git workflow {pinned}, and this is {__version__}",
+                hint=f"install {pinned}, or move the pin with `git workflow policy set toolVersion {__version__}`",
+            )
+
+    def record(self, record_id: str) -> Json:
+        record = self.load(layout.record_path(record_id))
+        if record is None:
+            raise damaged(f"{record_id} is missing")
+        return record
+
+    def has(self, record_id: str) -> bool:
+        return self.repo.objects.id(f"{self.tree}:{layout.record_path(record_id)}") is not None
+
+    def entry(self, record_id: str) -> Json | None:
+        """The agenda's entry, which only an open record has."""
+        return self.load(layout.entry_path(record_id))
+
+    def linked(self, kind: str, key: str = "") -> list[str]:
+        """The ids of the records that have this link, oldest first."""
+        directory, _, prefix = layout.link_prefix(kind, key).rpartition("/")
+        return [
+            name[len(prefix) :]
+            for name in self.repo.objects.tree(f"{self.tree}:{directory}")
+            if name.startswith(prefix)
+        ]
+
+    def branch_entry(self, branch: str | None) -> Json | None:
+        """The entry of the open Task that owns a branch."""
+        owners = self.linked("branch", branch) if branch else []
+        return next(filter(None, map(self.entry, reversed(owners))), None)
+
+    def ranking(self, directory: str = "agenda") -> Json:
+        """For each lane, a directory's children as `[best rank, name, count]`, best first."""
+        return self.load(f"{directory}/{layout.RANKING}") or {}
+
+    def count(self, lane: str) -> int:
+        return sum(count for _, _, count in self.ranking().get(lane, []))
+
+    def lane(self, lane: str) -> Iterator[Json]:
+        """A lane's entries, best first. It reads only the directories that lead to the ones taken."""
+        frontier = [("", "agenda")]
+        while frontier:
+            _, path = frontier.pop()
+            if path.count("/") < 3:
+                frontier += [(rank, f"{path}/{name}") for rank, name, _ in self.ranking(path).get(lane, [])]
+                frontier.sort(reverse=True)
+            elif entry := self.load(path):
+                yield entry
+
+    def entries(self) -> Iterator[Json]:
+        for lane in layout.LANES:
+            yield from self.lane(lane)
+
+    def ids(self) -> list[str]:
+        """Every record's id, in order. This is the one read whose cost grows with the state."""
+        paths = self.repo.git("ls-tree", "-r", "-z", "--full-tree", "--name-only", f"{self.tree}:records")
+        return sorted(path.rpartition("/")[2] for path in paths.split("\0")[:-1])
+
+    def resolve(self, text: str, prefix: str = "") -> str:
+        """The id that `text` is, or uniquely begins or ends, among the ids that start with `prefix`."""
+        wanted = text.strip().upper()
+        names = self.names(f"records/{layout.fan(wanted)}") if len(wanted) > 1 and wanted[-2:].isalnum() else []
+        found = [name for name in names if name.startswith(prefix) and name.upper().endswith(wanted)]
+        if exact := [name for name in found if name.upper() == wanted]:
+            return exact[0]
+        if wanted and (not found or (len(wanted) < 8 and wanted.startswith("01"))):  # as every ULID does
+            found = [
+                name
+                for name in self.ids()
+                if name.startswith(prefix)
+                and (name.upper().endswith(wanted) or name.upper().startswith(wanted) or name[-26:].startswith(wanted))
+            ]
+        if len(found) > 1:
+            raise BadInput("ambiguous_id", f"{text} matches {listed(found, 5)}", hint="give more of the id")
+        if not found:
+            raise BadInput(
+                "unknown_id",
+                f"no {prefix + '… ' if prefix else ''}record matches the id '{text}'",
+                hint="`git workflow status` and `git workflow task list --all` show the ids",
+            )
+        return found[0]
