@@ -1,0 +1,1 @@
+"""The records, their hashes, and the plain words of a gate and a note. No I/O."""

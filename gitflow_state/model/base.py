@@ -1,0 +1,157 @@
+"""What all records share: field conventions, ids, gates and approvals."""
+
+import hashlib
+import os
+import re
+from datetime import UTC, datetime
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic.alias_generators import to_camel
+
+from gitflow_state.errors import BadInput
+from gitflow_state.guard.layout import CROCKFORD
+from gitflow_state.values import Json, canonical, digest
+
+Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100_000)]
+
+
+def _object_id(value: str) -> str:
+    """Ids reach Git's command line, so a fetched record must hold nothing else in their place."""
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", value):
+        raise ValueError("should be a Git object id")
+    return value
+
+
+def _branch_name(value: str) -> str:
+    if not value or re.search(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.lock(/|$)", value):
+        raise ValueError("should be a branch name")
+    return value
+
+
+ObjectId = Annotated[str, AfterValidator(_object_id)]
+BranchName = Annotated[str, AfterValidator(_branch_name)]
+
+Proof = Literal["relayed", "witnessed", "signed"]
+PROOFS: tuple[Proof, ...] = ("relayed", "witnessed", "signed")  # weakest first
+Channel = Literal["command", "terminal", "chat", "elicitation", "ssh"]
+GateKind = Literal[
+    "knowledge_map_approval", "spec_approval", "task_execution_authorization", "task_final_acceptance",
+    "milestone_execution_authorization", "milestone_final_acceptance", "exception", "policy_change",
+]  # fmt: skip
+CODE_PREFIXES: dict[GateKind, str] = {
+    "knowledge_map_approval": "MAP", "spec_approval": "SPEC", "task_execution_authorization": "RUN",
+    "task_final_acceptance": "ACC", "milestone_execution_authorization": "MSR", "milestone_final_acceptance": "MSA",
+    "exception": "EXC", "policy_change": "POL",
+}  # fmt: skip
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def new_id(prefix: str) -> str:
+    from ulid import ULID
+
+    return f"{prefix}{ULID()}"
+
+
+class Model(BaseModel):
+    # A command touches few kinds of record, so each validator is built only when it is first used.
+    model_config = ConfigDict(
+        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, extra="forbid", defer_build=True
+    )
+
+    def dump(self) -> Json:
+        return self.model_dump()
+
+    def hash(self) -> str:
+        return digest(self.dump())
+
+    @classmethod
+    def parse(cls, value: object, what: str) -> Self:
+        """Validate a person's or an agent's input. The error names each wrong field."""
+        try:
+            return cls.model_validate(value)
+        except ValidationError as error:
+            first, *more = problems(error)
+            raise BadInput(
+                f"invalid_{what.lower().replace(' ', '_')}",
+                f"the {what} is not valid: {first}",
+                lines=more[:10],
+                hint=f"correct the {what} and run the command again; nothing has changed",
+            ) from None
+
+
+def problems(error: ValidationError) -> list[str]:
+    found = []
+    for item in error.errors():
+        where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in item["loc"]).lstrip(".")
+        words = {
+            "extra_forbidden": "is not a known field",
+            "missing": "is required",
+            "model_type": "should be an object",
+        }
+        message = words.get(item["type"], item["msg"].removeprefix("Value error, "))
+        found.append(f"{where}: {message}" if where else message)
+    return found
+
+
+class Gate(Model):
+    """A question for a person. Its code also hashes the record's revision, so any change voids it."""
+
+    kind: GateKind
+    binds: Json
+    nonce: str = Field(default_factory=lambda: os.urandom(12).hex())
+
+
+class Question(Gate):
+    """A gate as it stands on one revision of one record: all that a code names and a signature covers."""
+
+    project_id: str
+    id: str
+    revision: int
+
+    def statement(self) -> bytes:
+        return canonical([self.project_id, self.kind, self.id, self.revision, self.binds, self.nonce])
+
+    def code(self) -> str:
+        number = int.from_bytes(hashlib.sha256(self.statement()).digest()[:5])
+        return f"{CODE_PREFIXES[self.kind]}-" + "".join(CROCKFORD[number >> shift & 31] for shift in range(35, -1, -5))
+
+
+class Approval(Question):
+    actor: str
+    at: str
+    proof: Proof
+    channel: Channel
+    signature: str | None = None
+    superseded_at: str | None = None
+
+
+class Record(Model):
+    """The store sets `revision` and `updatedAt`. A subclass adds `kind` and `status`."""
+
+    PREFIX: ClassVar[str] = ""
+
+    schema_version: Literal[1] = 1
+    revision: int = Field(default=1, ge=1)
+    id: str
+    project_id: str = Field(pattern=r"^[a-f0-9]{24}$")
+    status: str
+    created_at: str = Field(default_factory=now)
+    updated_at: str = ""
+    gate: Gate | None = None
+
+    def question(self) -> Question | None:
+        if (gate := self.gate) is None:
+            return None
+        return Question(
+            kind=gate.kind, binds=gate.binds, nonce=gate.nonce,
+            project_id=self.project_id, id=self.id, revision=self.revision,
+        )  # fmt: skip
+
+
+def id_pattern(prefix: str) -> str:
+    return f"^{prefix}[0-9A-HJKMNP-TV-Z]{{26}}$"

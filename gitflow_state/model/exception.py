@@ -1,0 +1,34 @@
+"""A change that a person let through without a Task."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from gitflow_state.model.base import Approval, Model, ObjectId, Record, Title, id_pattern
+from gitflow_state.values import digest
+
+Version = Annotated[str, StringConstraints(pattern=r"^(merged|[0-7]{6} [0-9a-f]{40,64})$")]
+
+
+class Edit(Model):
+    path: str
+    old: Version | None
+    new: Version | None
+
+
+class Exemption(Record):
+    """The record of an exception. Python has taken the plain name."""
+
+    PREFIX = "EXC-"
+
+    kind: Literal["exception"] = "exception"
+    id: str = Field(pattern=id_pattern(PREFIX))
+    status: Literal["awaiting_approval", "approved", "rejected", "withdrawn"] = "awaiting_approval"
+    reason: Title
+    head: ObjectId | None  # the commit that the change was made on
+    commits: list[ObjectId] = []
+    changes: list[Edit]
+    approval: Approval | None = None
+
+    def content_hash(self) -> str:
+        return digest([self.reason, self.head, self.commits, [edit.dump() for edit in self.changes]])

@@ -1,0 +1,77 @@
+"""A Milestone, which groups Tasks under one outcome, and the Discovery that it may come from."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from gitflow_state.model.base import Approval, Model, ObjectId, Record, Text, Title, id_pattern
+from gitflow_state.model.plan import Brief, Commands
+from gitflow_state.model.task import Evidence
+from gitflow_state.values import digest
+
+Disposition = Literal["required", "waived", "cancelled"]
+
+
+class Discovery(Record, Brief):
+    PREFIX = "DISC-"
+
+    kind: Literal["discovery"] = "discovery"
+    id: str = Field(pattern=id_pattern(PREFIX))
+    status: Literal["open", "materialized", "cancelled"] = "open"
+    materialized_as: str | None = None
+
+    def brief(self) -> Brief:
+        return Brief.model_validate(self.model_dump(include=set(Brief.model_fields)))
+
+
+class Membership(Model):
+    task_id: str
+    disposition: Disposition = "required"
+    reason: Text | None = None
+
+
+class MilestoneResult(Model):
+    head: ObjectId
+    tasks: dict[str, str]  # the hash of each merged member's Result
+
+
+class Milestone(Record):
+    """A member's copy of an approval binds only that member; the whole approval is kept here."""
+
+    PREFIX = "MS-"
+
+    kind: Literal["milestone"] = "milestone"
+    id: str = Field(pattern=id_pattern(PREFIX))
+    status: Literal[
+        "draft", "awaiting_execution_authorization", "active", "awaiting_final_acceptance", "accepted", "cancelled"
+    ] = "draft"
+    title: Title
+    outcome: Text | None = None
+    brief: Brief | None = None
+    checks: Commands = []
+    unattended: bool = False
+    memberships: list[Membership] = Field(max_length=500)
+    membership_revision: int = 1
+    authorizations: list[Approval] = []
+    objection: Text | None = None  # why a person rejected its last gate
+    validation: Evidence | None = None
+    result: MilestoneResult | None = None
+    evidence_hash: str | None = None
+    acceptance: Approval | None = None
+    accepted_head: ObjectId | None = None
+    cancellation_reason: Text | None = None
+
+    @property
+    def is_closed(self) -> bool:
+        return self.status in ("accepted", "cancelled")
+
+    @property
+    def required(self) -> list[str]:
+        return [member.task_id for member in self.memberships if member.disposition == "required"]
+
+    def plan_hash(self) -> str:
+        members = [member.dump() for member in self.memberships]
+        brief = self.brief and self.brief.dump()
+        return digest(
+            [self.project_id, self.id, self.title, self.outcome, brief, self.checks, self.unattended, members]
+        )

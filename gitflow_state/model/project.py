@@ -1,0 +1,37 @@
+"""The Project and its policy."""
+
+from typing import Literal
+
+from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Proof, Record
+from gitflow_state.model.plan import Patterns
+from gitflow_state.values import digest
+
+
+class Policy(Model):
+    approval: Proof = "witnessed"
+    approvers: list[str] = []  # the lines of an SSH allowed-signers file
+    review: Literal["standard", "strict"] = "standard"
+    landing: Literal["local", "forge"] = "local"
+    ungoverned: Patterns = []
+    base: BranchName
+    tool_version: str | None = None
+
+
+class PolicyChange(Model):
+    previous: Policy
+    approval: Approval
+
+
+class Project(Record):
+    kind: Literal["project"] = "project"
+    id: Literal["PROJECT"] = "PROJECT"
+    status: Literal["active"] = "active"
+    baseline: list[ObjectId]
+    hook_directories: list[str] = []  # tracked hook directories, to which the guard's lines may be added
+    policy: Policy
+    proposed: Policy | None = None
+    changes: list[PolicyChange] = []
+
+    def foundation_hash(self) -> str:
+        """What the first gate binds for good."""
+        return digest([self.project_id, self.baseline, self.hook_directories])

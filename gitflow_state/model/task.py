@@ -1,0 +1,269 @@
+"""A Task: its Plan, its Steps and their evidence, and each decision on it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Record, Text, Title, id_pattern
+from gitflow_state.model.plan import Brief, GraphUse, KnowledgeImpact, Plan, PlanStep
+from gitflow_state.values import Json, digest
+
+TaskStatus = Literal[
+    "draft", "awaiting_execution_authorization", "authorized", "in_progress", "awaiting_review",
+    "awaiting_final_acceptance", "accepted", "merged", "blocked", "cancelled",
+]  # fmt: skip
+WORKING: tuple[TaskStatus, ...] = ("authorized", "in_progress")
+FINISHING: tuple[TaskStatus, ...] = ("awaiting_review", "awaiting_final_acceptance", "accepted")
+CLOSED: tuple[TaskStatus, ...] = ("merged", "cancelled")
+
+
+class CheckRun(Model):
+    """Output can hold secrets, so only its hash is stored."""
+
+    command: str
+    exit_status: int
+    duration_ms: int
+    output_hash: str
+
+
+class Evidence(Model):
+    commit: ObjectId
+    tree: ObjectId
+    commits: list[ObjectId] = []
+    checks: list[CheckRun]
+    actor: str
+    recorded_at: str
+
+
+class Step(Model):
+    id: str
+    title: str
+    description: str = ""
+    paths: list[str]
+    checks: list[str] = []
+    depends_on: list[str] = []
+    repair: bool = False
+    status: Literal["pending", "in_progress", "paused", "completed"] = "pending"
+    since: ObjectId | None = None  # the Task's last judged commit when the Step first started
+    evidence: Evidence | None = None
+
+    def definition(self) -> Json:
+        return self.model_dump(include=set(PlanStep.model_fields))
+
+
+class Lease(Model):
+    clone: str
+    worktree: str
+    epoch: int
+    actor: str
+    acquired_at: str
+
+
+class Grant(Model):
+    """What the latest authorization lets the Task's commits change. It outlives an amendment until the next one."""
+
+    steps: dict[str, list[str]]
+    forbidden: list[str]
+    protected: list[str]
+
+
+class FileStat(Model):
+    path: str
+    added: int
+    removed: int
+
+
+class Work(Model):
+    """The Task's change as it was last judged: `base..head`, made by `commits`. `stat` has the largest files."""
+
+    base: ObjectId
+    head: ObjectId
+    tree: ObjectId
+    commits: list[ObjectId]
+    paths_hash: str
+    changes_hash: str
+    files: int
+    stat: list[FileStat]
+
+
+class ReviewOutcome(Model):
+    id: str
+    reviewer: str
+    independence: str
+    rounds: int
+    rejected_findings: list[str] = []
+
+
+class Result(Work):
+    """What a person accepts."""
+
+    plan_hash: str
+    grant_hash: str
+    evidence_hash: str
+    review: ReviewOutcome
+
+
+class Rebind(Model):
+    recorded_at: str
+    from_knowledge_map_revision: int
+    from_knowledge_map_hash: str
+    to_knowledge_map_revision: int
+    to_knowledge_map_hash: str
+    previous_plan_hash: str
+    rebound_plan_hash: str
+    changed: list[str]
+
+
+class Landing(Model):
+    commit: ObjectId
+    how: Literal["merge", "replay", "exception"]
+    at: str
+
+
+class Publication(Model):
+    remote: str
+    head: ObjectId
+    home_seen: ObjectId | None  # the home base when a landing was last looked for
+
+
+class Task(Record):
+    PREFIX = "TASK-"
+
+    kind: Literal["task"] = "task"
+    id: str = Field(pattern=id_pattern(PREFIX))
+    status: TaskStatus = "draft"
+    reason: Text | None = None  # why it is blocked, cancelled or a draft again
+    origin: str | None = None  # the item that it was imported from
+    milestone_id: str | None = None
+    run_id: str | None = None
+    brief: Brief | None = None
+    brief_approval: Approval | None = None
+
+    title: Title
+    plan_objective: Text | None = None
+    acceptance_criteria: list[str] = []
+    risks: list[str] = []
+    priority: int = Field(default=2, ge=0, le=4)
+    depends_on: list[str] = []
+    forbidden: list[str] = []
+    verify: list[str] = []
+    graph_use: GraphUse | None = None
+    steps: list[Step] = []
+    previous_plan: Json | None = None  # the Plan as last authorized, while an amendment waits
+
+    knowledge_impact: KnowledgeImpact | None = None
+    knowledge_impact_reason: Text | None = None
+    knowledge_targets: list[str] = []
+    targets_must_change: bool = False
+    knowledge_map_revision: int | None = None
+    knowledge_map_hash: str | None = None
+    knowledge_files: dict[str, ObjectId | None] = {}
+    canonical_files: dict[str, str] = {}
+    knowledge_rebinds: list[Rebind] = []
+
+    authorizations: list[Approval] = []
+    grant: Grant | None = None
+    start_when_authorized: bool = False
+    branch: BranchName | None = None
+    adopted: list[str] = []  # the commits that the branch came with, as the gate shows them
+    bases: list[ObjectId] = []
+    lease: Lease | None = None
+    lease_epoch: int = 0
+    work: Work | None = None
+    rechecks: list[Evidence] = []
+
+    review_id: str | None = None
+    review: ReviewOutcome | None = None
+    result: Result | None = None
+    acceptance: Approval | None = None
+    publication: Publication | None = None
+    landing: Landing | None = None
+
+    @property
+    def planned_steps(self) -> list[Step]:
+        return [step for step in self.steps if not step.repair]
+
+    @property
+    def running_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.status == "in_progress"]
+
+    @property
+    def unfinished_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.status != "completed"]
+
+    @property
+    def is_started(self) -> bool:
+        return any(step.since for step in self.steps)
+
+    @property
+    def authorization(self) -> Approval | None:
+        return next((approval for approval in self.authorizations[-1:] if not approval.superseded_at), None)
+
+    def all_paths(self) -> list[str]:
+        return list(dict.fromkeys(path for step in self.planned_steps for path in step.paths))
+
+    def all_checks(self) -> list[str]:
+        return list(dict.fromkeys([*(check for step in self.planned_steps for check in step.checks), *self.verify]))
+
+    def plan(self) -> Json:
+        """The Plan, in the shape that `--plan` reads."""
+        return {
+            "title": self.title,
+            "objective": self.plan_objective,
+            "acceptance": self.acceptance_criteria,
+            "risks": self.risks,
+            "priority": self.priority,
+            "dependsOn": self.depends_on,
+            "knowledgeImpact": self.knowledge_impact,
+            "knowledgeImpactReason": self.knowledge_impact_reason,
+            "knowledgeTargets": self.knowledge_targets if self.targets_must_change else [],
+            "graphUse": self.graph_use,
+            "forbidden": self.forbidden,
+            "verify": self.verify,
+            "steps": [step.definition() for step in self.planned_steps],
+        }
+
+    def take_plan(self, plan: Plan, steps: list[Step]) -> None:
+        self.title, self.plan_objective, self.acceptance_criteria = plan.title, plan.objective, plan.acceptance
+        self.risks, self.priority, self.depends_on = plan.risks, plan.priority, plan.depends_on
+        self.knowledge_impact, self.knowledge_impact_reason = plan.knowledge_impact, plan.knowledge_impact_reason
+        self.knowledge_targets, self.targets_must_change = plan.knowledge_targets, bool(plan.knowledge_targets)
+        self.graph_use, self.forbidden, self.verify, self.steps = plan.graph_use, plan.forbidden, plan.verify, steps
+
+    def wanted_grant(self) -> Grant:
+        return Grant(
+            steps={step.id: step.paths for step in self.planned_steps},
+            forbidden=self.forbidden,
+            protected=sorted(self.knowledge_files.keys() - self.knowledge_targets),
+        )
+
+    def brief_hash(self) -> str:
+        return digest(self.brief and self.brief.dump())
+
+    def definition_hash(self) -> str:
+        """Names the Plan with its commands, whatever knowledge it is bound to."""
+        return digest([self.project_id, self.id, self.plan(), self.brief_hash(), self.adopted])
+
+    def plan_hash(self) -> str:
+        return digest([self.definition_hash(), self.knowledge_map_revision, self.knowledge_map_hash])
+
+    def evidence_hash(self) -> str:
+        return digest([[step.id, step.evidence.dump()] for step in self.steps if step.evidence])
+
+    def authorization_binds(self) -> Json:
+        return {
+            "planHash": self.plan_hash(),
+            "definitionHash": self.definition_hash(),
+            "grantHash": self.wanted_grant().hash(),
+            "knowledgeMapRevision": self.knowledge_map_revision,
+            "knowledgeMapHash": self.knowledge_map_hash,
+        }
+
+    def acceptance_binds(self) -> Json:
+        assert self.result
+        return {
+            "planHash": self.result.plan_hash,
+            "resultHash": self.result.hash(),
+            "evidenceHash": self.result.evidence_hash,
+            "head": self.result.head,
+        }

@@ -1,0 +1,58 @@
+"""The parts of an agenda entry: an answer for `next`, and the facts that it assumes."""
+
+from gitflow_state.model.base import Question, Record
+from gitflow_state.values import Json
+
+Link = tuple[str, str]
+
+
+def act(action: str, role: str, record_id: str, why: str, *command: str, **more: object) -> Json:
+    """An answer with a command, given without `git workflow`."""
+    answer = {"action": action, "role": role, "id": record_id, "why": why, "command": ["git", "workflow", *command]}
+    return {**answer, "canProceed": action not in ("unblock", "resolve"), **more}
+
+
+def refresh(record_id: str, why: str) -> Json:
+    return act("refresh", "coordinator", record_id, why, "refresh", "--id", record_id)
+
+
+def ask(question: Question | None, why: str, lines: list[str]) -> Json:
+    """A gate: all that it binds, all that it authorizes in words, and the line to send back."""
+    assert question
+    code = question.code()
+    gate = {"kind": question.kind, "id": question.id, "revision": question.revision, "confirmationCode": code}
+    return {
+        "action": "approve",
+        "role": "person",
+        "id": question.id,
+        "why": why,
+        "command": None,
+        "canProceed": False,
+        "requiredHumanGate": {**question.binds, **gate, "shows": lines, "reply": f"approve {code}"},
+    }
+
+
+def fact(name: str, otherwise: Json | None, **values: object) -> Json:
+    """`otherwise` answers when the fact does not hold, and `unnamed` replaces it for plain `next`.
+
+    A fact with `voids` set withholds the record's gate from `approve` too.
+    """
+    return {"fact": name, "otherwise": otherwise, **values}
+
+
+def entry(record: Record, title: str, lane: str, order: str, answer: Json, *assumes: Json, **more: object) -> Json:
+    """Within a lane, entries rank by `order`, then oldest first."""
+    return {
+        "id": record.id,
+        "title": title,
+        "status": record.status,
+        "lane": lane,
+        "rank": order + record.id[-26:],
+        "answer": answer,
+        "assumes": list(assumes),
+        **more,
+    }
+
+
+def gate_links(record: Record) -> list[Link]:
+    return [("code", question.code())] if (question := record.question()) else []

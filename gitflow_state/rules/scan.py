@@ -1,0 +1,64 @@
+"""Proposes a category for a document from its path alone."""
+
+import re
+
+from gitflow_state.model.knowledge import Category, MapEntry
+
+_DOCUMENT = re.compile(
+    r"(?i)(\.(md|mdx|mdc|markdown|rst|adoc|org)|(^|/)(readme|contributing|install|hacking)(\.txt)?)$"
+)
+_NOT_OURS = re.compile(
+    r"(?i)(^|/)(node_modules|vendor(ed)?|_vendor|third[-_]?party|external|deps|dist|site-packages|\.?venv|"
+    r"fixtures?|testdata|examples?|samples?|templates?|issue_template|\.changeset|changelog\.d)/"
+)
+_HISTORY = re.compile(r"(?i)change-?log|changes|history|news|release[-_]?notes|licen[sc]e|code[-_]of[-_]conduct")
+_AGENT_FILES = re.compile(
+    r"(^|/)((AGENTS?|CLAUDE|GEMINI|copilot-instructions)\.md|\.cursorrules|\.windsurfrules)$|^\.cursor/rules/"
+)
+_PLACES = ("", "docs", "doc", "documentation", ".github")
+_WORDS: dict[Category, str] = {
+    "decisions": "adrs?|decisions?|rfcs?",
+    "architecture": "architecture|design|internals",
+    "conventions": "contributing|conventions?|style|styleguide|guidelines|hacking",
+    "testing": "tests?|testing|qa",
+    "build": "build|building|install|installation|development|developing|setup",
+    "operations": "operations|ops|deploy|deploying|deployment|runbooks?|release|releasing|security|monitoring",
+    "product": "product|prd|requirements|vision|roadmap|overview",
+}
+
+
+def category_of(path: str) -> Category | None:
+    is_document = _DOCUMENT.search(path)
+    if not (is_document or path.endswith("rules")) or _NOT_OURS.search(path):
+        return None
+    if _AGENT_FILES.search(path):
+        return "agent-instructions"
+    directory, _, name = path.lower().rpartition("/")
+    stem = name.partition(".")[0]
+    if not is_document or _HISTORY.search(stem):
+        return None
+    if stem == "readme" and directory in _PLACES:
+        return "product"
+    in_docs = directory.partition("/")[0] in _PLACES
+    # A folder of documents, such as docs/adr, says more than a file's name. Elsewhere only a README takes after it.
+    folders = (
+        directory.split("/") if in_docs or stem == "readme" or re.fullmatch(_WORDS["decisions"], directory) else []
+    )
+    for word in [*folders, *(re.split(r"[-_ ]", stem) if in_docs else [])]:
+        for category, words in _WORDS.items():
+            if re.fullmatch(words, word):
+                return category
+    return None
+
+
+def additions(files: dict[str, str], known: list[MapEntry], ignored: list[str]) -> list[MapEntry]:
+    """New entries for `files`, a path's blob each. The shallowest leads a category that has no canonical file."""
+    skipped = {*ignored, *(entry.path for entry in known)}
+    led = {entry.category for entry in known if entry.role == "canonical"}
+    found = []
+    candidates = [(path, category) for path in files if path not in skipped and (category := category_of(path))]
+    for path, category in sorted(candidates, key=lambda c: (c[0].count("/"), "readme" not in c[0].lower(), c[0])):
+        role = "supporting" if category in led else "canonical"
+        found.append(MapEntry.model_validate({"path": path, "category": category, "role": role, "blob": files[path]}))
+        led.add(category)
+    return found

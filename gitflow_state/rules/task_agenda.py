@@ -1,0 +1,235 @@
+"""What `next` says about a Task in each state, the facts that this assumes, and what its gates decide."""
+
+from gitflow_state.guard.agenda import quiet
+from gitflow_state.guard.scope import started_permit
+from gitflow_state.model import words
+from gitflow_state.model.base import Approval, Question
+from gitflow_state.model.task import CLOSED, FINISHING, WORKING, Step, Task
+from gitflow_state.rules import answers, binding, membership, result, rules_for, steps, tasks
+from gitflow_state.rules.answers import act, ask, fact, refresh
+from gitflow_state.rules.world import World
+from gitflow_state.values import Json, listed
+
+_LONGEST_WORDS = 300
+
+
+def approve(task: Task, approval: Approval, world: World) -> None:
+    if approval.kind == "task_execution_authorization":
+        tasks.authorize(task, approval)
+    elif approval.kind == "spec_approval":
+        task.brief_approval = approval
+    else:
+        result.accept(task, approval)
+
+
+def reject(task: Task, reason: str, world: World) -> None:
+    if task.status == "awaiting_final_acceptance":
+        tasks.open_repair(task, f"The Result was rejected: {reason}")
+    else:
+        tasks.reject_plan(task, reason, world)
+
+
+def settle(task: Task, world: World) -> None:
+    """Follow the Milestone: it takes over the Task's gates, or hands them back."""
+    if task.status == "awaiting_execution_authorization":
+        if membership.is_authorized_with_milestone(task, world) == bool(task.gate):
+            tasks.request_authorization(task, world)
+    elif task.status == "accepted" and task.acceptance is None and not membership.is_unattended(task, world):
+        result.request_acceptance(task)
+
+
+def question_again(task: Task) -> Question | None:
+    """The gate for a clone in which the Plan was not authorized. It stands as long as the authorization does."""
+    yes = task.authorization
+    if yes is None or task.status in CLOSED:
+        return None
+    return Question(
+        kind="task_execution_authorization", binds={"definitionHash": task.definition_hash(), "inThisClone": True},
+        nonce=yes.nonce, project_id=task.project_id, id=task.id, revision=len(task.authorizations),
+    )  # fmt: skip
+
+
+def links(task: Task) -> list[answers.Link]:
+    found = answers.gate_links(task)
+    if again := question_again(task):
+        found.append(("code", again.code()))
+    if task.origin:
+        found.append(("origin", task.origin))
+    if task.branch:
+        found.append(("branch", task.branch))
+    if task.status == "cancelled":
+        return found
+    if task.status != "merged":
+        found += [
+            ("watch", name) for name in (*task.depends_on, task.milestone_id, task.review_id, task.run_id) if name
+        ]
+        found += [("started", "")] if task.is_started else []
+    for work in (task.work, task.result) if task.is_started else ():
+        found += [("commit", commit) for commit in work.commits] if work else []
+    if task.result and task.status in ("accepted", "merged"):
+        found += [("paths", task.result.paths_hash), ("commit", task.result.head)][: 1 + bool(task.result.commits)]
+    if task.landing:
+        found.append(("commit", task.landing.commit))
+    return found
+
+
+def entry(task: Task, world: World) -> Json | None:
+    if task.status in CLOSED:
+        return None
+    lane, answer, assumes = _situation(task, world)
+    if lane != "parked" and (again := question_again(task)):
+        why = "This Plan was authorized elsewhere. Let this clone run its commands?"
+        elsewhere = quiet("wait", f"{task.id} is with the clone that authorized it", task.id)
+        gate = ask(again, why, words.authorization_lines(task))
+        assumes.insert(0, fact("trusted", gate, hash=task.definition_hash(), unnamed=elsewhere))
+    stage = 0 if task.is_started else 2 if task.status == "draft" else 1
+    order = f"{3 if answer['action'] == 'unblock' else stage}{task.priority}"
+    summary = {"branch": task.branch, "milestoneId": task.milestone_id, "priority": task.priority}
+    found = answers.entry(task, task.title, lane, order, answer, *assumes, **summary, permit=_permit(task))
+    return rules_for(task.run_id).steer(found, task, world) if task.run_id else found
+
+
+def _situation(task: Task, world: World) -> tuple[str, Json, list[Json]]:
+    if why := membership.parked(task, world):
+        return "parked", quiet("idle", why, task.id), []
+    waiting, dead = membership.dependencies(task, world)
+    if task.status == "blocked" or (dead and not task.running_steps):
+        why = f"Blocked: {task.reason}" if task.status == "blocked" else f"{listed(dead)} will never be merged"
+        return "person", act("unblock", "person", task.id, why, "task", "unblock", "--id", task.id), []
+    if task.status == "draft":
+        return _draft(task, waiting)
+    if task.status == "awaiting_execution_authorization":
+        bound = [_branch_exists(task)] * bool(task.branch) + [
+            _fresh(task, with_targets=not task.is_started, voids=True)
+        ]
+        if task.gate is None:
+            return "wait", quiet("wait", f"It is authorized with its Milestone {task.milestone_id}", task.id), []
+        return "person", ask(task.question(), "Authorize this Plan?", words.authorization_lines(task)), bound
+    if task.running_steps:
+        return _running(task)
+    if task.status in WORKING:
+        return _startable(task, waiting, world)
+    return _finishing(task, world)
+
+
+def _draft(task: Task, waiting: list[str]) -> tuple[str, Json, list[Json]]:
+    if task.gate:
+        return "person", ask(task.question(), "Approve this spec?", words.brief_lines(task.brief)), []
+    why = f"It needs a new Plan: {task.reason}" if task.reason else "It needs a Plan"
+    answer = act("plan", "planner", task.id, why, "task", "plan", "--id", task.id, "--plan", "FILE", **_goal(task))
+    if task.origin and not task.milestone_id:
+        return "wait" if waiting else "backlog", answer, []
+    return "work", answer, []
+
+
+def _startable(task: Task, waiting: list[str], world: World) -> tuple[str, Json, list[Json]]:
+    if not task.is_started and membership.is_authorized_with_milestone(task, world):
+        waiting = [f"the authorization of {task.milestone_id}"]
+    if waiting:
+        return "wait", quiet("wait", f"{task.id} waits for {listed(waiting)}", task.id), []
+    step = steps.ready_steps(task)[0]
+    command = ("step", "start", "--id", task.id)
+    answer = act("start_step", "worker", task.id, f"Step {step.id} is ready", *command, **_briefing(task, step))
+    fresh = _fresh(task, with_targets=steps.counts_targets(step))
+    if task.branch:
+        back = {**act("switch", "worker", task.id, "HEAD is detached"), "command": ["git", "switch", task.branch]}
+        return "work", answer, [_branch_exists(task), _not_elsewhere(task, always=True), fresh, fact("attached", back)]
+    root = act("commit_root", "worker", task.id, "The repository has no commit to branch from")
+    root["command"] = ["git", "commit", "--allow-empty", "--only", "--message", "Start the history"]
+    aside = {**answer, "command": [*answer["command"], "--worktree"]}
+    return "work", answer, [fact("born", root), fresh, fact("attached", aside)]
+
+
+def _running(task: Task) -> tuple[str, Json, list[Json]]:
+    assert task.lease and task.work
+    lease, step = task.lease, task.running_steps[0]
+    held = f"Step {step.id} of {task.id} is running"
+    takeover = ("lease", "takeover", "--id", task.id)
+    amend = ("task", "plan", "--id", task.id, "--plan", "FILE")
+    answer = act("work", "worker", task.id, f"Step {step.id} is running", "step", "complete", "--id", task.id)
+    return "work", {**answer, **_briefing(task, step)}, [
+        fact("clone", quiet("wait", f"{held} in another clone", task.id), clone=lease.clone),
+        fact(
+            "worktreeExists", act("takeover", "coordinator", task.id, f"{held} in a worktree that is gone", *takeover),
+            worktree=lease.worktree,
+        ),
+        fact("worktree", quiet("wait", f"{held} in another worktree", task.id), worktree=lease.worktree),
+        fact("checkedOut", refresh(task.id, f"{held}, but {task.branch} is not checked out"), branch=task.branch),
+        fact(
+            "covered", act("plan", "planner", task.id, "Amend the Plan, which does not cover a commit", *amend),
+            id=task.id, branch=task.branch, judged=[*task.bases, task.work.head],
+            permit=started_permit(task.dump()),
+        ),
+        _fresh(task, with_targets=False),
+    ]  # fmt: skip
+
+
+def _finishing(task: Task, world: World) -> tuple[str, Json, list[Json]]:
+    assert task.work and task.status in FINISHING
+    moved = refresh(task.id, f"{task.branch} has moved since its checks ran")
+    unmoved = fact("tip", moved, branch=task.branch, commit=task.work.head, voids=True)
+    if task.status == "awaiting_final_acceptance":
+        return "person", ask(task.question(), "Accept this Result?", words.acceptance_lines(task)), [unmoved]
+    assumes = [_not_elsewhere(task, always=False), unmoved]
+    if task.status == "awaiting_review":
+        return "work", rules_for("REV-").answer_for(task, world), assumes
+    if world.project.policy.landing == "local" or task.acceptance is None:
+        return "work", act("merge", "coordinator", task.id, "It is accepted", "task", "merge", "--id", task.id), assumes
+    if task.publication is None or task.publication.head != task.work.head:
+        return (
+            "work",
+            act("publish", "coordinator", task.id, "It is accepted", "task", "publish", "--id", task.id),
+            assumes,
+        )
+    landed = fact("home", refresh(task.id, "The home base has moved"), commit=task.publication.home_seen)
+    return (
+        "work",
+        quiet("wait", f"{task.id} waits for the forge; `git workflow sync` looks", task.id),
+        [landed, unmoved],
+    )
+
+
+def _branch_exists(task: Task) -> Json:
+    return fact("branch", refresh(task.id, f"The branch {task.branch} is gone"), branch=task.branch)
+
+
+def _not_elsewhere(task: Task, *, always: bool) -> Json:
+    answer = quiet("wait", f"{task.id} is with another worktree", task.id)
+    return fact("notElsewhere", answer if always else None, branch=task.branch, unnamed=answer)
+
+
+def _fresh(task: Task, *, with_targets: bool, voids: bool = False) -> Json:
+    files, otherwise = binding.relied_on(task, with_targets=with_targets), refresh(task.id, "Its knowledge is stale")
+    return fact("knowledge", otherwise, branch=task.branch, files=files, canonical=task.canonical_files, voids=voids)
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _LONGEST_WORDS else text[:_LONGEST_WORDS] + "... (`git workflow show` has the rest)"
+
+
+def _goal(task: Task) -> Json:
+    objective = task.plan_objective or (task.brief and task.brief.goal)
+    return {"title": task.title, **({"objective": _clipped(objective)} if objective else {})}
+
+
+def _briefing(task: Task, step: Step) -> Json:
+    """All that an agent needs to carry on with a Step, knowing nothing else."""
+    about = {"description": step.description if step.repair else _clipped(step.description)} if step.description else {}
+    optional = {"forbidden": task.forbidden, "read": list(task.canonical_files), "answer": task.reason}
+    return {
+        **_goal(task),
+        "step": {"id": step.id, "title": step.title, **about, "paths": step.paths, "checks": step.checks},
+        **{key: value for key, value in optional.items() if value},
+        **({"graphUse": task.graph_use} if task.graph_use == "code-aware" else {}),
+    }
+
+
+def _permit(task: Task) -> Json | None:
+    if not (running := task.running_steps) or task.grant is None:
+        return None
+    return {
+        "label": " and ".join(f'Step {step.id} "{step.title}"' for step in running),
+        "paths": [path for step in running for path in step.paths],
+        "forbidden": task.grant.forbidden,
+        "protected": task.grant.protected,
+    }

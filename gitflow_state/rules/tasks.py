@@ -1,0 +1,218 @@
+"""A Task from its Plan to its authorization, and the ways to stop it."""
+
+from gitflow_state.errors import BadInput, Refusal
+from gitflow_state.model.base import Approval, Gate, new_id
+from gitflow_state.model.plan import Plan
+from gitflow_state.model.task import CLOSED, FINISHING, WORKING, Rebind, Step, Task, TaskStatus
+from gitflow_state.rules import binding, membership
+from gitflow_state.rules.knowledge import require_approved
+from gitflow_state.rules.world import World
+
+
+def require_status(task: Task, *allowed: TaskStatus) -> None:
+    if task.status not in allowed:
+        waits = task.status == "awaiting_execution_authorization"
+        raise Refusal(
+            "not_authorized" if waits else "wrong_status",
+            f"{task.id} is {task.status}, and this needs a Task that is {' or '.join(allowed)}",
+            hint=f"`git workflow next --id {task.id}` says what it needs",
+        )
+
+
+def require_open(task: Task) -> None:
+    if task.status in CLOSED:
+        raise Refusal("task_closed", f"{task.id} is {task.status}", hint="start again with `git workflow task new`")
+
+
+def _require_unblocked(task: Task) -> None:
+    require_open(task)
+    if task.status == "blocked":
+        raise Refusal("task_blocked", f"{task.id} is blocked: {task.reason}", hint="`git workflow task unblock` first")
+
+
+def draft(title: str, world: World, **fields: object) -> Task:
+    task = Task.parse({"id": new_id("TASK-"), "projectId": world.project.project_id, "title": title, **fields}, "Task")
+    world.add(task)
+    return task
+
+
+def set_plan(task: Task, plan: Plan, world: World) -> None:
+    """Give or amend the Plan. The Map has been reconciled with the Task's branch, and `dependsOn` has whole ids."""
+    _require_unblocked(task)
+    require_approved(world.knowledge)
+    _refuse_cycle(task, plan.depends_on, world)
+    steps = _carried_steps(task, plan)
+    if (milestone := membership.milestone_of(task, world)) and milestone.is_closed:
+        task.milestone_id = None
+    elif plan.dump() == task.plan() and task.status != "draft" and not binding.differences(task, world.knowledge):
+        return
+    if task.authorizations and task.previous_plan is None:
+        task.previous_plan = task.plan()
+    task.take_plan(plan, steps)
+    for step in task.unfinished_steps:
+        if step.repair:
+            step.paths, step.checks = task.all_paths(), task.all_checks()
+    binding.bind(task, world.knowledge)
+    request_authorization(task, world)
+
+
+def _carried_steps(task: Task, plan: Plan) -> list[Step]:
+    """The new Plan's Steps with the progress of the old ones. Completed Steps must be as they were."""
+    old = {step.id: step for step in task.steps}
+    new = {step.id: Step.model_validate(step.dump()) for step in plan.steps}
+    for step in old.values():
+        if step.repair and step.id in new:
+            raise BadInput("invalid_plan", f"{step.id} is the id of a repair Step", hint="give your Step another id")
+        if step.evidence and not step.repair and (step.id not in new or new[step.id].definition() != step.definition()):
+            raise Refusal(
+                "completed_step_changed",
+                f"Step {step.id} is completed, and the new Plan changes or drops it",
+                hint="keep it exactly as `git workflow show` has it, and add a Step for the further work",
+            )
+        if step.id in new:
+            new[step.id].status, new[step.id].since, new[step.id].evidence = step.status, step.since, step.evidence
+    return [*new.values(), *(step for step in old.values() if step.repair)]
+
+
+def _refuse_cycle(task: Task, depends_on: list[str], world: World) -> None:
+    routes, seen = [[task.id, name] for name in depends_on], set()
+    while routes:
+        route = routes.pop()
+        if route[-1] == task.id:
+            raise BadInput("dependency_cycle", f"dependsOn has a cycle: {' -> '.join(route)}", hint="drop one of these")
+        if route[-1] not in seen:
+            seen.add(route[-1])
+            if (other := world.get(Task, route[-1])).status not in CLOSED:
+                routes += [[*route, name] for name in other.depends_on]
+
+
+def pause(task: Task) -> None:
+    for step in task.running_steps:
+        step.status = "paused"
+    task.lease = None
+
+
+def withdraw_result(task: Task) -> None:
+    """The work will change, so its review, Result and acceptance no longer hold. The history keeps them."""
+    task.review = task.result = task.acceptance = task.gate = None
+
+
+def _stop(task: Task, status: TaskStatus, reason: str | None, world: World) -> None:
+    pause(task)
+    withdraw_result(task)
+    if task.authorization:
+        task.authorization.superseded_at = world.now
+    task.status, task.reason = status, reason
+
+
+def request_authorization(task: Task, world: World) -> None:
+    _stop(task, "awaiting_execution_authorization", None, world)
+    if not membership.is_authorized_with_milestone(task, world):
+        task.gate = Gate(kind="task_execution_authorization", binds=task.authorization_binds())
+
+
+def authorize(task: Task, approval: Approval) -> None:
+    task.authorizations.append(approval)
+    task.grant, task.previous_plan, task.gate = task.wanted_grant(), None, None
+    if not task.unfinished_steps:
+        open_repair(task, "Check the work again under its new authorization")
+    task.status = "authorized"
+
+
+def open_repair(task: Task, why: str) -> None:
+    """Add a Step that may change all of the Plan's paths, and reruns every check."""
+    withdraw_result(task)
+    task.status = "in_progress"
+    if waiting := [step for step in task.unfinished_steps if step.repair]:
+        waiting[0].description = why
+        return
+    taken = {step.id for step in task.steps}
+    step_id = next(f"R{number}" for number in range(1, len(taken) + 2) if f"R{number}" not in taken)
+    task.steps.append(
+        Step(id=step_id, title="Repair", description=why, paths=task.all_paths(), checks=task.all_checks(), repair=True)
+    )
+
+
+def rebind_knowledge(task: Task, world: World) -> None:
+    """Bind the Plan to the Map as reconciled with its branch. Steps and evidence stay; the authorization lapses."""
+    _require_unblocked(task)
+    require_status(task, "awaiting_execution_authorization", *WORKING, *FINISHING)
+    for step in task.running_steps:
+        raise Refusal("step_in_progress", f"Step {step.id} is running", hint="run `git workflow step pause` first")
+    changed = binding.differences(task, world.knowledge)
+    if not changed:
+        raise Refusal(
+            "knowledge_unchanged", "the Task's knowledge has not changed", hint="carry on: `git workflow next`"
+        )
+    needs_no_yes = task.status in WORKING and _only_members_changed(task, changed, world)
+    before = task.model_copy()
+    binding.bind(task, world.knowledge)
+    assert before.knowledge_map_revision and before.knowledge_map_hash
+    assert task.knowledge_map_revision and task.knowledge_map_hash
+    task.knowledge_rebinds.append(
+        Rebind(
+            recorded_at=world.now,
+            from_knowledge_map_revision=before.knowledge_map_revision,
+            from_knowledge_map_hash=before.knowledge_map_hash,
+            to_knowledge_map_revision=task.knowledge_map_revision,
+            to_knowledge_map_hash=task.knowledge_map_hash,
+            previous_plan_hash=before.plan_hash(),
+            rebound_plan_hash=task.plan_hash(),
+            changed=changed,
+        )
+    )
+    if not (needs_no_yes and task.wanted_grant() == task.grant):
+        request_authorization(task, world)
+
+
+def _only_members_changed(task: Task, changed: list[str], world: World) -> bool:
+    """In an unattended Milestone the person has already said yes to the members' knowledge targets."""
+    milestone = membership.milestone_of(task, world)
+    if (
+        not milestone
+        or not membership.is_unattended(task, world)
+        or task.canonical_files != world.knowledge.canonical_files()
+    ):
+        return False
+    members = [world.get(Task, name) for name in milestone.required]
+    authors = [member for member in members if member.status == "merged" or member.id == task.id]
+    return {*changed} <= {target for member in authors for target in member.knowledge_targets}
+
+
+def reject_plan(task: Task, reason: str, world: World) -> None:
+    _stop(task, "draft", reason, world)
+
+
+def block(task: Task, reason: str, world: World) -> None:
+    _require_unblocked(task)
+    _stop(task, "blocked", reason, world)
+
+
+def unblock(task: Task, answer: str | None, world: World) -> None:
+    """Lift a block, or drop the dependencies that will never be merged. Either needs a new authorization."""
+    require_open(task)
+    _, dead = membership.dependencies(task, world)
+    if task.status != "blocked" and not dead:
+        raise Refusal("not_blocked", f"{task.id} is not blocked", hint=f"`git workflow next --id {task.id}`")
+    if dead and task.authorizations:
+        task.previous_plan = task.previous_plan or task.plan()
+    task.depends_on = [name for name in task.depends_on if name not in dead]
+    if task.knowledge_map_hash is None:
+        task.status, task.reason = "draft", answer
+        return
+    if not task.unfinished_steps:
+        open_repair(task, f"Was blocked: {task.reason}" + (f". The answer: {answer}" if answer else ""))
+    task.review_id = None
+    request_authorization(task, world)
+    task.reason = answer
+
+
+def cancel(task: Task, reason: str, world: World) -> None:
+    require_open(task)
+    _stop(task, "cancelled", reason, world)
+
+
+def reopen(task: Task, reason: str) -> None:
+    require_open(task)
+    require_status(task, *FINISHING)
+    open_repair(task, f"Reopened: {reason}")

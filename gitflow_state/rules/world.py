@@ -1,0 +1,24 @@
+"""What a rule may know besides the record that it is given."""
+
+from typing import Protocol, TypeVar
+
+from gitflow_state.model.base import Record
+from gitflow_state.model.knowledge import KnowledgeMap
+from gitflow_state.model.project import Project
+
+R = TypeVar("R", bound=Record)
+
+
+class World(Protocol):
+    actor: str
+    now: str
+
+    @property
+    def project(self) -> Project: ...
+
+    @property
+    def knowledge(self) -> KnowledgeMap: ...
+
+    def get(self, kind: type[R], record_id: str) -> R: ...
+
+    def add(self, record: Record) -> None: ...
