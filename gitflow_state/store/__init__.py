@@ -1,0 +1,1 @@
+"""Reads and writes the state: one commit and one compare-and-swap a transition."""

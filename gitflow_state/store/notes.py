@@ -1,0 +1,31 @@
+"""Writes notes. They can be rebuilt from the state, and are never evidence."""
+
+from collections.abc import Iterable
+
+from gitflow_state.guard.layout import NOTES_REF
+from gitflow_state.store.objects import Batch
+from gitflow_state.values import inert
+
+
+def text(lines: list[str], record_blob: str) -> bytes:
+    return "".join(f"{inert(line)}\n" for line in [*lines, f"Record: {record_blob}"]).encode()
+
+
+def possible_paths(commit: str) -> Iterable[str]:
+    """`git notes` picks its own fan-out. Ours is the second."""
+    return commit, f"{commit[:2]}/{commit[2:]}", f"{commit[:2]}/{commit[2:4]}/{commit[4:]}"
+
+
+def prepare(batch: Batch, notes: dict[str, bytes], actor: str) -> tuple[str, str | None]:
+    """Add the objects for these notes to `batch`. Returns the new and the old value of the notes ref."""
+    objects = batch.repo.objects
+    old = objects.id(NOTES_REF)
+    root = old and objects.tree_of(old)
+    edits: dict[str, str | None] = {}
+    for commit, note in notes.items():
+        flat, ours, deep = possible_paths(commit)
+        edits |= {path: None for path in (flat, deep) if root and objects.id(f"{root}:{path}")}
+        edits[ours] = batch.blob(note)
+    tree = batch.tree(root, edits)
+    assert tree
+    return batch.commit(tree, [old] if old else [], actor, "Notes by git workflow\n"), old

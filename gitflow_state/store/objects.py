@@ -1,0 +1,73 @@
+"""Builds the objects of one write with dulwich, and hands them to Git as one pack."""
+
+import os
+import time
+from collections import defaultdict
+
+from dulwich.object_format import get_object_format
+from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
+from dulwich.pack import write_pack_objects
+
+from gitflow_state.git.objects import TREE_MODE
+from gitflow_state.git.repo import Repo
+
+Edits = dict[str, str | None]  # the new blob at each path, or None to remove it
+
+DURABLE = ("-c", "core.fsync=loose-object,pack,pack-metadata,reference", "-c", "core.fsyncMethod=batch")
+_FILE_MODE = "100644"
+_MOST_LOOSE = 100  # Git's own unpackLimit
+
+
+class Batch:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self._format = get_object_format(repo.object_format)
+        self._objects: dict[str, ShaFile] = {}
+
+    def _add(self, item: ShaFile) -> str:
+        item.object_format = self._format
+        object_id = item.get_id(self._format).decode()
+        self._objects[object_id] = item
+        return object_id
+
+    def blob(self, data: bytes) -> str:
+        return self._add(Blob.from_string(data))
+
+    def tree(self, base: str | None, edits: Edits) -> str | None:
+        """The stored tree `base` with `edits` made, or None if nothing is left in it."""
+        entries = dict(self.repo.objects.tree(base)) if base else {}
+        below: dict[str, Edits] = defaultdict(dict)
+        for path, blob in edits.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                below[name][rest] = blob
+            elif blob:
+                entries[name] = (_FILE_MODE, blob)
+            else:
+                entries.pop(name, None)
+        for name, more in below.items():
+            if child := self.tree(entries.pop(name, (None, None))[1], more):
+                entries[name] = (TREE_MODE, child)
+        tree = Tree()
+        for name, (mode, object_id) in entries.items():
+            tree.add(os.fsencode(name), int(mode, 8), ObjectID(object_id.encode()))
+        return self._add(tree) if entries else None
+
+    def commit(self, tree: str, parents: list[str], actor: str, message: str) -> str:
+        commit = Commit()
+        commit.tree, commit.parents = ObjectID(tree.encode()), [ObjectID(parent.encode()) for parent in parents]
+        name = "".join(c for c in actor if c.isprintable() and c not in "<>").strip() or "unknown"
+        commit.author = commit.committer = f"{name} <workflow@localhost>".encode()
+        commit.author_time = commit.commit_time = int(time.time())
+        commit.author_timezone = commit.commit_timezone = 0
+        commit.message = message.encode()
+        return self._add(commit)
+
+    def write(self) -> None:
+        """Git stores the pack, so permissions, temporary files and fsync are as for any fetch."""
+        chunks: list[bytes] = []
+        objects = [(item, None) for item in self._objects.values()]
+        write_pack_objects(chunks.append, objects, object_format=self._format, compression_level=1)
+        command = ("unpack-objects", "-q") if len(objects) < _MOST_LOOSE else ("index-pack", "--stdin")
+        self.repo.git(*DURABLE, *command, data=b"".join(chunks))
+        self._objects.clear()

@@ -1,0 +1,108 @@
+"""One transition: rules change records in memory, and `commit` publishes them all or none."""
+
+from gitflow_state.errors import WorkflowError
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import layout
+from gitflow_state.guard.state import State
+from gitflow_state.model.base import Record
+from gitflow_state.model.notes import notes_of
+from gitflow_state.rules import policy, rules_for
+from gitflow_state.store import agenda, notes
+from gitflow_state.store.lock import swap
+from gitflow_state.store.objects import Batch, Edits
+from gitflow_state.store.snapshot import Snapshot, parse
+from gitflow_state.values import Json, canonical, inert
+
+_MOST_NAMED = 50  # records that a commit's message names
+
+
+class Transaction(Snapshot):
+    """Use it under the lock. It finds the changed records itself, and raises their revisions."""
+
+    def __init__(self, repo: Repo, state: State | None, actor: str, event: str) -> None:
+        super().__init__(state, actor)
+        self.repo, self.event = repo, event
+        self.reason: str | None = None
+        self.kept_blobs: Edits = {}  # other objects that the state keeps alive, by path
+        self._before: dict[str, Json] = {}
+
+    def _load(self, record_id: str) -> Record:
+        record = super()._load(record_id)
+        self._before[record_id] = record.dump()
+        return record
+
+    def stamp(self, record: Record) -> bool:
+        """Give a record its new revision if it has changed. A rule that binds that revision needs it early."""
+        before = self._before.get(record.id)
+        if before is not None and record.dump() == before:
+            return False
+        record.revision, record.updated_at = before["revision"] + 1 if before else 1, self.now
+        return True
+
+    def _watchers(self, record_id: str) -> list[str]:
+        return self._state.linked("watch", record_id) if self._state and record_id in self._before else []
+
+    def _settle(self) -> list[Record]:
+        """Let records follow the changes of those they watch, until nothing moves. Returns all that changed."""
+        seen: dict[str, Json] = dict(self._before)
+        while moved := [r for r in list(self.records.values()) if r.dump() != seen.get(r.id, self._before.get(r.id))]:
+            seen |= {record.id: record.dump() for record in moved}
+            for record_id in dict.fromkeys(name for r in moved for name in (r.id, *self._watchers(r.id))):
+                if settle := getattr(rules_for(record_id), "settle", None):
+                    settle(self.record(record_id), self)
+        return [record for record in list(self.records.values()) if self.stamp(record)]
+
+    def _entries(self, changed: list[Record]) -> dict[str, Json | None]:
+        """The entries of the changed records, and of all whose answers rest on theirs."""
+        pending = [name for record in changed for name in (record.id, *self._watchers(record.id))]
+        if self._state and self.project.policy.dump() != self._before[layout.PROJECT_ID]["policy"]:
+            pending += [entry["id"] for entry in self._state.entries()]
+        entries: dict[str, Json | None] = {}
+        while pending:
+            if (record_id := pending.pop()) not in entries:
+                new = entries[record_id] = agenda.entry_of(self.record(record_id), self)
+                old = self.state.entry(record_id) if record_id in self._before else None
+                if old and new and (old["lane"] == "parked") != (new["lane"] == "parked"):
+                    pending += self._watchers(record_id)
+        return entries
+
+    def commit(self) -> None:
+        changed = self._settle()
+        if not changed:
+            return
+        batch = Batch(self.repo)
+        files = agenda.agenda_files(self._state, self._entries(changed))
+        if any(record.id in (layout.PROJECT_ID, layout.MAP_ID) for record in changed):
+            files[layout.SETTINGS_PATH] = canonical(policy.settings(self))
+        if self._state is None:
+            files[layout.FORMAT_PATH] = b"%d\n" % layout.FORMAT
+        edits: Edits = dict(self.kept_blobs)
+        new_notes: dict[str, bytes] = {}
+        for record in changed:
+            old = parse(record.id, self._before[record.id]) if record.id in self._before else None
+            old_links, links = agenda.link_paths(old) if old else set(), agenda.link_paths(record)
+            files |= {**dict.fromkeys(old_links - links), **dict.fromkeys(links - old_links, b"")}
+            blob = edits[layout.record_path(record.id)] = batch.blob(canonical(record.dump()))
+            told = notes_of(old) if old else {}
+            new_notes |= {c: notes.text(lines, blob) for c, lines in notes_of(record).items() if told.get(c) != lines}
+        blobs = {data: batch.blob(data) for data in set(files.values()) if data is not None}
+        edits |= {path: None if data is None else blobs[data] for path, data in files.items()}
+        parent, base = (self._state.commit, self._state.tree) if self._state else (None, None)
+        tree = batch.tree(base, edits)
+        assert tree
+        commit = batch.commit(tree, [parent] if parent else [], self.actor, self._message(changed))
+        noted = notes.prepare(batch, new_notes, self.actor) if new_notes else None
+        batch.write()
+        swap(self.repo, layout.STATE_REF, commit, parent, self.event)
+        if noted:
+            try:
+                swap(self.repo, layout.NOTES_REF, *noted, self.event)
+            except WorkflowError as error:
+                error.message = f"`{self.event}` is recorded, but its notes are not: {error.message}"
+                error.hint = "`git workflow doctor --repair` writes them"
+                raise
+
+    def _message(self, changed: list[Record]) -> str:
+        lines = [f"Reason: {inert(self.reason)}"] if self.reason else []
+        lines += [f"Record: {record.id} {record.revision} {record.status}" for record in changed[:_MOST_NAMED]]
+        return "\n".join([self.event, "", *lines, ""])
