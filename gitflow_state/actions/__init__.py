@@ -1,0 +1,1 @@
+"""The Python API: one function a use case. Each takes a `Context` and returns what `--json` prints."""

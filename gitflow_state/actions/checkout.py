@@ -1,0 +1,114 @@
+"""The work tree in which a Task's branch is checked out, and whether it is fit to work in."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gitflow_state.actions.context import Context
+from gitflow_state.errors import Conflict, Refusal
+from gitflow_state.git import worktrees
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import local, wiring
+from gitflow_state.guard.patterns import any_match
+from gitflow_state.values import counted
+
+
+def require_guard(repo: Repo) -> None:
+    if hooks := wiring.unwired(repo):
+        raise Refusal(
+            "guard_off", wiring.guard_off(hooks), lines=wiring.remedy(repo, hooks), hint="turn it on, then try again"
+        )
+
+
+def require_at_rest(repo: Repo) -> None:
+    if name := worktrees.operation(repo):
+        raise Refusal(
+            "operation_in_progress",
+            f"a {name} has stopped half-way in {repo.top}",
+            hint=f"finish it with `git {name} --continue`, or give it up with `git {name} --abort`",
+        )
+
+
+def require_attached(repo: Repo, branch: str) -> None:
+    require_at_rest(repo)
+    if repo.branch is None:
+        raise Refusal("detached_head", "HEAD is detached", hint=f"run `git switch {branch}` first")
+
+
+def _byproducts_file(repo: Repo) -> str:
+    return os.path.join(repo.git_dir, "workflow-byproducts")
+
+
+def _fingerprint(repo: Repo, path: str) -> list[int]:
+    about = os.lstat(os.path.join(repo.work_tree, path))
+    return [about.st_size, about.st_mtime_ns]
+
+
+def require_clean(repo: Repo, paths: list[str]) -> None:
+    """Untracked files count only within `paths`, and not if a check left them there and no one has touched them."""
+    require_at_rest(repo)
+    changed, untracked = worktrees.status(repo)
+    left = json.loads(local.read(_byproducts_file(repo)) or "{}")
+    dirt = changed + [p for p in untracked if any_match(paths, p) and left.get(p) != _fingerprint(repo, p)]
+    if dirt:
+        raise Refusal(
+            "dirty_tree",
+            f"{counted(len(dirt), 'path')} in {repo.top} {'is' if len(dirt) == 1 else 'are'} not committed",
+            lines=dirt[:20],
+            hint="commit them, set them aside with `git stash -u`, or have Git ignore them",
+        )
+
+
+def note_byproducts(repo: Repo, paths: list[str]) -> list[str]:
+    """After checks that began on a clean tree, remember what they left. Returns the tracked files that they changed."""
+    changed, untracked = worktrees.status(repo)
+    if left := {path: _fingerprint(repo, path) for path in untracked if any_match(paths, path)}:
+        local.write(_byproducts_file(repo), json.dumps(left).encode())
+    return changed
+
+
+def require_no_step_here(ctx: Context) -> None:
+    """Leaving a branch would pull the work tree from under the agent that is running a Step on it."""
+    state = ctx.state()
+    entry = state.branch_entry(ctx.repo.branch)
+    if entry and entry["permit"] and (lease := state.record(entry["id"])["lease"]):
+        if (lease["clone"], lease["worktree"]) == holder(ctx.repo):
+            raise Conflict(
+                "lease_held",
+                f"{entry['permit']['label']} of {entry['id']} is running in this worktree",
+                hint="complete or pause it first, or use another worktree: `git workflow step start --worktree`",
+            )
+
+
+def holder(repo: Repo) -> tuple[str, str]:
+    return local.clone_id(repo), repo.worktree_name
+
+
+def switch(ctx: Context, *arguments: str) -> None:
+    """Change branch. Uncommitted changes would follow, so there must be none."""
+    require_no_step_here(ctx)
+    require_clean(ctx.repo, [])
+    forget_lost_worktrees(ctx.repo)
+    result = ctx.repo.run("switch", "--quiet", *arguments)
+    ctx.repo.reread()
+    if not result.ok:
+        raise Refusal("switch_failed", result.complaint, hint="move those files away, then run the command again")
+
+
+def forget_lost_worktrees(repo: Repo) -> None:
+    """Git keeps a branch reserved for a worktree whose folder was deleted."""
+    if os.path.isdir(os.path.join(repo.common_dir, "worktrees")):
+        repo.git("worktree", "prune")
+
+
+@contextmanager
+def on_branch(ctx: Context, branch: str) -> Iterator[Context]:
+    """The worktree that holds `branch`. If none does, this one takes it."""
+    if ctx.repo.branch != branch or not ctx.repo.top:
+        if path := worktrees.checkouts(ctx.repo).get(branch):
+            with ctx.beside(path) as other:
+                yield other
+            return
+        switch(ctx, branch)
+    yield ctx

@@ -1,0 +1,127 @@
+"""The one path through which every kind of gate is approved or rejected."""
+
+from gitflow_state.actions.context import Context
+from gitflow_state.errors import Refusal, WorkflowError
+from gitflow_state.guard import facts, local
+from gitflow_state.guard.state import State
+from gitflow_state.model.base import Approval, Channel, Proof, Question, Record
+from gitflow_state.rules import policy, rules_for
+from gitflow_state.store.snapshot import Snapshot
+from gitflow_state.values import Json
+
+
+def _tidy(code: str) -> str:
+    """Crockford's alphabet forgives letter case and look-alikes."""
+    prefix, dash, rest = code.strip().upper().partition("-")
+    return prefix + dash + rest.translate(str.maketrans("OIL", "011"))
+
+
+def find(state: State, code: str) -> Json:
+    """The answer of `next` that shows the open gate with this code."""
+    code = _tidy(code)
+    for entry in filter(None, map(state.entry, state.linked("code", code))):
+        elsewhere = any(f["fact"] == "trusted" and facts.check(state, f) is not None for f in entry["assumes"])
+        for answer in (entry["answer"], *(fact["otherwise"] for fact in entry["assumes"])):
+            if answer and answer.get("requiredHumanGate", {}).get("confirmationCode") == code:
+                if answer is entry["answer"]:
+                    _require_standing(state, entry, code, elsewhere)
+                return dict(answer)
+    raise Refusal(
+        "invalid_code",
+        f"no open gate has the code {code}: it is mistyped, already answered, or void because something changed",
+        hint="`git workflow next` shows the current gate",
+    )
+
+
+def _require_standing(state: State, entry: Json, code: str, elsewhere: bool) -> None:
+    """Git may have moved since the gate opened. A clone that lacks the Task's branch has nothing to compare."""
+    for fact in entry["assumes"]:
+        unknown = elsewhere and fact.get("branch") and not state.repo.tip(fact["branch"])
+        if fact.get("voids") and not unknown and facts.check(state, fact) is not None:
+            raise Refusal(
+                "outdated_code",
+                f"the code {code} is void. {fact['otherwise']['why']}",
+                hint=f"run `git workflow next --id {entry['id']}`",
+            )
+
+
+def _question(snapshot: Snapshot, code: str) -> tuple[Record, Question]:
+    record = snapshot.record(find(snapshot.state, code)["id"])
+    question = record.question()
+    if question is None or question.code() != _tidy(code):
+        question = rules_for(record.id).question_again(record)
+    assert question
+    return record, question
+
+
+def needs_signature(ctx: Context, code: str) -> bool:
+    snapshot = ctx.snapshot(any_version=True)
+    return policy.least_proof(snapshot.project, _question(snapshot, code)[1].kind) == "signed"
+
+
+def approve(ctx: Context, code: str, key: str | None = None) -> Json:
+    """Approve with the proof `relayed`, or `signed` if an SSH key is given. The policy decides if that counts."""
+    if key is None:
+        return _approve(ctx, code, "relayed", "command")
+    from gitflow_state.actions import signing
+
+    signature = signing.sign(_question(ctx.snapshot(any_version=True), code)[1].statement(), key)
+    return _approve(ctx, code, "signed", "ssh", signature)
+
+
+def approve_witnessed(ctx: Context, code: str, channel: Channel) -> Json:
+    """Only for an interface that has itself seen a person say yes to this gate."""
+    return _approve(ctx, code, "witnessed", channel)
+
+
+def _signer(snapshot: Snapshot, question: Question, signature: str) -> str:
+    from gitflow_state.actions import signing
+
+    if name := signing.signer(question.statement(), signature, snapshot.project.policy.approvers):
+        return name
+    raise Refusal(
+        "unlisted_key", "that key is not an approver's", hint="`git workflow policy show` lists the approvers"
+    )
+
+
+def _approve(ctx: Context, code: str, proof: Proof, channel: Channel, signature: str | None = None) -> Json:
+    with ctx.transaction("approve", any_version=_tidy(code).startswith("POL-")) as tx:
+        record, question = _question(tx, code)
+        ctx.expect(record)
+        policy.require_proof(tx.project, question.kind, proof, question.code())
+        tx.actor = _signer(tx, question, signature) if signature else tx.actor
+        tx.event = f"approve {question.kind} ({proof})"
+        if not question.binds.get("inThisClone"):
+            proven = {"actor": tx.actor, "at": tx.now, "proof": proof, "channel": channel, "signature": signature}
+            record.gate = None
+            rules_for(record.id).approve(record, Approval.model_validate({**question.dump(), **proven}), tx)
+        for binds in (question.binds, *question.binds.get("tasks", {}).values()):
+            if "definitionHash" in binds:
+                local.trust(ctx.repo, binds["definitionHash"])
+    if getattr(record, "start_when_authorized", False) and question.kind == "task_execution_authorization":
+        return {**_start(ctx, record.id), "proof": proof}
+    return ctx.outcome(record.id, proof=proof)
+
+
+def _start(ctx: Context, task_id: str) -> Json:
+    """The approval stands even if the Step cannot start yet."""
+    from gitflow_state.actions import steps
+
+    try:
+        return steps.start(ctx, task_id)
+    except WorkflowError as error:
+        answer = ctx.outcome(task_id)
+        answer["next"]["warnings"].append(f"the Step has not started: {error.message}; {error.hint}")
+        return answer
+
+
+def reject(ctx: Context, code: str, reason: str) -> Json:
+    """Say no. That lets nothing through, so it needs no proof."""
+    with ctx.transaction("reject", any_version=_tidy(code).startswith("POL-")) as tx:
+        record, question = _question(tx, code)
+        ctx.expect(record)
+        tx.event, tx.reason = f"reject {question.kind}", reason
+        if not question.binds.get("inThisClone"):
+            record.gate = None
+            rules_for(record.id).reject(record, reason, tx)
+    return ctx.outcome(record.id)

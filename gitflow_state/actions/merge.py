@@ -1,0 +1,124 @@
+"""Lands an accepted Task on the local base."""
+
+from gitflow_state.actions import branches, checkout, landed, refresh
+from gitflow_state.actions.context import Context
+from gitflow_state.actions.steps import now_in_repair
+from gitflow_state.errors import Conflict, Refusal
+from gitflow_state.git import changes, worktrees
+from gitflow_state.guard.commits import base_tip, home_tip
+from gitflow_state.guard.coverage import UNATTENDED, Coverage
+from gitflow_state.guard.state import State
+from gitflow_state.model.task import Landing, Task
+from gitflow_state.rules import tasks
+from gitflow_state.store.transaction import Transaction
+from gitflow_state.values import Json, inert, listed
+
+_MOST_ROUNDS = 20  # other Tasks may land while this one's checks run
+
+
+def merge(ctx: Context, task_id: str | None = None) -> Json:
+    """Merge a moved base in, rerun the checks, and land. Running it again finishes an interrupted one."""
+    task = ctx.task(ctx.snapshot(), task_id, "accepted")
+    for _ in range(_MOST_ROUNDS):
+        if landed.recognise(ctx, task.id):
+            continue
+        snapshot = ctx.snapshot()
+        task = snapshot.get(Task, task.id)
+        if task.status == "merged":
+            _end_on_base(ctx, task, snapshot.project.policy.base)
+            return ctx.outcome(task.id, commit=task.landing and task.landing.commit)
+        tasks.require_status(task, "accepted")
+        if snapshot.project.policy.landing == "forge" and task.acceptance:
+            raise Refusal(
+                "lands_on_forge",
+                "the policy is `landing: forge`, and the home base does not have this Task yet",
+                hint="run `git workflow task publish`; after the pull request is merged, `git workflow sync`",
+            )
+        _advance(ctx, snapshot.state, task)
+    raise Conflict("base_moving", "the base kept moving while the checks ran", hint="run the command again")
+
+
+def _advance(ctx: Context, state: State, seen: Task) -> None:
+    assert seen.branch and seen.work
+    repo, tip = ctx.repo, branches.starting_point(state, seen)
+    base = repo.tip(state.settings["base"]) or base_tip(state)
+    if base is None:
+        raise Refusal("base_missing", "the base branch is gone", hint="restore it, or `git workflow policy set base`")
+    if tip != seen.work.head:
+        refresh.follow_head(ctx, state, seen)
+        if ctx.state().record(seen.id)["status"] != "accepted":
+            changed = Refusal("content_changed", f"{seen.branch} no longer holds what was accepted", hint="")
+            raise now_in_repair(ctx, seen.id, changed)
+    elif not repo.is_ancestor(base, tip):
+        _merge_base_in(ctx, seen, state.settings["base"], base)
+    else:
+        _require_accepted(state, seen, base, tip)
+        if repo.branch == seen.branch and repo.top:
+            checkout.require_clean(repo, [])
+        with ctx.transaction("task merge") as tx:
+            task = ctx.unchanged(tx, seen)
+            if repo.tip(tx.project.policy.base) in (base, None):
+                _land(ctx, tx, task, base, tip)
+
+
+def _merge_base_in(ctx: Context, seen: Task, name: str, base: str) -> None:
+    assert seen.branch
+    with checkout.on_branch(ctx, seen.branch) as there:
+        checkout.require_clean(there.repo, seen.all_paths())
+        message = f"Merge {name} into {seen.branch}"
+        result = there.repo.run(
+            "-c", "rerere.enabled=false", "merge", "--quiet", "--no-ff", "--commit", "-m", message, base
+        )
+        if result.ok:
+            return
+        if worktrees.operation(there.repo) != "merge":
+            raise Refusal("merge_failed", result.complaint, hint="fix what Git reports, then run the command again")
+        conflicts = there.repo.git("diff", "--name-only", "-z", "--diff-filter=U").split("\0")[:-1]
+        there.repo.git("merge", "--abort")
+    what = f"conflicts with {name} in {listed(conflicts)}" if conflicts else f"does not merge with {name} by itself"
+    with ctx.transaction("task merge") as tx:
+        task = ctx.unchanged(tx, seen)
+        task.bases = list(dict.fromkeys([*task.bases, base]))
+        tasks.open_repair(task, f"The branch {what}. Run `git merge {base[:12]}`, resolve it and commit")
+    lines = [] if conflicts else [result.complaint]
+    raise now_in_repair(ctx, task.id, Refusal("merge_conflict", f"{task.branch} {what}", lines=lines, hint=""))
+
+
+def _require_accepted(state: State, task: Task, base: str, tip: str) -> None:
+    """A stacked Task would also bring in the commits of the Tasks beneath it."""
+    commits = changes.commits(state.repo, [tip], [base, home_tip(state), *state.settings["baseline"]])
+    if faults := Coverage(state, commits, branch=task.branch).below(UNATTENDED):
+        raise Refusal(
+            "unaccepted_commit",
+            f"{task.branch} also holds commits that no one has accepted",
+            lines=faults[:20],
+            hint="merge their Task first, rebase this branch off them, or use `git workflow allow --commit RANGE`",
+        )
+
+
+def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> None:
+    """Git moves first and the state last, so an interruption leaves a landing that the next run recognises."""
+    repo, name = ctx.repo, tx.project.policy.base
+    signed = ("-S",) if repo.run("config", "--type=bool", "commit.gpgSign").text == "true" else ()
+    message = f"Merge {inert(task.title)}\n\nTask: {task.id}\n".encode()
+    commit = repo.git("commit-tree", *signed, "-p", base, "-p", tip, repo.objects.tree_of(tip), data=message)
+    if path := worktrees.checkouts(repo).get(name):
+        with ctx.beside(path) as there:
+            result = there.repo.run("merge", "--quiet", "--ff-only", "--no-autostash", commit)
+        if not result.ok:
+            raise Refusal(
+                "dirty_tree", f"cannot move {name} in {path}: {result.complaint}", hint="commit or stash those files"
+            )
+    else:
+        repo.git(
+            "update-ref", "-m", f"task merge {task.id}", f"refs/heads/{name}", commit, base if repo.tip(name) else ""
+        )
+    task.bases = list(dict.fromkeys([*task.bases, base]))
+    landed.record(tx, task, Landing(commit=commit, how="merge", at=tx.now))
+
+
+def _end_on_base(ctx: Context, task: Task, base: str) -> None:
+    repo = ctx.repo
+    if repo.top and repo.branch == task.branch and repo.tip(base) and base not in worktrees.checkouts(repo):
+        checkout.forget_lost_worktrees(repo)
+        repo.run("switch", "--quiet", base)

@@ -1,0 +1,101 @@
+"""The mechanical transitions that the facts call for."""
+
+from gitflow_state.actions import branches, checkout, checks, knowledge, landed, work
+from gitflow_state.actions.context import Context
+from gitflow_state.actions.steps import now_in_repair
+from gitflow_state.actions.tasks import follow_branch
+from gitflow_state.errors import Refusal
+from gitflow_state.guard.agenda import broken_assumption, next_action
+from gitflow_state.guard.commits import base_tip
+from gitflow_state.guard.coverage import is_same_change
+from gitflow_state.guard.layout import MAP_ID
+from gitflow_state.guard.state import State
+from gitflow_state.model.task import Task
+from gitflow_state.rules import result, tasks
+from gitflow_state.values import Json
+
+
+def refresh(ctx: Context, record_id: str | None = None) -> Json:
+    """Bring a Task in line with Git. Without one, do so for every started Task, and reconcile the Map."""
+    snapshot = ctx.snapshot()
+    state = snapshot.state
+    if record_id or state.branch_entry(ctx.repo.branch):
+        task = ctx.task(snapshot, record_id)
+        return ctx.outcome(task.id, done=refresh_task(ctx, task.id))
+    upcoming = next_action(state)
+    ids = dict.fromkeys([*([upcoming["id"]] if upcoming["action"] == "refresh" else []), *state.linked("started")])
+    done = {task_id: steps for task_id in ids if (steps := refresh_task(ctx, task_id))}
+    with ctx.transaction("refresh") as tx:
+        knowledge.follow(tx, base_tip(tx.state))
+    return ctx.outcome(next(iter(done or ids), MAP_ID), done=[line for steps in done.values() for line in steps])
+
+
+def refresh_task(ctx: Context, task_id: str) -> list[str]:
+    """Mend each broken assumption of the Task's agenda entry in turn. Returns what was done."""
+    if landed.recognise(ctx, task_id):
+        return ["recognised its landing"]
+    done: list[str] = []
+    while (entry := (state := ctx.state()).entry(task_id)) and (broken := broken_assumption(state, entry, named=True)):
+        if broken[1]["action"] != "refresh" or len(done) > 5:
+            break
+        checkout.require_at_rest(ctx.repo)
+        done.append(_mend(ctx, task_id, broken[0]))
+    return done
+
+
+def _mend(ctx: Context, task_id: str, fact: str) -> str:
+    snapshot = ctx.snapshot()
+    seen = snapshot.get(Task, task_id)
+    if fact == "tip" and seen.branch and ctx.repo.tip(seen.branch):
+        return follow_head(ctx, snapshot.state, seen)
+    with ctx.transaction("refresh") as tx:
+        task = ctx.unchanged(tx, seen)
+        if task.branch and not ctx.repo.tip(task.branch):
+            branches.recover(ctx, tx.state, task)
+            return f"found its work on {task.branch}"
+        tasks.pause(task)
+        if fact != "knowledge":
+            return "paused its Step"
+        follow_branch(tx, task)
+        tasks.rebind_knowledge(task, tx)
+        return "rebound its knowledge"
+
+
+def _same_change(state: State, task: Task, tip: str) -> tuple[work.Measured, list[str]] | None:
+    """The Task's change at `tip` and the bases that it stands on, if it was only rebased, squashed or merged."""
+    reference = task.result if task.status == "accepted" else task.work
+    assert reference
+    base = base_tip(state)
+    fork = base and state.repo.merge_base(tip, base)
+    for bases in ([*task.bases, fork], task.bases) if fork and fork not in task.bases else (task.bases,):
+        measured = work.measure(state, task, tip, bases)
+        same = is_same_change(state, reference.dump(), measured.work.base, tip, measured.changes)
+        if same and not work.objection(state, task, measured.commits):
+            return measured, bases
+    return None
+
+
+def follow_head(ctx: Context, state: State, seen: Task) -> str:
+    """A finished Task's branch has moved. The same change reruns its checks; any other opens a repair Step."""
+    assert seen.branch
+    tip = branches.starting_point(state, seen)
+    found = _same_change(state, seen, tip)
+    if found is None:
+        with ctx.transaction("refresh") as tx:
+            tasks.open_repair(ctx.unchanged(tx, seen), "The branch's content changed after the evidence was recorded")
+        return "opened a repair Step, because its content changed"
+    checks.require_trusted(ctx.repo, seen.id, seen.definition_hash())
+    with checkout.on_branch(ctx, seen.branch) as there:
+        evidence, failure = checks.gather(there, seen.all_checks(), seen.all_paths())
+    with ctx.transaction("refresh") as tx:
+        task = ctx.unchanged(tx, seen)
+        if evidence.commit != tip:
+            raise Refusal("head_moved", "the branch moved while the checks ran", hint="run the command again")
+        task.bases = found[1]
+        if failure:
+            tasks.open_repair(task, f"On the new base, {failure.message}")
+        else:
+            result.carry(task, found[0].work, evidence, tx)
+    if failure:
+        raise now_in_repair(ctx, task.id, failure)
+    return "reran its checks on the new base"

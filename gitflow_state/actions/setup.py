@@ -1,0 +1,126 @@
+"""`init` and `uninstall`."""
+
+import os
+
+from gitflow_state.actions import hooks, knowledge, policy
+from gitflow_state.actions.context import Context
+from gitflow_state.errors import BadInput, Broken
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import layout, local, wiring
+from gitflow_state.guard.agenda import next_action
+from gitflow_state.guard.commits import home_ref
+from gitflow_state.model.knowledge import KnowledgeMap
+from gitflow_state.model.project import Policy, Project
+from gitflow_state.rules.policy import require_usable
+from gitflow_state.store.lock import locked, swap
+from gitflow_state.store.objects import Batch
+from gitflow_state.store.transaction import Transaction
+from gitflow_state.values import Json
+
+OLDEST_GIT = (2, 39)
+
+
+def require_recent_git(repo: Repo) -> None:
+    version = repo.git("version").split()[2]
+    if tuple(int(part) for part in version.split(".")[:2]) < OLDEST_GIT:
+        raise Broken("git_too_old", f"this is Git {version}", hint="install Git 2.39 or newer")
+
+
+def is_initialized(repo: Repo) -> bool:
+    return repo.objects.id(layout.STATE_REF) is not None
+
+
+def usual_base(repo: Repo) -> str:
+    for remote in ("upstream", "origin"):
+        if default := repo.run("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD").text:
+            return default.removeprefix(f"refs/remotes/{remote}/")
+    if name := next((name for name in ("main", "master") if repo.tip(name)), repo.branch):
+        return name
+    raise BadInput("detached_head", "HEAD is detached, so the base branch is unknown", hint="pass --base BRANCH")
+
+
+def init(
+    ctx: Context,
+    approval: str | None = None,
+    approvers: str | None = None,
+    base: str | None = None,
+    landing: str | None = None,
+) -> Json:
+    """Create the state and install the hooks. On a later run, a different option opens a policy gate."""
+    repo = ctx.repo
+    require_recent_git(repo)
+    given = {"approval": approval, "approvers": approvers and policy.read_approvers(approvers), "landing": landing}
+    wanted: Json = {key: value for key, value in {**given, "base": base}.items() if value}
+    created = not is_initialized(repo) and _create(ctx, wanted)
+    if not created:
+        with ctx.transaction("init") as tx:
+            policy.propose(tx, wanted)
+            if tx.knowledge.status == "rejected":
+                knowledge.propose_scan(tx, repo.head())
+    equip(ctx)
+    state = ctx.state()
+    answer = ctx.outcome(layout.PROJECT_ID if state.entry(layout.PROJECT_ID) else layout.MAP_ID, created=created)
+    if answer["next"]["action"] == "idle":
+        answer["next"] = next_action(state)
+    off = wiring.unwired(repo)
+    return {**answer, "projectId": state.settings["projectId"], "setUp": wiring.remedy(repo, off) if off else []}
+
+
+def _create(ctx: Context, wanted: Json) -> bool:
+    repo = ctx.repo
+    first = Policy.parse({**wanted, "base": wanted.get("base") or usual_base(repo)}, "policy")
+    require_usable(first)
+    policy.require_branch(repo, first.base)
+    with locked(repo):
+        if is_initialized(repo):
+            return False
+        tx = Transaction(repo, None, ctx.actor, "init")
+        project_id = os.urandom(12).hex()
+        baseline, directories = _baseline(repo, first.base), _hook_directories(repo)
+        tx.add(Project(project_id=project_id, policy=first, baseline=baseline, hook_directories=directories))
+        tx.add(KnowledgeMap(project_id=project_id))
+        knowledge.propose_scan(tx, repo.head())
+        tx.commit()
+    return True
+
+
+def _baseline(repo: Repo, base: str) -> list[str]:
+    """The base, the home base and HEAD, and each other tip that they do not contain."""
+    home = home_ref(repo, base)
+    tips = sorted({tip for tip in (repo.tip(base), home and repo.objects.id(home), repo.head()) if tip})
+    others = repo.git(
+        "for-each-ref", "--format=%(objectname)", *(f"--no-merged={tip}" for tip in tips),
+        "refs/heads", "refs/remotes", "refs/tags",
+    )  # fmt: skip
+    return sorted({*tips, *filter(None, (repo.objects.id(name + "^{commit}") for name in others.split()))})
+
+
+def _hook_directories(repo: Repo) -> list[str]:
+    """Where in the work tree a hook manager keeps its files, or would if it came later."""
+    directory = os.path.relpath(os.path.dirname(wiring.caller_path(repo, "pre-commit")), repo.directory)
+    tracked = repo.top and wiring.is_managed(repo) and directory.partition("/")[0] not in ("..", ".git")
+    return sorted({".husky", *([directory] if tracked else [])})
+
+
+def equip(ctx: Context) -> None:
+    """All that one clone needs beside the state: a name, the hooks, and notes in `git log`."""
+    repo = ctx.repo
+    with locked(repo):
+        local.name_clone(repo)
+        hooks.install(repo)
+        if repo.objects.id(layout.NOTES_REF) is None:  # `git log` would warn of a missing notes ref
+            batch = Batch(repo)
+            empty = batch.commit(repo.git("mktree"), [], "git workflow", "Notes by git workflow\n")
+            batch.write()
+            swap(repo, layout.NOTES_REF, empty, None, "init")
+        if layout.NOTES_REF not in repo.run("config", "--get-all", "notes.displayRef").text.split("\n"):
+            repo.git("config", "--local", "--add", "notes.displayRef", layout.NOTES_REF)
+
+
+def uninstall(ctx: Context) -> Json:
+    """Restore the hooks and the configuration. The state and the notes stay."""
+    with locked(ctx.repo):
+        hooks.remove(ctx.repo)
+        ctx.repo.run("config", "--local", "--fixed-value", "--unset-all", "notes.displayRef", layout.NOTES_REF)
+    kept = [ref for ref in (layout.STATE_REF, layout.NOTES_REF) if ctx.repo.objects.id(ref)]
+    return {"id": layout.PROJECT_ID, "revision": None, "status": "uninstalled", "kept": kept, "next": None}

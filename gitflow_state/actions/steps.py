@@ -1,0 +1,197 @@
+"""Starting, pausing and completing Steps."""
+
+from gitflow_state.actions import branches, checkout, checks, work
+from gitflow_state.actions.context import Context
+from gitflow_state.errors import Refusal
+from gitflow_state.git import changes, worktrees
+from gitflow_state.guard import facts, local
+from gitflow_state.guard.patterns import any_match, literal_prefix
+from gitflow_state.guard.state import State
+from gitflow_state.model.task import WORKING, Step, Task
+from gitflow_state.rules import binding, tasks
+from gitflow_state.rules import steps as rules
+from gitflow_state.store.snapshot import Snapshot
+from gitflow_state.values import Json, listed
+
+
+def require_fresh(state: State, task: Task, commit: str, *, with_targets: bool) -> None:
+    if stale := facts.stale(state, commit, binding.relied_on(task, with_targets=with_targets), task.canonical_files):
+        raise Refusal(
+            "knowledge_stale",
+            f"the Task's Knowledge Map is stale: {listed(stale)} changed after the Plan was authorized",
+            hint=f"run `git workflow refresh --id {task.id}` to rebind it, then have the Plan authorized again",
+        )
+
+
+def _startable(ctx: Context, tx: Snapshot, task_id: str | None, step_ids: list[str]) -> tuple[Task, list[Step]]:
+    own = tx.state.branch_entry(ctx.repo.branch)
+    if task_id is None and own and own["status"] not in WORKING:  # it waits, so another Task may have the worktree
+        ready = [e["id"] for _, e in zip(range(2), tx.state.lane("work"), strict=False) if e["status"] in WORKING]
+        task_id = ready[0] if len(ready) == 1 else None
+    task = ctx.task(tx, task_id, *WORKING)
+    steps = rules.choose(task, step_ids, checkout.holder(ctx.repo), tx)
+    checks.require_trusted(ctx.repo, task.id, task.definition_hash())
+    start = branches.starting_point(tx.state, task)
+    require_fresh(tx.state, task, start, with_targets=any(map(rules.counts_targets, steps)))
+    return task, steps
+
+
+def start(ctx: Context, task_id: str | None = None, step_ids: list[str] | None = None, worktree: bool = False) -> Json:
+    """Start the next Step, or those named, and take the lease. From here on, commits within their paths pass."""
+    if worktree:
+        return _start_aside(ctx, task_id, step_ids or [])
+    with ctx.transaction("step start") as tx:
+        task, steps = _startable(ctx, tx, task_id, step_ids or [])
+        checkout.require_guard(ctx.repo)
+        local.name_clone(ctx.repo)
+        branches.take_here(ctx, tx.state, task)
+        rules.start(task, steps, checkout.holder(ctx.repo), tx)
+    overlaps = _overlaps(ctx.state(), task)
+    return ctx.outcome(task.id, branch=task.branch, worktree=ctx.repo.work_tree, overlaps=overlaps)
+
+
+def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str]) -> Json:
+    """The branch is recorded first, so that no one else takes the Task while the set-up runs without the lock."""
+    with ctx.transaction("step start --worktree") as tx:
+        if task_id is None:
+            ready = (
+                e["id"] for e in tx.state.lane("work") if e["answer"]["action"] == "start_step" and not e["branch"]
+            )
+            task_id = next(ready, None)
+        task, _ = _startable(ctx, tx, task_id, step_ids)
+        path = branches.take_aside(ctx, tx.state, task)
+    with ctx.beside(path) as there:
+        if command := ctx.repo.config("workflow.worktreesetup"):
+            _, failure = checks.run_command(there.repo, command, checks.time_limit(ctx.repo, None))
+            if failure:
+                failure.code, failure.message = "worktree_setup_failed", f"the worktree's set-up {failure.message}"
+                failure.hint = f"set {path} up by hand, then run `git workflow step start` there"
+                raise failure
+        return start(there, task.id, step_ids)
+
+
+def _overlaps(state: State, task: Task) -> list[Json]:
+    """The other started Tasks whose paths may meet this one's."""
+    mine = [literal_prefix(pattern) for pattern in task.all_paths()]
+    found = []
+    for other in (state.record(name) for name in state.linked("started") if name != task.id):
+        theirs = {pattern: literal_prefix(pattern) for step in other["steps"] for pattern in step["paths"]}
+        if paths := [p for p, lead in theirs.items() if any(lead.startswith(m) or m.startswith(lead) for m in mine)]:
+            found.append({"id": other["id"], "title": other["title"], "paths": paths})
+    return found
+
+
+def pause(ctx: Context, task_id: str | None = None) -> Json:
+    """Stop the running Step and give up the lease. Files and commits stay as they are."""
+    with ctx.transaction("step pause") as tx:
+        task = ctx.task(tx, task_id, "in_progress")
+        rules.running(task)
+        rules.require_holder(task, checkout.holder(ctx.repo))
+        tasks.pause(task)
+    return ctx.outcome(task.id)
+
+
+def take_over(ctx: Context, task_id: str | None = None) -> Json:
+    """Move the lease to this worktree. Its old holder is refused from now on, and keeps its uncommitted files."""
+    repo = ctx.repo
+    with ctx.transaction("lease takeover") as tx:
+        task = ctx.task(tx, task_id, "in_progress")
+        if task.lease is None or task.branch is None:
+            raise Refusal("no_lease", f"no one holds {task.id}", hint=f"`git workflow next --id {task.id}`")
+        checks.require_trusted(repo, task.id, task.definition_hash())
+        checkout.require_guard(repo)
+        if repo.branch != task.branch:
+            checkout.require_no_step_here(ctx)
+            checkout.require_clean(repo, [])
+            if path := worktrees.checkouts(repo).get(task.branch):
+                with ctx.beside(path) as old:
+                    old.repo.git("switch", "--quiet", "--detach")
+            if not repo.tip(task.branch):
+                branches.recover(ctx, tx.state, task)
+            checkout.switch(ctx, task.branch)
+        local.name_clone(repo)
+        rules.take_lease(task, checkout.holder(repo), tx)
+    return ctx.outcome(task.id)
+
+
+def complete(
+    ctx: Context, task_id: str | None = None, step_id: str | None = None, seconds: float | None = None
+) -> Json:
+    """Judge the Task's commits, run the Step's checks, and record the evidence. The last Step also runs `verify`."""
+    repo, snapshot = ctx.repo, ctx.snapshot()
+    state, seen = snapshot.state, ctx.task(snapshot, task_id, "in_progress")
+    step = rules.running(seen, step_id)
+    rules.require_holder(seen, checkout.holder(repo))
+    checks.require_trusted(repo, seen.id, seen.definition_hash())
+    assert seen.branch and seen.work
+    checkout.require_attached(repo, seen.branch)
+    if repo.branch != seen.branch or not (head := repo.head()):
+        raise Refusal("wrong_branch", f"the Step runs on {seen.branch}", hint=f"run `git switch {seen.branch}` first")
+    checkout.require_clean(repo, seen.all_paths())
+    measured = work.measure(state, seen, head, seen.bases)
+    if refusal := work.objection(state, seen, measured.commits):
+        raise refusal
+    require_fresh(state, seen, head, with_targets=False)
+    if not step.repair:
+        _require_change(state, step, measured)
+    is_last = seen.unfinished_steps == [step]
+    unchanged = _unchanged_targets(seen, measured) if is_last else None
+    if unchanged and all(any_match(step.paths, path) for path in unchanged.lines):
+        raise unchanged
+    evidence, failure = checks.gather(ctx, step.checks + seen.verify * is_last, seen.all_paths(), seconds)
+    if failure and evidence.checks[-1].command in step.checks:
+        raise failure
+    failure = failure or unchanged
+    claimed = {commit for other in seen.steps if other.evidence for commit in other.evidence.commits}
+    evidence.commits = [c.id for c in reversed(measured.commits) if c.id not in claimed and _is_for(seen, step, c)]
+    with ctx.transaction("step complete") as tx:
+        task = ctx.unchanged(tx, seen)
+        if evidence.commit != head or repo.tip(seen.branch) != head:
+            raise Refusal("head_moved", "the branch moved while the checks ran", hint="run the command again")
+        rules.complete(
+            task, rules.running(task, step.id), measured.work, evidence, failure.message if failure else None
+        )
+    if failure:
+        raise now_in_repair(ctx, task.id, failure)
+    return ctx.outcome(task.id, step=step.id, checks=[run.dump() for run in evidence.checks])
+
+
+def now_in_repair(ctx: Context, task_id: str, failure: Refusal) -> Refusal:
+    failure.hint = f"a repair Step is open for this: run `git workflow next --id {task_id}`"
+    failure.extra = ctx.outcome(task_id)
+    return failure
+
+
+def _is_for(task: Task, step: Step, commit: changes.Commit) -> bool:
+    """A commit belongs to the Step that was running, unless it predates it or is a parallel Step's."""
+    assert task.work
+    if len(task.running_steps) > 1 or commit.id in task.work.commits:
+        return any(any_match(step.paths, path) for path in commit.changes)
+    return True
+
+
+def _require_change(state: State, step: Step, measured: work.Measured) -> None:
+    assert step.since
+    since = step.since if state.repo.objects.id(step.since) else measured.work.base
+    ours = {path for commit in measured.commits for path in commit.changes}
+    if not any(
+        path in ours and any_match(step.paths, path) for path in changes.between(state.repo, since, measured.work.head)
+    ):
+        raise Refusal(
+            "no_change",
+            f"Step {step.id} has changed nothing within {listed(step.paths)}",
+            hint="commit its work first; if none is needed, drop the Step with `git workflow task plan`",
+        )
+
+
+def _unchanged_targets(task: Task, measured: work.Measured) -> Refusal | None:
+    wanted = task.knowledge_targets if task.targets_must_change else []
+    missing = [target for target in wanted if not any(any_match([target], path) for path in measured.changes)]
+    if not missing:
+        return None
+    return Refusal(
+        "knowledge_target_unchanged",
+        f"the Plan's knowledgeTargets must change before review: {listed(missing)}",
+        lines=missing,
+        hint="update and commit them, or amend the Plan with `git workflow task plan`",
+    )

@@ -1,0 +1,109 @@
+"""Creating, planning and stopping Tasks."""
+
+from gitflow_state.actions import knowledge
+from gitflow_state.actions.context import Context
+from gitflow_state.errors import Refusal
+from gitflow_state.guard.commits import base_tip, own_commits
+from gitflow_state.model.plan import Plan
+from gitflow_state.model.task import FINISHING, WORKING, Task
+from gitflow_state.rules import tasks as rules
+from gitflow_state.store.transaction import Transaction
+from gitflow_state.values import Json
+
+
+def follow_branch(tx: Transaction, task: Task) -> None:
+    """Reconcile the Map with the Task's branch, or with the commit that its branch will start from."""
+    knowledge.follow(tx, (task.branch and tx.repo.tip(task.branch)) or base_tip(tx.state))
+
+
+def give_plan(tx: Transaction, task: Task, plan: Plan) -> None:
+    plan.depends_on = list(dict.fromkeys(tx.state.resolve(name, "TASK-") for name in plan.depends_on))
+    follow_branch(tx, task)
+    rules.set_plan(task, plan, tx)
+
+
+def new(ctx: Context, plan: object, adopt: bool = False, start: bool = False) -> Json:
+    """Create a Task from a Plan, given as the JSON value, and open its authorization gate."""
+    parsed = Plan.parse(plan, "Plan")
+    with ctx.transaction("task new") as tx:
+        task = rules.draft(parsed.title, tx, startWhenAuthorized=start)
+        if adopt:
+            _adopt(tx, task)
+        give_plan(tx, task, parsed)
+    return ctx.outcome(task.id)
+
+
+def new_draft(ctx: Context, title: str, start: bool = False) -> Json:
+    """Create a Task that still needs a Plan."""
+    with ctx.transaction("task new") as tx:
+        task = rules.draft(title, tx, startWhenAuthorized=start)
+    return ctx.outcome(task.id)
+
+
+def _adopt(tx: Transaction, task: Task) -> None:
+    from gitflow_state.actions import checkout, work
+
+    repo, base = tx.repo, tx.project.policy.base
+    checkout.require_attached(repo, "BRANCH")
+    head, start = repo.head(), base_tip(tx.state)
+    fork = head and start and repo.merge_base(head, start)
+    if repo.branch == base or not head or not fork:
+        raise Refusal(
+            "cannot_adopt",
+            f"only a branch off {base} can be adopted",
+            hint="put the commits on one: `git switch -c NAME`",
+        )
+    if owner := tx.state.branch_entry(repo.branch):
+        raise Refusal("branch_taken", f"{owner['id']} owns {repo.branch}", hint="branch off it: `git switch -c NAME`")
+    commits = own_commits(tx.state, task.id, head, [fork])
+    task.branch, task.bases = repo.branch, [fork]
+    task.work = work.nothing_yet(tx.state, work.fork_point(tx.state, commits, head, fork))
+    task.adopted = [f"{commit.id[:12]} {commit.subject}" for commit in reversed(commits)]
+
+
+def plan(ctx: Context, plan: object, task_id: str | None = None) -> Json:
+    """Give a draft its Plan, or amend one. The gate shows the difference."""
+    parsed = Plan.parse(plan, "Plan")
+    with ctx.transaction("task plan") as tx:
+        task = ctx.task(tx, task_id, "draft")
+        give_plan(tx, task, parsed)
+    return ctx.outcome(task.id)
+
+
+def rebind_knowledge(ctx: Context, task_id: str | None = None) -> Json:
+    with ctx.transaction("task knowledge-rebind") as tx:
+        task = ctx.task(tx, task_id, *WORKING)
+        follow_branch(tx, task)
+        rules.rebind_knowledge(task, tx)
+    return ctx.outcome(task.id)
+
+
+def block(ctx: Context, reason: str, task_id: str | None = None) -> Json:
+    with ctx.transaction("task block") as tx:
+        task, tx.reason = ctx.task(tx, task_id), reason
+        rules.block(task, reason, tx)
+    return ctx.outcome(task.id)
+
+
+def unblock(ctx: Context, answer: str | None = None, task_id: str | None = None) -> Json:
+    """`answer` reaches whoever works on the Task next."""
+    with ctx.transaction("task unblock") as tx:
+        task, tx.reason = ctx.task(tx, task_id, "blocked"), answer
+        rules.unblock(task, answer, tx)
+    return ctx.outcome(task.id)
+
+
+def cancel(ctx: Context, reason: str, task_id: str | None = None) -> Json:
+    """Close the Task. Its branch and commits stay in Git, covered by nothing."""
+    with ctx.transaction("task cancel") as tx:
+        task, tx.reason = ctx.task(tx, task_id), reason
+        rules.cancel(task, reason, tx)
+    return ctx.outcome(task.id)
+
+
+def reopen(ctx: Context, reason: str, task_id: str | None = None) -> Json:
+    """Open a repair Step on finished work that has not been merged."""
+    with ctx.transaction("task reopen") as tx:
+        task, tx.reason = ctx.task(tx, task_id, *FINISHING), reason
+        rules.reopen(task, reason)
+    return ctx.outcome(task.id)

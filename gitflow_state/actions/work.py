@@ -1,0 +1,69 @@
+"""Measures a Task's change in Git."""
+
+from dataclasses import dataclass
+
+from gitflow_state.errors import Refusal
+from gitflow_state.git import changes
+from gitflow_state.git.changes import Changes, Commit
+from gitflow_state.guard.commits import how_to_drop, own_commits, uncovered
+from gitflow_state.guard.coverage import change_hashes
+from gitflow_state.guard.scope import fault_lines, started_permit
+from gitflow_state.guard.state import State
+from gitflow_state.model.task import FileStat, Task, Work
+from gitflow_state.values import counted
+
+_FILES_LISTED = 40
+
+
+@dataclass
+class Measured:
+    work: Work
+    commits: list[Commit]
+    changes: Changes
+
+
+def nothing_yet(state: State, start: str) -> Work:
+    tree = state.repo.objects.tree_of(start)
+    return Work.model_validate(
+        {"base": start, "head": start, "tree": tree, "commits": [], "files": 0, "stat": [], **change_hashes({})}
+    )
+
+
+def fork_point(state: State, commits: list[Commit], tip: str, newest_base: str) -> str:
+    """The newest commit that a Task's own commits stand on."""
+    edge = {parent for commit in commits for parent in commit.parents} - {commit.id for commit in commits}
+    if len(edge) > 1:
+        independent = state.repo.git("merge-base", "--independent", *edge).split()
+        return max(sorted(independent), key=lambda commit: state.repo.is_ancestor(newest_base, commit))
+    return edge.pop() if edge else newest_base if commits else tip
+
+
+def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
+    repo = state.repo
+    commits = own_commits(state, task.id, tip, bases)
+    base = fork_point(state, commits, tip, bases[-1])
+    net = changes.between(repo, base, tip)
+    rows = (row.split("\t", 2) for row in repo.git("diff-tree", "-r", "-z", "--numstat", base, tip).split("\0")[:-1])
+    stat = [FileStat(path=path, added=int(a.strip("-") or 0), removed=int(r.strip("-") or 0)) for a, r, path in rows]
+    largest = sorted(stat, key=lambda file: -file.added - file.removed)[:_FILES_LISTED]
+    work = Work.model_validate(
+        {
+            "base": base, "head": tip, "tree": repo.objects.tree_of(tip), "files": len(net),
+            "commits": [commit.id for commit in reversed(commits)],
+            "stat": sorted(largest, key=lambda file: file.path), **change_hashes(net),
+        }
+    )  # fmt: skip
+    return Measured(work, commits, net)
+
+
+def objection(state: State, task: Task, commits: list[Commit]) -> Refusal | None:
+    """Judge each commit against the paths of all started Steps, however it was made."""
+    found = uncovered(state, commits, started_permit(task.dump()))
+    if not found:
+        return None
+    return Refusal(
+        "path_out_of_scope",
+        f"no started Step covers {counted(len(found), 'commit')} of {task.branch}",
+        lines=[f"{commit.id[:12]} {line}" for commit, faults in found[:10] for line in fault_lines(faults, 5)],
+        hint=f"amend the Plan with `git workflow task plan`, or {how_to_drop(found[0][0])}",
+    )

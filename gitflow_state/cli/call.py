@@ -1,0 +1,94 @@
+"""What every command shares: its common options, and how its result is printed."""
+
+import functools
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from gitflow_state.actions.context import Context
+from gitflow_state.cli import terminal
+from gitflow_state.values import Json
+from gitflow_state.views.answers import answer_text, outcome_text
+from gitflow_state.views.output import print_json
+
+Handler = Callable[..., Any]
+Render = Callable[[Json], str]
+
+
+@dataclass
+class Call:
+    """A handler's first argument."""
+
+    ctx: Context
+    id: str | None
+    as_json: bool
+
+    @property
+    def is_interactive(self) -> bool:
+        return not self.as_json and terminal.is_present()
+
+
+_COMMON = [
+    click.option("--id", "id_", metavar="ID", help="The record: its id, or a unique start or end of it."),
+    click.option("--repo", type=click.Path(), help="The repository. Default: the current one."),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+]
+_WRITING = [
+    click.option("--actor", metavar="NAME", help="Who acts. Default: $GIT_WORKFLOW_ACTOR, then user.name."),
+    click.option("--expected-revision", type=int, metavar="N", help="Refuse unless the record is at this revision."),
+]
+
+
+def _wrap(handler: Handler, options: list[Any], finish: Callable[[Call, Json], None]) -> Callable[..., int]:
+    @functools.wraps(handler)
+    def run(
+        id_: str | None, repo: str | None, as_json: bool, actor: str | None = None,
+        expected_revision: int | None = None, **parameters: object,
+    ) -> int:  # fmt: skip
+        with Context(repo, actor, expected_revision) as ctx:
+            call = Call(ctx, id_, as_json)
+            result = handler(call, **parameters)
+            print_json(result) if as_json else finish(call, result)
+        return 1 if result.get("ok") is False else 0
+
+    for option in reversed(options):
+        run = option(run)
+    return run
+
+
+def reads(render: Render) -> Callable[[Handler], Callable[..., int]]:
+    """The innermost decorator of a command that only reads. A result with `ok` false exits 1."""
+    return lambda handler: _wrap(handler, _COMMON, lambda call, result: print(render(result), end=""))
+
+
+def writes(render: Render = outcome_text) -> Callable[[Handler], Callable[..., int]]:
+    """The same for a command that writes. At a terminal, a gate that it opens is asked at once."""
+
+    def finish(call: Call, outcome: Json) -> None:
+        sys.stdout.write(render(outcome))
+        upcoming = outcome.get("next")
+        if upcoming and upcoming["action"] == "approve" and call.is_interactive:
+            decided = terminal.decide(call.ctx, upcoming)
+            if decided is None:
+                print(f"Left open. Later: git workflow {upcoming['requiredHumanGate']['reply']}")
+                return
+            sys.stdout.write(outcome_text(decided))
+            upcoming = decided["next"]
+        if upcoming and (upcoming["action"] != "idle" or upcoming["warnings"]):
+            sys.stdout.write(answer_text(upcoming))
+
+    return lambda handler: _wrap(handler, [*_COMMON, *_WRITING], finish)
+
+
+def reason_option(help_text: str, **settings: Any) -> Callable[[Handler], Handler]:
+    def not_blank(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+        if value is not None and not 0 < len(value.strip()) <= 10_000:
+            raise click.BadParameter("give a few words, at most 10,000 characters")
+        return value and value.strip().encode(errors="replace").decode()
+
+    return click.option(
+        "--reason", metavar="TEXT", callback=not_blank, help=help_text, **{"required": True, **settings}
+    )

@@ -1,0 +1,49 @@
+import click
+
+from gitflow_state.actions import steps
+from gitflow_state.cli.call import Call, writes
+from gitflow_state.values import Json
+
+
+@click.group("step")
+def command() -> None:
+    """Start, complete and pause Steps.
+
+    Example: git workflow step start
+    """
+
+
+@command.command("start")
+@click.option("--step", metavar="ID", help="Default: the next one that is ready.")
+@click.option("--worktree", is_flag=True, help="Work in a new worktree beside the repository.")
+@writes()
+def start(call: Call, step: str | None, worktree: bool) -> Json:
+    """Start a Step. Commits within its paths now pass.
+
+    Example: git workflow step start --worktree
+    """
+    return steps.start(call.ctx, call.id, [step] if step else [], worktree)
+
+
+@command.command("complete")
+@click.option("--step", metavar="ID", help="Default: the one that is running.")
+@click.option("--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="The limit for each check.")
+@writes()
+def complete(call: Call, step: str | None, timeout: float | None) -> Json:
+    """Run the Step's checks, and record the evidence.
+
+    A check may take as long as `git config workflow.checkTimeout` says, by default 1800 seconds.
+
+    Example: git workflow step complete
+    """
+    return steps.complete(call.ctx, call.id, step, timeout)
+
+
+@command.command("pause")
+@writes()
+def pause(call: Call) -> Json:
+    """Stop the running Step, and give up the lease.
+
+    Example: git workflow step pause
+    """
+    return steps.pause(call.ctx, call.id)

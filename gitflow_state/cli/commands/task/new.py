@@ -1,0 +1,38 @@
+import click
+
+from gitflow_state.actions import tasks
+from gitflow_state.actions.inputs import read_json
+from gitflow_state.cli.call import Call, writes
+from gitflow_state.values import Json
+
+
+@click.command("new")
+@click.argument("title", required=False)
+@click.option("--plan", "file", metavar="FILE", help="The Plan; - reads it from stdin.")
+@click.option("--path", "paths", metavar="GLOB", multiple=True, help="What a one-Step Plan may change. Repeatable.")
+@click.option("--check", "checks", metavar="CMD", multiple=True, help="What must pass at its end. Repeatable.")
+@click.option("--adopt", is_flag=True, help="Take the current branch with its commits.")
+@click.option("--start", is_flag=True, help="Start the first Step as soon as the Task is authorized.")
+@writes()
+def command(
+    call: Call, title: str | None, file: str | None, paths: tuple[str], checks: tuple[str], adopt: bool, start: bool
+) -> Json:
+    """Create a Task, and ask for its authorization.
+
+    With only a TITLE it is a draft, which still needs a Plan. Paths start at the top of the repository.
+
+    Example: git workflow task new "Fix the typo" --path src/cli.py --check "pytest -q" --start
+    """
+    if file and (paths or checks):
+        raise click.UsageError("give the paths and checks in the Plan or as options, not both")
+    if file:
+        plan = read_json(file)
+        return tasks.new(call.ctx, {**plan, "title": title} if title and isinstance(plan, dict) else plan, adopt, start)
+    if title is None:
+        raise click.UsageError("give a TITLE or --plan FILE")
+    if paths:
+        step = {"title": title, "paths": list(paths), "checks": list(checks)}
+        return tasks.new(call.ctx, {"title": title, "steps": [step]}, adopt, start)
+    if checks or adopt:
+        raise click.UsageError("say what the Task may change, with --path GLOB")
+    return tasks.new_draft(call.ctx, title, start)

@@ -1,0 +1,1 @@
+"""Renderings of what actions return. Every value from a record passes through `inert`."""

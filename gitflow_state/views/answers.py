@@ -1,0 +1,71 @@
+"""The answers of `next` and of writes, for people. Standard library only, because `next` prints them."""
+
+from __future__ import annotations
+
+import shlex
+
+from gitflow_state.values import Json, inert
+
+_NOT_BOUND = ("kind", "id", "revision", "confirmationCode", "shows", "reply")
+
+
+def _text(lines: list[str]) -> str:
+    return "".join(f"{inert(line)}\n" for line in lines)
+
+
+def gate_text(answer: Json) -> str:
+    gate = answer["requiredHumanGate"]
+    bound = [
+        f"{key} {str(value)[:12]}" for key, value in gate.items() if key not in _NOT_BOUND and isinstance(value, str)
+    ]
+    return _text(
+        [
+            f"{answer['why']} ({gate['id']}, revision {gate['revision']})",
+            "",
+            *(f"  {line}" for line in gate["shows"]),
+            "",
+            f"  Binds: {', '.join(bound)}",
+            f"  Code: {gate['confirmationCode']}",
+        ]
+    )
+
+
+def answer_text(answer: Json) -> str:
+    lines, text = [], ""
+    if gate := answer.get("requiredHumanGate"):
+        text = gate_text(answer)
+        lines += [
+            "",
+            f"A person decides. In a terminal: git workflow {gate['reply']}",
+            f"In the agent's chat, as the first line: {gate['reply']}",
+            f'To say no: git workflow reject {gate["confirmationCode"]} --reason "..."',
+        ]
+    else:
+        lines.append(f"{answer['action']}: {answer['why']}")
+        lines += [
+            f"  {label}: {answer[key]}"
+            for label, key in (("Task", "title"), ("Objective", "objective"), ("Answer", "answer"))
+            if key in answer
+        ]
+        if step := answer.get("step"):
+            lines.append(f"  Step {step['id']}: {step['title']}")
+            lines += [f"  About: {step['description']}"] if "description" in step else []
+            lines.append(f"  May change: {', '.join(step['paths'])}")
+            lines += [f"  Must not change: {', '.join(answer['forbidden'])}"] if "forbidden" in answer else []
+            lines += [f"  Check: {check}" for check in step["checks"]]
+        if answer["command"]:
+            lines.append(
+                f"  {'Commit, then run' if answer['action'] == 'work' else 'Run'}: {shlex.join(answer['command'])}"
+            )
+    lines += [f"Waiting for a person: git workflow next --id {gate['id']}" for gate in answer.get("waitingGates", [])]
+    return text + _text(lines + [f"warning: {warning}" for warning in answer.get("warnings", [])])
+
+
+def outcome_text(outcome: Json) -> str:
+    """What a write did, without what comes next."""
+    lines = [f"{outcome['id']} is {outcome['status'].replace('_', ' ')}"]
+    lines += [f"  passed: {run['command']}" for run in outcome.get("checks", [])]
+    lines += [f"  {done}" for done in outcome.get("done", [])]
+    lines += [f"  on {outcome['branch']} in {outcome['worktree']}"] if "worktree" in outcome else []
+    lines += [f"  overlaps {task['id']} in {', '.join(task['paths'])}" for task in outcome.get("overlaps", [])]
+    return _text(lines + outcome.get("setUp", []))
