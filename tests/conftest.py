@@ -1,0 +1,52 @@
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import pytest
+from harness import Checkout
+
+import gitflow_state
+from gitflow_state.model.base import Model
+
+GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm():
+    """The harness forks this process for each command, so what is loaded here is loaded once."""
+    for module in pkgutil.walk_packages(gitflow_state.__path__, "gitflow_state."):
+        if "mcp" not in module.name:
+            import_module(module.name)
+    models = [Model]
+    for model in models:
+        models += model.__subclasses__()
+        model.model_rebuild()
+    import_module("ulid")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the user's configuration, or the repository that the tests run in."""
+    for name in [name for name in os.environ if name.startswith(("GIT_", "XDG_", "SSH_AUTH"))]:
+        monkeypatch.delenv(name)
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/.gitconfig").write_text(GIT_CONFIG + "[maintenance]\nauto = false\n")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_EDITOR", "true")
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def plain(tmp_path):
+    """A repository before `init`."""
+    return Checkout.create(tmp_path / "project")
+
+
+@pytest.fixture
+def project(plain):
+    """A governed repository under the policy `relayed`, with its Knowledge Map approved."""
+    return plain.init()
