@@ -1,0 +1,1 @@
+"""Runners, the sandbox, and the set-up of agent hosts."""
