@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import shlex
-
-from gitflow_state.values import Json, inert
+from gitflow_state.values import Json
+from gitflow_state.views.wrapping import command_lines, fitted, screen_width
 
 _NOT_BOUND = ("kind", "id", "revision", "confirmationCode", "shows", "reply")
-
-
-def _text(lines: list[str]) -> str:
-    return "".join(f"{inert(line)}\n" for line in lines)
 
 
 def gate_text(answer: Json) -> str:
@@ -18,12 +13,13 @@ def gate_text(answer: Json) -> str:
     bound = [
         f"{key} {str(value)[:12]}" for key, value in gate.items() if key not in _NOT_BOUND and isinstance(value, str)
     ]
-    return _text(
+    return fitted(
         [
-            f"{answer['why']} ({gate['id']}, revision {gate['revision']})",
+            answer["why"],
             "",
             *(f"  {line}" for line in gate["shows"]),
             "",
+            f"  Record: {gate['id']}, revision {gate['revision']}",
             f"  Binds: {', '.join(bound)}",
             f"  Code: {gate['confirmationCode']}",
         ]
@@ -54,11 +50,10 @@ def answer_text(answer: Json) -> str:
             lines += [f"  Must not change: {', '.join(answer['forbidden'])}"] if "forbidden" in answer else []
             lines += [f"  Check: {check}" for check in step["checks"]]
         if answer["command"]:
-            lines.append(
-                f"  {'Commit, then run' if answer['action'] == 'work' else 'Run'}: {shlex.join(answer['command'])}"
-            )
+            label = "  Commit, then run:" if answer["action"] == "work" else "  Run:"
+            lines += command_lines(label, answer["command"], screen_width())
     lines += [f"Waiting for a person: git workflow next --id {gate['id']}" for gate in answer.get("waitingGates", [])]
-    return text + _text(lines + [f"warning: {warning}" for warning in answer.get("warnings", [])])
+    return text + fitted(lines + [f"warning: {warning}" for warning in answer.get("warnings", [])])
 
 
 def outcome_text(outcome: Json) -> str:
@@ -68,4 +63,4 @@ def outcome_text(outcome: Json) -> str:
     lines += [f"  {done}" for done in outcome.get("done", [])]
     lines += [f"  on {outcome['branch']} in {outcome['worktree']}"] if "worktree" in outcome else []
     lines += [f"  overlaps {task['id']} in {', '.join(task['paths'])}" for task in outcome.get("overlaps", [])]
-    return _text(lines + outcome.get("setUp", []))
+    return fitted(lines + outcome.get("setUp", []))

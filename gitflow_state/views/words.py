@@ -1,0 +1,124 @@
+"""Words that the terminal, the page and the Markdown share."""
+
+from gitflow_state.guard import phrases
+from gitflow_state.values import Json, counted
+
+Field = tuple[str, str]
+
+_SHORT = {
+    "awaiting_execution_authorization": "to authorize",
+    "awaiting_review": "to review",
+    "awaiting_final_acceptance": "to accept",
+    "awaiting_approval": "to approve",
+}
+_TONES = {
+    "good": ("accepted", "merged", "completed", "approved", "materialized"),
+    "busy": ("authorized", "in_progress", "active", "awaiting_review", "open"),
+    "bad": ("blocked", "failed", "limit", "rejected", "needs_work", "unverified"),
+}
+_GATES = {
+    "knowledge_map_approval": ("approved", "the Knowledge Map"),
+    "spec_approval": ("approved", "the spec"),
+    "task_execution_authorization": ("authorized", "the Plan"),
+    "task_final_acceptance": ("accepted", "the Result"),
+    "milestone_execution_authorization": ("authorized", "the Milestone"),
+    "milestone_final_acceptance": ("accepted", "the Milestone"),
+    "exception": ("allowed", "the exception"),
+    "policy_change": ("approved", "the policy change"),
+}
+_EVENTS = {
+    "init": "set the project up",
+    "allow": "asked for an exception",
+    "task new": "created the Task",
+    "task plan": "gave the Task a Plan",
+    "task knowledge-rebind": "bound the Plan to newer documents",
+    "task block": "blocked the Task",
+    "task unblock": "unblocked the Task",
+    "task cancel": "cancelled the Task",
+    "task reopen": "reopened the Task",
+    "task merge": "ran the merge",
+    "task publish": "published the Task",
+    "step start": "started a Step",
+    "step start --worktree": "started a Step in a new worktree",
+    "step pause": "paused a Step",
+    "step complete": "ran a Step's checks",
+    "review submit": "submitted a review",
+    "lease takeover": "took over the lease",
+    "policy set": "proposed a policy",
+    "refresh": "caught up with Git",
+}
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ").lower()
+
+
+def short_status(status: str) -> str:
+    """A status in a word or two, for a column."""
+    return _SHORT.get(status) or spaced(status)
+
+
+def tone(status: str) -> str:
+    """`good`, `busy`, `bad`, `person` or `quiet`: the names of the colours, in the terminal and on the page."""
+    usual = "person" if status.startswith("awaiting_") else "quiet"
+    return next((name for name, statuses in _TONES.items() if status.lower() in statuses), usual)
+
+
+def moment(timestamp: str) -> str:
+    return f"{timestamp[:10]} {timestamp[11:16]}"
+
+
+def deed(event: str) -> str:
+    """What the actor of an event did."""
+    verb, kind, proof = [*event.split(" ", 2), "", ""][:3]
+    if verb in ("approve", "reject") and kind in _GATES:
+        yes, what = _GATES[kind]
+        return f"{yes} {what} {proof}" if verb == "approve" else f"rejected {what}"
+    return _EVENTS.get(event) or f"ran {event}"
+
+
+def fields(label: str, values: list[str] | str | None) -> list[Field]:
+    return [(label, value) for value in ([values] if isinstance(values, str) else values or []) if value]
+
+
+def objective(task: Json) -> str | None:
+    found: str | None = task["planObjective"] or (task["brief"] and task["brief"]["goal"])
+    return found
+
+
+def brief_fields(brief: Json | None) -> list[Field]:
+    if not brief:
+        return []
+    return [
+        ("Goal", brief["goal"]),
+        *fields("In scope", brief["scope"]),
+        *fields("Out of scope", brief["outOfScope"]),
+        *fields("Must hold", brief["acceptance"]),
+        *fields("Constraint", brief["constraints"]),
+        *fields("Unknown", [item["question"] + " (blocking)" * item["blocking"] for item in brief["unknowns"]]),
+        *fields("Success signal", brief["successSignal"]),
+    ]
+
+
+def approval_fields(record: Json) -> list[Field]:
+    """Who authorized and accepted a Task or a Milestone, and how."""
+    found = [
+        ("Authorized", phrases.approved(yes) + " (superseded)" * bool(yes["supersededAt"]))
+        for yes in record["authorizations"]
+    ]
+    if review := record.get("review"):
+        found += [("Reviewed", phrases.reviewed(review)), *fields("Rejected finding", review["rejectedFindings"])]
+    if record["acceptance"]:
+        found.append(("Accepted", phrases.approved(record["acceptance"])))
+    elif record["status"] in ("accepted", "merged"):
+        found.append(("Accepted", f"not yet; unattended under {record['milestoneId']}"))
+    return found
+
+
+def change(work: Json) -> str:
+    return f"{counted(len(work['commits']), 'commit')}, {counted(work['files'], 'file')}"
+
+
+def landed(landing: Json) -> str:
+    how = {"merge": "merged", "replay": "squashed or rebased", "exception": "with an exception"}[landing["how"]]
+    return f"{landing['commit'][:12]}, {how}, {landing['at'][:10]}"
