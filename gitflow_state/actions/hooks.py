@@ -21,7 +21,7 @@ def _template(name: str) -> str:
 def _scripts(repo: Repo) -> dict[str, str]:
     package = os.path.dirname(os.path.dirname(DATA))
     common = _template("common.sh").replace("@PYTHON@", shlex.quote(sys.executable))
-    texts = {hook: _template(hook) for hook in wiring.HOOKS}
+    texts = {hook: _template(hook) for hook in (*wiring.HOOKS, "agent")}
     # .git/hooks may be a link into the work tree, where these files must not show.
     texts |= {"common.sh": common.replace("@PACKAGE@", shlex.quote(package)), ".gitignore": "*\n"}
     return {wiring.script_path(repo, name): text for name, text in texts.items()}

@@ -19,6 +19,10 @@ _LOCAL_VARIABLES = (
     "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 )  # fmt: skip
 
+# Killed half-way, these leave a lock file or a half-written work tree. Each gets a session of its own, so that
+# it finishes when the tool's process group is killed. At a terminal they stay, for Ctrl-C and for prompts.
+_SHELTERED = ("branch", "config", "merge", "switch", "update-ref", "worktree")
+
 
 def detached_environment() -> dict[str, str]:
     """This process's environment without the variables that tie Git to one repository."""
@@ -49,7 +53,7 @@ class Process:
     """Starts at once, so several can overlap; `finish` collects one."""
 
     def __init__(self, directory: str, arguments: tuple[str, ...], env: dict[str, str]) -> None:
-        self.arguments = arguments
+        self.name = next((word for word in arguments if word[:1] != "-" and "=" not in word), "")
         (child_in, self.stdin), (self.stdout, child_out), (self.stderr, child_err) = os.pipe(), os.pipe(), os.pipe()
         ends = (child_in, child_out, child_err)
         try:
@@ -59,6 +63,7 @@ class Process:
                 env,
                 file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)],
                 setsigdef=[_SIGPIPE],
+                setsid=self.name in _SHELTERED and not os.isatty(0),
             )
         except FileNotFoundError:
             raise Broken("git_missing", "git is not on PATH", hint="install Git 2.39 or newer") from None
@@ -96,10 +101,9 @@ class Process:
     def succeed(self, data: bytes = b"") -> Result:
         result = self.finish(data)
         if not result.ok:
-            name = next(word for word in self.arguments if word[0] != "-" and "=" not in word)
             raise Broken(
                 "git_failed",
-                f"git {name} failed: {result.complaint}",
+                f"git {self.name} failed: {result.complaint}",
                 hint="fix what Git reports, then run the command again; `git workflow doctor` looks for causes",
             )
         return result

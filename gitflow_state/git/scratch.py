@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 
+from gitflow_state.errors import Broken
 from gitflow_state.git.process import Process, detached_environment
 from gitflow_state.git.repo import Repo
 
@@ -15,6 +16,7 @@ class Scratch:
     """A bare repository that borrows the objects of `repo`. Use it as a context manager."""
 
     def __init__(self, repo: Repo) -> None:
+        self._repo = repo
         self._folder = tempfile.TemporaryDirectory(prefix="git-workflow-")
         self.path = path = self._folder.name
         os.mkdir(f"{path}/refs")
@@ -59,11 +61,27 @@ class Scratch:
     def merge(self, pairs: list[tuple[str, str]]) -> list[tuple[str, list[str]]]:
         """The tree and the conflicted paths of the automatic merge of each pair of commits."""
         request = "".join(f"{ours} {theirs}\n" for ours, theirs in pairs).encode()
-        output = self.git(
-            "merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories", data=request
-        )
+        command = ("merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
+        try:
+            output = self.git(*command, data=request)
+        except Broken:
+            self._fetch_differences(pairs)
+            output = self.git(*command, data=request)
         results = (item.split("\0") for item in output.split("\0\0")[:-1])
         return [(tree, conflicts) for _, tree, *conflicts in results]
+
+    def _fetch_differences(self, pairs: list[tuple[str, str]]) -> None:
+        """A partial clone fetches what it lacks only for its own Git, so that one is made to read both sides."""
+        lines = [
+            f"{side} {base}\n"
+            for pair in pairs
+            for base in self.start("merge-base", "--all", *pair).finish().text.split() or pair[:1]
+            for side in pair
+        ]
+        env = {**self._repo.env, "GIT_ALTERNATE_OBJECT_DIRECTORIES": f"{self.path}/objects"}
+        Process(self._repo.directory, ("diff-tree", "-r", "--shortstat", "--stdin"), env).succeed(
+            "".join(lines).encode()
+        )
 
     def apply(self, before: str, after: str, onto: str) -> str | None:
         """The tree `onto` with the change from tree `before` to tree `after`, or None if they conflict."""
@@ -76,6 +94,8 @@ class Scratch:
         trees = []
         for mode, blob in (version.split() for version in (before, after, onto)):
             kind = "commit" if mode == "160000" else "blob"
+            if kind == "blob":
+                self._repo.objects.size(blob)  # a partial clone fetches it
             trees.append(self.git("mktree", data=f"{mode} {kind} {blob}\tfile\n".encode()))
         tree = self.apply(*trees)
         return tree and self.git("ls-tree", "--format=%(objectmode) %(objectname)", tree)

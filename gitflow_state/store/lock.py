@@ -1,14 +1,21 @@
 """The one lock that writers wait for, and the compare-and-swap that they make under it."""
 
+import errno
 import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gitflow_state.errors import Broken, Conflict
+from gitflow_state.git import locks
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import local
+from gitflow_state.guard.layout import STATE_REF
 from gitflow_state.store.objects import DURABLE
+
+# Deleting a ref deletes its reflog, so a second ref follows the state. Only `doctor` reads it.
+BACKUP_REF = "refs/workflow-backup/state"
+_ATTEMPTS = 5
 
 
 @contextmanager
@@ -18,6 +25,8 @@ def locked(repo: Repo) -> Iterator[None]:
         os.makedirs(local.path(repo), exist_ok=True)
         descriptor = os.open(local.path(repo, "lock"), os.O_RDWR | os.O_CREAT, 0o666)
     except OSError as error:
+        if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
+            raise
         raise Broken(
             "git_dir_read_only",
             f"cannot write to {repo.common_dir}: {error.strerror}",
@@ -31,11 +40,24 @@ def locked(repo: Repo) -> Iterator[None]:
 
 
 def swap(repo: Repo, ref: str, new: str, old: str | None, why: str) -> None:
-    """Move `ref` from `old`, or fail. The reflog keeps each value."""
-    arguments = ("-c", "core.filesRefLockTimeout=2000", "update-ref", "--create-reflog", "-m", why, ref, new, old or "")
-    result = repo.run(*DURABLE, *arguments)
-    if result.ok:
-        return
-    if repo.objects.id(ref) != old:
-        raise Conflict("state_moved", f"something else moved {ref}; nothing was written", hint="run the command again")
-    raise Broken("ref_locked", f"cannot update {ref}: {result.complaint}", hint="run `git workflow doctor --repair`")
+    """Move one of the tool's own refs from `old`, or fail. Hold the lock. The reflog keeps each value."""
+    followers = [BACKUP_REF] if ref == STATE_REF else []
+    # Git moves the refs in this order, so the backup never names a state that was not published.
+    updates = [f"update {ref} {new} {old or '0' * len(new)}", *(f"update {name} {new}" for name in followers)]
+    request = os.fsencode("\n".join(["start", *updates, "commit", ""]))
+    for _ in range(_ATTEMPTS):
+        result = repo.run(*DURABLE, "update-ref", "--create-reflog", "-m", why, "--stdin", data=request)
+        if result.ok or (found := repo.objects.id(ref)) == new:
+            return
+        if found != old:
+            raise Conflict(
+                "state_moved", f"something else moved {ref}; nothing was written", hint="run the command again"
+            )
+        # No other writer of ours is alive, so a lock that `git gc` does not soon give up is a killed one's.
+        for path in locks.stale(locks.of_refs(repo, ref, *followers)):
+            path.unlink(missing_ok=True)
+    raise Broken(
+        "ref_not_written",
+        f"cannot update {ref}: {result.complaint}",
+        hint="check that the disk has room, then run the command again; `git workflow doctor` looks for other causes",
+    )
