@@ -45,17 +45,20 @@ def _fingerprint(repo: Repo, path: str) -> list[int]:
     return [about.st_size, about.st_mtime_ns]
 
 
-def require_clean(repo: Repo, paths: list[str]) -> None:
+def dirt(repo: Repo, paths: list[str]) -> list[str]:
     """Untracked files count only within `paths`, and not if a check left them there and no one has touched them."""
-    require_at_rest(repo)
     changed, untracked = worktrees.status(repo)
     left = json.loads(local.read(_byproducts_file(repo)) or "{}")
-    dirt = changed + [p for p in untracked if any_match(paths, p) and left.get(p) != _fingerprint(repo, p)]
-    if dirt:
+    return changed + [p for p in untracked if any_match(paths, p) and left.get(p) != _fingerprint(repo, p)]
+
+
+def require_clean(repo: Repo, paths: list[str]) -> None:
+    require_at_rest(repo)
+    if found := dirt(repo, paths):
         raise Refusal(
             "dirty_tree",
-            f"{counted(len(dirt), 'path')} in {repo.top} {'is' if len(dirt) == 1 else 'are'} not committed",
-            lines=dirt[:20],
+            f"{counted(len(found), 'path')} in {repo.top} {'is' if len(found) == 1 else 'are'} not committed",
+            lines=found[:20],
             hint="commit them, set them aside with `git stash -u`, or have Git ignore them",
         )
 

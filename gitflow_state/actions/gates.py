@@ -10,7 +10,7 @@ from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
 
-def _tidy(code: str) -> str:
+def tidy(code: str) -> str:
     """Crockford's alphabet forgives letter case and look-alikes."""
     prefix, dash, rest = code.strip().upper().partition("-")
     return prefix + dash + rest.translate(str.maketrans("OIL", "011"))
@@ -18,7 +18,7 @@ def _tidy(code: str) -> str:
 
 def find(state: State, code: str) -> Json:
     """The answer of `next` that shows the open gate with this code."""
-    code = _tidy(code)
+    code = tidy(code)
     for entry in filter(None, map(state.entry, state.linked("code", code))):
         elsewhere = any(f["fact"] == "trusted" and facts.check(state, f) is not None for f in entry["assumes"])
         for answer in (entry["answer"], *(fact["otherwise"] for fact in entry["assumes"])):
@@ -48,7 +48,7 @@ def _require_standing(state: State, entry: Json, code: str, elsewhere: bool) -> 
 def _question(snapshot: Snapshot, code: str) -> tuple[Record, Question]:
     record = snapshot.record(find(snapshot.state, code)["id"])
     question = record.question()
-    if question is None or question.code() != _tidy(code):
+    if question is None or question.code() != tidy(code):
         question = rules_for(record.id).question_again(record)
     assert question
     return record, question
@@ -85,7 +85,7 @@ def _signer(snapshot: Snapshot, question: Question, signature: str) -> str:
 
 
 def _approve(ctx: Context, code: str, proof: Proof, channel: Channel, signature: str | None = None) -> Json:
-    with ctx.transaction("approve", any_version=_tidy(code).startswith("POL-")) as tx:
+    with ctx.transaction("approve", any_version=tidy(code).startswith("POL-")) as tx:
         record, question = _question(tx, code)
         ctx.expect(record)
         policy.require_proof(tx.project, question.kind, proof, question.code())
@@ -117,7 +117,7 @@ def _start(ctx: Context, task_id: str) -> Json:
 
 def reject(ctx: Context, code: str, reason: str) -> Json:
     """Say no. That lets nothing through, so it needs no proof."""
-    with ctx.transaction("reject", any_version=_tidy(code).startswith("POL-")) as tx:
+    with ctx.transaction("reject", any_version=tidy(code).startswith("POL-")) as tx:
         record, question = _question(tx, code)
         ctx.expect(record)
         tx.event, tx.reason = f"reject {question.kind}", reason

@@ -5,7 +5,7 @@ from gitflow_state.actions.context import Context
 from gitflow_state.actions.steps import now_in_repair
 from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import changes, worktrees
-from gitflow_state.guard.commits import base_tip, home_tip
+from gitflow_state.guard.commits import base_tip, home_tip, own_commits
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
 from gitflow_state.guard.state import State
 from gitflow_state.model.task import Landing, Task
@@ -52,7 +52,7 @@ def _advance(ctx: Context, state: State, seen: Task) -> None:
     elif not repo.is_ancestor(base, tip):
         _merge_base_in(ctx, seen, state.settings["base"], base)
     else:
-        _require_accepted(state, seen, base, tip)
+        _require_accepted(ctx, state, seen, base, tip)
         if repo.branch == seen.branch and repo.top:
             checkout.require_clean(repo, [])
         with ctx.transaction("task merge") as tx:
@@ -84,16 +84,22 @@ def _merge_base_in(ctx: Context, seen: Task, name: str, base: str) -> None:
     raise now_in_repair(ctx, task.id, Refusal("merge_conflict", f"{task.branch} {what}", lines=lines, hint=""))
 
 
-def _require_accepted(state: State, task: Task, base: str, tip: str) -> None:
+def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: str) -> None:
     """A stacked Task would also bring in the commits of the Tasks beneath it."""
     commits = changes.commits(state.repo, [tip], [base, home_tip(state), *state.settings["baseline"]])
     if faults := Coverage(state, commits, branch=task.branch).below(UNATTENDED):
-        raise Refusal(
+        assert task.work
+        refusal = Refusal(
             "unaccepted_commit",
             f"{task.branch} also holds commits that no one has accepted",
             lines=faults[:20],
             hint="merge their Task first, rebase this branch off them, or use `git workflow allow --commit RANGE`",
         )
+        if {commit.id for commit in own_commits(state, task.id, tip, task.bases)} <= {*task.work.commits}:
+            raise refusal
+        with ctx.transaction("task merge") as tx:  # the Task beneath has let go of them, so they are this one's now
+            tasks.open_repair(ctx.unchanged(tx, task), refusal.message)
+        raise now_in_repair(ctx, task.id, refusal)
 
 
 def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> None:

@@ -12,7 +12,10 @@ from gitflow_state.guard.layout import MAP_ID
 from gitflow_state.guard.state import State
 from gitflow_state.model.task import Task
 from gitflow_state.rules import result, tasks
+from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
+
+_MOST_MENDS = 6  # a branch that someone keeps moving must not hold the command for ever
 
 
 def refresh(ctx: Context, record_id: str | None = None) -> Json:
@@ -35,30 +38,34 @@ def refresh_task(ctx: Context, task_id: str) -> list[str]:
     if landed.recognise(ctx, task_id):
         return ["recognised its landing"]
     done: list[str] = []
-    while (entry := (state := ctx.state()).entry(task_id)) and (broken := broken_assumption(state, entry, named=True)):
-        if broken[1]["action"] != "refresh" or len(done) > 5:
-            break
+    while len(done) < _MOST_MENDS and (fact := _fact_to_mend((snapshot := ctx.snapshot()).state, task_id)):
         checkout.require_at_rest(ctx.repo)
-        done.append(_mend(ctx, task_id, broken[0]))
+        seen = snapshot.get(Task, task_id)
+        if fact == "tip" and seen.branch and ctx.repo.tip(seen.branch):
+            done.append(follow_head(ctx, snapshot.state, seen))
+            continue
+        with ctx.transaction("refresh") as tx:
+            if _fact_to_mend(tx.state, task_id) == fact:  # another agent may have been quicker
+                done.append(_mend(ctx, tx, tx.get(Task, task_id), fact))
     return done
 
 
-def _mend(ctx: Context, task_id: str, fact: str) -> str:
-    snapshot = ctx.snapshot()
-    seen = snapshot.get(Task, task_id)
-    if fact == "tip" and seen.branch and ctx.repo.tip(seen.branch):
-        return follow_head(ctx, snapshot.state, seen)
-    with ctx.transaction("refresh") as tx:
-        task = ctx.unchanged(tx, seen)
-        if task.branch and not ctx.repo.tip(task.branch):
-            branches.recover(ctx, tx.state, task)
-            return f"found its work on {task.branch}"
-        tasks.pause(task)
-        if fact != "knowledge":
-            return "paused its Step"
-        follow_branch(tx, task)
-        tasks.rebind_knowledge(task, tx)
-        return "rebound its knowledge"
+def _fact_to_mend(state: State, task_id: str) -> str | None:
+    entry = state.entry(task_id)
+    broken = broken_assumption(state, entry, named=True) if entry else None
+    return broken[0] if broken and broken[1]["action"] == "refresh" and broken[0] != "home" else None
+
+
+def _mend(ctx: Context, tx: Transaction, task: Task, fact: str) -> str:
+    if task.branch and not ctx.repo.tip(task.branch):
+        branches.recover(ctx, tx.state, task)
+        return f"found its work on {task.branch}"
+    tasks.pause(task)
+    if fact != "knowledge":
+        return "paused its Step"
+    follow_branch(tx, task)
+    tasks.rebind_knowledge(task, tx)
+    return "rebound its knowledge"
 
 
 def _same_change(state: State, task: Task, tip: str) -> tuple[work.Measured, list[str]] | None:

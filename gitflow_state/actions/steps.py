@@ -143,7 +143,7 @@ def complete(
         raise failure
     failure = failure or unchanged
     claimed = {commit for other in seen.steps if other.evidence for commit in other.evidence.commits}
-    evidence.commits = [c.id for c in reversed(measured.commits) if c.id not in claimed and _is_for(seen, step, c)]
+    evidence.commits = [c.id for c in reversed(measured.commits) if c.id not in claimed and _is_for(step, c)]
     with ctx.transaction("step complete") as tx:
         task = ctx.unchanged(tx, seen)
         if evidence.commit != head or repo.tip(seen.branch) != head:
@@ -162,12 +162,9 @@ def now_in_repair(ctx: Context, task_id: str, failure: Refusal) -> Refusal:
     return failure
 
 
-def _is_for(task: Task, step: Step, commit: changes.Commit) -> bool:
-    """A commit belongs to the Step that was running, unless it predates it or is a parallel Step's."""
-    assert task.work
-    if len(task.running_steps) > 1 or commit.id in task.work.commits:
-        return any(any_match(step.paths, path) for path in commit.changes)
-    return True
+def _is_for(step: Step, commit: changes.Commit) -> bool:
+    """An unclaimed commit may also be an earlier Step's, rewritten, or a parallel Step's."""
+    return not commit.changes or any(any_match(step.paths, path) for path in commit.changes)
 
 
 def _require_change(state: State, step: Step, measured: work.Measured) -> None:

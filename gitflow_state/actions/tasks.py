@@ -66,6 +66,12 @@ def plan(ctx: Context, plan: object, task_id: str | None = None) -> Json:
     parsed = Plan.parse(plan, "Plan")
     with ctx.transaction("task plan") as tx:
         task = ctx.task(tx, task_id, "draft")
+        if task.knowledge_map_hash is None:  # what a draft came with stays, unless its first Plan says otherwise
+            kept = {
+                "depends_on": task.depends_on, "priority": task.priority,
+                "acceptance": task.acceptance_criteria, "objective": task.plan_objective,
+            }  # fmt: skip
+            parsed = parsed.model_copy(update={k: v for k, v in kept.items() if k not in parsed.model_fields_set})
         give_plan(tx, task, parsed)
     return ctx.outcome(task.id)
 

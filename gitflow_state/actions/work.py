@@ -46,8 +46,10 @@ def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
     rows = (row.split("\t", 2) for row in repo.git("diff-tree", "-r", "-z", "--numstat", base, tip).split("\0")[:-1])
     stat = [FileStat(path=path, added=int(a.strip("-") or 0), removed=int(r.strip("-") or 0)) for a, r, path in rows]
     largest = sorted(stat, key=lambda file: -file.added - file.removed)[:_FILES_LISTED]
+    owners = [name for name in state.linked("commit", base) if name.startswith("TASK-") and name != task.id]
     work = Work.model_validate(
         {
+            "stackedOn": [name for name in owners if state.entry(name)],
             "base": base, "head": tip, "tree": repo.objects.tree_of(tip), "files": len(net),
             "commits": [commit.id for commit in reversed(commits)],
             "stat": sorted(largest, key=lambda file: file.path), **change_hashes(net),

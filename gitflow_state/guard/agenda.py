@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitflow_state import __version__
 from gitflow_state.guard import facts, layout, wiring
 from gitflow_state.guard.state import State
 from gitflow_state.values import Json
@@ -87,6 +88,13 @@ def _with_warnings(state: State, result: Json) -> Json:
     warnings = list(result.get("warnings", []))
     if state.repo.top and (hooks := wiring.unwired(state.repo)):
         warnings.append(f"{wiring.guard_off(hooks)}; `git workflow doctor` says how to turn it on")
+    if result.get("graphUse"):
+        from gitflow_state.guard.graph import standing
+
+        if (status := standing(state, "product")["status"]) != "current":
+            warnings.append(f"the Plan is code-aware, but the product graph is {status}: read the files instead")
+    if (pinned := state.settings["toolVersion"]) not in (None, __version__):
+        warnings.append(f"the policy pins git workflow {pinned}, and this is {__version__}: nothing can be written")
     return {**result, "warnings": warnings}
 
 

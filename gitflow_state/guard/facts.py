@@ -42,6 +42,10 @@ def _tip(state: State, fact: Json) -> str | None:
     return None if state.repo.tip(fact["branch"]) == fact["commit"] else ""
 
 
+def _base(state: State, fact: Json) -> str | None:
+    return None if _commit(state, None) == fact["commit"] else ""
+
+
 def _home(state: State, fact: Json) -> str | None:
     from gitflow_state.guard.commits import home_tip
 
@@ -96,10 +100,9 @@ def _covered(state: State, fact: Json) -> str | None:
 
 
 _CHECKS = {
-    "attached": _attached, "born": _born, "branch": _branch, "checkedOut": _checked_out, "clone": _clone,
-    "covered": _covered, "home": _home, "knowledge": _knowledge, "notElsewhere": _not_elsewhere, "tip": _tip,
-    "trusted": _trusted,
-    "worktree": _worktree, "worktreeExists": _worktree_exists,
+    "attached": _attached, "base": _base, "born": _born, "branch": _branch, "checkedOut": _checked_out,
+    "clone": _clone, "covered": _covered, "home": _home, "knowledge": _knowledge, "notElsewhere": _not_elsewhere,
+    "tip": _tip, "trusted": _trusted, "worktree": _worktree, "worktreeExists": _worktree_exists,
 }  # fmt: skip
 
 

@@ -12,7 +12,13 @@ from gitflow_state.values import digest
 Disposition = Literal["required", "waived", "cancelled"]
 
 
-class Discovery(Record, Brief):
+class Findings(Brief):
+    """What `discovery new` reads. With `tasks`, a title each, it becomes a Milestone."""
+
+    tasks: list[Title] = Field(default=[], max_length=500)
+
+
+class Discovery(Record, Findings):
     PREFIX = "DISC-"
 
     kind: Literal["discovery"] = "discovery"
@@ -53,7 +59,8 @@ class Milestone(Record):
     memberships: list[Membership] = Field(max_length=500)
     membership_revision: int = 1
     authorizations: list[Approval] = []
-    objection: Text | None = None  # why a person rejected its last gate
+    objection: Text | None = None  # why its last gate was rejected, or its validation failed
+    rejected_hash: str | None = None  # what the rejected authorization gate bound
     validation: Evidence | None = None
     result: MilestoneResult | None = None
     evidence_hash: str | None = None

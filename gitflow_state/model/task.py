@@ -84,6 +84,7 @@ class Work(Model):
     changes_hash: str
     files: int
     stat: list[FileStat]
+    stacked_on: list[str] = []  # the unmerged Tasks whose commits `base` is among
 
 
 class ReviewOutcome(Model):

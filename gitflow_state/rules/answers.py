@@ -1,6 +1,7 @@
 """The parts of an agenda entry: an answer for `next`, and the facts that it assumes."""
 
-from gitflow_state.model.base import Question, Record
+from gitflow_state.guard.agenda import quiet
+from gitflow_state.model.base import Approval, Question, Record
 from gitflow_state.values import Json
 
 Link = tuple[str, str]
@@ -56,3 +57,22 @@ def entry(record: Record, title: str, lane: str, order: str, answer: Json, *assu
 
 def gate_links(record: Record) -> list[Link]:
     return [("code", question.code())] if (question := record.question()) else []
+
+
+def question_again(record: Record, authorizations: list[Approval], definition_hash: str) -> Question:
+    """The gate for a clone in which a record's commands were not authorized. It stands while the authorization does."""
+    return Question(
+        kind="milestone_execution_authorization" if record.id.startswith("MS-") else "task_execution_authorization",
+        binds={"definitionHash": definition_hash, "inThisClone": True},
+        nonce=authorizations[-1].nonce,
+        project_id=record.project_id,
+        id=record.id,
+        revision=len(authorizations),
+    )
+
+
+def trusted(again: Question, lines: list[str]) -> Json:
+    """Plain `next` leaves work that was authorized elsewhere to that clone; `next --id` asks again."""
+    gate = ask(again, "This was authorized in another clone. Let this one run its commands?", lines)
+    elsewhere = quiet("wait", f"{again.id} is with the clone that authorized it", again.id)
+    return fact("trusted", gate, hash=again.binds["definitionHash"], unnamed=elsewhere)

@@ -25,7 +25,7 @@ def approve(task: Task, approval: Approval, world: World) -> None:
 def reject(task: Task, reason: str, world: World) -> None:
     if task.status == "awaiting_final_acceptance":
         tasks.open_repair(task, f"The Result was rejected: {reason}")
-    else:
+    elif task.status != "merged":
         tasks.reject_plan(task, reason, world)
 
 
@@ -39,14 +39,9 @@ def settle(task: Task, world: World) -> None:
 
 
 def question_again(task: Task) -> Question | None:
-    """The gate for a clone in which the Plan was not authorized. It stands as long as the authorization does."""
-    yes = task.authorization
-    if yes is None or task.status in CLOSED:
+    if task.authorization is None or task.status in CLOSED:
         return None
-    return Question(
-        kind="task_execution_authorization", binds={"definitionHash": task.definition_hash(), "inThisClone": True},
-        nonce=yes.nonce, project_id=task.project_id, id=task.id, revision=len(task.authorizations),
-    )  # fmt: skip
+    return answers.question_again(task, task.authorizations, task.definition_hash())
 
 
 def links(task: Task) -> list[answers.Link]:
@@ -63,6 +58,7 @@ def links(task: Task) -> list[answers.Link]:
         found += [
             ("watch", name) for name in (*task.depends_on, task.milestone_id, task.review_id, task.run_id) if name
         ]
+        found += [("watch", name) for name in task.work.stacked_on] if task.work else []
         found += [("started", "")] if task.is_started else []
     for work in (task.work, task.result) if task.is_started else ():
         found += [("commit", commit) for commit in work.commits] if work else []
@@ -74,14 +70,11 @@ def links(task: Task) -> list[answers.Link]:
 
 
 def entry(task: Task, world: World) -> Json | None:
-    if task.status in CLOSED:
+    if task.status in CLOSED and task.gate is None:
         return None
     lane, answer, assumes = _situation(task, world)
     if lane != "parked" and (again := question_again(task)):
-        why = "This Plan was authorized elsewhere. Let this clone run its commands?"
-        elsewhere = quiet("wait", f"{task.id} is with the clone that authorized it", task.id)
-        gate = ask(again, why, words.authorization_lines(task))
-        assumes.insert(0, fact("trusted", gate, hash=task.definition_hash(), unnamed=elsewhere))
+        assumes.insert(0, answers.trusted(again, words.authorization_lines(task)))
     stage = 0 if task.is_started else 2 if task.status == "draft" else 1
     order = f"{3 if answer['action'] == 'unblock' else stage}{task.priority}"
     summary = {"branch": task.branch, "milestoneId": task.milestone_id, "priority": task.priority}
@@ -90,6 +83,9 @@ def entry(task: Task, world: World) -> Json | None:
 
 
 def _situation(task: Task, world: World) -> tuple[str, Json, list[Json]]:
+    if task.status == "merged":
+        question = "It merged unattended, and its Milestone was cancelled. Accept this Result?"
+        return "person", ask(task.question(), question, words.acceptance_lines(task)), []
     if why := membership.parked(task, world):
         return "parked", quiet("idle", why, task.id), []
     waiting, dead = membership.dependencies(task, world)
@@ -99,12 +95,11 @@ def _situation(task: Task, world: World) -> tuple[str, Json, list[Json]]:
     if task.status == "draft":
         return _draft(task, waiting)
     if task.status == "awaiting_execution_authorization":
-        bound = [_branch_exists(task)] * bool(task.branch) + [
-            _fresh(task, with_targets=not task.is_started, voids=True)
-        ]
+        bound = [_branch_exists(task)] * bool(task.branch) + [fresh(task, with_targets=not task.is_started, voids=True)]
         if task.gate is None:
-            return "wait", quiet("wait", f"It is authorized with its Milestone {task.milestone_id}", task.id), []
-        return "person", ask(task.question(), "Authorize this Plan?", words.authorization_lines(task)), bound
+            return "wait", quiet("wait", f"It is authorized with its Milestone {task.milestone_id}", task.id), bound
+        gate = ask(task.question(), "Authorize this Plan?", words.authorization_lines(task))
+        return "person", {**gate, **_graph_use(task)}, bound
     if task.running_steps:
         return _running(task)
     if task.status in WORKING:
@@ -130,14 +125,18 @@ def _startable(task: Task, waiting: list[str], world: World) -> tuple[str, Json,
     step = steps.ready_steps(task)[0]
     command = ("step", "start", "--id", task.id)
     answer = act("start_step", "worker", task.id, f"Step {step.id} is ready", *command, **_briefing(task, step))
-    fresh = _fresh(task, with_targets=steps.counts_targets(step))
+    unchanged = fresh(task, with_targets=steps.counts_targets(step))
     if task.branch:
         back = {**act("switch", "worker", task.id, "HEAD is detached"), "command": ["git", "switch", task.branch]}
-        return "work", answer, [_branch_exists(task), _not_elsewhere(task, always=True), fresh, fact("attached", back)]
+        return (
+            "work",
+            answer,
+            [_branch_exists(task), _not_elsewhere(task, always=True), unchanged, fact("attached", back)],
+        )
     root = act("commit_root", "worker", task.id, "The repository has no commit to branch from")
     root["command"] = ["git", "commit", "--allow-empty", "--only", "--message", "Start the history"]
     aside = {**answer, "command": [*answer["command"], "--worktree"]}
-    return "work", answer, [fact("born", root), fresh, fact("attached", aside)]
+    return "work", answer, [fact("born", root), unchanged, fact("attached", aside)]
 
 
 def _running(task: Task) -> tuple[str, Json, list[Json]]:
@@ -160,7 +159,7 @@ def _running(task: Task) -> tuple[str, Json, list[Json]]:
             id=task.id, branch=task.branch, judged=[*task.bases, task.work.head],
             permit=started_permit(task.dump()),
         ),
-        _fresh(task, with_targets=False),
+        fresh(task, with_targets=False),
     ]  # fmt: skip
 
 
@@ -174,6 +173,8 @@ def _finishing(task: Task, world: World) -> tuple[str, Json, list[Json]]:
     if task.status == "awaiting_review":
         return "work", rules_for("REV-").answer_for(task, world), assumes
     if world.project.policy.landing == "local" or task.acceptance is None:
+        if beneath := [name for name in task.work.stacked_on if world.get(Task, name).status not in CLOSED]:
+            return "wait", quiet("wait", f"{task.id} is stacked on {listed(beneath)}", task.id), [unmoved]
         return "work", act("merge", "coordinator", task.id, "It is accepted", "task", "merge", "--id", task.id), assumes
     if task.publication is None or task.publication.head != task.work.head:
         return (
@@ -198,7 +199,7 @@ def _not_elsewhere(task: Task, *, always: bool) -> Json:
     return fact("notElsewhere", answer if always else None, branch=task.branch, unnamed=answer)
 
 
-def _fresh(task: Task, *, with_targets: bool, voids: bool = False) -> Json:
+def fresh(task: Task, *, with_targets: bool, voids: bool = False) -> Json:
     files, otherwise = binding.relied_on(task, with_targets=with_targets), refresh(task.id, "Its knowledge is stale")
     return fact("knowledge", otherwise, branch=task.branch, files=files, canonical=task.canonical_files, voids=voids)
 
@@ -220,8 +221,12 @@ def _briefing(task: Task, step: Step) -> Json:
         **_goal(task),
         "step": {"id": step.id, "title": step.title, **about, "paths": step.paths, "checks": step.checks},
         **{key: value for key, value in optional.items() if value},
-        **({"graphUse": task.graph_use} if task.graph_use == "code-aware" else {}),
+        **_graph_use(task),
     }
+
+
+def _graph_use(task: Task) -> Json:
+    return {"graphUse": task.graph_use} if task.graph_use == "code-aware" else {}
 
 
 def _permit(task: Task) -> Json | None:

@@ -1,0 +1,92 @@
+"""Creating, amending, validating and closing Milestones."""
+
+from gitflow_state.actions.context import Context
+from gitflow_state.errors import Refusal
+from gitflow_state.guard.commits import base_tip
+from gitflow_state.model.milestone import Disposition, Milestone
+from gitflow_state.model.task import Task
+from gitflow_state.rules import milestones as rules
+from gitflow_state.store.snapshot import Snapshot
+from gitflow_state.values import Json
+
+
+def _named(ctx: Context, snapshot: Snapshot, text: str | None, *statuses: str) -> Milestone:
+    return ctx.expect(snapshot.get(Milestone, ctx.choose(snapshot.state, text, "MS-", *statuses)))
+
+
+def _task(snapshot: Snapshot, text: str) -> Task:
+    return snapshot.get(Task, snapshot.state.resolve(text, "TASK-"))
+
+
+def new(
+    ctx: Context, title: str, task_ids: list[str], checks: list[str] | None = None, unattended: bool = False,
+    outcome: str | None = None,
+) -> Json:  # fmt: skip
+    fields = {"title": title, "checks": checks or [], "unattended": unattended, "outcome": outcome}
+    with ctx.transaction("milestone new") as tx:
+        milestone = rules.create(fields, [_task(tx, name) for name in task_ids], tx)
+    return ctx.outcome(milestone.id)
+
+
+def amend(
+    ctx: Context, reason: str, members: list[tuple[str, Disposition]], milestone_id: str | None = None, **fields: object
+) -> Json:
+    """Give each of `members` its disposition. `fields` may be `title`, `outcome`, `checks` and `unattended`."""
+    with ctx.transaction("milestone amend") as tx:
+        milestone, tx.reason = _named(ctx, tx, milestone_id), reason
+        changes = [(_task(tx, name), disposition) for name, disposition in members]
+        rules.amend(milestone, changes, {k: v for k, v in fields.items() if v is not None}, reason, tx)
+    return ctx.outcome(milestone.id)
+
+
+def validate(ctx: Context, milestone_id: str | None = None, seconds: float | None = None) -> Json:
+    """Run the Milestone's checks at the clean base HEAD, in the worktree that holds the base."""
+    from gitflow_state.actions import checkout, checks
+
+    snapshot = ctx.snapshot()
+    seen = _named(ctx, snapshot, milestone_id, "active", "awaiting_final_acceptance")
+    rules.require_complete(seen, snapshot)
+    checks.require_trusted(ctx.repo, seen.id, seen.plan_hash())
+    required, base, head = rules.members(seen, snapshot), snapshot.project.policy.base, base_tip(snapshot.state)
+    paths = list(dict.fromkeys(path for task in required for path in task.all_paths()))
+    with checkout.on_branch(ctx, base) as there:
+        if head and there.repo.head() != head:  # under `landing: forge` the home base leads
+            checkout.require_clean(there.repo, paths)
+            there.repo.run("merge", "--quiet", "--ff-only", head)
+        if there.repo.head() != head:
+            raise Refusal(
+                "base_diverged", f"{base} has commits that its remote lacks", hint="push them, or move them away"
+            )
+        evidence, failure = checks.gather(there, seen.checks, paths, seconds)
+    with ctx.transaction("milestone validate") as tx:
+        rules.validate(ctx.unchanged(tx, seen), evidence, failure.message if failure else None, tx)
+    if failure:
+        failure.hint, failure.extra = "fix it in a new Task, then validate again", ctx.outcome(seen.id)
+        raise failure
+    return ctx.outcome(seen.id, checks=[run.dump() for run in evidence.checks])
+
+
+def already_accepted(ctx: Context, code: str, milestone_id: str | None = None) -> Json | None:
+    """The outcome, if this code has accepted the Milestone. None if it is the code of its open acceptance gate."""
+    from gitflow_state.actions.gates import tidy
+
+    snapshot = ctx.snapshot()
+    milestone = snapshot.get(Milestone, ctx.choose(snapshot.state, milestone_id, "MS-", "awaiting_final_acceptance"))
+    if milestone.acceptance and milestone.acceptance.code() == tidy(code):
+        return ctx.outcome(milestone.id)
+    rules.require_open(ctx.expect(milestone))
+    question = milestone.question()
+    if question is None or question.kind != "milestone_final_acceptance" or question.code() != tidy(code):
+        raise Refusal(
+            "invalid_code",
+            f"{code} is not the acceptance code of {milestone.id} as it stands",
+            hint=f"`git workflow next --id {milestone.id}` shows the current gate",
+        )
+    return None
+
+
+def cancel(ctx: Context, reason: str, milestone_id: str | None = None) -> Json:
+    with ctx.transaction("milestone cancel") as tx:
+        milestone, tx.reason = _named(ctx, tx, milestone_id), reason
+        rules.cancel(milestone, reason, tx)
+    return ctx.outcome(milestone.id)

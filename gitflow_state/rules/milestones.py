@@ -1,0 +1,190 @@
+"""A Milestone's transitions: membership, one authorization for all, validation and acceptance."""
+
+from gitflow_state.errors import BadInput, Refusal
+from gitflow_state.model.base import Approval, Gate, new_id
+from gitflow_state.model.milestone import Disposition, Membership, Milestone, MilestoneResult
+from gitflow_state.model.task import CLOSED, Evidence, Task
+from gitflow_state.rules import membership, result, tasks
+from gitflow_state.rules.world import World
+from gitflow_state.values import Json, digest, listed
+
+MOST_MEMBERS = 500
+
+
+def members(milestone: Milestone, world: World) -> list[Task]:
+    return [world.get(Task, name) for name in milestone.required]
+
+
+def unaccepted(milestone: Milestone, world: World) -> list[Task]:
+    """The members that merged unattended, whether or not they are still required."""
+    everyone = (world.get(Task, member.task_id) for member in milestone.memberships)
+    return [task for task in everyone if task.status == "merged" and task.acceptance is None]
+
+
+def require_open(milestone: Milestone) -> None:
+    if milestone.is_closed:
+        raise Refusal(
+            "milestone_closed",
+            f"{milestone.id} is {milestone.status}",
+            hint="start another: `git workflow milestone new`",
+        )
+
+
+def _require_distinct(ids: list[str]) -> None:
+    if len(set(ids)) < len(ids):
+        twice = next(name for name in ids if ids.count(name) > 1)
+        raise BadInput("duplicate_member", f"{twice} is named twice", hint="name each Task once")
+
+
+def create(fields: Json, members: list[Task], world: World) -> Milestone:
+    _require_distinct([task.id for task in members])
+    identity = {"id": new_id("MS-"), "projectId": world.project.project_id}
+    milestone = Milestone.parse({**fields, **identity, "memberships": []}, "Milestone")
+    world.add(milestone)
+    for task in members:
+        _set_membership(milestone, task, "required", None, world)
+    return milestone
+
+
+def _set_membership(
+    milestone: Milestone, task: Task, disposition: Disposition, reason: str | None, world: World
+) -> None:
+    known = next((member for member in milestone.memberships if member.task_id == task.id), None)
+    if disposition == "required":
+        if task.status == "cancelled":
+            raise Refusal("task_closed", f"{task.id} is cancelled", hint="create another with `git workflow task new`")
+        other = membership.milestone_of(task, world)
+        if other and other.id != milestone.id and not other.is_closed and task.id in other.required:
+            raise Refusal(
+                "member_taken",
+                f"{other.id} already requires {task.id}",
+                hint=f"release it: `git workflow milestone amend --id {other.id} --waive {task.id} --reason TEXT`",
+            )
+        if task.status != "merged":
+            task.milestone_id = milestone.id
+    elif known is None:
+        raise BadInput(
+            "not_a_member", f"{task.id} is not in {milestone.id}", hint=f"see `git workflow show {milestone.id}`"
+        )
+    if known:
+        known.disposition, known.reason = disposition, reason
+    elif len(milestone.memberships) == MOST_MEMBERS:
+        raise BadInput("input_too_large", f"a Milestone has at most {MOST_MEMBERS} members", hint="split it")
+    else:
+        milestone.memberships.append(Membership(task_id=task.id, reason=reason))
+
+
+def amend(
+    milestone: Milestone, changes: list[tuple[Task, Disposition]], fields: Json, reason: str, world: World
+) -> None:
+    """Change members, title, outcome, checks or `unattended`. The authorization and any validation lapse."""
+    require_open(milestone)
+    _require_distinct([task.id for task, _ in changes])
+    before = milestone.plan_hash()
+    amended = Milestone.parse({**milestone.dump(), **fields}, "Milestone")
+    for name in fields:
+        setattr(milestone, name, getattr(amended, name))
+    for task, disposition in changes:
+        _set_membership(milestone, task, disposition, reason, world)
+    if milestone.plan_hash() == before and milestone.objection is None:
+        raise Refusal("nothing_to_amend", "the Milestone is already so", hint="`git workflow milestone amend -h`")
+    milestone.membership_revision += 1
+    for approval in milestone.authorizations[-1:]:
+        approval.superseded_at = approval.superseded_at or world.now
+    _forget_validation(milestone)
+    milestone.status = "draft"
+
+
+def _forget_validation(milestone: Milestone) -> None:
+    milestone.validation = milestone.result = milestone.evidence_hash = milestone.gate = None
+    milestone.objection = milestone.rejected_hash = None
+
+
+def _authorization_binds(milestone: Milestone, world: World) -> Json | None:
+    """None while a member lacks a Plan, or was cancelled."""
+    required = members(milestone, world)
+    if any(task.status in ("draft", "cancelled") or task.knowledge_map_hash is None for task in required):
+        return None
+    return {
+        "planHash": milestone.plan_hash(),
+        "definitionHash": milestone.plan_hash(),
+        "membershipRevision": milestone.membership_revision,
+        "tasks": {task.id: task.authorization_binds() for task in required if task.status not in CLOSED},
+    }
+
+
+def settle(milestone: Milestone, world: World) -> None:
+    """Until it is authorized, the gate follows the members' Plans. A rejected one returns only when they change."""
+    if milestone.status not in ("draft", "awaiting_execution_authorization"):
+        return
+    binds = _authorization_binds(milestone, world)
+    if binds is None or digest(binds) == milestone.rejected_hash:
+        milestone.status, milestone.gate = "draft", None
+    elif milestone.gate is None or milestone.gate.binds != binds:
+        _forget_validation(milestone)
+        milestone.status = "awaiting_execution_authorization"
+        milestone.gate = Gate(kind="milestone_execution_authorization", binds=binds)
+
+
+def _share(approval: Approval, task: Task) -> Approval:
+    return approval.model_copy(update={"binds": approval.binds["tasks"][task.id], "signature": None})
+
+
+def approve(milestone: Milestone, approval: Approval, world: World) -> None:
+    bound = [world.get(Task, name) for name in approval.binds["tasks"]]
+    if approval.kind == "milestone_execution_authorization":
+        milestone.authorizations.append(approval)
+        milestone.status = "active"
+        for task in bound:
+            if task.status == "awaiting_execution_authorization":
+                tasks.authorize(task, _share(approval, task))
+    else:
+        milestone.status, milestone.acceptance = "accepted", approval
+        milestone.accepted_head = approval.binds["head"]
+        for task in bound:
+            result.accept(task, _share(approval, task))
+
+
+def reject(milestone: Milestone, reason: str, world: World) -> None:
+    milestone.objection = reason
+    if milestone.status == "awaiting_final_acceptance":
+        milestone.status, milestone.result = "active", None
+    else:
+        milestone.status, milestone.rejected_hash = "draft", digest(_authorization_binds(milestone, world))
+
+
+def require_complete(milestone: Milestone, world: World) -> None:
+    require_open(milestone)
+    follow = f"`git workflow next --id {milestone.id}` says what it needs"
+    if milestone.status not in ("active", "awaiting_final_acceptance"):
+        raise Refusal("not_authorized", f"{milestone.id} is not authorized", hint=follow)
+    if open_ones := [task.id for task in members(milestone, world) if task.status != "merged"]:
+        raise Refusal("members_not_merged", f"required, and not merged: {listed(open_ones)}", hint=follow)
+
+
+def validate(milestone: Milestone, evidence: Evidence, failure: str | None, world: World) -> None:
+    """Record the checks at the base's HEAD. If they passed, ask for acceptance under a new code."""
+    require_complete(milestone, world)
+    _forget_validation(milestone)
+    milestone.status, milestone.validation, milestone.objection = "active", evidence, failure
+    if failure:
+        return
+    results = {task.id: task.result.hash() for task in members(milestone, world) if task.result}
+    milestone.result = MilestoneResult(head=evidence.commit, tasks=results)
+    milestone.status, milestone.evidence_hash = "awaiting_final_acceptance", evidence.hash()
+    binds = {
+        "planHash": milestone.plan_hash(),
+        "resultHash": milestone.result.hash(),
+        "evidenceHash": milestone.evidence_hash,
+        "head": evidence.commit,
+        "tasks": {task.id: task.acceptance_binds() for task in unaccepted(milestone, world)},
+    }
+    milestone.gate = Gate(kind="milestone_final_acceptance", binds=binds)
+
+
+def cancel(milestone: Milestone, reason: str, world: World) -> None:
+    """Nothing in Git is reversed. Each member that merged unattended now asks for its own acceptance."""
+    require_open(milestone)
+    milestone.status, milestone.cancellation_reason, milestone.gate = "cancelled", reason, None
+    for task in unaccepted(milestone, world):
+        task.gate = Gate(kind="task_final_acceptance", binds=task.acceptance_binds())
