@@ -1,0 +1,117 @@
+import pytest
+
+COUNTED = {"paths": ["src/**"], "checks": ["echo >>../runs; test ! -f poison"]}
+
+
+def runs(project):
+    return len(project.path.with_name("runs").read_text())
+
+
+def move_base(project, files):
+    """Someone's exception lands on main while the Task waits."""
+    project.git("switch", "-q", "main")
+    project.stage(files)
+    project.approve(project.wf("allow", "--reason", "Urgent"))
+    project.commit(files)
+    project.git("switch", "-q", "-")
+
+
+def test_a_moved_base_is_merged_in_and_checked_again(project):
+    task = project.accepted(None, COUNTED)
+    move_base(project, {"README.md": "moved\n"})
+    assert project.wf("task", "merge")["status"] == "merged"
+    assert runs(project) == 2 and project.branch == "main" and project.wf("verify", "--accepted")["ok"]
+    assert project.wf("task", "merge", "--id", task)["commit"] == project.rev()
+
+
+def test_a_failed_landing_check_opens_a_repair_and_leaves_the_base(project):
+    project.accepted(None, COUNTED)
+    move_base(project, {"poison": ""})
+    base = project.rev("main")
+    assert project.wf("task", "merge", status=1)["next"]["step"]["id"] == "R1"
+    assert project.rev("main") == base
+
+
+def test_a_conflict_is_repaired_reviewed_and_accepted_again(project):
+    project.accepted({"src/app.py": "ours\n"})
+    move_base(project, {"src/app.py": "theirs\n", "elsewhere": "x\n"})
+    assert project.wf("task", "merge", status=1)["error"]["code"] == "merge_conflict"
+    assert project.git("status", "--porcelain") == ""
+    project.wf("step", "start")
+    assert project.try_git("merge", "main").status
+    project.commit({"src/app.py": "both\n"})
+    assert [a["action"] for a in project.follow()] == ["work", "review", "approve", "merge", "idle"]
+    assert project.git("show", "main:src/app.py") == "both" and project.wf("verify", "--accepted")["ok"]
+
+
+@pytest.mark.parametrize("rewrite", [("rebase", "-q", "main"), ("merge", "-q", "--no-edit", "main")])
+def test_an_accepted_task_that_was_rebased_keeps_its_acceptance(project, rewrite):
+    text = (project.path / "src/app.py").read_text()
+    task = project.accepted({"src/app.py": text.replace("line 2\n", "two\n")}, COUNTED)
+    move_base(project, {"src/app.py": text.replace("line 19\n", "nineteen\n")})
+    project.git(*rewrite)
+    assert [a["action"] for a in project.follow()] == ["refresh", "merge", "idle"]
+    assert runs(project) == 2 and project.wf("verify", "--accepted")["ok"] and task in project.note("main^2")
+
+
+def test_an_old_acceptance_never_covers_new_content(project):
+    project.accepted()
+    project.stage({"src/limit.py": "LIMIT = 2\n"})
+    project.git("-c", "core.hooksPath=/dev/null", "commit", "-q", "--amend", "--no-edit")
+    project.wf("verify", "--accepted", status=1)
+    assert project.wf("task", "merge", status=1)["error"]["code"] == "content_changed"
+    assert "approve" in [a["action"] for a in project.follow()]
+
+
+def test_a_step_stays_traceable_through_an_amend(project):
+    task = project.started("src/**", "lib/**")
+    project.commit({"src/a": "a"}), project.wf("step", "complete"), project.wf("step", "start")
+    project.git("commit", "-q", "--amend", "-m", "Reworded")
+    assert task in project.wf("verify")["commits"][0]["reason"]
+    project.commit({"lib/b": "b"}), project.wf("step", "complete")
+    assert "Step: S1" in project.note("HEAD~") and "Step: S1" not in project.note()
+
+
+def test_pull_rebase_after_a_merge_keeps_the_work_covered(project):
+    teammate = project.add_remote().clone("teammate")
+    teammate.commit({"theirs": "x\n"}), teammate.git("push", "-q")
+    task = project.merged()
+    project.git("pull", "-q", "--rebase")
+    assert task in project.wf("verify", "--accepted", "origin/main..")["commits"][0]["reason"]
+    project.git("push", "-q")
+
+
+def test_an_interrupted_merge_is_finished_without_a_second_commit(project):
+    task = project.accepted()
+    before = project.rev("refs/workflow/state")
+    landed = project.wf("task", "merge")["commit"]
+    project.git("update-ref", "refs/workflow/state", before)
+    assert project.wf("task", "merge", "--id", task)["commit"] == landed == project.rev("main")
+
+
+def test_the_base_moves_in_the_worktree_that_holds_it_and_keeps_its_edits(project):
+    other = project.add_worktree("other")
+    other.accepted({"src/app.py": "new\n"})
+    project.write({"src/app.py": "unsaved\n"})
+    assert other.refused("task", "merge")["code"] == "dirty_tree"
+    project.git("restore", "."), project.write({"setup.cfg": "unsaved\n"})
+    other.wf("task", "merge")
+    assert (project.path / "src/app.py").read_text() == "new\n" and project.git("status", "-s") == " M setup.cfg"
+
+
+def test_a_stacked_task_cannot_land_the_unaccepted_one_beneath_it(project):
+    lower = project.completed()
+    project.git("switch", "-qc", "upper")
+    upper = project.accepted({"lib/a": "a"}, "lib/**", title="Upper")
+    assert project.refused("task", "merge")["code"] == "unaccepted_commit"
+    assert [a["id"] for a in project.follow() if a["action"] == "merge"] == [lower, upper]
+    assert project.wf("verify", "--accepted")["ok"]
+
+
+@pytest.mark.parametrize("mishap", ["branch -m renamed", "switch -q main;branch -D task/rate-limiting"])
+def test_a_renamed_or_deleted_branch_is_no_dead_end(project, mishap):
+    task = project.completed()
+    for command in mishap.split(";"):
+        project.git(*command.split())
+    project.follow()
+    assert project.show(task)["status"] == "merged" and (project.path / "src/limit.py").exists()
