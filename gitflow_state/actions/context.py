@@ -87,6 +87,12 @@ class Context:
                 f"{record.id} is at revision {record.revision}, not {self.expected_revision}",
                 hint=f"read it again with `git workflow show {record.id}`, then decide afresh",
             )
+        for divergence in State(self.repo).linked("diverged", record.id):
+            raise Conflict(
+                "diverged",
+                f"two clones changed {record.id}, and no one has chosen between the versions",
+                hint=f"`git workflow resolve --id {divergence}` shows both",
+            )
         return record
 
     def choose(self, state: State, text: str | None, prefix: str, *statuses: str) -> str:

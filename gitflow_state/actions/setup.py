@@ -58,6 +58,8 @@ def init(
             if tx.knowledge.status == "rejected":
                 knowledge.propose_scan(tx, repo.head())
     equip(ctx)
+    if approvers:
+        local.pin(repo, wanted["approvers"])
     state = ctx.state()
     answer = ctx.outcome(layout.PROJECT_ID if state.entry(layout.PROJECT_ID) else layout.MAP_ID, created=created)
     if answer["next"]["action"] == "idle":
@@ -108,13 +110,18 @@ def equip(ctx: Context) -> None:
     with locked(repo):
         local.name_clone(repo)
         hooks.install(repo)
-        if repo.objects.id(layout.NOTES_REF) is None:  # `git log` would warn of a missing notes ref
-            batch = Batch(repo)
-            empty = batch.commit(repo.git("mktree"), [], "git workflow", "Notes by git workflow\n")
-            batch.write()
-            swap(repo, layout.NOTES_REF, empty, None, "init")
-        if layout.NOTES_REF not in repo.run("config", "--get-all", "notes.displayRef").text.split("\n"):
-            repo.git("config", "--local", "--add", "notes.displayRef", layout.NOTES_REF)
+        show_notes(repo)
+
+
+def show_notes(repo: Repo) -> None:
+    """Make `git log` show the notes. Hold the lock."""
+    if repo.objects.id(layout.NOTES_REF) is None:  # `git log` would warn of a missing notes ref
+        batch = Batch(repo)
+        empty = batch.commit(repo.git("mktree"), [], "git workflow", "Notes by git workflow\n")
+        batch.write()
+        swap(repo, layout.NOTES_REF, empty, None, "init")
+    if layout.NOTES_REF not in repo.run("config", "--get-all", "notes.displayRef").text.split("\n"):
+        repo.git("config", "--local", "--add", "notes.displayRef", layout.NOTES_REF)
 
 
 def uninstall(ctx: Context) -> Json:

@@ -30,6 +30,8 @@ def broken_assumption(state: State, entry: Json, *, named: bool) -> tuple[str, J
 
 def answer(state: State, entry: Json, *, named: bool) -> Json:
     """What an entry says here and now."""
+    for divergence in filter(None, map(state.entry, state.linked("diverged", entry["id"]))):
+        return dict(divergence["answer"])
     return (broken_assumption(state, entry, named=named) or ("", entry["answer"]))[1]
 
 

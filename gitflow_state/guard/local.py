@@ -47,3 +47,12 @@ def is_trusted(repo: Repo, definition_hash: str) -> bool:
 
 def trust(repo: Repo, definition_hash: str) -> None:
     write(path(repo, "authorized", definition_hash), b"")
+
+
+def pin(repo: Repo, approvers: list[str]) -> None:
+    """Remember approvers that someone named in this clone. A Plan that one of them signed may run here."""
+    write(path(repo, "approvers"), "\n".join(approvers).encode())
+
+
+def pinned(repo: Repo) -> list[str]:
+    return read(path(repo, "approvers")).splitlines()

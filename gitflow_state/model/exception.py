@@ -28,7 +28,10 @@ class Exemption(Record):
     head: ObjectId | None  # the commit that the change was made on
     commits: list[ObjectId] = []
     changes: list[Edit]
+    lands: str | None = None  # the accepted Task that these commits landed, with a difference
+    difference: list[str] = []
     approval: Approval | None = None
 
     def content_hash(self) -> str:
-        return digest([self.reason, self.head, self.commits, [edit.dump() for edit in self.changes]])
+        edits = [edit.dump() for edit in self.changes]
+        return digest([self.reason, self.head, self.commits, edits, self.lands, self.difference])

@@ -36,4 +36,6 @@ def story(task: Task, steps: list[Step], whole: bool = False) -> list[str]:
         lines += review_lines(task.result.review)
         waiting = f"not yet; merged unattended under {task.milestone_id}"
         lines.append(f"Accepted: {approved(task.acceptance) if task.acceptance else waiting}")
+        if task.landing and task.landing.how == "exception":
+            lines.append(f"Landed: as {task.landing.commit[:12]}, with a difference that a person allowed")
     return lines

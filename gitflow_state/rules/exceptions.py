@@ -2,14 +2,17 @@
 
 from gitflow_state.model.base import Approval, Gate, new_id
 from gitflow_state.model.exception import Edit, Exemption
+from gitflow_state.model.task import Landing, Task
 from gitflow_state.model.words import labelled
-from gitflow_state.rules import answers
+from gitflow_state.rules import answers, result
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
 
-def request(reason: str, head: str | None, commits: list[str], edits: list[Edit], world: World) -> Exemption:
-    fields = {"reason": reason, "head": head, "commits": commits, "changes": edits}
+def request(
+    reason: str, head: str | None, commits: list[str], edits: list[Edit], world: World, **more: object
+) -> Exemption:
+    fields = {"reason": reason, "head": head, "commits": commits, "changes": edits, **more}
     record = Exemption.parse({**fields, "id": new_id("EXC-"), "projectId": world.project.project_id}, "exception")
     record.gate = Gate(kind="exception", binds={"changeHash": record.content_hash(), "head": head})
     world.add(record)
@@ -22,6 +25,8 @@ def withdraw(record: Exemption) -> None:
 
 def approve(record: Exemption, approval: Approval, world: World) -> None:
     record.status, record.approval = "approved", approval
+    if record.lands and (task := world.get(Task, record.lands)).status == "accepted":
+        result.land(task, Landing(commit=record.commits[-1], how="exception", at=world.now))
 
 
 def reject(record: Exemption, reason: str, world: World) -> None:
@@ -45,5 +50,7 @@ def entry(record: Exemption, world: World) -> Json | None:
     if record.gate is None:
         return None
     lines = [f"Reason: {record.reason}", *labelled("Commit", record.commits), "Changes:", *map(_row, record.changes)]
+    if record.lands:
+        lines += [f"Counts as the landing of {record.lands}. It differs from what was accepted:", *record.difference]
     answer = answers.ask(record.question(), "Allow this change without a Task?", lines)
     return answers.entry(record, record.reason, "person", "02", answer)

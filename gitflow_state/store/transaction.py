@@ -67,9 +67,15 @@ class Transaction(Snapshot):
         return entries
 
     def commit(self) -> None:
-        changed = self._settle()
-        if not changed:
-            return
+        if changed := self._settle():
+            self._write(changed)
+
+    def _advance(self, batch: Batch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
+        """The new and the old value of the state ref."""
+        parent = self._state.commit if self._state else None
+        return batch.commit(tree, [parent] if parent else [], self.actor, self._message(changed)), parent
+
+    def _write(self, changed: list[Record]) -> None:
         batch = Batch(self.repo)
         files = agenda.agenda_files(self._state, self._entries(changed))
         if any(record.id in (layout.PROJECT_ID, layout.MAP_ID) for record in changed):
@@ -87,10 +93,9 @@ class Transaction(Snapshot):
             new_notes |= {c: notes.text(lines, blob) for c, lines in notes_of(record).items() if told.get(c) != lines}
         blobs = {data: batch.blob(data) for data in set(files.values()) if data is not None}
         edits |= {path: None if data is None else blobs[data] for path, data in files.items()}
-        parent, base = (self._state.commit, self._state.tree) if self._state else (None, None)
-        tree = batch.tree(base, edits)
+        tree = batch.tree(self._state.tree if self._state else None, edits)
         assert tree
-        commit = batch.commit(tree, [parent] if parent else [], self.actor, self._message(changed))
+        commit, parent = self._advance(batch, tree, changed)
         noted = notes.prepare(batch, new_notes, self.actor) if new_notes else None
         batch.write()
         swap(self.repo, layout.STATE_REF, commit, parent, self.event)
