@@ -1,9 +1,10 @@
 """The words of a note: `Key: value` lines that someone who has never seen the tool can read in `git log`."""
 
+from gitflow_state.guard.phrases import last_checks
 from gitflow_state.model.base import Record
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.task import Step, Task
-from gitflow_state.model.words import approved, checked, labelled, last_checks, review_lines
+from gitflow_state.model.words import approved, check_lines, labelled, review_lines
 
 
 def notes_of(record: Record) -> dict[str, list[str]]:
@@ -24,14 +25,14 @@ def notes_of(record: Record) -> dict[str, list[str]]:
 
 
 def story(task: Task, steps: list[Step], whole: bool = False) -> list[str]:
-    runs = last_checks(task) if whole else [run for step in steps if step.evidence for run in step.evidence.checks]
+    runs = [run.dump() for step in steps if step.evidence for run in step.evidence.checks]
     lines = [f"Task: {task.title} ({task.id})"]
     lines += labelled("Objective", task.plan_objective if whole else None)
     lines += [f"Step: {step.id} {step.title}, within {', '.join(step.paths)}" for step in steps]
     for yes in task.authorizations[-1:]:
         bound = f"plan {yes.binds['planHash'][:8]}, knowledge map {yes.binds['knowledgeMapRevision']}"
         lines.append(f"Authorized: {approved(yes)} ({bound})")
-    lines += labelled("Checked", [checked(run) for run in runs])
+    lines += check_lines(last_checks(task.dump()) if whole else runs)
     if whole and task.result:
         lines += review_lines(task.result.review)
         waiting = f"not yet; merged unattended under {task.milestone_id}"

@@ -2,35 +2,23 @@
 
 import difflib
 
+from gitflow_state.guard import phrases
 from gitflow_state.model.base import Approval
 from gitflow_state.model.plan import Brief
-from gitflow_state.model.task import CheckRun, ReviewOutcome, Task
+from gitflow_state.model.task import ReviewOutcome, Task
 from gitflow_state.values import Json, counted
-
-_CHANNELS = {
-    "command": "relayed by a command",
-    "terminal": "witnessed at a terminal",
-    "chat": "witnessed in the agent's chat",
-    "elicitation": "witnessed in an MCP prompt",
-    "ssh": "signed with an SSH key",
-}
 
 
 def approved(approval: Approval) -> str:
-    return f"{approval.actor}, {_CHANNELS[approval.channel]}, {approval.at[:10]}"
+    return phrases.approved(approval.dump())
 
 
-def checked(run: CheckRun) -> str:
-    outcome = f"failed with status {run.exit_status}" if run.exit_status else "passed"
-    return f"{run.command} {outcome} in {run.duration_ms / 1000:.1f} s"
+def check_lines(runs: list[Json]) -> list[str]:
+    return [f"Checked: {phrases.checked(run)}" for run in runs]
 
 
 def review_lines(review: ReviewOutcome) -> list[str]:
-    words = f"{review.reviewer}, {review.independence}, approved in round {review.rounds}"
-    return [
-        f"Reviewed: No independent review ({words})" if review.independence == "claimed" else f"Reviewed: {words}",
-        *labelled("Rejected finding", review.rejected_findings),
-    ]
+    return [f"Reviewed: {phrases.reviewed(review.dump())}", *labelled("Rejected finding", review.rejected_findings)]
 
 
 def labelled(label: str, values: list[str] | str | None) -> list[str]:
@@ -97,14 +85,6 @@ def authorization_lines(task: Task) -> list[str]:
     ]
 
 
-def last_checks(task: Task) -> list[CheckRun]:
-    """The latest run of each command."""
-    evidence = [*(step.evidence for step in task.steps if step.evidence), *task.rechecks]
-    return list(
-        {run.command: run for one in sorted(evidence, key=lambda e: e.recorded_at) for run in one.checks}.values()
-    )
-
-
 def acceptance_lines(task: Task) -> list[str]:
     result = task.result
     assert result
@@ -118,6 +98,6 @@ def acceptance_lines(task: Task) -> list[str]:
         f" (git diff {result.base[:12]} {result.head[:12]})",
         *(f"  {stat.path} +{stat.added} -{stat.removed}" for stat in result.stat),
         *([f"  and {counted(unlisted, 'smaller change')}"] if unlisted else []),
-        *labelled("Checked", [checked(run) for run in last_checks(task)] or "nothing: the Plan has no checks"),
+        *(check_lines(phrases.last_checks(task.dump())) or ["Checked: nothing, as the Plan has no checks"]),
         *review_lines(result.review),
     ]

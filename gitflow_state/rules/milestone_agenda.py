@@ -107,9 +107,8 @@ def _authorization_lines(milestone: Milestone, required: list[Task]) -> list[str
 
 def _acceptance_lines(milestone: Milestone, world: World) -> list[str]:
     assert milestone.validation
-    checks = [words.checked(run) for run in milestone.validation.checks]
     lines = [*_own_lines(milestone), f"Validated at: {milestone.validation.commit}"]
-    lines += words.labelled("Checked", checks or "nothing: the Milestone has no checks")
+    lines += words.check_lines(milestone.validation.dump()["checks"]) or ["Checked: nothing, as it has no checks"]
     for task in members(milestone, world):
         if task.acceptance:
             lines.append(f"Accepted earlier: {task.title} ({task.id})")

@@ -100,7 +100,7 @@ def _forget_validation(milestone: Milestone) -> None:
     milestone.objection = milestone.rejected_hash = None
 
 
-def _authorization_binds(milestone: Milestone, world: World) -> Json | None:
+def authorization_binds(milestone: Milestone, world: World) -> Json | None:
     """None while a member lacks a Plan, or was cancelled."""
     required = members(milestone, world)
     if any(task.status in ("draft", "cancelled") or task.knowledge_map_hash is None for task in required):
@@ -117,7 +117,7 @@ def settle(milestone: Milestone, world: World) -> None:
     """Until it is authorized, the gate follows the members' Plans. A rejected one returns only when they change."""
     if milestone.status not in ("draft", "awaiting_execution_authorization"):
         return
-    binds = _authorization_binds(milestone, world)
+    binds = authorization_binds(milestone, world)
     if binds is None or digest(binds) == milestone.rejected_hash:
         milestone.status, milestone.gate = "draft", None
     elif milestone.gate is None or milestone.gate.binds != binds:
@@ -150,7 +150,7 @@ def reject(milestone: Milestone, reason: str, world: World) -> None:
     if milestone.status == "awaiting_final_acceptance":
         milestone.status, milestone.result = "active", None
     else:
-        milestone.status, milestone.rejected_hash = "draft", digest(_authorization_binds(milestone, world))
+        milestone.status, milestone.rejected_hash = "draft", digest(authorization_binds(milestone, world))
 
 
 def require_complete(milestone: Milestone, world: World) -> None:
@@ -172,14 +172,18 @@ def validate(milestone: Milestone, evidence: Evidence, failure: str | None, worl
     results = {task.id: task.result.hash() for task in members(milestone, world) if task.result}
     milestone.result = MilestoneResult(head=evidence.commit, tasks=results)
     milestone.status, milestone.evidence_hash = "awaiting_final_acceptance", evidence.hash()
-    binds = {
+    milestone.gate = Gate(kind="milestone_final_acceptance", binds=acceptance_binds(milestone, world))
+
+
+def acceptance_binds(milestone: Milestone, world: World) -> Json:
+    assert milestone.result and milestone.validation
+    return {
         "planHash": milestone.plan_hash(),
         "resultHash": milestone.result.hash(),
-        "evidenceHash": milestone.evidence_hash,
-        "head": evidence.commit,
+        "evidenceHash": milestone.validation.hash(),
+        "head": milestone.validation.commit,
         "tasks": {task.id: task.acceptance_binds() for task in unaccepted(milestone, world)},
     }
-    milestone.gate = Gate(kind="milestone_final_acceptance", binds=binds)
 
 
 def cancel(milestone: Milestone, reason: str, world: World) -> None:
