@@ -10,7 +10,7 @@ from gitflow_state.errors import Broken, Conflict
 from gitflow_state.git import locks
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import local
-from gitflow_state.guard.layout import STATE_REF
+from gitflow_state.guard.layout import NOTES_REF, STATE_REF
 from gitflow_state.store.objects import DURABLE
 
 # Deleting a ref deletes its reflog, so a second ref follows the state. Only `doctor` reads it.
@@ -39,22 +39,28 @@ def locked(repo: Repo) -> Iterator[None]:
         os.close(descriptor)
 
 
-def swap(repo: Repo, ref: str, new: str, old: str | None, why: str) -> None:
-    """Move one of the tool's own refs from `old`, or fail. Hold the lock. The reflog keeps each value."""
-    followers = [BACKUP_REF] if ref == STATE_REF else []
-    # Git moves the refs in this order, so the backup never names a state that was not published.
-    updates = [f"update {ref} {new} {old or '0' * len(new)}", *(f"update {name} {new}" for name in followers)]
-    request = os.fsencode("\n".join(["start", *updates, "commit", ""]))
+def swap(
+    repo: Repo, ref: str, new: str, old: str | None, why: str, noted: tuple[str, str | None] | None = None
+) -> None:
+    """Move one of the tool's own refs from `old`, or fail. Hold the lock. The reflog keeps each value.
+
+    `noted` is the new and the old value of the notes, which then move in the same call to Git.
+    """
+    moves = {ref: (new, old), **({NOTES_REF: noted} if noted else {})}
+    updates = {name: f"{after} {before or '0' * len(after)}" for name, (after, before) in moves.items()}
+    # Git moves the refs in this order, so neither notes nor backup tell of a state that was not published.
+    updates |= {BACKUP_REF: new} if ref == STATE_REF else {}
+    request = os.fsencode("start\n" + "".join(f"update {name} {ids}\n" for name, ids in updates.items()) + "commit\n")
     for _ in range(_ATTEMPTS):
         result = repo.run(*DURABLE, "update-ref", "--create-reflog", "-m", why, "--stdin", data=request)
-        if result.ok or (found := repo.objects.id(ref)) == new:
+        if result.ok or repo.objects.id(ref) == new:
             return
-        if found != old:
+        if moved := [name for name, (_, before) in moves.items() if repo.objects.id(name) != before]:
             raise Conflict(
-                "state_moved", f"something else moved {ref}; nothing was written", hint="run the command again"
+                "state_moved", f"something else moved {moved[0]}; nothing was written", hint="run the command again"
             )
         # No other writer of ours is alive, so a lock that `git gc` does not soon give up is a killed one's.
-        for path in locks.stale(locks.of_refs(repo, ref, *followers)):
+        for path in locks.stale(locks.of_refs(repo, *updates)):
             path.unlink(missing_ok=True)
     raise Broken(
         "ref_not_written",
