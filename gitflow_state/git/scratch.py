@@ -94,7 +94,7 @@ class Scratch:
         trees = []
         for mode, blob in (version.split() for version in (before, after, onto)):
             kind = "commit" if mode == "160000" else "blob"
-            if kind == "blob":
+            if kind == "blob" and not self.start("cat-file", "-e", blob).finish().ok:
                 self._repo.objects.size(blob)  # a partial clone fetches it
             trees.append(self.git("mktree", data=f"{mode} {kind} {blob}\tfile\n".encode()))
         tree = self.apply(*trees)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import ExitStack
 
 from gitflow_state.git.changes import MERGED, Changes, between
 from gitflow_state.guard import wiring
@@ -70,18 +71,20 @@ class Exceptions:
         return self._gives(pairs, old, new) and self._gives(back, new, old)
 
     def _gives(self, pairs: list[tuple[Version, Version]], version: Version, wanted: Version) -> bool:
-        for before, after in pairs:
-            if version == before:
-                version = after
-            elif not (before and after and version) or version == after:
-                return False
-            else:
-                from gitflow_state.git.scratch import Scratch
-
-                with Scratch(self.repo) as scratch:
-                    version = scratch.apply_to_blob(before, after, version)
-                if version is None:
+        with ExitStack() as stack:
+            scratch = None  # one for all pairs, since it alone holds the blobs that it has merged
+            for before, after in pairs:
+                if version == before:
+                    version = after
+                elif not (before and after and version) or version == after:
                     return False
+                else:
+                    from gitflow_state.git.scratch import Scratch
+
+                    scratch = scratch or stack.enter_context(Scratch(self.repo))
+                    version = scratch.apply_to_blob(before, after, version)
+                    if version is None:
+                        return False
         return version == wanted
 
     def _used_before(self, record: Json, old: Version, new: Version, path: str, parent: str | None) -> bool:
