@@ -4,10 +4,12 @@ from itertools import islice
 
 from gitflow_state.actions.context import Context
 from gitflow_state.git import worktrees
-from gitflow_state.guard import agenda, layout, local
+from gitflow_state.guard import agenda, layout, local, phrases
+from gitflow_state.guard.commits import base_tip
+from gitflow_state.guard.state import State
 from gitflow_state.values import Json
 
-_SHOWN_PER_LANE = 8
+_SHOWN_PER_LANE = 5
 
 
 def next_action(ctx: Context, record_id: str | None = None) -> Json:
@@ -18,6 +20,17 @@ def show(ctx: Context, record_id: str | None = None) -> Json:
     """The record itself."""
     state = ctx.state()
     return state.record(ctx.choose(state, record_id, "" if record_id or not state.settings["approved"] else "TASK-"))
+
+
+def show_in_context(ctx: Context, record_id: str | None = None) -> Json:
+    """A record with what helps to read it: its Review, dependencies or members, and what it needs next."""
+    record = show(ctx, record_id)
+    state = State(ctx.repo)
+    names = [*(record.get(key) for key in ("reviewId", "milestoneId", "taskId")), *record.get("dependsOn", [])]
+    names += [member["taskId"] for member in record.get("memberships", [])]
+    related = {name: state.record(name) for name in names if name and state.has(name)}
+    upcoming = agenda.next_for(state, record["id"])
+    return {"record": record, "title": phrases.title(record), "related": related, "next": upcoming}
 
 
 def _summary(entry: Json) -> Json:
@@ -35,18 +48,47 @@ def list_tasks(ctx: Context, everything: bool = False, limit: int | None = None)
     return {"tasks": tasks[:limit], "more": bool(limit and len(tasks) > limit)}
 
 
+def _where(state: State, entry: Json) -> Json:
+    """Which Step of an entry is running, and in which worktree or clone."""
+    if not entry.get("permit") or not (held := state.record(entry["id"])["lease"]):
+        return {"step": None, "where": None}
+    if held["clone"] != local.clone_id(state.repo):
+        where = f"in {held['actor']}'s clone"
+    elif held["worktree"] == state.repo.worktree_name:
+        where = f"here on {entry['branch']}"
+    else:
+        where = "in the main worktree" if held["worktree"] == "." else f"in the worktree {held['worktree']}"
+    return {"step": entry["permit"]["label"].partition(' "')[0], "where": where}
+
+
+def _changed_documents(state: State, record: Json, commit: str | None) -> list[str]:
+    blobs = state.repo.objects.blobs(commit, [entry["path"] for entry in record["entries"]])
+    return [entry["path"] for entry in record["entries"] if blobs[entry["path"]] != entry["blob"]]
+
+
 def status(ctx: Context) -> Json:
     """The best few of each lane, each with what it needs, and how many there are."""
     state = ctx.state()
     lanes = {
         lane: [
-            {**_summary(entry), "next": agenda.answer(state, entry, named=False)}
+            {**_summary(entry), **_where(state, entry), "next": agenda.answer(state, entry, named=False)}
             for entry in islice(state.lane(lane), _SHOWN_PER_LANE)
         ]
         for lane in layout.LIVE_LANES
     }
-    counts = {lane: state.count(lane) for lane in layout.LANES}
-    return {"branch": ctx.repo.branch, "counts": counts, **lanes, "next": agenda.next_action(state)}
+    open_milestones = state.linked("milestone")
+    milestones = [
+        {key: entry[key] for key in ("id", "title", "status", "progress")}
+        for entry in filter(None, map(state.entry, open_milestones[:_SHOWN_PER_LANE]))
+    ]
+    return {
+        "branch": ctx.repo.branch,
+        "counts": {**{lane: state.count(lane) for lane in layout.LANES}, "milestones": len(open_milestones)},
+        **lanes,
+        "milestones": milestones,
+        "changedDocuments": _changed_documents(state, state.record(layout.MAP_ID), base_tip(state)),
+        "next": agenda.next_action(state),
+    }
 
 
 def policy(ctx: Context) -> Json:
@@ -56,9 +98,9 @@ def policy(ctx: Context) -> Json:
 
 def knowledge_map(ctx: Context) -> Json:
     """The Map, and which of its files differ at HEAD."""
-    record = ctx.state().record(layout.MAP_ID)
-    blobs = ctx.repo.objects.blobs(ctx.repo.head(), [entry["path"] for entry in record["entries"]])
-    changed = [entry["path"] for entry in record["entries"] if blobs[entry["path"]] != entry["blob"]]
+    state = ctx.state()
+    record = state.record(layout.MAP_ID)
+    changed = _changed_documents(state, record, ctx.repo.head())
     return {**record, "stale": bool(changed), "changed": changed}
 
 

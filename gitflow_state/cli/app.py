@@ -1,17 +1,22 @@
 """The top-level command, and the one place where errors become output and an exit status."""
 
+import io
 import signal
+import sys
 
 import click
 
 from gitflow_state import __version__
-from gitflow_state.cli.groups import LazyGroup
+from gitflow_state.cli.groups import RootGroup, suggestions
 from gitflow_state.errors import BadInput, WorkflowError, from_os_error
 from gitflow_state.views.output import print_error
 
 
 @click.group(
-    cls=LazyGroup, package="gitflow_state.cli.commands", context_settings={"help_option_names": ["-h", "--help"]}
+    cls=RootGroup,
+    package="gitflow_state.cli.commands",
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="\b\nExample:\n  git workflow help task new",
 )
 @click.version_option(__version__, prog_name="git workflow")
 def root() -> None:
@@ -21,8 +26,26 @@ def root() -> None:
     """
 
 
+def _usage_error(error: click.ClickException) -> BadInput:
+    ctx = error.ctx if isinstance(error, click.UsageError) else None
+    message = " ".join(error.format_message().split())
+    hint = f"`{ctx.command_path if ctx else 'git workflow'} -h` shows how to use it"
+    if ctx and isinstance(error, click.NoSuchCommand):
+        message = error.message
+        if near := suggestions(ctx, error.command_name):
+            hint = f"did you mean {' or '.join(f'`{name}`' for name in near)}?"
+    return BadInput("usage", message, hint=hint)
+
+
 def main(arguments: list[str]) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a running check is ended too
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a title may hold what the locale cannot
+    if arguments[:1] == ["--complete"]:
+        from gitflow_state.cli.completing import candidates
+
+        sys.stdout.writelines(f"{word}\n" for word in candidates(root, arguments[1:]))
+        return 0
     as_json = "--json" in arguments
     try:
         return int(root.main(arguments, "git workflow", standalone_mode=False) or 0)
@@ -30,9 +53,7 @@ def main(arguments: list[str]) -> int:
         click.echo(error.format_message())
         return 2
     except click.ClickException as error:
-        command = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "git workflow"
-        message = " ".join(error.format_message().split())
-        return print_error(BadInput("usage", message, hint=f"`{command} -h` shows how to use it"), as_json)
+        return print_error(_usage_error(error), as_json)
     except click.Abort:
         return 130
     except BrokenPipeError:

@@ -80,7 +80,19 @@ def writes(render: Render = outcome_text) -> Callable[[Handler], Callable[..., i
         if upcoming and (upcoming["action"] != "idle" or upcoming["warnings"]):
             sys.stdout.write(answer_text(upcoming))
 
-    return lambda handler: _wrap(handler, [*_COMMON, *_WRITING], finish)
+    return lambda handler: _wrap(_with_progress(handler), [*_COMMON, *_WRITING], finish)
+
+
+def _with_progress(handler: Handler) -> Handler:
+    @functools.wraps(handler)
+    def run(call: Call, **parameters: object) -> Any:
+        if not call.as_json and sys.stderr.isatty():
+            from gitflow_state.actions import checks
+
+            checks.announce = terminal.progress
+        return handler(call, **parameters)
+
+    return run
 
 
 def reason_option(help_text: str, **settings: Any) -> Callable[[Handler], Handler]:

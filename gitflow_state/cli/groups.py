@@ -1,14 +1,33 @@
-"""A group whose commands are the modules of a package, so that only the one that runs is imported."""
+"""The tree of commands: loaded on demand, and described for the help, the reference and the man page."""
 
+import inspect
 import keyword
 import os
+import re
+from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
 import click
 
+from gitflow_state.values import Json
+from gitflow_state.views.wrapping import continued
+
+_EXAMPLE = "Example: "
+_SHELL_WORD = re.compile(r"""(?:--[\w-]+ (?!-\w|--))?(?:"[^"]*"|'[^']*'|\S)+""")  # an option stays with its value
+_SECTIONS = {
+    "Set up": ("init", "demo", "policy", "agent", "doctor", "uninstall"),
+    "Ask": ("next", "status", "show", "log", "why", "report"),
+    "Decide": ("approve", "reject", "allow"),
+    "Work": ("task", "step", "review", "refresh", "lease", "run", "job"),
+    "Plan ahead": ("discovery", "milestone", "import", "project-memory", "graph"),
+    "Share and check": ("sync", "resolve", "verify", "state"),
+}
+
 
 class LazyGroup(click.Group):
+    """Its commands are the modules of a package, so that only the one that runs is imported."""
+
     def __init__(self, package: str, **settings: Any) -> None:
         super().__init__(**settings)
         self._package = package
@@ -22,4 +41,72 @@ class LazyGroup(click.Group):
             return None
         module = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
         command: click.Command = import_module(f"{self._package}.{module}").command
+        _set_examples_apart(command)
         return command
+
+
+class RootGroup(LazyGroup):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, commands in sections(ctx).items():
+            with formatter.section(heading):
+                formatter.write_dl([(f"{one.info_name:14}", one.command.get_short_help_str(60)) for one in commands])
+
+
+def _set_examples_apart(command: click.Command) -> None:
+    """Click would refill an example as prose, after which it could not be pasted."""
+    if command.epilog is None:
+        paragraphs = inspect.cleandoc(command.help or "").split("\n\n")
+        examples = [" ".join(text.split()).split(_EXAMPLE)[1:] for text in paragraphs if text.startswith(_EXAMPLE)]
+        rows = [continued(_SHELL_WORD.findall(example), 76, "  ") for several in examples for example in several]
+        command.help = "\n\n".join(text for text in paragraphs if not text.startswith(_EXAMPLE))
+        command.epilog = "\n".join(["\b", "Example:", *(row for one in rows for row in one)]) if rows else ""
+    for inner in getattr(command, "commands", {}).values():
+        _set_examples_apart(inner)
+
+
+def children(ctx: click.Context) -> list[click.Context]:
+    group = ctx.command
+    if not isinstance(group, click.Group):
+        return []
+    found = ((name, group.get_command(ctx, name)) for name in group.list_commands(ctx))
+    return [click.Context(command, ctx, name) for name, command in found if command and not command.hidden]
+
+
+def descendants(ctx: click.Context) -> Iterator[click.Context]:
+    for child in children(ctx):
+        yield child
+        yield from descendants(child)
+
+
+def sections(root: click.Context) -> dict[str, list[click.Context]]:
+    left = {str(child.info_name): child for child in children(root)}
+    named = {heading: [left.pop(name) for name in names if name in left] for heading, names in _SECTIONS.items()}
+    return {heading: commands for heading, commands in {**named, "Other": [*left.values()]}.items() if commands}
+
+
+def described(ctx: click.Context) -> Json:
+    command = ctx.command
+    records = (parameter.get_help_record(ctx) for parameter in command.params if isinstance(parameter, click.Option))
+    return {
+        "command": ctx.command_path,
+        "usage": " ".join([ctx.command_path, *command.collect_usage_pieces(ctx)]),
+        "about": [
+            " ".join(text.split()) for text in inspect.cleandoc(command.help or "").replace("\b", "").split("\n\n")
+        ],
+        "options": [{"option": option, "about": about} for option, about in filter(None, records)],
+        "example": "\n".join(row[2:] for row in (command.epilog or "").split("\n")[2:]),
+        "commands": [child.info_name for child in children(ctx)],
+    }
+
+
+def suggestions(ctx: click.Context, typed: str) -> list[str]:
+    """The commands that a wrong word may mean: a near one at its level, or one at another level."""
+    from difflib import get_close_matches
+
+    typed = typed.lower()
+    for pool, cutoff in ((children(ctx), 0.7), (list(descendants(ctx.find_root())), 0.8), (children(ctx), 0.55)):
+        near = get_close_matches(typed, {str(one.info_name) for one in pool}, 2, cutoff)
+        near = [typed] if typed in near else near
+        if found := [one.command_path for name in near for one in pool if one.info_name == name]:
+            return found[:3]
+    return []

@@ -1,10 +1,13 @@
 """Asking the person at the terminal. A yes here is what the proof `witnessed` stands for."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from gitflow_state.actions.context import Context
+from gitflow_state.errors import WorkflowError
 from gitflow_state.values import Json
-from gitflow_state.views.answers import gate_text
 
 
 def is_present() -> bool:
@@ -23,14 +26,59 @@ def configured_key(ctx: Context) -> str | None:
     return ctx.repo.config("user.signingkey") if ctx.repo.config("gpg.format") == "ssh" else None
 
 
+@contextmanager
+def progress(label: str) -> Iterator[None]:
+    """Show that slow work is going on, if someone is watching."""
+    if sys.stderr.isatty():
+        from gitflow_state.views.progress import spinner
+
+        with spinner(label):
+            yield
+    else:
+        yield
+
+
+def _show_diff(ctx: Context, gate: Json) -> None:
+    """Through Git's pager, with the settings that Git gives it."""
+    import subprocess
+
+    from gitflow_state.actions import gate_diff
+    from gitflow_state.views.gate import diff_text
+    from gitflow_state.views.page import console
+
+    try:
+        text = diff_text(gate_diff.diff(ctx.state(), gate), colour=bool(console(stderr=True).color_system))
+    except WorkflowError as error:
+        sys.stderr.write(error.as_text())
+        return
+    pager, env = ctx.repo.git("var", "GIT_PAGER"), {"LESS": "FRX", "LV": "-c", **os.environ}
+    if subprocess.run(pager, shell=True, input=text.encode(), stdout=sys.stderr, env=env).returncode == 127:
+        sys.stderr.write(text)
+
+
+def confirm(ctx: Context, answer: Json) -> bool:
+    """Ask until the reply is something other than a wish to see the diff."""
+    from gitflow_state.actions import gate_diff
+
+    gate = answer["requiredHumanGate"]
+    has_diff = gate_diff.exists(ctx.state(), gate)
+    question = "\n" + "Type d to see the full diff.\n" * has_diff + "Approve? [y/N] "
+    while (reply := prompt(question)) in ("d", "diff") and has_diff:
+        _show_diff(ctx, gate)
+    return reply in ("y", "yes")
+
+
 def decide(ctx: Context, answer: Json, key: str | None = None) -> Json | None:
     """Show a gate, and approve it on a yes. None is any other answer."""
     from gitflow_state.actions import gates
+    from gitflow_state.views.gate import coloured_gate
 
     code = answer["requiredHumanGate"]["confirmationCode"]
+    sys.stdout.flush()
+    sys.stderr.write(coloured_gate(answer))
     if key is None and gates.needs_signature(ctx, code) and (key := configured_key(ctx)) is None:
-        sys.stderr.write(f"{gate_text(answer)}\nThis gate needs a signature: add --key FILE to `approve`.\n")
+        sys.stderr.write("\nThis gate needs a signature: add --key FILE to `approve`.\n")
         return None
-    if prompt(f"{gate_text(answer)}\nApprove? [y/N] ") not in ("y", "yes"):
+    if not confirm(ctx, answer):
         return None
     return gates.approve(ctx, code, key) if key else gates.approve_witnessed(ctx, code, "terminal")

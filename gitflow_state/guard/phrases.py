@@ -36,3 +36,14 @@ def last_checks(task: Json) -> list[Json]:
     evidence = [*(step["evidence"] for step in task["steps"] if step["evidence"]), *task["rechecks"]]
     runs = (run for one in sorted(evidence, key=lambda one: one["recordedAt"]) for run in one["checks"])
     return list({run["command"]: run for run in runs}.values())
+
+
+def objective(task: Json) -> str | None:
+    found: str | None = task["planObjective"] or (task["brief"] and task["brief"]["goal"])
+    return found
+
+
+def title(record: Json) -> str:
+    """A few words for any record."""
+    named = record.get("title") or record.get("goal") or (record["kind"] == "exception" and record["reason"])
+    return str(named or record["kind"].replace("_", " ").title())

@@ -43,7 +43,7 @@ def _files(work: Json | None) -> list[str]:
 
 def task_markdown(task: Json) -> str:
     """`task` is the stored record."""
-    goal = words.objective(task)
+    goal = phrases.objective(task)
     checks = [f"{code(run['command'])} {phrases.check_outcome(run)}" for run in phrases.last_checks(task)]
     lines = [
         f"## {escaped(task['title'])}",

@@ -81,11 +81,6 @@ def fields(label: str, values: list[str] | str | None) -> list[Field]:
     return [(label, value) for value in ([values] if isinstance(values, str) else values or []) if value]
 
 
-def objective(task: Json) -> str | None:
-    found: str | None = task["planObjective"] or (task["brief"] and task["brief"]["goal"])
-    return found
-
-
 def brief_fields(brief: Json | None) -> list[Field]:
     if not brief:
         return []
@@ -122,3 +117,41 @@ def change(work: Json) -> str:
 def landed(landing: Json) -> str:
     how = {"merge": "merged", "replay": "squashed or rebased", "exception": "with an exception"}[landing["how"]]
     return f"{landing['commit'][:12]}, {how}, {landing['at'][:10]}"
+
+
+def plan_fields(task: Json) -> list[Field]:
+    """A Task's Brief, and its Plan without the Steps."""
+    goal = task["brief"] and task["brief"]["goal"]
+    return [
+        *brief_fields(task["brief"]),
+        *fields("Objective", task["planObjective"] if task["planObjective"] != goal else None),
+        *fields("Done when", task["acceptanceCriteria"]),
+        *fields("Risk", task["risks"]),
+        *fields("Priority", str(task["priority"]) if task["priority"] != 2 else None),
+        *fields("Must not change", ", ".join(task["forbidden"])),
+        *fields("Runs at the end", task["verify"]),
+        *fields("Documents", ", ".join(task["knowledgeTargets"])),
+        *fields("Imported from", task["origin"]),
+    ]
+
+
+def milestone_fields(milestone: Json) -> list[Field]:
+    return [
+        *fields("Outcome", milestone["outcome"]),
+        *brief_fields(milestone["brief"]),
+        *fields("Runs at the end", milestone["checks"]),
+        *fields("Unattended", "its Tasks merge before a person accepts them" * milestone["unattended"]),
+        *fields("Objection", milestone["objection"]),
+        *fields("Cancelled", milestone["cancellationReason"]),
+    ]
+
+
+def round_fields(round_: Json) -> list[Field]:
+    return [
+        ("By", f"{round_['reviewer']}, {round_['independence']}, {round_['at'][:10]}"),
+        *fields("Summary", round_["summary"]),
+    ]
+
+
+def edit_kind(edit: Json) -> str:
+    return "added" if edit["old"] is None else "deleted" if edit["new"] is None else "changed"

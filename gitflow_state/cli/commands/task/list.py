@@ -3,7 +3,7 @@ import click
 from gitflow_state.actions import queries
 from gitflow_state.cli.call import Call, reads
 from gitflow_state.values import Json
-from gitflow_state.views.records import list_text
+from gitflow_state.views.overview import list_text
 
 
 @click.command("list")

@@ -1,0 +1,58 @@
+"""The event log: the chain of commits on the state ref, read back as events."""
+
+import time
+
+from gitflow_state.actions.context import Context
+from gitflow_state.guard import layout, phrases
+from gitflow_state.guard.state import State
+from gitflow_state.values import Json
+
+_PLAIN = ("--no-show-signature", "--no-notes", "--no-color", "--no-follow", "--no-mailmap", "--encoding=UTF-8")
+
+
+def _event(text: str) -> Json:
+    commit, seconds, actor, event, *lines = text.split("\n")
+    trailers = [line.partition(": ") for line in lines]
+    named = [value.split(" ", 2) for key, _, value in trailers if key == "Record"]
+    return {
+        "commit": commit,
+        "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(seconds or 0))),
+        "actor": actor,
+        "event": event,
+        "reason": next((value for key, _, value in trailers if key == "Reason"), None),
+        "records": [
+            {"id": parts[0], "revision": int(parts[1]), "status": parts[2]}
+            for parts in named
+            if len(parts) == 3 and parts[1].isdecimal()
+        ],
+    }
+
+
+def events(state: State, record_id: str | None = None, most: int | None = None) -> list[Json]:
+    """Newest first. A message names only the first records of a large transition, so one record is found by path."""
+    scope = ("--full-history", "--", ":(top)" + layout.record_path(record_id)) if record_id else ("--",)
+    limit = (f"--max-count={most}",) if most else ()
+    output = state.repo.git(
+        "log", "-z", *_PLAIN, "--date-order", "--format=%H%n%at%n%an%n%B%n", *limit, state.commit, *scope
+    )
+    found = [_event(text) for text in output.split("\0") if text]
+    for event in found if record_id else ():
+        event["records"] = [record for record in event["records"] if record["id"] == record_id]
+        if not event["records"] and (then := State(state.repo, event["commit"])).has(str(record_id)):
+            record = then.record(str(record_id))
+            event["records"] = [{key: record[key] for key in ("id", "revision", "status")}]
+    return [event for event in found if event["records"] or not record_id]
+
+
+def log(ctx: Context, record_id: str | None = None, limit: int | None = None) -> Json:
+    """What happened to one record, or to the whole project, newest first."""
+    state = ctx.state()
+    record_id = None if record_id is None else state.resolve(record_id)
+    found = events(state, record_id, limit and limit + 1)
+    titles: dict[str, str] = {}
+    for record in (record for event in found[:limit] for record in event["records"]):
+        if (name := record["id"]) not in titles:
+            titles[name] = phrases.title(state.record(name)) if state.has(name) else ""
+        record["title"] = titles[name]
+    more = bool(limit and len(found) > limit)
+    return {"id": record_id, "title": titles.get(record_id or ""), "events": found[:limit], "more": more}

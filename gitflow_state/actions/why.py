@@ -1,0 +1,119 @@
+"""`why`: the Task or the exception behind a commit or a line, judged as `verify` judges it."""
+
+import os
+import re
+
+from gitflow_state.actions.context import Context
+from gitflow_state.actions.verify import inconsistency
+from gitflow_state.errors import BadInput
+from gitflow_state.git import changes
+from gitflow_state.git.changes import Commit
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import phrases
+from gitflow_state.guard.commits import base_tip, home_tip
+from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNATTENDED, UNCOVERED, Cover, Coverage, baseline
+from gitflow_state.guard.patterns import any_match
+from gitflow_state.guard.state import State
+from gitflow_state.values import Json
+
+_AROUND = 250  # commits on each side in which a rebased run is looked for
+_HINT = "give a commit, such as HEAD~2, or a line of a tracked file, such as src/app.py:40"
+_TASK_KEYS = ("id", "title", "status", "milestoneId", "authorizations", "review", "acceptance", "landing")
+
+
+def _tracked(repo: Repo, name: str) -> str | None:
+    """The path at HEAD that a name means: seen from the current folder, else from the top."""
+    folder, file = os.path.split(os.path.abspath(name))
+    from_here = os.path.relpath(os.path.join(os.path.realpath(folder), file), repo.directory)
+    paths = [path for path in (from_here, os.path.normpath(name)) if not path.startswith(("../", "/"))]
+    return next((path for path, blob in repo.objects.blobs(repo.head(), paths).items() if blob), None)
+
+
+def _blame(repo: Repo, path: str, number: int) -> tuple[str | None, Json]:
+    """The commit that last changed a line, None if it is not committed yet, and the line."""
+    at_head = () if repo.top and os.path.lexists(os.path.join(repo.top, path)) else ("HEAD",)
+    result = repo.run("blame", "--porcelain", "--no-ignore-revs-file", f"-L{number},{number}", *at_head, "--", path)
+    if not result.ok:
+        raise BadInput("unknown_line", result.complaint.removeprefix("fatal: "), hint=_HINT)
+    commit, text = result.text.split(" ", 1)[0], result.text.partition("\n\t")[2].removesuffix("\r")
+    return commit if commit.strip("0") else None, {"path": path, "number": number, "text": text}
+
+
+def _locate(repo: Repo, target: str) -> tuple[str | None, str | None, Json | None]:
+    """The commit, the path and the line that a person means. A bare file means its last change."""
+    match = re.fullmatch(r"(.+?):(\d{1,9})(?::\d+)?:?", target, re.DOTALL)
+    if match and (path := _tracked(repo, match[1])):
+        commit, line = _blame(repo, path, int(match[2]))
+        return commit, path, line
+    if (named := repo.objects.id(target)) and (commit := repo.objects.id(named + "^{commit}")):
+        return commit, None, None
+    if target and (path := _tracked(repo, target)):
+        return repo.git("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", path), path, None
+    raise BadInput("unknown_revision", f"'{target}' is neither a commit nor a tracked file", hint=_HINT)
+
+
+def _cover(state: State, commit: Commit, start: list[str]) -> Cover:
+    """Judge the commit with its Task's last commit, or failing that, with its neighbours."""
+    repo = state.repo
+    linked = [state.record(name) for name in state.linked("commit", commit.id) if name.startswith("TASK-")]
+    heads = [task["result"]["head"] for task in linked if task["result"]]
+
+    def judged(tips: list[str], excluded: list[str | None]) -> Cover:
+        commits = changes.commits(repo, [commit.id, *tips], [*excluded, *start])
+        return Coverage(state, commits, inconsistency).covers[commit.id]
+
+    if (cover := judged(heads, [*commit.parents])).level >= UNATTENDED:
+        return cover
+    tips = filter(None, (repo.head(), base_tip(state), home_tip(state)))
+    later = repo.git("rev-list", "--ancestry-path", "--topo-order", *tips, f"^{commit.id}").split()[-_AROUND:]
+    return judged([*heads, *later], [repo.objects.id(f"{commit.id}~{_AROUND}")])
+
+
+def _merged_task(state: State, commit: Commit, start: list[str]) -> list[str]:
+    """The Task that a clean merge brings in."""
+    side = changes.commits(state.repo, commit.parents[1:], [commit.parents[0], *start])
+    coverage = Coverage(state, side, inconsistency)
+    return [task for task, last in coverage.landings.items() if side[0].id == last or side[0].is_clean_merge][:1]
+
+
+def _story(task: Json, commit: Commit, path: str | None) -> Json:
+    """The Steps that made the commit; after a squash, those whose paths hold what it changed."""
+    started = [step for step in task["steps"] if step["since"]]
+    exact = [step for step in started if step["evidence"] and commit.id in step["evidence"]["commits"]]
+    paths = [path] if path in commit.changes else list(commit.changes)
+    fitting = [step for step in started if any(any_match(step["paths"], name) for name in paths if name)]
+    running = [step for step in fitting if not step["evidence"]]
+    return {
+        **{key: task[key] for key in _TASK_KEYS},
+        "objective": phrases.objective(task),
+        "steps": [
+            {key: step[key] for key in ("id", "title", "paths")} for step in exact or running or fitting or started
+        ],
+        "checks": phrases.last_checks(task),
+    }
+
+
+def why(ctx: Context, target: str = "HEAD") -> Json:
+    """`target` is a commit, `FILE:LINE` or a file. `covered` is what `verify` would say of the commit."""
+    state, repo = ctx.state(), ctx.repo
+    commit_id, path, line = _locate(repo, target)
+    answer: Json = {"commit": commit_id, "line": line, "task": None, "exceptions": [], "rewritten": False}
+    if commit_id is None:
+        return {**answer, "covered": False, "reason": "the line is not committed yet"}
+    described = repo.git("rev-list", "-1", "--no-commit-header", "--format=%an%x00%as%x00%s", commit_id)
+    answer |= dict(zip(("author", "date", "subject"), described.split("\0"), strict=False))
+    start = baseline(state, commit_id)
+    found = changes.commits(repo, [commit_id], [*repo.git("rev-parse", f"{commit_id}^@").split(), *start])
+    if not found:
+        return {**answer, "covered": True, "reason": "the commit is from before `git workflow init`"}
+    commit = found[0]
+    cover = _cover(state, commit, start)
+    names = cover.records or (_merged_task(state, commit, start) if commit.is_clean_merge else [])
+    for record in map(state.record, names if cover.level != UNCOVERED else []):
+        if record["kind"] == "exception":
+            answer["exceptions"].append({key: record[key] for key in ("id", "reason", "approval")})
+        else:
+            answer["task"] = _story(record, commit, path)
+            finished = cover.level in (UNATTENDED, ACCEPTED) and not commit.is_clean_merge
+            answer["rewritten"] = finished and commit.id not in record["result"]["commits"]
+    return {**answer, "covered": cover.level >= STARTED, "reason": cover.reason}

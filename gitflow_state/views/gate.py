@@ -1,0 +1,36 @@
+"""A gate and its diff in colour, for the terminal that asks."""
+
+from rich.text import Text
+
+from gitflow_state.values import Json, inert
+from gitflow_state.views.answers import gate_text
+from gitflow_state.views.page import rendered
+
+# Patterns are tied to the start of a line, where nothing that an agent wrote can stand.
+_GATE_STYLES = {
+    r"\A.*": "bold",
+    r"(?m)^  [A-Z][\w ]*:": "quiet",
+    r"(?m)^  (Title|Step \S+):.*": "not dim bold",
+    r"(?m)^ +Runs( at the end)?:.*|^  Risk:.*|^  Reviewed: No independent review": "not dim yellow",
+    r"(?m)^  \+ .*": "good",
+    r"(?m)^  - .*": "bad",
+    r"(?m)^  (Record|Binds):.*": "quiet",
+}
+_DIFF_STYLES = {"+++": "1", "---": "1", "diff": "1", "Task:": "1", "@@": "36", "+": "32", "-": "31"}
+
+
+def coloured_gate(answer: Json) -> str:
+    text = Text(gate_text(answer))
+    for pattern, style in _GATE_STYLES.items():
+        text.highlight_regex(pattern, style)
+    return rendered(text, stderr=True)
+
+
+def diff_text(diff: str, *, colour: bool) -> str:
+    """Escapes in the changed files are spelled out. A diff can be too long to be worth a `Text`."""
+    lines = []
+    for line in diff.split("\n"):
+        line = inert(line.expandtabs(4))
+        style = colour and next((code for start, code in _DIFF_STYLES.items() if line.startswith(start)), None)
+        lines.append(f"\x1b[{style}m{line}\x1b[0m\n" if style else f"{line}\n")
+    return "".join(lines)

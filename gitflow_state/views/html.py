@@ -1,0 +1,57 @@
+"""The report: one page with no script, and nothing to fetch."""
+
+import os
+from collections import defaultdict
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from gitflow_state.guard import phrases
+from gitflow_state.values import Json, counted, inert, short_id
+from gitflow_state.views import graph, words
+
+_COLUMNS = {
+    "Drafts": ("draft",),
+    "For a person": ("awaiting_execution_authorization", "awaiting_final_acceptance", "blocked"),
+    "Ready": ("authorized",),
+    "Under way": ("in_progress", "awaiting_review", "accepted"),
+    "Closed": ("merged", "cancelled"),
+}
+
+
+def _visible(value: object) -> object:
+    """Escaping leaves control characters and direction overrides alone, so they are spelled out first."""
+    return inert(value) if type(value) is str else value
+
+
+def _milestone(milestone: Json, tasks: dict[str, Json]) -> Json:
+    members = milestone["memberships"]
+    required = [tasks[member["taskId"]] for member in members if member["disposition"] == "required"]
+    return {
+        **milestone,
+        "graph": graph.layout(required),
+        "required": len(required),
+        "merged": sum(task["status"] == "merged" for task in required),
+        "dropped": [member for member in members if member["disposition"] != "required"],
+    }
+
+
+def page(gathered: Json) -> str:
+    """`gathered` is what `actions.report.gather` returns."""
+    templates = Environment(
+        loader=FileSystemLoader(os.path.join(os.path.dirname(__file__), "templates")),
+        autoescape=True, finalize=_visible, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True,
+    )  # fmt: skip
+    tasks = {task["id"]: task for task in gathered["tasks"]}
+    latest = sorted(tasks.values(), key=lambda task: (task["updatedAt"], task["id"]), reverse=True)
+    board = {name: [task for task in latest if task["status"] in statuses] for name, statuses in _COLUMNS.items()}
+    reviews = defaultdict(list)
+    for review in gathered["reviews"]:
+        reviews[review["taskId"]].append(review)
+    return templates.get_template("report.html").render(
+        gathered,
+        board=board,
+        titles={record["id"]: record["title"] for record in (*tasks.values(), *gathered["milestones"])},
+        milestones=[_milestone(milestone, tasks) for milestone in gathered["milestones"]],
+        reviews=reviews,
+        **{"words": words, "phrases": phrases, "graph": graph, "short_id": short_id, "counted": counted},
+    )
