@@ -70,10 +70,11 @@ def _cover(state: State, commit: Commit, start: list[str]) -> Cover:
 
 
 def _merged_task(state: State, commit: Commit, start: list[str]) -> list[str]:
-    """The Task that a clean merge brings in."""
+    """The Task that a clean merge brings in, if it is one Task."""
     side = changes.commits(state.repo, commit.parents[1:], [commit.parents[0], *start])
-    coverage = Coverage(state, side, inconsistency)
-    return [task for task, last in coverage.landings.items() if side[0].id == last or side[0].is_clean_merge][:1]
+    brought = list(Coverage(state, side, inconsistency).landings)
+    landed_here = [name for name in brought if name in state.linked("commit", commit.id)]
+    return landed_here[:1] or (brought if len(brought) == 1 else [])
 
 
 def _story(task: Json, commit: Commit, path: str | None) -> Json:

@@ -16,7 +16,7 @@ from gitflow_state.views.wrapping import continued
 _EXAMPLE = "Example: "
 _SHELL_WORD = re.compile(r"""(?:--[\w-]+ (?!-\w|--))?(?:"[^"]*"|'[^']*'|\S)+""")  # an option stays with its value
 _SECTIONS = {
-    "Set up": ("init", "demo", "policy", "agent", "doctor", "uninstall"),
+    "Set up": ("init", "demo", "policy", "agent", "doctor", "gateway", "uninstall"),
     "Ask": ("next", "status", "show", "log", "why", "report"),
     "Decide": ("approve", "reject", "allow"),
     "Work": ("task", "step", "review", "refresh", "lease", "run", "job"),

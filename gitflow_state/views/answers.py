@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitflow_state.values import Json
+from gitflow_state.values import Json, inert
 from gitflow_state.views.wrapping import command_lines, fitted, screen_width
 
 _NOT_BOUND = ("kind", "id", "revision", "confirmationCode", "shows", "reply")
@@ -10,9 +10,7 @@ _NOT_BOUND = ("kind", "id", "revision", "confirmationCode", "shows", "reply")
 
 def gate_text(answer: Json) -> str:
     gate = answer["requiredHumanGate"]
-    bound = [
-        f"{key} {str(value)[:12]}" for key, value in gate.items() if key not in _NOT_BOUND and isinstance(value, str)
-    ]
+    bound = [f"{key}={value[:12]}" for key, value in gate.items() if key not in _NOT_BOUND and isinstance(value, str)]
     return fitted(
         [
             answer["why"],
@@ -61,6 +59,7 @@ def outcome_text(outcome: Json) -> str:
     lines = [f"{outcome['id']} is {outcome['status'].replace('_', ' ')}"]
     lines += [f"  passed: {run['command']}" for run in outcome.get("checks", [])]
     lines += [f"  {done}" for done in outcome.get("done", [])]
-    lines += [f"  on {outcome['branch']} in {outcome['worktree']}"] if "worktree" in outcome else []
     lines += [f"  overlaps {task['id']} in {', '.join(task['paths'])}" for task in outcome.get("overlaps", [])]
-    return fitted(lines + outcome.get("setUp", []))
+    place = [f"  on {outcome['branch']} in {outcome['worktree']}"] if "worktree" in outcome else []
+    # A path and the lines to add to a hook are there to be copied, so they stay whole.
+    return fitted(lines) + "".join(f"{inert(line)}\n" for line in place + outcome.get("setUp", []))

@@ -7,14 +7,15 @@ from gitflow_state.views.answers import gate_text
 from gitflow_state.views.page import rendered
 
 # Patterns are tied to the start of a line, where nothing that an agent wrote can stand.
+_REST = r".*(?:\n +\| .*)*"  # of a line, with its continuations
 _GATE_STYLES = {
-    r"\A.*": "bold",
+    rf"\A{_REST}": "bold",
     r"(?m)^  [A-Z][\w ]*:": "quiet",
-    r"(?m)^  (Title|Step \S+):.*": "not dim bold",
-    r"(?m)^ +Runs( at the end)?:.*|^  Risk:.*|^  Reviewed: No independent review": "not dim yellow",
-    r"(?m)^  \+ .*": "good",
-    r"(?m)^  - .*": "bad",
-    r"(?m)^  (Record|Binds):.*": "quiet",
+    rf"(?m)^  (Title|Step \S+):{_REST}": "not dim bold",
+    rf"(?m)^ +(Runs( at the end)?|Risk):{_REST}|^  Reviewed: No independent review": "not dim yellow",
+    rf"(?m)^  \+ {_REST}": "good",
+    rf"(?m)^  - {_REST}": "bad",
+    rf"(?m)^  (Record|Binds):{_REST}": "quiet",
 }
 _DIFF_STYLES = {"+++": "1", "---": "1", "diff": "1", "Task:": "1", "@@": "36", "+": "32", "-": "31"}
 

@@ -6,7 +6,8 @@ from gitflow_state.guard import phrases
 from gitflow_state.values import Json, counted, inert
 from gitflow_state.views import words
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$]|^[-+=]|(?<=\d)[.)](?= |$)")
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]")
+_NUMBERED = re.compile(r"^(\d+)([.)])")
 # A forge acts on these even after a backslash: it notifies the name, or closes the issue.
 _REFERENCE = re.compile(r"((?<!\w)@\w[\w/-]*|#\d+)")
 
@@ -19,7 +20,7 @@ def code(text: str) -> str:
 
 def escaped(text: str) -> str:
     parts = _REFERENCE.split(inert(" ".join(text.split())))
-    plain = [_MARKUP.sub(r"\\\g<0>", part).replace("#", "\\#") for part in parts]
+    plain = [_NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", part)) for part in parts]
     # The space keeps two code spans that meet from reading as one.
     return "".join(code(part) if n % 2 else plain[n] or " " for n, part in enumerate(parts)).strip()
 

@@ -66,7 +66,8 @@ def status_text(result: Json) -> str:
         unshown += result["counts"][lane] - len(result[lane])
         for item in result[lane]:
             if not (item["id"].startswith("MS-") and item["next"]["action"] == "wait"):
-                groups[group := _group(item)] += _rows(item, group)
+                group = _group(item)
+                groups[group] += _rows(item, group)
     if changed := result["changedDocuments"]:
         groups["stale"].append([("MAP", "id"), ("reconcile", "bad"), f"changed on the base: {listed(changed, 3)}"])
     headings = ("Waiting for you", "Running", "Ready", "Stale", "Waiting for others")

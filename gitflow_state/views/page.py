@@ -70,7 +70,8 @@ class Page:
         for label, value in fields:
             text, style = _styled(value)
             first, *more = text.expandtabs(4).split("\n")
-            rows += [[(label, "quiet"), (first, style)], *(["", (MARK + line, style)] for line in more)]
+            rows.append([(label, "quiet"), (first, style)])
+            rows += [["", (MARK + line, style)] for line in more]
         self.rows(rows, indent)
 
     def rows(self, rows: Sequence[Sequence[Cell]], indent: int = 2, *, clip: bool = False) -> None:
