@@ -11,6 +11,10 @@ def run(arguments: list[str]) -> int:
         from gitflow_state.lean import next_action
 
         status = next_action.main(arguments[1:])
+    elif arguments[:1] == ["hook"] and arguments[1:2] in (["claude"], ["codex"], ["gemini"]):
+        from gitflow_state.lean import host_hooks
+
+        status = host_hooks.main(arguments[1:])
     elif arguments[:1] == ["hook"]:
         from gitflow_state.lean import git_hooks
 

@@ -1,0 +1,84 @@
+"""Answers to gates in the user's own chat messages."""
+
+from __future__ import annotations
+
+import re
+import sys
+
+from gitflow_state.errors import WorkflowError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.guard.state import State
+
+CODE = r"\b(?:MAP|SPEC|RUN|ACC|MSR|MSA|EXC|POL)-[0-9A-Z]{8}\b"
+_FLAGS = re.IGNORECASE | re.ASCII
+_MOST_CODES, _LONGEST_REASON = 20, 10_000
+
+
+def answer_in(message: str) -> tuple[str, str, str] | None:
+    """The verb, the code and the reason, if the message begins with an answer to a gate."""
+    text = message.replace("\u00a0", " ").lstrip("\ufeff \t\r\n")
+    if text[:6].lower() not in ("approv", "reject"):
+        return None
+    if found := re.match(rf"approve[ \t]+({CODE})[ \t]*(?:[\r\n]|\Z)", text, _FLAGS):
+        return "approve", found[1], ""
+    if found := re.match(rf"reject[ \t]+({CODE})[\s:,]+(?:--reason\b)?(.*)", text, _FLAGS | re.DOTALL):
+        reason = found[2].strip()[:_LONGEST_REASON].encode(errors="replace").decode()
+        return ("reject", found[1], reason) if reason else None
+    return None
+
+
+def respond(directory: str, message: str, host: str) -> tuple[str, str] | None:
+    """Record the message's answer, if it is one. Returns what to tell the agent and the person."""
+    if host == "gemini" and message.startswith("<hook_context>"):
+        # Without a terminal it puts the start hook's output first, with each `<` in it escaped.
+        message = message.partition("</hook_context>")[2]
+    if not (codes := list(dict.fromkeys(re.findall(CODE, message, _FLAGS)))[:_MOST_CODES]):
+        return None
+    from gitflow_state.lean.host_repos import governed
+
+    with governed(directory) as state:
+        if state is None:
+            return None
+        if sys.flags.no_site:  # hooks start without site-packages, and the actions need them
+            import site
+
+            site.main()
+        if answer := answer_in(message):
+            return _record(state.repo.work_tree, *answer)
+        return _exact_lines(state, codes)
+
+
+def _record(top: str, verb: str, code: str, reason: str) -> tuple[str, str]:
+    from gitflow_state.actions import gates
+    from gitflow_state.actions.context import Context
+    from gitflow_state.views.answers import answer_text, outcome_text
+
+    with Context(top) as ctx:
+        try:
+            if verb == "approve":
+                outcome = gates.approve_witnessed(ctx, code, "chat")
+            else:
+                outcome = gates.reject(ctx, code, reason)
+        except WorkflowError as error:
+            text = error.as_text(f"git workflow did not {verb} {code}")
+            return text, text
+    done = f"git workflow recorded the user's `{verb} {code.upper()}`: {outcome_text(outcome)}"
+    return f"{done}That gate needs nothing more. `git workflow next` now says:\n{answer_text(outcome['next'])}", done
+
+
+def _exact_lines(state: State, codes: list[str]) -> tuple[str, str] | None:
+    from gitflow_state.actions import gates
+
+    for written in codes:
+        try:
+            code = gates.find(state, written)["requiredHumanGate"]["confirmationCode"]
+        except WorkflowError:
+            continue
+        text = (
+            f"git workflow recorded nothing, and the gate {code} is still open. An answer is a message whose first"
+            f" line is exactly one of:\napprove {code}\nreject {code} REASON"
+        )
+        return f"{text}\nOnly the user can send it. If they meant to answer, give them the line and end the turn.", text
+    return None
