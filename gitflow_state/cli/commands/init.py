@@ -1,6 +1,7 @@
 import click
 
-from gitflow_state.actions import setup
+from gitflow_state.actions import hosts, setup
+from gitflow_state.agents.hosts.catalog import HOSTS
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.guard.commits import home_ref
@@ -12,17 +13,27 @@ from gitflow_state.values import Json
 @click.option("--approvers", metavar="FILE", help="An SSH allowed-signers file.")
 @click.option("--base", metavar="BRANCH", help="The branch that Tasks start from and land on.")
 @click.option("--landing", type=click.Choice(["local", "forge"]), help="Merge here, or through pull requests.")
+@click.option(
+    "--agent", "agents", type=click.Choice(list(HOSTS), False), multiple=True, help="Set this host up too. Repeatable."
+)
 @writes()
-def command(call: Call, approval: str | None, approvers: str | None, base: str | None, landing: str | None) -> Json:
+def command(
+    call: Call, approval: str | None, approvers: str | None, base: str | None, landing: str | None, agents: tuple[str]
+) -> Json:
     """Set this repository up. It is safe to repeat.
 
     Scans for documents, installs the hooks and opens the Knowledge Map's gate. It changes no tracked file.
 
-    Example: git workflow init --landing local
+    Example: git workflow init --agent claude
     """
     repo = call.ctx.repo
+    for host in agents:
+        hosts.check(call.ctx, host)
     asks = landing is None and call.is_interactive and not setup.is_initialized(repo)
     if asks and home_ref(repo, base or setup.usual_base(repo)):
         reply = terminal.prompt("Land Tasks by a local merge, or by pull requests on a forge? [Local/forge] ")
         landing = "forge" if reply.startswith("f") else "local"
-    return setup.init(call.ctx, approval, approvers, base, landing)
+    outcome = setup.init(call.ctx, approval, approvers, base, landing)
+    for host in agents:
+        outcome["setUp"] += hosts.install(call.ctx, host)["setUp"]
+    return outcome
