@@ -1,0 +1,201 @@
+"""The tools. Their names, descriptions and schemas cost every chat tokens, so they are few and short.
+
+None launches a runner or contacts a remote. The only commands that they start are those of an authorized Plan.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
+from mcp.server.mcpserver import Context as Request
+from mcp.server.mcpserver import Elicit, MCPServer, Resolve
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import BaseModel, Field
+
+from gitflow_state import __version__
+from gitflow_state.actions import gates, merge, queries, refresh, review, steps, tasks
+from gitflow_state.actions.context import Context
+from gitflow_state.actions.inputs import MOST_BYTES
+from gitflow_state.errors import BadInput, Refusal, WorkflowError, from_os_error
+from gitflow_state.model.review import Verdict
+from gitflow_state.values import Json
+from gitflow_state.views.answers import answer_text, gate_text
+
+_INSTRUCTIONS = (
+    "Every change here belongs to a Step of a Plan that the user authorized. Call `next`, do the one thing that it"
+    " says with the matching tool, and repeat. Edit and commit with your own tools. Only the user answers a gate."
+)
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+
+Id = Annotated[str, Field(description="An id, or its unique end. Default: this branch's Task.")]
+Revision = Annotated[int, Field(description="Refuse unless the record is at this revision.", ge=0)]
+Words = Annotated[str, Field(max_length=10_000)]
+
+
+class TypedAnswer(BaseModel):
+    # Clients have accepted forms by themselves, so the code has no default and no list of choices.
+    code: str = Field(title="Code", description="Type the gate's code to answer it.")
+    reason: str = Field(default="", title="To reject, say why", description="Leave it empty to approve.")
+
+
+class Server:
+    """Each call opens the repository afresh, so calls can overlap and nothing that they read is stale."""
+
+    def __init__(self, repo: str | None, actor: str | None) -> None:
+        self._repo, self._actor = repo, actor
+
+    def attempt(self, action: Callable[[Context], Json], revision: int = 0) -> Json:
+        try:
+            with Context(self._repo, self._actor, revision or None) as ctx:
+                return action(ctx)
+        except OSError as error:
+            return from_os_error(error).as_json()
+        except WorkflowError as error:
+            return error.as_json()
+
+    def call(self, action: Callable[[Context], Json], revision: int = 0) -> CallToolResult:
+        return _result(self.attempt(action, revision))
+
+    def next(self, id: Id = "") -> CallToolResult:
+        """The one thing to do now. `action` approve: call `gate`. work: edit within step.paths, commit, then
+        `step` complete. A `command` without a tool here is for the shell."""
+        return self.call(lambda ctx: queries.next_action(ctx, id or None))
+
+    def show(self, id: Id = "") -> CallToolResult:
+        """A Task or any other record, whole."""
+        return self.call(lambda ctx: queries.show(ctx, id or None))
+
+    def plan(
+        self,
+        plan: dict[str, Any],
+        id: Annotated[str, Field(description="The Task to plan or amend. Default: a new one.")] = "",
+        expectedRevision: Revision = 0,
+    ) -> CallToolResult:
+        """Create a Task from a Plan, or replace a Task's Plan. Either opens a gate. A Plan is {title, objective?,
+        acceptance?: [text], forbidden?: [glob], verify?: [command], knowledgeTargets?: [path],
+        steps: [{title, paths: [glob], checks?: [command]}]}."""
+
+        def act(ctx: Context) -> Json:
+            if len(json.dumps(plan)) > MOST_BYTES:
+                raise BadInput("input_too_large", f"the Plan is larger than {MOST_BYTES >> 10} KiB", hint="split it")
+            return tasks.plan(ctx, plan, id) if id else tasks.new(ctx, plan)
+
+        return self.call(act, expectedRevision)
+
+    def step(
+        self,
+        action: Literal["start", "complete", "pause"],
+        id: Id = "",
+        step: str = "",
+        expectedRevision: Revision = 0,
+    ) -> CallToolResult:
+        """Start, complete or pause a Step, by default the one that is due. Commit before `complete`, which runs the
+        Plan's checks."""
+        actions: dict[str, Callable[[Context], Json]] = {
+            "start": lambda ctx: steps.start(ctx, id or None, [step] if step else []),
+            "complete": lambda ctx: steps.complete(ctx, id or None, step or None),
+            "pause": lambda ctx: steps.pause(ctx, id or None),
+        }
+        return self.call(actions[action], expectedRevision)
+
+    def review(
+        self, verdict: Verdict, summary: Words = "", id: Id = "", expectedRevision: Revision = 0
+    ) -> CallToolResult:
+        """Record a separate reviewer's verdict on a finished Task. It counts as claimed, not as independent."""
+        return self.call(lambda ctx: review.submit(ctx, verdict, summary, id or None), expectedRevision)
+
+    def task(
+        self,
+        action: Literal["merge", "refresh", "takeover", "block", "unblock", "reopen", "cancel"],
+        id: Id = "",
+        reason: Words = "",
+        expectedRevision: Revision = 0,
+    ) -> CallToolResult:
+        """Move a Task on as `next` says. block, reopen and cancel need `reason`; for unblock it is the user's
+        answer."""
+
+        def act(ctx: Context) -> Json:
+            plain = {"merge": merge.merge, "refresh": refresh.refresh, "takeover": steps.take_over}
+            if action in plain:
+                return plain[action](ctx, id or None)
+            if action == "unblock":
+                return tasks.unblock(ctx, reason.strip() or None, id or None)
+            if not reason.strip():
+                raise BadInput("usage", f"{action} needs a reason", hint="give a few words as `reason`")
+            explained = {"block": tasks.block, "reopen": tasks.reopen, "cancel": tasks.cancel}
+            return explained[action](ctx, reason.strip(), id or None)
+
+        return self.call(act, expectedRevision)
+
+
+def _result(answer: Json) -> CallToolResult:
+    text = TextContent(type="text", text=json.dumps(answer))
+    return CallToolResult(content=[text], structured_content=answer, is_error="error" in answer)
+
+
+def _open_gate(ctx: Context, record_id: str, can_ask: bool) -> Json:
+    answer = queries.next_action(ctx, record_id or None)
+    if not (gate := answer.get("requiredHumanGate")):
+        raise Refusal("no_gate", "no gate is waiting here", hint="do what `next` says", extra={"next": answer})
+    signed = gates.needs_signature(ctx, gate["confirmationCode"])
+    if signed or not can_ask:
+        raise Refusal(
+            "gate_needs_person",
+            "this gate needs a signature, at a terminal" if signed else "this client cannot show the user a form",
+            hint="show the user `gate` whole, and end the turn",
+            extra={"gate": answer_text(answer)},
+        )
+    return answer
+
+
+def _decide(ctx: Context, shown: Json, reply: ElicitationResult[TypedAnswer]) -> Json:
+    """The typed code must name the very gate that the form showed."""
+    typed = reply.data if isinstance(reply, AcceptedElicitation) else TypedAnswer(code="")
+    code = shown["requiredHumanGate"]["confirmationCode"]
+    if not typed.code.strip() or gates.find(ctx.state(), typed.code)["requiredHumanGate"]["confirmationCode"] != code:
+        raise Refusal(
+            "not_approved",
+            "the user did not type this gate's code, so it stays open",
+            hint="show the user `gate` whole, and end the turn",
+            extra={"gate": answer_text(shown)},
+        )
+    if reason := typed.reason.strip():
+        return gates.reject(ctx, code, reason[:10_000])
+    return gates.approve_witnessed(ctx, code, "elicitation")
+
+
+def _gate_tool(server: Server) -> Callable[..., CallToolResult]:
+    """The SDK fills a `Resolve` parameter itself, never from the agent's arguments, in either protocol's way."""
+
+    def find(request: Request[Any, Any], id: str) -> Json:
+        forms = request.client_capabilities.elicitation if request.client_capabilities else None
+        can_ask = forms is not None and (forms.form is not None or forms.url is None)
+        return server.attempt(lambda ctx: _open_gate(ctx, id, can_ask))
+
+    def ask(shown: Annotated[Json, Resolve(find)]) -> Elicit[TypedAnswer] | None:
+        return None if "error" in shown else Elicit(gate_text(shown), TypedAnswer)
+
+    def gate(
+        shown: Annotated[Json, Resolve(find)],
+        reply: Annotated[ElicitationResult[TypedAnswer], Resolve(ask)],
+        id: Id = "",
+    ) -> CallToolResult:
+        """Put the open gate to the user, in a form where they type its code. If it stays open, end the turn."""
+        return _result(shown) if "error" in shown else server.call(lambda ctx: _decide(ctx, shown, reply))
+
+    return gate
+
+
+def build(repo: str | None, actor: str | None) -> MCPServer[Any]:
+    server = Server(repo, actor)
+    app: MCPServer[Any] = MCPServer(
+        "git-workflow", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
+    )
+    reads: list[Callable[..., CallToolResult]] = [server.next, server.show]
+    writes: list[Callable[..., CallToolResult]] = [server.plan, server.step, server.review, server.task]
+    for tool in (*reads, *writes, _gate_tool(server)):
+        about = " ".join(str(tool.__doc__).split())
+        app.add_tool(tool, description=about, annotations=_READS if tool in reads else _WRITES)
+    return app
