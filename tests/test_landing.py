@@ -115,3 +115,13 @@ def test_a_renamed_or_deleted_branch_is_no_dead_end(project, mishap):
         project.git(*command.split())
     project.follow()
     assert project.show(task)["status"] == "merged" and (project.path / "src/limit.py").exists()
+
+
+def test_in_the_middle_of_a_rebase_next_says_to_finish_it(project):
+    project.started()
+    project.commit({"src/app.py": "ours\n"})
+    move_base(project, {"src/app.py": "theirs\n"})
+    assert project.try_git("rebase", "main").status
+    assert (project.next()["action"], project.next()["command"]) == ("resolve", ["git", "rebase", "--continue"])
+    project.stage({"src/app.py": "both\n"}), project.git("rebase", "--continue")
+    assert project.follow()[-1]["action"] == "idle"

@@ -3,8 +3,9 @@
 from gitflow_state.actions import branches, checkout, landed, refresh
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.steps import now_in_repair
-from gitflow_state.errors import Conflict, Refusal
+from gitflow_state.errors import Broken, Conflict, Refusal
 from gitflow_state.git import changes, worktrees
+from gitflow_state.git.repo import Repo
 from gitflow_state.guard.commits import base_tip, home_tip, own_commits
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
 from gitflow_state.guard.state import State
@@ -61,27 +62,40 @@ def _advance(ctx: Context, state: State, seen: Task) -> None:
                 _land(ctx, tx, task, base, tip)
 
 
-def _merge_base_in(ctx: Context, seen: Task, name: str, base: str) -> None:
-    assert seen.branch
-    with checkout.on_branch(ctx, seen.branch) as there:
-        checkout.require_clean(there.repo, seen.all_paths())
-        message = f"Merge {name} into {seen.branch}"
-        result = there.repo.run(
-            "-c", "rerere.enabled=false", "merge", "--quiet", "--no-ff", "--commit", "-m", message, base
+def _merge_commit(repo: Repo, tree: str, ours: str, theirs: str, message: str) -> str:
+    signed = ("-S",) if repo.run("config", "--type=bool", "commit.gpgSign").text == "true" else ()
+    return repo.git("commit-tree", *signed, "-p", ours, "-p", theirs, tree, data=message.encode())
+
+
+def _fast_forward(repo: Repo, commit: str) -> None:
+    result = repo.run("merge", "--quiet", "--ff-only", "--no-autostash", commit)
+    if not result.ok:
+        raise Refusal(
+            "dirty_tree",
+            f"cannot move {repo.branch} in {repo.top}: {result.complaint}",
+            hint="commit or stash those files, then run the command again",
         )
-        if result.ok:
-            return
-        if worktrees.operation(there.repo) != "merge":
-            raise Refusal("merge_failed", result.complaint, hint="fix what Git reports, then run the command again")
-        conflicts = there.repo.git("diff", "--name-only", "-z", "--diff-filter=U").split("\0")[:-1]
-        there.repo.git("merge", "--abort")
-    what = f"conflicts with {name} in {listed(conflicts)}" if conflicts else f"does not merge with {name} by itself"
+
+
+def _merge_base_in(ctx: Context, seen: Task, name: str, base: str) -> None:
+    """The merge is made without a work tree, so neither a conflict nor an interruption leaves one half-way."""
+    assert seen.branch and seen.work
+    options = ("--write-tree", "--name-only", "--no-messages", "-z", "--allow-unrelated-histories")
+    merged = ctx.repo.run("merge-tree", *options, seen.work.head, base)
+    if not merged.out:
+        raise Broken("git_failed", f"cannot merge {name}: {merged.complaint}", hint="fix what Git reports")
+    tree, *conflicts = merged.text.split("\0")[:-1]
+    if merged.ok:
+        with checkout.on_branch(ctx, seen.branch) as there:
+            checkout.require_clean(there.repo, seen.all_paths())
+            message = f"Merge {name} into {seen.branch}\n"
+            return _fast_forward(there.repo, _merge_commit(there.repo, tree, seen.work.head, base, message))
+    what = f"conflicts with {name} in {listed(conflicts)}"
     with ctx.transaction("task merge") as tx:
         task = ctx.unchanged(tx, seen)
         task.bases = list(dict.fromkeys([*task.bases, base]))
         tasks.open_repair(task, f"The branch {what}. Run `git merge {base[:12]}`, resolve it and commit")
-    lines = [] if conflicts else [result.complaint]
-    raise now_in_repair(ctx, task.id, Refusal("merge_conflict", f"{task.branch} {what}", lines=lines, hint=""))
+    raise now_in_repair(ctx, task.id, Refusal("merge_conflict", f"{task.branch} {what}", hint=""))
 
 
 def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: str) -> None:
@@ -105,16 +119,11 @@ def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: st
 def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> None:
     """Git moves first and the state last, so an interruption leaves a landing that the next run recognises."""
     repo, name = ctx.repo, tx.project.policy.base
-    signed = ("-S",) if repo.run("config", "--type=bool", "commit.gpgSign").text == "true" else ()
-    message = f"Merge {inert(task.title)}\n\nTask: {task.id}\n".encode()
-    commit = repo.git("commit-tree", *signed, "-p", base, "-p", tip, repo.objects.tree_of(tip), data=message)
+    message = f"Merge {inert(task.title)}\n\nTask: {task.id}\n"
+    commit = _merge_commit(repo, repo.objects.tree_of(tip), base, tip, message)
     if path := worktrees.checkouts(repo).get(name):
         with ctx.beside(path) as there:
-            result = there.repo.run("merge", "--quiet", "--ff-only", "--no-autostash", commit)
-        if not result.ok:
-            raise Refusal(
-                "dirty_tree", f"cannot move {name} in {path}: {result.complaint}", hint="commit or stash those files"
-            )
+            _fast_forward(there.repo, commit)
     else:
         repo.git(
             "update-ref", "-m", f"task merge {task.id}", f"refs/heads/{name}", commit, base if repo.tip(name) else ""

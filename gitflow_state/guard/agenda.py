@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitflow_state import __version__
+from gitflow_state.git import worktrees
 from gitflow_state.guard import facts, layout, wiring
 from gitflow_state.guard.state import State
 from gitflow_state.values import Json
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _GATES_LISTED = 3
+_NEEDS_REST = ("refresh", "start_step", "switch", "merge", "takeover", "validate")
 _NEEDS_PERSON = ("approve", "unblock", "resolve")
 
 
@@ -88,6 +90,9 @@ def waiting_gates(state: State, most: int) -> list[Json]:
 
 def _with_warnings(state: State, result: Json) -> Json:
     warnings = list(result.get("warnings", []))
+    if result["action"] in _NEEDS_REST and (stopped := worktrees.operation(state.repo)):
+        why = f"A {stopped} has stopped half-way here. Resolve it and go on, or run `git {stopped} --abort`"
+        result = {**quiet("resolve", why, result["id"]), "role": "worker", "command": ["git", stopped, "--continue"]}
     if state.repo.top and (hooks := wiring.unwired(state.repo)):
         warnings.append(f"{wiring.guard_off(hooks)}; `git workflow doctor` says how to turn it on")
     if result.get("graphUse"):

@@ -5,6 +5,7 @@ Each check returns None if its fact holds, and otherwise a few words on what it 
 
 from __future__ import annotations
 
+from gitflow_state.git import worktrees
 from gitflow_state.guard import local
 from gitflow_state.guard.state import State
 from gitflow_state.values import Json, listed
@@ -67,9 +68,7 @@ def _born(state: State, fact: Json) -> str | None:
 def _not_elsewhere(state: State, fact: Json) -> str | None:
     if state.repo.branch == fact["branch"]:
         return None
-    from gitflow_state.git.worktrees import checkouts
-
-    return checkouts(state.repo).get(fact["branch"])
+    return worktrees.checkouts(state.repo).get(fact["branch"])
 
 
 def _clone(state: State, fact: Json) -> str | None:
@@ -83,9 +82,7 @@ def _worktree(state: State, fact: Json) -> str | None:
 def _worktree_exists(state: State, fact: Json) -> str | None:
     if state.repo.worktree_name == fact["worktree"]:
         return None
-    from gitflow_state.git.worktrees import exists
-
-    return None if exists(state.repo, fact["worktree"]) else ""
+    return None if worktrees.exists(state.repo, fact["worktree"]) else ""
 
 
 def _covered(state: State, fact: Json) -> str | None:

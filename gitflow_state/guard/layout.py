@@ -7,6 +7,7 @@ from binascii import crc32
 
 FORMAT = 1
 STATE_REF = "refs/workflow/state"
+BACKUP_REF = "refs/workflow-backup/state"  # deleting a ref deletes its reflog, so a second one follows the state
 NOTES_REF = "refs/notes/workflow"
 PROJECT_ID = "PROJECT"
 MAP_ID = "PROJECT-KNOWLEDGE-MAP"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 
 from gitflow_state import __version__
 from gitflow_state.errors import BadInput, Broken
@@ -23,6 +24,12 @@ class State:
     def __init__(self, repo: Repo, name: str = layout.STATE_REF) -> None:
         self.repo = repo
         commit = repo.objects.id(name)
+        if commit is None and name == layout.STATE_REF and repo.objects.id(layout.BACKUP_REF):
+            raise Broken(
+                "state_deleted",
+                f"there is no workflow state: {name} has been deleted",
+                hint="`git workflow doctor --repair` restores it",
+            )
         if commit is None:
             raise Broken(
                 "not_initialized",
@@ -41,6 +48,7 @@ class State:
                 hint="upgrade gitflow-state to the version that wrote it; do not delete or edit the state",
             )
         self._settings: Json | None = None
+        self._links: dict[str, bytes] = {}
 
     def read(self, path: str) -> bytes | None:
         return self.repo.objects.read(f"{self.tree}:{path}")
@@ -89,11 +97,11 @@ class State:
     def linked(self, kind: str, key: str = "") -> list[str]:
         """The ids of the records that have this link, oldest first."""
         directory, _, prefix = layout.link_prefix(kind, key).rpartition("/")
-        return [
-            name[len(prefix) :]
-            for name in self.repo.objects.tree(f"{self.tree}:{directory}")
-            if name.startswith(prefix)
-        ]
+        if directory not in self._links:
+            self._links[directory] = self.read(directory) or b""
+        # A link's name has one space, so its mode and prefix find it in the raw tree, whatever else that holds.
+        found = self._links[directory].split(b"100644 " + os.fsencode(prefix))[1:]
+        return [rest[: rest.index(0)].decode() for rest in found]
 
     def branch_entry(self, branch: str | None) -> Json | None:
         """The entry of the open Task that owns a branch."""

@@ -1,6 +1,5 @@
 """One transition: rules change records in memory, and `commit` publishes them all or none."""
 
-from gitflow_state.errors import WorkflowError
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import layout
 from gitflow_state.guard.state import State
@@ -98,14 +97,7 @@ class Transaction(Snapshot):
         commit, parent = self._advance(batch, tree, changed)
         noted = notes.prepare(batch, new_notes, self.actor) if new_notes else None
         batch.write()
-        swap(self.repo, layout.STATE_REF, commit, parent, self.event)
-        if noted:
-            try:
-                swap(self.repo, layout.NOTES_REF, *noted, self.event)
-            except WorkflowError as error:
-                error.message = f"`{self.event}` is recorded, but its notes are not: {error.message}"
-                error.hint = "`git workflow doctor --repair` writes them"
-                raise
+        swap(self.repo, layout.STATE_REF, commit, parent, self.event, noted)
 
     def _message(self, changed: list[Record]) -> str:
         lines = [f"Reason: {inert(self.reason)}"] if self.reason else []
