@@ -13,9 +13,16 @@ Tree = dict[str, tuple[str, str]]  # name: (mode, object id)
 
 class Objects:
     def __init__(self, directory: str, env: dict[str, str]) -> None:
-        self._process = Process(directory, ("cat-file", "--batch-command", "-z"), env)
-        self._answers = open(self._process.stdout, "rb", closefd=False)  # noqa: SIM115
+        self._env = env
         self._trees: dict[str, Tree] = {}
+        self._closed = True
+        self.restart(directory)
+
+    def restart(self, directory: str) -> None:
+        """Git caches `packed-refs` by its inode, size and second, so after two quick repacks it gives old values."""
+        self.close()
+        self._process = Process(directory, ("cat-file", "--batch-command", "-z"), self._env)
+        self._answers = open(self._process.stdout, "rb", closefd=False)  # noqa: SIM115
         self._closed = False
 
     def close(self) -> None:

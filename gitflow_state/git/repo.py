@@ -75,8 +75,10 @@ class Repo:
         return self.objects.id("refs/heads/" + branch)
 
     def reread(self) -> None:
-        """Forget the branch and the configuration, which may have changed since they were read."""
-        self.branch = _branch(self.run("symbolic-ref", "-q", "HEAD"))
+        """Forget the refs, the branch and the configuration, which may have changed since they were read."""
+        head = self.start("symbolic-ref", "-q", "HEAD")
+        self.objects.restart(self.directory)
+        self.branch = _branch(head.finish())
         self._config = None
 
     def config(self, key: str) -> str | None:
