@@ -11,8 +11,10 @@ _CLASSES = {
     b"digit": rb"0-9", b"graph": rb"!-~", b"lower": rb"a-z", b"print": rb" -~", b"punct": rb"!-/:-@\[-`{-~",
     b"space": rb" \t\n\r", b"upper": rb"A-Z", b"xdigit": rb"0-9a-fA-F",
 }  # fmt: skip
-_TOKEN = rb"(?s)\*+|\[[!^]?+\]?+(?:\[:[a-z]*:\]|\\.|[^\]\\])*+\]|\\.|."
-_MEMBER = rb"(?s)\[:([a-z]*):\]|\\?(.)(?:-\\?(.))?"
+_RANGE_END = rb"(?:-(?:\\.|[^\]\\]))?+"
+_BRACKET = rb"\[[!^]?+(?:\]%s)?+(?:\[:[^\]]*:\]|(?:\\.|[^\]\\])%s)*+\]" % (_RANGE_END, _RANGE_END)
+_TOKEN = rb"(?s)(\*+|%s|\\.|[^\[\\])|.+" % _BRACKET  # what is left open gives an empty token, which nothing matches
+_MEMBER = rb"(?s)\[:([^\]]*):\]|\\?(.)(?:-\\?(.))?"
 _NOTHING = b"(?!)"
 
 
@@ -28,9 +30,8 @@ def matches(pattern: str, path: str) -> bool:
     prefix = literal_prefix(pattern)
     if prefix == pattern or not path.startswith(prefix):
         return False
-    if pattern == prefix + "**" and prefix[-1:] in ("", "/"):  # the usual case needs no compiling
-        return True
-    return _compiled(pattern).fullmatch(os.fsencode(path) + b"/") is not None
+    rest = pattern[len(prefix) :]  # Git drops the prefix first, so `src**` crosses slashes as `src/**` does
+    return rest == "**" or _compiled(rest).fullmatch(os.fsencode(path[len(prefix) :]) + b"/") is not None
 
 
 def any_match(patterns: list[str], path: str) -> bool:
@@ -43,16 +44,22 @@ def _compiled(pattern: str) -> re.Pattern[bytes]:
     names: list[list[bytes]] = [[]]
     for token in re.findall(_TOKEN, os.fsencode(pattern)):
         if token in (b"/", b"\\/"):
+            if token != b"/" and _is_any_depth(names[-1]):  # then Git wants at least one name
+                names.append([b"*"])
             names.append([])
         else:
             names[-1].append(token)
     runs = [b""]
     for number, name in enumerate(names, 1):
-        if len(name) == 1 and name[0].startswith(b"**"):
-            runs.append(b"[^/]+/" if number == len(names) else b"")
+        if _is_any_depth(name):
+            runs.append(b"[^/]*/" if number == len(names) else b"")
         else:
             runs[-1] += _name(name) + b"/"
-    return re.compile(_joined(runs, b"(?:[^/]+/)"))
+    return re.compile(_joined(runs, b"(?:[^/]*/)"))
+
+
+def _is_any_depth(name: list[bytes]) -> bool:
+    return len(name) == 1 and name[0].startswith(b"**")
 
 
 def _name(tokens: list[bytes]) -> bytes:
@@ -62,7 +69,7 @@ def _name(tokens: list[bytes]) -> bytes:
             runs.append(b"")
         elif token == b"?":
             runs[-1] += b"[^/]"
-        elif token in (b"[", b"\\"):
+        elif not token:
             runs[-1] += _NOTHING
         else:
             runs[-1] += _bracket(token[1:-1]) if token[0:1] == b"[" else re.escape(token[-1:])
