@@ -1,34 +1,180 @@
-"""A Review: append-only rounds over a fixed scope."""
+"""A Review: append-only rounds over a fixed scope, their findings, and a decision on each."""
 
-from typing import Literal
+import re
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, StringConstraints
 
-from gitflow_state.model.base import Model, ObjectId, Record, Text, id_pattern
+from gitflow_state.model.base import BranchName, Model, ObjectId, Record, Text, id_pattern
+from gitflow_state.model.plan import Pattern
 
 Verdict = Literal["APPROVED", "NEEDS_WORK", "REJECTED"]
+Scope = Literal["plan-only", "production-change", "lookup-test", "architecture-check"]
 Independence = Literal["isolated", "sealed", "person", "claimed", "unverified"]
+Severity = Literal["blocker", "major", "minor"]
+SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor")  # gravest first
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+MOST_FINDINGS = 200
+
+_CITATION = re.compile(r"[`'\"]?(?:\./)?([^\s:#`'\"()]+?)[`'\"]?[,.]?(?:[:#\s]|$)")
 
 
-class Round(Model):
-    number: int
-    head: ObjectId
-    brief_hash: str
-    plan_hash: str
-    evidence_hash: str
+def _severity(value: object) -> object:
+    return {"critical": "blocker"}.get(word := value.strip().lower(), word) if isinstance(value, str) else value
+
+
+def _choice(value: object) -> object:
+    return re.sub(r"[\s_-]+", " ", value.strip().upper()) if isinstance(value, str) else value
+
+
+def _finding_id(value: object) -> object:
+    return f"F{value}" if str(value).isdigit() else value.strip().upper() if isinstance(value, str) else value
+
+
+class Claim(Model):
+    """A finding as a reviewer reports it."""
+
+    severity: Annotated[
+        Severity, BeforeValidator(_severity, json_schema_input_type=Literal["blocker", "critical", "major", "minor"])
+    ]
+    summary: Words
+    evidence: Words = Field(description="What shows it. Starts with `PATH:` where it concerns a file.")
+    confidence: int | None = Field(default=None, ge=0, le=100)
+    impact: Text = ""
+    suggestion: Text = ""
+
+    @property
+    def is_significant(self) -> bool:
+        return self.severity != "minor"
+
+    @property
+    def cited(self) -> str | None:
+        """The file that the evidence starts with: a first word that ends like a file's name."""
+        found = _CITATION.match(self.evidence)
+        return found[1] if found and re.search(r"(\w\w|/.*)\.[A-Za-z]\w{0,4}$|\w\.[a-z]{2,4}$", found[1]) else None
+
+    def gist(self) -> tuple[str, str]:
+        """Its summary and evidence without case, spacing and punctuation."""
+        summary, evidence = (" ".join(re.findall(r"\w+", text.casefold())) for text in (self.summary, self.evidence))
+        return summary, evidence
+
+
+class Decision(Model):
+    """The author's answer to one finding. `files` are where the change was made."""
+
+    finding: Annotated[str, BeforeValidator(_finding_id, json_schema_input_type=str | int)]
+    decision: Annotated[Literal["ACCEPTED", "REJECTED", "INLINE FIX"], BeforeValidator(_choice)]
+    reason: Words
+    files: list[str] = []
+
+
+class Finding(Claim):
+    id: str = ""
+    reported_by: list[str] = []
+    decision: Decision | None = None
+
+    def line(self) -> str:
+        return f"{self.id} {self.severity}: {self.summary} ({self.evidence})".lstrip()
+
+
+class Opinion(Model):
+    """What a reviewer, or a whole panel, said about one round."""
+
     verdict: Verdict
     summary: Text = ""
+    findings: list[Finding] = Field(default=[], max_length=4 * MOST_FINDINGS)
+    score: float | None = None
+    scores: dict[str, float] = {}
+
+
+class Subject(Model):
+    """Exactly what a round looks at: the commits `base..head`, or a plan file by its hash."""
+
+    base: ObjectId | None = None
+    head: ObjectId | None = None
+    plan_file_hash: str | None = None
+    brief_hash: str | None = None
+    plan_hash: str | None = None
+    evidence_hash: str | None = None
+
+
+class Fault(Model):
+    """An attempt that gave no verdict."""
+
     reviewer: str
-    independence: Independence
+    cause: Text
     at: str
 
 
+class Round(Subject):
+    """A round without a verdict is open if it is the last, and otherwise its subject changed before anyone answered."""
+
+    number: int
+    opened_at: str
+    files: list[str] = []
+    changed: list[str] = []
+    note: Text = ""
+    faults: list[Fault] = []
+    verdict: Verdict | None = None
+    summary: Text = ""
+    findings: list[Finding] = []
+    score: float | None = None
+    scores: dict[str, float] = {}
+    reviewer: str | None = None
+    independence: Independence | None = None
+    signature: str | None = None
+    at: str | None = None
+
+    def subject(self) -> Subject:
+        return Subject.model_validate(self.model_dump(include=set(Subject.model_fields)))
+
+
 class Review(Record):
+    """Of a Task, of `planFile`, or else of a range of commits that ends at `branch`."""
+
     PREFIX = "REV-"
 
     kind: Literal["review"] = "review"
     id: str = Field(pattern=id_pattern(PREFIX))
-    status: Literal["open", "approved", "failed", "limit"] = "open"
-    task_id: str
-    max_rounds: int = 5
+    status: Literal["open", "approved", "failed", "limit", "cancelled"] = "open"
+    task_id: str | None = None
+    plan_file: Pattern | None = None
+    branch: BranchName | None = None
+    title: Text = ""
+    scope: Scope = "production-change"
+    max_rounds: int = Field(default=5, ge=1, le=20)
+    through_files: bool = False
     rounds: list[Round] = []
+    reason: Text | None = None  # why it ended without approval
+
+    @property
+    def answered(self) -> list[Round]:
+        return [one for one in self.rounds if one.verdict]
+
+    @property
+    def open_round(self) -> Round | None:
+        return next((one for one in self.rounds[-1:] if self.status == "open" and not one.verdict), None)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for one in self.rounds for finding in one.findings]
+
+    @property
+    def undecided(self) -> list[Finding]:
+        """What stands between an open Review and its next round."""
+        last = self.answered[-1:] if self.status == "open" else []
+        return [finding for one in last for finding in one.findings if not finding.decision]
+
+    @property
+    def rejected(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.decision and finding.decision.decision == "REJECTED"]
+
+    @property
+    def open_fault(self) -> Fault | None:
+        """The latest unverified attempt that no sound review has followed."""
+        for one in reversed(self.rounds):
+            if one.verdict and one.independence != "claimed":
+                break
+            if one.faults:
+                return one.faults[-1]
+        return None

@@ -1,11 +1,12 @@
 """The published JSON Schemas, generated from the models. `tools/schemas` writes them to schemas/."""
 
 from gitflow_state.model.base import Model
+from gitflow_state.model.contract import Contract
 from gitflow_state.model.plan import Brief, Plan
 from gitflow_state.model.records import KINDS, class_of
 from gitflow_state.values import Json
 
-INPUTS: dict[str, type[Model]] = {"plan": Plan, "brief": Brief}
+INPUTS: dict[str, type[Model]] = {"plan": Plan, "brief": Brief, "contract": Contract}
 
 
 def schemas() -> dict[str, Json]:

@@ -2,9 +2,12 @@
 
 from gitflow_state.model.review import Review
 from gitflow_state.model.task import Task
-from gitflow_state.rules import answers
+from gitflow_state.rules import answers, membership
+from gitflow_state.rules.review import current, gist
 from gitflow_state.rules.world import World
-from gitflow_state.values import Json
+from gitflow_state.values import Json, counted
+
+_FINDINGS_SHOWN = 10
 
 
 def links(review: Review) -> list[answers.Link]:
@@ -13,12 +16,45 @@ def links(review: Review) -> list[answers.Link]:
 
 def entry(review: Review, world: World) -> Json | None:
     """A Task's Review speaks through its Task."""
-    return None
+    if review.task_id or review.status != "open":
+        return None
+    answer = _under_way(review, review.id) or _ask(review.id, f"{review.title} awaits its review")
+    return answers.entry(review, review.title, "work", "19", answer)
 
 
 def answer_for(task: Task, world: World) -> Json:
     """What a Task that awaits review needs."""
     assert task.work
-    why = "Every Step is done. Someone other than the author reviews the change"
-    command = ("review", "submit", "--id", task.id, "--verdict", "VERDICT")
-    return answers.act("review", "reviewer", task.id, why, *command, base=task.work.base, head=task.work.head)
+    review = current(task, world)
+    if membership.is_unattended(task, world) or world.project.policy.review == "strict":
+        fresh = _launch(task.id, "Every Step is done. The tool launches an independent reviewer")
+    else:
+        fresh = _ask(task.id, "Every Step is done. Someone other than the author reviews the change")
+    return {**((review and _under_way(review, task.id)) or fresh), "base": task.work.base, "head": task.work.head}
+
+
+def _ask(record_id: str, why: str) -> Json:
+    return answers.act(
+        "review", "reviewer", record_id, why, "review", "submit", "--id", record_id, "--verdict", "VERDICT"
+    )
+
+
+def _launch(record_id: str, why: str) -> Json:
+    return answers.act("review", "reviewer", record_id, why, "review", "run", "--id", record_id)
+
+
+def _under_way(review: Review, record_id: str) -> Json | None:
+    if undecided := review.undecided:
+        why = f"Decide on {counted(len(undecided), 'finding')}: --accept or --inline-fix once changed, or --reject"
+        command = ("review", "respond", "--id", record_id, "--accept", undecided[0].id, "REASON")
+        findings = [
+            {"id": one.id, "severity": one.severity, "summary": gist(one.summary), "evidence": gist(one.evidence)}
+            for one in undecided[:_FINDINGS_SHOWN]
+        ]
+        return answers.act("respond", "worker", record_id, why, *command, findings=findings)
+    if fault := review.open_fault:
+        return _launch(record_id, f"The last review was unverified: {gist(fault.cause)}")
+    if review.through_files:
+        why = f"The reviewer answers in .dual-review/{review.id}"
+        return answers.act("review", "reviewer", record_id, why, "review", "wait", "--id", record_id)
+    return None

@@ -1,27 +1,133 @@
+import os
+from typing import get_args
+
 import click
 
 from gitflow_state.actions import review
+from gitflow_state.actions.inputs import read_json, read_text
 from gitflow_state.cli import terminal
-from gitflow_state.cli.call import Call, writes
-from gitflow_state.model.review import Verdict
+from gitflow_state.cli.call import Call, reason_option, writes
+from gitflow_state.model.review import Scope, Verdict
 from gitflow_state.values import Json
+
+Pairs = tuple[tuple[str, str], ...]
+_note = click.option("--note", default="", metavar="TEXT", help="What the reviewer should not miss in this round.")
 
 
 @click.group("review")
 def command() -> None:
-    """Review finished work.
+    """Review finished work, a plan file or a range of commits, in rounds.
 
-    Example: git workflow review submit --verdict APPROVED
+    Example: git workflow review run --panel
     """
+
+
+@command.command("open")
+@click.argument("subject", metavar="[FILE|RANGE]", required=False)
+@click.option("--plan", metavar="FILE", help="Review this plan file, without a Task.")
+@click.option("--range", "commits", metavar="RANGE", help="Review these commits, without a Task.")
+@click.option("--scope", type=click.Choice(get_args(Scope), False), help="Fixed in round 1. Default: by the subject.")
+@click.option("--max-rounds", type=click.IntRange(1, 20), metavar="N", help="Default: 5.")
+@click.option("--files", is_flag=True, help="Talk to the reviewer through files in .dual-review/.")
+@_note
+@writes()
+def open_(
+    call: Call, subject: str | None, plan: str | None, commits: str | None, scope: Scope | None,
+    max_rounds: int | None, files: bool, note: str,
+) -> Json:  # fmt: skip
+    """Open a round, or show the open one again.
+
+    Example: git workflow review open --files
+    """
+    if sum(given is not None for given in (subject, plan, commits, call.id)) > 1:
+        raise click.UsageError("name one thing to review: a plan file, a range, or --id")
+    if subject is not None:
+        plan, commits = (subject, None) if os.path.isfile(subject) else (None, subject)
+    return review.open_round(
+        call.ctx, call.id, plan=plan, commits=commits, scope=scope, max_rounds=max_rounds, note=note, files=files
+    )
 
 
 @command.command("submit")
-@click.option("--verdict", type=click.Choice(["APPROVED", "NEEDS_WORK", "REJECTED"], False), required=True)
+@click.option("--verdict", type=click.Choice(get_args(Verdict), False))
 @click.option("--summary", default="", metavar="TEXT", help="What the reviewer found.")
+@click.option("--file", metavar="FILE", help="A review with findings, as Markdown or JSON; - reads stdin.")
+@click.option("--key", metavar="FILE", help="Sign it with an approver's SSH key, which makes it a person's review.")
 @writes()
-def submit(call: Call, verdict: Verdict, summary: str) -> Json:
-    """Record a verdict on a Task's finished work.
+def submit(call: Call, verdict: Verdict | None, summary: str, file: str | None, key: str | None) -> Json:
+    """Record a verdict.
 
     Example: git workflow review submit --verdict NEEDS_WORK --summary "The limit is off by one"
     """
-    return review.submit(call.ctx, verdict, summary, call.id, terminal.is_present())
+    if file and not (verdict or summary):
+        return review.submit_text(call.ctx, read_text(file), call.id, terminal.is_present(), key)
+    if verdict and not file:
+        return review.submit(call.ctx, verdict, summary, call.id, terminal.is_present(), key)
+    raise click.UsageError("give either --verdict or --file")
+
+
+@command.command("wait")
+@click.option("--timeout", type=click.FloatRange(0), default=review.WAIT_SECONDS, metavar="SECONDS", show_default=True)
+@writes()
+def wait(call: Call, timeout: float) -> Json:
+    """Wait for the reviewer's answer, and record it.
+
+    Example: git workflow review wait --timeout 600
+    """
+    return review.wait(call.ctx, call.id, timeout)
+
+
+@command.command("respond")
+@click.option("--accept", nargs=2, multiple=True, metavar="ID REASON", help="It is real, and the change is made.")
+@click.option("--reject", nargs=2, multiple=True, metavar="ID REASON", help="It is wrong, or outside the scope.")
+@click.option("--inline-fix", nargs=2, multiple=True, metavar="ID REASON", help="Fixed locally; no contract changed.")
+@click.option("--in", "places", nargs=2, multiple=True, metavar="ID PATH", help="Where. Default: the file it cites.")
+@click.option("--file", metavar="FILE", help="A JSON list of {finding, decision, reason, files}; - reads stdin.")
+@_note
+@writes()
+def respond(
+    call: Call, accept: Pairs, reject: Pairs, inline_fix: Pairs, places: Pairs, file: str | None, note: str
+) -> Json:
+    """Decide on each finding, which opens the next round.
+
+    Example: git workflow review respond --accept F1 "Off by one" --reject F2 "parse() checks that"
+    """
+    given = read_json(file) if file else []
+    given = given.get("decisions", [given]) if isinstance(given, dict) else given
+    decisions = [*given] if isinstance(given, list) else [given]
+    for decision, pairs in (("ACCEPTED", accept), ("REJECTED", reject), ("INLINE FIX", inline_fix)):
+        for name, reason in pairs:
+            files = [os.path.normpath(path) for other, path in places if other.upper() == name.upper()]
+            decisions.append({"finding": name, "decision": decision, "reason": reason, "files": files})
+    if not decisions:
+        raise click.UsageError("give a decision with --accept, --reject, --inline-fix or --file")
+    return review.respond(call.ctx, decisions, call.id, note)
+
+
+@command.command("run")
+@click.option("--panel", is_flag=True, help="Launch the four personas at once.")
+@click.option("--strict", is_flag=True, help="Launch nothing unless a sandbox can isolate the reviewer.")
+@click.option("--runner", type=click.Choice(["codex", "claude", "gemini"]), help="Default: the configured one.")
+@click.option("--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="The reviewer's limit.")
+@writes()
+def run(call: Call, panel: bool, strict: bool, runner: str | None, timeout: float | None) -> Json:
+    """Launch an independent reviewer, and record its verdict.
+
+    The runner is `git config workflow.runner.review-implement`, else `workflow.runner.default`.
+
+    Example: git workflow review run --panel --strict
+    """
+    from gitflow_state.actions import review_run
+
+    return review_run.run(call.ctx, call.id, panel, strict, timeout, runner)
+
+
+@command.command("cancel")
+@reason_option("Why it is given up.")
+@writes()
+def cancel(call: Call, reason: str) -> Json:
+    """Give up the review of a plan file or a range.
+
+    Example: git workflow review cancel --reason "The plan was dropped"
+    """
+    return review.cancel(call.ctx, reason, call.id)
