@@ -60,6 +60,9 @@ def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str]) -> Json
             task_id = next(ready, None)
         task, _ = _startable(ctx, tx, task_id, step_ids)
         path = branches.take_aside(ctx, tx.state, task)
+    from gitflow_state.actions import hosts  # only here, so that other Steps do not pay for it
+
+    set_up = hosts.equip_worktree(ctx, path)
     with ctx.beside(path) as there:
         if command := ctx.repo.config("workflow.worktreesetup"):
             _, failure = checks.run_command(there.repo, command, checks.time_limit(ctx.repo, None))
@@ -67,7 +70,7 @@ def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str]) -> Json
                 failure.code, failure.message = "worktree_setup_failed", f"the worktree's set-up {failure.message}"
                 failure.hint = f"set {path} up by hand, then run `git workflow step start` there"
                 raise failure
-        return start(there, task.id, step_ids)
+        return {**start(there, task.id, step_ids), "setUp": set_up}
 
 
 def _overlaps(state: State, task: Task) -> list[Json]:

@@ -127,7 +127,8 @@ def _startable(task: Task, waiting: list[str], world: World) -> tuple[str, Json,
     answer = act("start_step", "worker", task.id, f"Step {step.id} is ready", *command, **_briefing(task, step))
     unchanged = fresh(task, with_targets=steps.counts_targets(step))
     if task.branch:
-        back = {**act("switch", "worker", task.id, "HEAD is detached"), "command": ["git", "switch", task.branch]}
+        back = act("switch", "worker", task.id, "HEAD is detached")
+        back["command"] = ["git", "switch", "--ignore-other-worktrees", task.branch]  # only a deleted one can hold it
         return (
             "work",
             answer,
