@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from gitflow_state.values import Json
 
-WIDTH, HEIGHT = 184, 58
+WIDTH, HEIGHT = 200, 76
 _ACROSS, _DOWN, _MARGIN = WIDTH + 48, HEIGHT + 20, 2
 
 

@@ -12,7 +12,7 @@ from gitflow_state.views import graph, words
 _COLUMNS = {
     "Drafts": ("draft",),
     "For a person": ("awaiting_execution_authorization", "awaiting_final_acceptance", "blocked"),
-    "Ready": ("authorized",),
+    "Authorized": ("authorized",),
     "Under way": ("in_progress", "awaiting_review", "accepted"),
     "Closed": ("merged", "cancelled"),
 }

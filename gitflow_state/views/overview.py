@@ -1,5 +1,7 @@
 """`status` and `task list`, for people."""
 
+import re
+
 from gitflow_state.values import Json, counted, listed, short_id
 from gitflow_state.views.page import Cell, Page, status_cell
 from gitflow_state.views.wrapping import command_lines
@@ -12,6 +14,10 @@ _NAMES = {"PROJECT-KNOWLEDGE-MAP": "MAP"}
 def id_cell(record_id: str) -> Cell:
     """An end of the id that every command accepts."""
     return _NAMES.get(record_id) or short_id(record_id), "id"
+
+
+def _shortened(text: str) -> str:
+    return re.sub(r"\b[A-Z]+-[0-9A-Z]{18}([0-9A-Z]{8})\b", r"\1", text)
 
 
 def list_text(result: Json) -> str:
@@ -46,8 +52,10 @@ def _rows(item: Json, group: str) -> list[list[Cell]]:
     rows: list[list[Cell]] = [[id_cell(item["id"]), need, item["title"]]]
     if group == "running":
         rows.append(["", "", (f"{item['step']}, {item['where']}", "quiet")])
-    elif group in ("stale", "person", "wait") and not gate:
-        rows.append(["", "", (answer["why"].removeprefix(item["id"] + " "), "quiet")])
+    elif group == "wait":
+        rows = [[id_cell(item["id"]), (_shortened(answer["why"].removeprefix(item["id"] + " ")), "quiet"), item["title"]]]
+    elif group != "ready" and not gate:
+        rows.append(["", "", (_shortened(answer["why"]), "quiet")])
     return rows
 
 
@@ -90,7 +98,7 @@ def status_text(result: Json) -> str:
 
 
 def what_next(page: Page, answer: Json) -> None:
-    page.heading(f"Next: {answer['why']}")
+    page.heading(f"Next: {_shortened(answer['why'])}")
     gate = answer.get("requiredHumanGate")
     if command := ["git", "workflow", *gate["reply"].split()] if gate else answer["command"]:
         for line in command_lines(
