@@ -53,7 +53,9 @@ def _rows(item: Json, group: str) -> list[list[Cell]]:
     if group == "running":
         rows.append(["", "", (f"{item['step']}, {item['where']}", "quiet")])
     elif group == "wait":
-        rows = [[id_cell(item["id"]), (_shortened(answer["why"].removeprefix(item["id"] + " ")), "quiet"), item["title"]]]
+        rows = [
+            [id_cell(item["id"]), (_shortened(answer["why"].removeprefix(item["id"] + " ")), "quiet"), item["title"]]
+        ]
     elif group != "ready" and not gate:
         rows.append(["", "", (_shortened(answer["why"]), "quiet")])
     return rows
