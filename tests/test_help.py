@@ -17,7 +17,7 @@ GIT_COMPLETION = "/usr/share/bash-completion/completions/git"
 
 
 def commands():
-    return list(descendants(click.Context(root, info_name="git workflow", terminal_width=78)))
+    return list(descendants(click.Context(root, info_name="git workflow", terminal_width=78, **root.context_settings)))
 
 
 def test_every_commands_help_has_an_example_and_fits_80_columns():

@@ -14,6 +14,7 @@ from gitflow_state.values import Json
 from gitflow_state.views.wrapping import continued
 
 _EXAMPLE = "Example: "
+_LONGEST_CHOICES = 50
 _SHELL_WORD = re.compile(r"""(?:--[\w-]+ (?!-\w|--))?(?:"[^"]*"|'[^']*'|\S)+""")  # an option stays with its value
 _SECTIONS = {
     "Set up": ("init", "demo", "policy", "agent", "doctor", "gateway", "uninstall"),
@@ -41,7 +42,7 @@ class LazyGroup(click.Group):
             return None
         module = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
         command: click.Command = import_module(f"{self._package}.{module}").command
-        _set_examples_apart(command)
+        _tidy_help(command)
         return command
 
 
@@ -52,8 +53,12 @@ class RootGroup(LazyGroup):
                 formatter.write_dl([(f"{one.info_name:14}", one.command.get_short_help_str(60)) for one in commands])
 
 
-def _set_examples_apart(command: click.Command) -> None:
-    """Click would refill an example as prose, after which it could not be pasted."""
+def _tidy_help(command: click.Command) -> None:
+    """Click would refill an example as prose, after which it could not be pasted, and never wraps a list of choices."""
+    for option in command.params:
+        if isinstance(option, click.Option) and isinstance(option.type, click.Choice) and option.metavar is None:
+            if len(choices := ", ".join(option.type.choices)) > _LONGEST_CHOICES:
+                option.metavar, option.help = "NAME", f"{option.help or ''} One of {choices}.".lstrip()
     if command.epilog is None:
         paragraphs = inspect.cleandoc(command.help or "").split("\n\n")
         examples = [" ".join(text.split()).split(_EXAMPLE)[1:] for text in paragraphs if text.startswith(_EXAMPLE)]
@@ -61,7 +66,7 @@ def _set_examples_apart(command: click.Command) -> None:
         command.help = "\n\n".join(text for text in paragraphs if not text.startswith(_EXAMPLE))
         command.epilog = "\n".join(["\b", "Example:", *(row for one in rows for row in one)]) if rows else ""
     for inner in getattr(command, "commands", {}).values():
-        _set_examples_apart(inner)
+        _tidy_help(inner)
 
 
 def children(ctx: click.Context) -> list[click.Context]:
