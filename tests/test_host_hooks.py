@@ -176,3 +176,22 @@ def test_a_deleted_installation_denies_tools_and_says_what_to_do(project):
     assert host.run("UserPromptSubmit", "{}").returncode == 1
     shutil.rmtree(common.parent)
     assert Host("claude", project).shell("ls") is None
+
+
+def test_in_gemini_whose_shell_runs_no_git_hooks_the_hosts_hook_judges_commits(project):
+    muted = {"GEMINI_CLI": "1", "GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": ""}
+    project.authorized()
+    assert "agent install gemini" in project.refused("step", "start", env=muted)["message"]
+    host = installed("gemini", project, quick=True)
+    project.write({"src/app.py": "1\n"})
+    assert "no Step is running" in host.shell("git commit -am Early")
+    assert project.wf("step", "start", env=muted)["next"]["warnings"] == []
+    assert host.shell("git add -A && git commit -m Work") is None
+    project.write({"setup.cfg": "1\n"})
+    for command in ("git commit -am Work", "git add . && git commit -m Work", "cd src; git -C .. commit setup.cfg"):
+        assert "setup.cfg (not among" in host.shell(command)
+    project.git("add", "src")
+    assert host.shell("git commit -m Work") is None
+    project.git("add", "setup.cfg")
+    assert "setup.cfg (not among" in host.shell("git commit -m Work")
+    assert "task publish" in host.shell("git push origin HEAD:main")

@@ -75,7 +75,7 @@ def _context(host: str, event: str, to_agent: str, to_person: str = "") -> Json:
 def _before_tool(host: str, payload: Json) -> Json | None:
     from gitflow_state.lean.host_tools import objection
 
-    refusal = objection(payload["cwd"], payload["tool_name"], payload["tool_input"])
+    refusal = objection(host, payload["cwd"], payload["tool_name"], payload["tool_input"])
     return _denial(host, refusal.as_text("git workflow refused this")) if refusal else None
 
 

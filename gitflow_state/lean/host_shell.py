@@ -36,7 +36,7 @@ _COPIERS = ("cp", "install", "ln", "rsync")
 _CHANGERS = ("chmod", "mv", "rm", "rmdir", "sed", "tee", "truncate", "unlink")
 _KNOWN = ("git", "git-workflow", *_SHELLS, *_TERMINALS, *_HOSTS, *_COPIERS, *_CHANGERS)
 _GIT_OPTIONS_WITH_VALUE = ("-c", "-C", "--config-env", "--git-dir", "--namespace", "--work-tree")
-_OPTIONS_WITH_TEXT = ("--message", "--file", "--grep")
+_OPTIONS_WITH_TEXT = ("--author", "--date", "--file", "--message", "--trailer")
 _GUARD_FILE = rf"(?:\.git|--git-(?:common-)?dir\)|GIT_DIR\}}?|--git-path)[/ ](?:{'|'.join(GUARD_FILES)})(?:[/)]|$)"
 
 
@@ -56,7 +56,7 @@ def objection(directory: str, script: str) -> Refusal | None:
 def _offences(script: str) -> Iterator[str]:
     place = ""
     for command in commands(script):
-        settings, words = _unwrapped(command.words)
+        settings, words = unwrapped(command.words)
         if any(map(_disables_hooks, settings)):
             yield _HOOKS_OFF
         program, arguments = os.path.basename(words[0]) if words else "", words[1:]
@@ -71,7 +71,7 @@ def _offences(script: str) -> Iterator[str]:
         yield from _by_program(program, arguments, command)
 
 
-def _unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
+def unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
     """The variables that a command sets, and its words from the program that really runs."""
     start = next(
         (n for n, word in enumerate(words) if not word.partition("=")[0].isidentifier() or "=" not in word), -1
@@ -130,13 +130,18 @@ def _workflow(arguments: list[str]) -> Iterator[str]:
         yield "this removes the guard's hooks"
 
 
-def _git(arguments: list[str], command: Command) -> Iterator[str]:
+def git_call(arguments: list[str]) -> tuple[list[str], str, list[str]]:
+    """Git's own options, the command's name, and the command's arguments."""
     at = 0
     while at < len(arguments) and arguments[at].startswith("-"):
         at += 2 if arguments[at] in _GIT_OPTIONS_WITH_VALUE else 1
-    if any("core.hookspath=" in word.lower() for word in arguments[:at]):
+    return arguments[:at], "".join(arguments[at : at + 1]), arguments[at + 1 :]
+
+
+def _git(arguments: list[str], command: Command) -> Iterator[str]:
+    own, name, rest = git_call(arguments)
+    if any("core.hookspath=" in word.lower() for word in own):
         yield _HOOKS_OFF
-    name, rest = "".join(arguments[at : at + 1]), arguments[at + 1 :]
     if name == "workflow":
         yield from _workflow(rest)
     elif name == "config":
@@ -158,17 +163,27 @@ def _sets_hooks_path(words: list[str]) -> bool:
 
 
 def _skips_hooks(name: str, arguments: list[str]) -> bool:
+    options = commit_options(arguments)[0]
+    shortened = any(word.startswith("--no-veri") and "--no-verify".startswith(word) for word in options)
+    return shortened or ("-n" in options and name in ("am", "commit"))
+
+
+def commit_options(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The options, one letter each if short and without their values, and the other words, as `git commit` reads."""
+    options: list[str] = []
+    others: list[str] = []
     words = iter(arguments)
     for word in words:
         if word == "--":
-            break
-        if word.startswith("--no-veri") and "--no-verify".startswith(word):
-            return True
-        if word in _OPTIONS_WITH_TEXT:
-            next(words, None)
-        elif letters := re.fullmatch(r"(?s)-([^-mFCctuS]*)([mFCctuS]?)(.*)", word) if word[:2] != "--" else None:
-            if "n" in letters[1] and name in ("am", "commit"):
-                return True
+            others += words
+        elif word.startswith("--"):
+            options.append(word)
+            if word in _OPTIONS_WITH_TEXT:
+                next(words, None)
+        elif letters := re.fullmatch(r"(?s)-([^mFCctuS]*)([mFCctuS]?)(.*)", word):
+            options += [f"-{letter}" for letter in letters[1] + letters[2]]
             if letters[2] in ("m", "F", "C", "c") and not letters[3]:
                 next(words, None)
-    return False
+        else:
+            others.append(word)
+    return options, others

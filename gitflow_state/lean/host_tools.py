@@ -21,7 +21,7 @@ GUARD_FILES = ("hooks", "config", "config.worktree", "packed-refs", "reftable", 
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
-def objection(cwd: str, tool: str, given: Json) -> Refusal | None:
+def objection(host: str, cwd: str, tool: str, given: Json) -> Refusal | None:
     if tool in EDITORS:
         name = given.get("file_path") or given["notebook_path"]
         return _edit_objection(list(_landing_places(cwd, os.path.expanduser(name))))
@@ -34,7 +34,12 @@ def objection(cwd: str, tool: str, given: Json) -> Refusal | None:
         directory = os.path.join(cwd, given.get("dir_path") or given.get("workdir") or "")
         if command.lstrip().startswith("apply_patch"):
             return _edit_objection(list(_patched(directory, command)))
-        return host_shell.objection(directory, command)
+        refusal = host_shell.objection(directory, command)
+        if refusal is None and host == "gemini":
+            from gitflow_state.lean import host_commits
+
+            return host_commits.objection(directory, command)
+        return refusal
     return _message_objection(cwd, given)
 
 
