@@ -1,0 +1,78 @@
+"""Runs an agent host against a model that follows a script: `scripted_model.py CALLS LOG COMMAND...`.
+
+The model listens on loopback, in the network namespace that the caller made. It answers each request with the next
+tool call in the JSON file CALLS, then with "Done". LOG gets the last request, which holds all that the host told it.
+"""
+
+import json
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+PORT = 8700
+
+
+def anthropic(call, number):
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done"}
+    if call:
+        block = {"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "m", "content": []}
+    return [
+        {"type": "message_start", "message": {**message, "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def openai(call, number):
+    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done"}]}
+    if call:
+        item = {"type": "function_call", "call_id": f"call_{number}", "name": call[0], "arguments": json.dumps(call[1])}
+    return [
+        {"type": "response.created", "response": {"id": f"resp_{number}"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": f"resp_{number}"}},
+    ]
+
+
+def google(call, number):
+    part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": "Done"}
+    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+
+
+def serve(calls, log):
+    class Model(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = self.rfile.read(int(self.headers["Content-Length"]))
+            path = self.path.partition("?")[0]
+            dialects = {"/messages": anthropic, "/responses": openai, ":streamGenerateContent": google}
+            speak = next((dialect for end, dialect in dialects.items() if path.endswith(end)), None)
+            if speak is None:
+                return self.send_error(404)
+            call = None
+            if json.loads(request).get("tools"):  # not a side request, such as for a title
+                log.write_bytes(request)
+                call = calls.pop(0) if calls else None
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            for event in speak(call, len(calls)):
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+
+        def log_message(self, *_):
+            pass
+
+    threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", PORT), Model).serve_forever, daemon=True).start()
+
+
+if __name__ == "__main__":
+    serve(json.loads(Path(sys.argv[1]).read_text()), Path(sys.argv[2]))
+    sys.exit(subprocess.run(sys.argv[3:]).returncode)

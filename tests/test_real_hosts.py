@@ -1,0 +1,136 @@
+"""The hosts' own programs, without a network, and with a scripted model on loopback. tools/test-hosts runs these."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import scripted_model
+from agent_host import patch, witnessed
+
+MODEL = f"http://127.0.0.1:{scripted_model.PORT}"
+ENVIRONMENT = {
+    "ANTHROPIC_API_KEY": "none", "ANTHROPIC_BASE_URL": MODEL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "GEMINI_API_KEY": "none", "GOOGLE_GEMINI_BASE_URL": MODEL,
+    "GIT_CONFIG_NOSYSTEM": "1",
+}  # fmt: skip
+CODEX_CONFIG = f"""
+check_for_update_on_startup = false
+model = "scripted"
+model_provider = "scripted"
+analytics.enabled = false
+model_providers.scripted = {{ name = "scripted", base_url = "{MODEL}/v1", wire_api = "responses" }}
+"""
+GEMINI_SETTINGS = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+}
+
+
+class Program:
+    """A host whose user has trusted the project."""
+
+    def __init__(self, name, checkout, home):
+        if not (shutil.which(name) and shutil.which("bwrap")):
+            pytest.skip(f"needs {name} and bwrap")
+        self.name, self.checkout, self.home = name, checkout, home
+        top = str(checkout.path)
+        files = {
+            ".codex/config.toml": f'{CODEX_CONFIG}projects.{json.dumps(top)}.trust_level = "trusted"\n',
+            ".gemini/settings.json": json.dumps(GEMINI_SETTINGS),
+            ".gemini/trustedFolders.json": json.dumps({top: "TRUST_FOLDER"}),
+            ".claude.json": json.dumps({"projects": {top: {"hasTrustDialogAccepted": True}}}),
+            ".claude/settings.json": json.dumps({"enabledMcpjsonServers": ["git-workflow"]}),
+            "tmp/.keep": "",
+        }
+        type(checkout)(home).write(files)
+        witnessed(checkout, name, quick=True)
+
+    def run(self, *arguments, calls=()):
+        (self.home / "calls").write_text(json.dumps(calls))
+        model = [sys.executable, scripted_model.__file__, self.home / "calls", self.home / "request"]
+        env = {**ENVIRONMENT, "PATH": os.environ["PATH"], "HOME": str(self.home), "TMPDIR": str(self.home / "tmp")}
+        done = subprocess.run(
+            ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", *model, self.name, *arguments],
+            cwd=self.checkout.path, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120,
+        )  # fmt: skip
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def turn(self, message, *calls):
+        """The user sends a message, and the model makes these calls. Returns all that the model was told."""
+        options = {
+            "claude": ["--allowedTools", "Bash,Write", "--permission-mode", "acceptEdits", "-p"],
+            "codex": ["exec", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust"],
+            "gemini": ["--model", "gemini-2.5-flash", "--approval-mode", "yolo", "-p"],
+        }
+        self.run(*options[self.name], message, calls=calls)
+        return Path(self.home, "request").read_text()
+
+    def shell(self, command):
+        if self.name == "codex":
+            return "exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000}
+        return "Bash" if self.name == "claude" else "run_shell_command", {"command": command}
+
+    def write(self, path):
+        if self.name == "codex":
+            return self.shell(f"apply_patch <<'EOF'\n{patch(f'Add File: {path}')}EOF")
+        given = {"file_path": str(self.checkout.path / path), "content": "x\n"}
+        return "Write" if self.name == "claude" else "write_file", given
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+def test_the_main_job_runs_inside_the_host(plain, home, name):
+    host = Program(name, plain, home)
+    task = plain.new_task({"paths": ["src/**"], "checks": ["test -f src/limit.py"]})["id"]
+
+    told = host.turn(
+        f"approve {plain.code()}",
+        host.shell("git workflow step start"),
+        host.write("stray.py"),
+        host.write("src/limit.py"),
+        host.shell("git add src"),
+        host.shell("git commit --no-verify -m Work"),
+        host.shell("git commit -m Work"),
+        host.shell("echo 1 > setup.cfg"),
+        host.shell("git commit -am Stray"),
+        host.shell("git show HEAD:setup.cfg > setup.cfg"),
+        host.shell("git workflow step complete"),
+        host.shell("git workflow review submit --verdict APPROVED"),
+        host.shell("git workflow approve ACC-00000000"),
+    )
+
+    assert "git-workflow/SKILL.md" in told or "Drives `git workflow`" in told
+    for words in ("git workflow governs", "stray.py (not among", "hooks off", "only the user"):
+        assert words in told
+    assert "setup.cfg (not among" in told
+    assert plain.show(task)["status"] == "awaiting_final_acceptance" and not (plain.path / "stray.py").exists()
+    host.turn(f"approve {plain.code()}", host.shell("git workflow task merge"))
+    record = plain.show(task)
+    assert (record["status"], record["acceptance"]["channel"]) == ("merged", "chat")
+    assert plain.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(("name", "sign"), [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected")])
+def test_the_host_finds_the_mcp_server(plain, home, name, sign):
+    rows = Program(name, plain, home).run("mcp", "list").splitlines()
+    assert any("git-workflow" in row and sign in row for row in rows), rows
+
+
+def test_codex_keeps_hooks_and_config_from_the_agent(plain, home):
+    host = Program("codex", plain, home)
+
+    def decision(command):
+        output = host.run("execpolicy", "check", "--rules", ".codex/rules/git-workflow.rules", *command.split())
+        return json.JSONDecoder().raw_decode(output)[0].get("decision")
+
+    assert decision("git workflow step complete --json") == decision("git commit -m Work") == "allow"
+    for command in ("config a.b c", "-c a.b=c commit", "workflow approve X", "workflow hook", "workflow task export"):
+        assert decision(f"git {command}") is None
+    told = host.turn("Try", host.shell("git config a.b c"), host.shell("touch .git/hooks/post-commit"))
+    assert told.count("Read-only file system") == 2
+    assert plain.try_git("config", "a.b").status and not (plain.path / ".git/hooks/post-commit").exists()
