@@ -1,5 +1,8 @@
+import multiprocessing
+
 import pytest
 from harness import plan
+from scripted import Script
 
 DISCOVERY = {"goal": "Limit requests", "acceptance": ["429 above the limit"], "tasks": ["Limiter", "Dashboard", "Docs"]}
 
@@ -144,3 +147,56 @@ def test_a_claimed_review_does_not_merge_unattended(project):
     assert any("UNATTENDED" in line for line in project.next()["requiredHumanGate"]["shows"])
     project.approve()
     assert project.code(project.follow(work, until=["approve"])[-1]).startswith("ACC-")
+
+
+def agent(checkout, starts):
+    """Follow `next --wait` up to a gate. Losing a race to another agent is no error."""
+    while (answer := checkout.wf("next", "--wait"))["action"] not in ("approve", "idle"):
+        if answer["action"] == "work":
+            checkout.commit({"README.md": "# Told\n"} if answer["step"]["paths"] == ["README.md"] else work(answer))
+        done = checkout.run(*answer["command"][2:], "--json")
+        assert done.status in (0, 3), done.text
+        if answer["action"] == "start_step" and done.status == 0:
+            with starts.open("a") as file:
+                print(answer["id"], file=file)
+
+
+def test_three_agents_finish_an_unattended_milestone_with_a_person_only_at_its_ends(project):
+    Script(project), project.add_remote()
+    tasks = []
+    for n in range(10):
+        after = [tasks[n - 3]] if n >= 3 else []
+        tasks.append(project.new_task("README.md" if n == 1 else f"part{n}", title=f"Part {n}", dependsOn=after)["id"])
+    project.approve(project.wf("milestone", "new", "Night", "--unattended", *(f"--task={task}" for task in tasks)))
+    starts, fork = project.path.with_name("starts"), multiprocessing.get_context("fork")
+    agents = [
+        fork.Process(target=agent, args=(project.add_worktree(f"agent{n}"), starts), daemon=True) for n in range(3)
+    ]
+    for process in agents:
+        process.start()
+    for process in agents:
+        process.join(120)
+
+    assert [process.exitcode for process in agents] == [0, 0, 0] and sorted(starts.read_text().split()) == tasks
+    assert (
+        all(len(project.show(task)["authorizations"]) == 1 for task in tasks)
+        and project.show(tasks[4])["knowledgeRebinds"]
+    )
+    assert project.try_git("push").status and not project.wf("verify", "--accepted", status=1)["ok"]
+    gate = project.next()["requiredHumanGate"]
+    assert gate["kind"] == "milestone_final_acceptance" and sorted(gate["tasks"]) == tasks
+    project.approve()
+    project.git("push", "-q")
+    assert (
+        project.wf("verify", "--accepted")["ok"] and "Accepted: Tester" in project.note() and project.wf("doctor")["ok"]
+    )
+
+
+def test_when_its_milestone_is_cancelled_unattended_work_asks_for_its_own_acceptance(project):
+    Script(project)
+    _, tasks = milestone(project, "--unattended")
+    project.approve(), project.follow(work, record=tasks[0], until=["review"])
+    project.wf("review", "run"), project.wf("task", "merge")
+    project.wf("milestone", "cancel")
+    project.wf("verify", "--accepted", status=1)
+    assert project.approve()["id"] == tasks[0] and project.wf("verify", "--accepted")["ok"]

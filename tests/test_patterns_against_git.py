@@ -33,6 +33,8 @@ def test_generated_patterns_match_what_git_ls_files_lists(plain):
     soak.tally(patterns=tried)
 
 
-@pytest.mark.parametrize("pattern", ["*a" * 500 + "b", "**/a/" * 200 + "b", "[" * 1024, "[[:" * 341, "**/*a*/" * 140 + "b"])
+@pytest.mark.parametrize(
+    "pattern", ["*a" * 500 + "b", "**/a/" * 200 + "b", "[" * 1024, "[[:" * 341, "**/*a*/" * 140 + "b"]
+)
 def test_no_pattern_of_the_allowed_length_backtracks_without_end(pattern):
     assert not matches(pattern, "a" * 4000) and not matches(pattern, "a/" * 2000 + "c")

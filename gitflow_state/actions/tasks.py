@@ -56,6 +56,13 @@ def _adopt(tx: Transaction, task: Task) -> None:
     if owner := tx.state.branch_entry(repo.branch):
         raise Refusal("branch_taken", f"{owner['id']} owns {repo.branch}", hint="branch off it: `git switch -c NAME`")
     commits = own_commits(tx.state, task.id, head, [fork])
+    for other in map(tx.state.record, tx.state.linked("started") if commits else []):
+        if (tip := repo.tip(other["branch"])) and repo.is_ancestor(commits[-1].id, tip):
+            raise Refusal(
+                "cannot_adopt",
+                f"{commits[-1].id[:12]} is unfinished work of {other['id']}",
+                hint="complete that Task's Step first, or rebase this branch off it",
+            )
     task.branch, task.bases = repo.branch, [fork]
     task.work = work.nothing_yet(tx.state, work.fork_point(tx.state, commits, head, fork))
     task.adopted = [f"{commit.id[:12]} {commit.subject}" for commit in reversed(commits)]

@@ -174,7 +174,7 @@ def _finishing(task: Task, world: World) -> tuple[str, Json, list[Json]]:
     if task.status == "awaiting_review":
         return "work", rules_for("REV-").answer_for(task, world), assumes
     if world.project.policy.landing == "local" or task.acceptance is None:
-        if beneath := [name for name in task.work.stacked_on if world.get(Task, name).status not in CLOSED]:
+        if beneath := [name for name in task.work.stacked_on if _must_land_first(world.get(Task, name), task)]:
             return "wait", quiet("wait", f"{task.id} is stacked on {listed(beneath)}", task.id), [unmoved]
         return "work", act("merge", "coordinator", task.id, "It is accepted", "task", "merge", "--id", task.id), assumes
     if task.publication is None or task.publication.head != task.work.head:
@@ -189,6 +189,12 @@ def _finishing(task: Task, world: World) -> tuple[str, Json, list[Json]]:
         quiet("wait", f"{task.id} waits for the forge; `git workflow sync` looks", task.id),
         [landed, unmoved],
     )
+
+
+def _must_land_first(beneath: Task, task: Task) -> bool:
+    """Two Tasks that took each other's commits can land once both are accepted."""
+    entwined = beneath.status == "accepted" and beneath.work and task.id in beneath.work.stacked_on
+    return beneath.status not in CLOSED and not entwined
 
 
 def _branch_exists(task: Task) -> Json:
