@@ -20,7 +20,11 @@ class Repo:
         self.env = dict(os.environ) if path is None else detached_environment()
         self.env["GIT_GRAFT_FILE"] = os.devnull + "/none"  # grafts would change what an id shows
         self.directory = "." if path is None else os.fspath(path)
-        where = self.start("rev-parse", "--path-format=absolute", *(word for q in _QUESTIONS for word in q))
+        # Gemini CLI empties core.hooksPath for its shell commands. That stays so; only this question ignores it.
+        muting = _gemini_muting(self.env)
+        self.hooks_muted = bool(muting)
+        questions = ("rev-parse", "--path-format=absolute", *(word for q in _QUESTIONS for word in q))
+        where = Process(self.directory, questions, {**self.env, **dict.fromkeys(muting, "workflow.unused")})
         head = self.start("symbolic-ref", "-q", "HEAD")
         self.objects = Objects(self.directory, self.env)
         self._config: dict[str, str] | None = None
@@ -93,6 +97,11 @@ class Repo:
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self.run("merge-base", one, other).text or None
+
+
+def _gemini_muting(env: dict[str, str]) -> list[str]:
+    keys = [name for name in env if name.startswith("GIT_CONFIG_KEY_")] if "GEMINI_CLI" in env else []
+    return [key for key in keys if env[key] == "core.hooksPath" and not env.get(key.replace("KEY", "VALUE"))]
 
 
 def _branch(result: Result) -> str | None:
