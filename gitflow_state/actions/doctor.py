@@ -1,15 +1,18 @@
-"""Looks for faults in the hooks and the store, and repairs what can be derived again. It discards no record."""
+"""Looks for faults in the hooks and the store, and repairs what it can. It discards no record."""
 
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
-from gitflow_state.actions import hooks, setup
+from gitflow_state.actions import hooks, hosts, recovery, setup
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import WorkflowError
+from gitflow_state.git import locks
+from gitflow_state.git.repo import Repo
 from gitflow_state.guard import layout, local, wiring
 from gitflow_state.guard.state import State
 from gitflow_state.model.notes import notes_of
@@ -20,6 +23,7 @@ from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import DATA, Json, counted, listed
 
 _REPAIR = "run `git workflow doctor --repair`"
+_INDEX_LOCK = "index.lock"  # never removed: a commit holds it for as long as its editor is open
 
 
 def _fault(code: str, message: str, hint: str = _REPAIR, lines: list[str] | None = None) -> Json:
@@ -27,38 +31,70 @@ def _fault(code: str, message: str, hint: str = _REPAIR, lines: list[str] | None
 
 
 def doctor(ctx: Context, repair: bool = False) -> Json:
+    """One repair may uncover the next fault, as a restored state may lack notes. Each is tried once."""
     setup.require_recent_git(ctx.repo)
-    faults = list(_faults(ctx))
-    if not repair or not faults:
-        return {"ok": not faults, "faults": faults, "repaired": []}
-    if any(fault["code"] in ("guard_off", "hooks_outdated") for fault in faults):
-        setup.equip(ctx)
-    if all(fault["code"] != "record_invalid" for fault in faults):
-        rebuild(ctx)
-    left = list(_faults(ctx))
-    repaired = [fault["message"] for fault in faults if all(fault["code"] != other["code"] for other in left)]
-    return {"ok": not left, "faults": left, "repaired": repaired}
+    faults, tried = list(_faults(ctx)), dict[str, str]()
+    while repair and (due := [f for f in faults if f["code"] in _REPAIRS and f["code"] not in tried]):
+        tried |= {fault["code"]: fault["message"] for fault in due}
+        for mend in dict.fromkeys(_REPAIRS[fault["code"]][0] for fault in due):
+            mend(ctx)
+        faults = list(_faults(ctx))
+    left = {fault["code"] for fault in faults}
+    repaired = [f"{message}; {_REPAIRS[code][1]}" for code, message in tried.items() if code not in left]
+    return {"ok": not faults, "faults": faults, "repaired": repaired}
 
 
 def _faults(ctx: Context) -> Iterator[Json]:
-    repo, state = ctx.repo, ctx.state()
+    repo = ctx.repo
+    repo.reread()
+    yield from _lock_faults(repo)
+    if lost := recovery.lost_states(repo):
+        if repo.objects.id(layout.STATE_REF):
+            yield _fault("state_rewound", f"{layout.STATE_REF} was rewound, and lacks {listed(c[:12] for c in lost)}")
+        else:
+            yield _fault("state_deleted", f"{layout.STATE_REF} was deleted, at {lost[0][:12]}")
+        return
+    state = State(repo)
     if repo.top and (off := wiring.unwired(repo)):
-        yield _fault("guard_off", wiring.guard_off(off), "turn it on", wiring.remedy(repo, off))
+        hint = "turn it on" if wiring.is_managed(repo) else _REPAIR
+        yield _fault("guard_off", wiring.guard_off(off), hint, wiring.remedy(repo, off))
     elif repo.top and (hooks.outdated(repo) or not local.clone_id(repo)):
         yield _fault("hooks_outdated", "the hooks call another installation of git workflow")
+    yield from hosts.faults(repo)
+    if removed := recovery.removed_records(state):
+        yield _fault("record_missing", f"the state has lost {listed(map(os.path.basename, removed))}")
+        return
     snapshot, ids = Snapshot(state), state.ids()
     if invalid := [problem for record_id in ids if (problem := _invalid(snapshot, record_id))]:
+        last = repo.objects.id(layout.BACKUP_REF)
         hint = f"`git reflog {layout.STATE_REF}` lists earlier states; do not delete the ref"
+        if last not in (None, state.commit):
+            hint = f"another program changed the state; to undo that, `git update-ref {layout.STATE_REF} {last}`"
         yield _fault("record_invalid", f"{counted(len(invalid), 'record')} cannot be read", hint, invalid[:20])
         return
     try:
         state.require_pinned_version()
     except WorkflowError as error:
-        yield _fault(error.code, error.message, error.hint)
+        if error.code != "store_damaged":  # then the agenda is wrong, which comes next
+            yield _fault(error.code, error.message, error.hint)
     if wrong := _agenda_edits(Batch(repo), snapshot, ids):
         yield _fault("agenda_wrong", f"the agenda differs from the records in {listed(wrong, 3)}")
     if missing := _missing_notes(snapshot, ids):
-        yield _fault("notes_missing", f"notes are missing on {counted(len(missing), 'commit')}")
+        yield _fault("notes_missing", f"notes are missing or out of date on {counted(len(missing), 'commit')}")
+
+
+def _lock_faults(repo: Repo) -> Iterator[Json]:
+    stale = locks.stale(locks.present(repo))
+    if refs := [os.path.relpath(path, repo.common_dir) for path in stale if path.name != _INDEX_LOCK]:
+        yield _fault("stale_lock", f"a Git that was killed left {listed(refs)}")
+    if indexes := [str(path) for path in stale if path.name == _INDEX_LOCK]:
+        yield _fault("index_locked", f"Git holds or left {listed(indexes)}", "if no Git is running there, delete it")
+
+
+def _unlock(ctx: Context) -> None:
+    with locked(ctx.repo):
+        for path in locks.stale([path for path in locks.present(ctx.repo) if path.name != _INDEX_LOCK]):
+            path.unlink(missing_ok=True)
 
 
 @cache
@@ -89,15 +125,18 @@ def _agenda_edits(batch: Batch, snapshot: Snapshot, ids: list[str]) -> Edits:
 
 
 def _missing_notes(snapshot: Snapshot, ids: list[str]) -> dict[str, bytes]:
-    state = snapshot.state
-    root = state.repo.objects.id(layout.NOTES_REF)
-    noted = {path.replace("/", "") for path in _files(state, root)} if root else set()
-    return {
-        commit: notes.text(lines, str(state.repo.objects.id(f"{state.tree}:{layout.record_path(record_id)}")))
-        for record_id in ids
-        for commit, lines in notes_of(snapshot.record(record_id)).items()
-        if commit not in noted
-    }
+    """The notes that are absent, or tell an earlier part of their record's story."""
+    state, objects = snapshot.state, snapshot.state.repo.objects
+    root = objects.id(layout.NOTES_REF)
+    noted = {path.replace("/", ""): blob for path, blob in _files(state, root).items()} if root else {}
+    missing = {}
+    for record_id in ids:
+        for commit, lines in notes_of(snapshot.record(record_id)).items():
+            right = notes.text(lines, str(objects.id(f"{state.tree}:{layout.record_path(record_id)}")))
+            found = objects.read(noted[commit]) if commit in noted else None
+            if not found or (record_id.encode() in found and {*right.splitlines()[:-1]} - {*found.splitlines()}):
+                missing[commit] = right
+    return missing
 
 
 def rebuild(ctx: Context) -> None:
@@ -106,13 +145,21 @@ def rebuild(ctx: Context) -> None:
     with locked(repo):
         state, batch = ctx.state(), Batch(repo)
         snapshot, ids = Snapshot(state), state.ids()
-        if edits := _agenda_edits(batch, snapshot, ids):
-            tree = batch.tree(state.tree, edits)
-            assert tree
-            commit = batch.commit(tree, [state.commit], ctx.actor, "doctor --repair\n")
-            batch.write()
-            swap(repo, layout.STATE_REF, commit, state.commit, "doctor --repair")
+        recovery.amend(ctx, state, batch, _agenda_edits(batch, snapshot, ids))
         if missing := _missing_notes(snapshot, ids):
             noted = notes.prepare(batch, missing, ctx.actor)
             batch.write()
             swap(repo, layout.NOTES_REF, *noted, "doctor --repair")
+
+
+_REPAIRS: dict[str, tuple[Callable[[Context], object], str]] = {
+    "stale_lock": (_unlock, "removed"),
+    "state_deleted": (recovery.restore_state, "restored from the reflog"),
+    "state_rewound": (recovery.restore_state, "restored from the reflog, keeping all that was written since"),
+    "record_missing": (recovery.restore_records, "restored from the state's history"),
+    "guard_off": (setup.equip, "installed the hooks again, and yours still run"),
+    "hooks_outdated": (setup.equip, "they now call this one"),
+    "agent_outdated": (hosts.repair, "installed again"),
+    "agenda_wrong": (rebuild, "derived it from them again"),
+    "notes_missing": (rebuild, "wrote them from the records"),
+}

@@ -10,11 +10,9 @@ from gitflow_state.errors import Broken, Conflict
 from gitflow_state.git import locks
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import local
-from gitflow_state.guard.layout import NOTES_REF, STATE_REF
+from gitflow_state.guard.layout import BACKUP_REF, NOTES_REF, STATE_REF
 from gitflow_state.store.objects import DURABLE
 
-# Deleting a ref deletes its reflog, so a second ref follows the state. Only `doctor` reads it.
-BACKUP_REF = "refs/workflow-backup/state"
 _ATTEMPTS = 5
 
 
