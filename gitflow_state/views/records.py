@@ -44,7 +44,7 @@ def _change(page: Page, work: Json) -> None:
 
 def _rounds(page: Page, review: Json) -> None:
     for round_ in review["rounds"]:
-        page.section(f"Review round {round_['number']}: {words.spaced(round_['verdict'])}", words.round_fields(round_))
+        page.section(words.round_title(round_), words.round_fields(round_))
 
 
 def _task(page: Page, task: Json, related: _Related) -> None:
@@ -90,7 +90,8 @@ def _milestone(page: Page, milestone: Json, related: _Related) -> None:
 
 
 def _review(page: Page, review: Json, related: _Related) -> None:
-    page.section("Scope", fields("Task", _named(related, review["taskId"])))
+    subject = [*fields("Task", _named(related, review["taskId"])), *fields("Plan file", review["planFile"])]
+    page.section("Subject", [*subject, ("Scope", review["scope"]), *fields("Ended", review["reason"])])
     _rounds(page, review)
 
 

@@ -150,10 +150,27 @@ def milestone_fields(milestone: Json) -> list[Field]:
     ]
 
 
+def round_title(round_: Json) -> str:
+    return f"Review round {round_['number']}: {spaced(round_['verdict'] or 'no verdict')}"
+
+
+def _finding(finding: Json) -> Field:
+    lines = [finding["summary"], f"Evidence: {finding['evidence']}"]
+    lines += [f"{key.title()}: {finding[key]}" for key in ("impact", "suggestion") if finding[key]]
+    if decision := finding["decision"]:
+        lines.append(f"{decision['decision'].capitalize()}: {decision['reason']}")
+    return f"{finding['id']} {finding['severity']}", "\n".join(lines)
+
+
 def round_fields(round_: Json) -> list[Field]:
+    given = round_["verdict"] and f"{round_['reviewer']}, {round_['independence']}, {round_['at'][:10]}"
     return [
-        ("By", f"{round_['reviewer']}, {round_['independence']}, {round_['at'][:10]}"),
+        ("By", given) if given else ("Opened", round_["openedAt"][:10]),
+        *fields("Of commit", round_["head"] and round_["head"][:12]),
+        *fields("Unverified", [f"{fault['reviewer']}: {fault['cause']}" for fault in round_["faults"]]),
+        *fields("Score", None if round_["score"] is None else f"{round_['score']:g}"),
         *fields("Summary", round_["summary"]),
+        *map(_finding, round_["findings"]),
     ]
 
 
