@@ -186,3 +186,26 @@ def test_a_running_check_shows_at_a_terminal_and_not_in_a_pipe(project):
     project.wf("step", "start")
     project.commit({"src/a": "2"})
     assert project.run("step", "complete").err == ""
+
+
+def test_a_slow_read_shows_a_spinner_and_a_quick_one_does_not(project):
+    assert "git workflow why" not in project.at_terminal("why", "src/app.py:1", env=COLOUR).out
+    project.git("config", "diff.slow.textconv", "sh -c 'sleep 0.8; cat \"$0\"'")
+    (project.path / ".git/info/attributes").write_text("* diff=slow\n")
+    project.write({"src/app.py": "changed\n"})
+    assert "git workflow why" in project.at_terminal("why", "src/app.py:1", env=COLOUR).out
+
+
+def test_findings_their_decisions_and_an_open_round_are_shown_as_text(project):
+    task = project.completed()
+    findings = [{"severity": "major", "summary": HOSTILE, "evidence": "src/limit.py: LIMIT"}]
+    project.wf("review", "submit", "--file", "-", stdin={"verdict": "NEEDS_WORK", "findings": findings})
+    project.wf("review", "respond", "--reject", "F1", "The limit is meant")
+    project.wf("review", "open", "--range", "main..HEAD")
+
+    text, page = project.run("show", task).out, project.run("report").out
+
+    assert "F1 major" in text and "[red]x[/red] :smile: <b>\\x1b[2J" in text
+    assert "Rejected: The limit is meant" in text and "Rejected: The limit is meant" in page
+    assert "&lt;b&gt;\\x1b[2J" in page and "Other reviews" in page and "no verdict" in page
+    assert all(line.isprintable() for line in (text + page).split("\n"))

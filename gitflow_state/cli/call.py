@@ -3,6 +3,7 @@
 import functools
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,11 @@ class Call:
     @property
     def is_interactive(self) -> bool:
         return not self.as_json and terminal.is_present()
+
+    def patiently(self) -> AbstractContextManager[None]:
+        """At a terminal, show a spinner once the block has run for a second. Every read runs in one."""
+        label = click.get_current_context().command_path
+        return terminal.progress_if_slow(label) if self.is_interactive else nullcontext()
 
 
 _COMMON = [
@@ -61,7 +67,7 @@ def _wrap(handler: Handler, options: list[Any], finish: Callable[[Call, Json], N
 
 def reads(render: Render) -> Callable[[Handler], Callable[..., int]]:
     """The innermost decorator of a command that only reads. A result with `ok` false exits 1."""
-    return lambda handler: _wrap(handler, _COMMON, lambda call, result: print(render(result), end=""))
+    return lambda handler: _wrap(_with_patience(handler), _COMMON, lambda call, result: print(render(result), end=""))
 
 
 def writes(render: Render = outcome_text) -> Callable[[Handler], Callable[..., int]]:
@@ -83,10 +89,19 @@ def writes(render: Render = outcome_text) -> Callable[[Handler], Callable[..., i
     return lambda handler: _wrap(_with_progress(handler), [*_COMMON, *_WRITING], finish)
 
 
+def _with_patience(handler: Handler) -> Handler:
+    @functools.wraps(handler)
+    def run(call: Call, **parameters: object) -> Any:
+        with call.patiently():
+            return handler(call, **parameters)
+
+    return run
+
+
 def _with_progress(handler: Handler) -> Handler:
     @functools.wraps(handler)
     def run(call: Call, **parameters: object) -> Any:
-        if not call.as_json and sys.stderr.isatty():
+        if call.is_interactive:
             from gitflow_state.actions import checks
 
             checks.announce = terminal.progress

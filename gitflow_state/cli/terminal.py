@@ -2,17 +2,22 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import WorkflowError
 from gitflow_state.values import Json
 
+_PATIENCE_SECONDS = 1.0
+# These hosts run their agents' commands on a pseudo-terminal, and mark them so.
+_AGENT_MARKS = ("CODEX_THREAD_ID", "GEMINI_CLI")
+
 
 def is_present() -> bool:
     """Questions go to stderr, so that stdout can stay one JSON object."""
-    return sys.stdin.isatty() and sys.stderr.isatty()
+    return sys.stdin.isatty() and sys.stderr.isatty() and not any(name in os.environ for name in _AGENT_MARKS)
 
 
 def prompt(question: str) -> str:
@@ -28,14 +33,24 @@ def configured_key(ctx: Context) -> str | None:
 
 @contextmanager
 def progress(label: str) -> Iterator[None]:
-    """Show that slow work is going on, if someone is watching."""
-    if sys.stderr.isatty():
-        from gitflow_state.views.progress import spinner
+    """Show that slow work is going on."""
+    from gitflow_state.views.progress import spinner
 
-        with spinner(label):
-            yield
-    else:
+    with spinner(label):
         yield
+
+
+@contextmanager
+def progress_if_slow(label: str) -> Iterator[None]:
+    """The same for work that is usually over at once. It must not ask anything at the terminal."""
+    with ExitStack() as shown:
+        timer = threading.Timer(_PATIENCE_SECONDS, lambda: shown.enter_context(progress(label)))
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
 
 
 def _show_diff(ctx: Context, gate: Json) -> None:

@@ -1,7 +1,7 @@
 """Words that the terminal, the page and the Markdown share."""
 
 from gitflow_state.guard import phrases
-from gitflow_state.values import Json, counted
+from gitflow_state.values import Json, counted, inert
 
 Field = tuple[str, str]
 
@@ -47,6 +47,17 @@ _EVENTS = {
     "step pause": "paused a Step",
     "step complete": "ran a Step's checks",
     "review submit": "submitted a review",
+    "review open": "opened a review round",
+    "review verdict": "recorded a verdict",
+    "review respond": "answered the findings",
+    "review unverified": "recorded an unverified review",
+    "review cancel": "cancelled the Review",
+    "run": "started the pipeline",
+    "run dispatch": "dispatched a worker",
+    "run settle": "moved the pipeline on",
+    "job start": "started a worker's job",
+    "job submit": "handed in a worker's job",
+    "import": "imported Tasks",
     "lease takeover": "took over the lease",
     "policy set": "proposed a policy",
     "refresh": "caught up with Git",
@@ -159,7 +170,7 @@ def _finding(finding: Json) -> Field:
     lines += [f"{key.title()}: {finding[key]}" for key in ("impact", "suggestion") if finding[key]]
     if decision := finding["decision"]:
         lines.append(f"{decision['decision'].capitalize()}: {decision['reason']}")
-    return f"{finding['id']} {finding['severity']}", "\n".join(lines)
+    return f"{finding['id']} {finding['severity']}", "\n".join(map(inert, lines))
 
 
 def round_fields(round_: Json) -> list[Field]:

@@ -4,7 +4,6 @@ from pathlib import Path
 import click
 
 from gitflow_state.actions import report
-from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, reads
 from gitflow_state.errors import BadInput
 from gitflow_state.values import Json, inert
@@ -44,8 +43,7 @@ def command(call: Call, record: str | None, output: str | None, markdown: bool) 
     else:
         from gitflow_state.views.html import page
 
-        with terminal.progress("Writing the report"):
-            kind, text = "html", page(report.gather(call.ctx, record or call.id))
+        kind, text = "html", page(report.gather(call.ctx, record or call.id))
         if output is None and os.isatty(1) and not call.as_json:
             output = os.path.join(call.ctx.repo.common_dir, "workflow", "report.html")
     if output is None or output == "-":
