@@ -8,6 +8,7 @@ from gitflow_state.actions import checkout, work
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import worktrees
+from gitflow_state.git.repo import Repo
 from gitflow_state.guard import facts
 from gitflow_state.guard.commit import is_ungoverned
 from gitflow_state.guard.commits import base_tip, own_commits
@@ -43,18 +44,22 @@ def _own(state: State, task: Task, branch: str, start: str, head: str) -> None:
     task.branch, task.bases, task.work = branch, [start], work.nothing_yet(state, head)
 
 
+def require_not_elsewhere(repo: Repo, task: Task) -> None:
+    if task.branch and (path := worktrees.checkouts(repo).get(task.branch)):
+        raise Conflict(
+            "lease_held",
+            f"{task.branch} is checked out in {path}",
+            hint="work there, or take other work with `git workflow step start --worktree`",
+        )
+
+
 def take_here(ctx: Context, state: State, task: Task) -> None:
     """Check the Task's branch out in this worktree. A Task without one takes the current branch if it can."""
     repo, start = ctx.repo, starting_point(state, task)
     checkout.require_attached(repo, task.branch or state.settings["base"])
     if task.branch:
         if repo.branch != task.branch:
-            if path := worktrees.checkouts(repo).get(task.branch):
-                raise Conflict(
-                    "lease_held",
-                    f"{task.branch} is checked out in {path}",
-                    hint="work there, or take other work with `git workflow step start --worktree`",
-                )
+            require_not_elsewhere(repo, task)
             checkout.switch(ctx, task.branch)
         return
     current, head = repo.branch, repo.head()

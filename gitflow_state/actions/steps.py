@@ -2,37 +2,47 @@
 
 from gitflow_state.actions import branches, checkout, checks, work
 from gitflow_state.actions.context import Context
+from gitflow_state.actions.tasks import follow_branch
 from gitflow_state.errors import Refusal
 from gitflow_state.git import changes, worktrees
 from gitflow_state.guard import facts, local
 from gitflow_state.guard.patterns import any_match, literal_prefix
 from gitflow_state.guard.state import State
-from gitflow_state.model.task import WORKING, Step, Task
-from gitflow_state.rules import binding, tasks
+from gitflow_state.model.task import FINISHING, WORKING, Step, Task
+from gitflow_state.rules import binding, membership, tasks
 from gitflow_state.rules import steps as rules
-from gitflow_state.store.snapshot import Snapshot
+from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json, listed
 
 
-def require_fresh(state: State, task: Task, commit: str, *, with_targets: bool) -> None:
+def staleness(state: State, task: Task, commit: str, *, with_targets: bool) -> Refusal | None:
     if stale := facts.stale(state, commit, binding.relied_on(task, with_targets=with_targets), task.canonical_files):
-        raise Refusal(
+        return Refusal(
             "knowledge_stale",
             f"the Task's Knowledge Map is stale: {listed(stale)} changed after the Plan was authorized",
             hint=f"run `git workflow refresh --id {task.id}` to rebind it, then have the Plan authorized again",
         )
+    return None
 
 
-def _startable(ctx: Context, tx: Snapshot, task_id: str | None, step_ids: list[str]) -> tuple[Task, list[Step]]:
+def _startable(ctx: Context, tx: Transaction, task_id: str | None, step_ids: list[str]) -> tuple[Task, list[Step]]:
     own = tx.state.branch_entry(ctx.repo.branch)
     if task_id is None and own and own["status"] not in WORKING:  # it waits, so another Task may have the worktree
         ready = [e["id"] for _, e in zip(range(2), tx.state.lane("work"), strict=False) if e["status"] in WORKING]
         task_id = ready[0] if len(ready) == 1 else None
     task = ctx.task(tx, task_id, *WORKING)
+    if task.status in FINISHING and task.branch != ctx.repo.branch:
+        branches.require_not_elsewhere(ctx.repo, task)  # the winner of a race may be done with the Step already
     steps = rules.choose(task, step_ids, checkout.holder(ctx.repo), tx)
     checks.require_trusted(ctx.repo, task.id, task.definition_hash())
     start = branches.starting_point(tx.state, task)
-    require_fresh(tx.state, task, start, with_targets=any(map(rules.counts_targets, steps)))
+    refusal = staleness(tx.state, task, start, with_targets=any(map(rules.counts_targets, steps)))
+    if refusal and membership.is_unattended(task, tx):  # a member may have landed since `next` answered
+        follow_branch(tx, task)
+        tasks.rebind_knowledge(task, tx)
+        refusal = None if task.authorization else refusal
+    if refusal:
+        raise refusal
     return task, steps
 
 
@@ -132,9 +142,8 @@ def complete(
         raise Refusal("wrong_branch", f"the Step runs on {seen.branch}", hint=f"run `git switch {seen.branch}` first")
     checkout.require_clean(repo, seen.all_paths())
     measured = work.measure(state, seen, head, seen.bases)
-    if refusal := work.objection(state, seen, measured.commits):
+    if refusal := work.objection(state, seen, measured.commits) or staleness(state, seen, head, with_targets=False):
         raise refusal
-    require_fresh(state, seen, head, with_targets=False)
     if not step.repair:
         _require_change(state, step, measured)
     is_last = seen.unfinished_steps == [step]
