@@ -210,3 +210,4 @@ def test_hooks_work_without_the_user_s_shell_set_up(project):
 def test_hooks_fail_closed_when_the_state_is_gone(project):
     project.git("update-ref", "-d", "refs/workflow/state")
     assert "no workflow state" in project.try_commit({"x": "x\n"}).err
+    assert "doctor --repair" in project.refused("init", status=4)["hint"]

@@ -27,7 +27,8 @@ def require_recent_git(repo: Repo) -> None:
 
 
 def is_initialized(repo: Repo) -> bool:
-    return repo.objects.id(layout.STATE_REF) is not None
+    """A deleted state counts while its backup is there, so that no one starts a second project over it."""
+    return any(repo.objects.id(ref) for ref in (layout.STATE_REF, layout.BACKUP_REF))
 
 
 def usual_base(repo: Repo) -> str:
