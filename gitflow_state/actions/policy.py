@@ -6,6 +6,7 @@ from gitflow_state.actions.context import Context
 from gitflow_state.actions.inputs import read_text
 from gitflow_state.errors import BadInput
 from gitflow_state.git.repo import Repo
+from gitflow_state.guard import local
 from gitflow_state.guard.commits import home_ref
 from gitflow_state.guard.layout import PROJECT_ID
 from gitflow_state.model.project import Policy
@@ -45,6 +46,13 @@ def propose(tx: Transaction, changes: Json) -> None:
         if "base" in changes:
             require_branch(tx.repo, policy.base)
         rules.propose(tx.project, policy)
+        bind_history(tx)
+
+
+def bind_history(tx: Transaction) -> None:
+    """A policy gate also binds the baseline, and the state whose approvals the old policy goes on judging."""
+    if gate := tx.project.gate:
+        gate.binds = {"projectHash": tx.project.foundation_hash(), "state": tx.state.commit, **gate.binds}
 
 
 def set_value(ctx: Context, key: str, values: list[str]) -> Json:
@@ -61,4 +69,6 @@ def set_value(ctx: Context, key: str, values: list[str]) -> Json:
     with ctx.transaction("policy set", any_version=True) as tx:
         ctx.expect(tx.project)
         propose(tx, {key: value})
+        if key == "approvers" and isinstance(value, list):
+            local.pin(ctx.repo, value)
     return ctx.outcome(PROJECT_ID)

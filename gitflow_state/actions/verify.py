@@ -1,17 +1,104 @@
-"""`verify`: what covers each commit of a range."""
+"""`verify`: what covers each commit of a range, and with what proof."""
 
+from gitflow_state.actions import policy, shared_notes
 from gitflow_state.actions.context import Context
+from gitflow_state.actions.proofs import Auditor
 from gitflow_state.actions.revisions import parse_range
+from gitflow_state.errors import Broken
 from gitflow_state.git import changes
+from gitflow_state.git.changes import Commit
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import layout, local
 from gitflow_state.guard.commits import home_tip
-from gitflow_state.guard.coverage import ACCEPTED, STARTED, Coverage, baseline
+from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover, Coverage, baseline
+from gitflow_state.model.base import PROOFS
+from gitflow_state.rules import audit
+from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, digest
+
+
+def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False, approvers: str | None = None) -> Json:
+    """By default, HEAD back to the baseline; under `landing: forge`, back to the home base.
+
+    `approvers` is an allowed-signers file from outside the state. With it, only those keys' signatures count.
+    """
+    state, repo = ctx.state(), ctx.repo
+    auditor = Auditor(Snapshot(state), policy.read_approvers(approvers) if approvers else None)
+    fault = auditor.project_fault or auditor.settings_fault()
+    commits, warnings = _commits(auditor, commit_range)
+    if fault:
+        covers = {commit.id: Cover(UNCOVERED, "the policy is not believed") for commit in commits}
+    else:
+        covers = Coverage(state, commits, auditor.distrust, None if commit_range else repo.branch).covers
+    notes = repo.objects.id(layout.NOTES_REF)
+    rows = [_row(auditor, commit, covers[commit.id], ACCEPTED if accepted else STARTED, notes) for commit in commits]
+    ok = not fault and all(row["covered"] for row in rows)
+    _require_depth(repo, commits, ok)
+    return {
+        "ok": ok,
+        "commits": rows,
+        "faults": [fault] if fault else [],
+        "warnings": warnings,
+        "shows": _shows(auditor, rows),
+    }
+
+
+def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], list[str]]:
+    """The baseline and the policy excuse commits, so with outside approvers they too need a signature."""
+    state, project = auditor.snapshot.state, auditor.snapshot.project
+    repo, warnings = state.repo, []
+    if commit_range is None and not repo.head():
+        return [], []
+    tips, excluded = parse_range(repo, commit_range or "HEAD")
+    if auditor.roots is None or auditor.vouches("projectHash", project.foundation_hash()):
+        excluded += baseline(state, tips[0])
+    else:
+        state.settings["hookDirectories"] = []
+        warnings.append("no key in the approvers file signed the baseline, so it excuses nothing")
+    if commit_range is None and project.policy.landing == "forge" and (home := home_tip(state)):
+        excluded += [home] if auditor.roots is None or auditor.vouches("policyHash", project.policy.hash()) else []
+    return changes.commits(repo, tips, excluded), warnings
+
+
+def _row(auditor: Auditor, commit: Commit, cover: Cover, least: int, notes: str | None) -> Json:
+    snapshot, covered, reason = auditor.snapshot, cover.level >= least, cover.reason
+    note = shared_notes.note_on(snapshot.state.repo, notes, commit.id)
+    if note is not None and shared_notes.standing(auditor, commit.id, note, cover.records) == shared_notes.FORGED:
+        covered, reason = False, f"no record bears out its note, which is forged or edited; besides that, {reason}"
+    proofs = [yes.proof for name in cover.records for yes in audit.approvals(snapshot.record(name), snapshot)]
+    return {
+        "commit": commit.id,
+        "subject": commit.subject,
+        "covered": covered,
+        "reason": reason,
+        "proof": min(proofs, key=PROOFS.index, default=None),
+        "records": cover.records,
+    }
+
+
+def _require_depth(repo: Repo, commits: list[Commit], ok: bool) -> None:
+    """A commit at a shallow clone's edge seems to add every file, and a replay needs the base that was accepted."""
+    edge = set(local.read(f"{repo.common_dir}/shallow").split())
+    if edge and (not ok or any(commit.id in edge for commit in commits)):
+        raise Broken(
+            "shallow_clone",
+            "this clone is shallow, and lacks history that the answer depends on",
+            hint="run `git fetch --unshallow`; in CI, set the fetch depth to 0",
+        )
+
+
+def _shows(auditor: Auditor, rows: list[Json]) -> str:
+    if auditor.roots is not None:
+        return "that keys in the approvers file signed for each covered commit"
+    if auditor.snapshot.project.policy.approval == "signed" and all(row["proof"] in (None, "signed") for row in rows):
+        return "that the approvers whom the state itself lists signed; --approvers FILE checks against your own list"
+    return "that the history is consistent with the records, not who approved them"
 
 
 def inconsistency(record: Json) -> str | None:
     """Why a record is not what its approvals bound."""
     if record["kind"] == "exception":
-        content = digest([record[key] for key in ("reason", "head", "commits", "changes")])
+        content = digest([record[key] for key in ("reason", "head", "commits", "changes", "lands", "difference")])
         sound = record["approval"] and record["approval"]["binds"]["changeHash"] == content
     else:
         sound = record["authorizations"] and record["authorizations"][-1]["binds"]["grantHash"] == digest(
@@ -20,25 +107,3 @@ def inconsistency(record: Json) -> str | None:
         if record["acceptance"]:
             sound = sound and record["acceptance"]["binds"]["resultHash"] == digest(record["result"])
     return None if sound else f"{record['id']} differs from what was approved"
-
-
-def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False) -> Json:
-    """By default, HEAD back to the baseline; under `landing: forge`, back to the home base."""
-    state, repo = ctx.state(), ctx.repo
-    tips, excluded = parse_range(repo, commit_range or "HEAD") if commit_range or repo.head() else ([], [])
-    home = home_tip(state) if state.settings["landing"] == "forge" and commit_range is None else None
-    commits = changes.commits(repo, tips, [*excluded, home, *baseline(state, tips[0])]) if tips else []
-    covers = Coverage(state, commits, inconsistency, None if commit_range else repo.branch).covers
-    least = ACCEPTED if accepted else STARTED
-    rows = [
-        {
-            "commit": commit.id,
-            "subject": commit.subject,
-            "covered": covers[commit.id].level >= least,
-            "reason": covers[commit.id].reason,
-            "records": covers[commit.id].records,
-        }
-        for commit in commits
-    ]
-    shows = "that the history is consistent with the records, not who approved them"
-    return {"ok": all(row["covered"] for row in rows), "commits": rows, "shows": shows}

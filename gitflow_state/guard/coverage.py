@@ -7,10 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from gitflow_state.git.changes import Changes, Commit
 from gitflow_state.git.scratch import replays
-from gitflow_state.guard.commits import own_commits
+from gitflow_state.guard import doubts
+from gitflow_state.guard.commits import home_tip, own_commits
 from gitflow_state.guard.exceptions import Exceptions
 from gitflow_state.guard.scope import judge, started_permit
 from gitflow_state.guard.state import State
@@ -46,24 +48,26 @@ def baseline(state: State, tip: str) -> list[str]:
     """The history from before `init`; in a repository that was empty then, the base's root commit."""
     if state.settings["baseline"]:
         return list(state.settings["baseline"])
-    start = state.repo.tip(state.settings["base"]) or tip
+    start = state.repo.tip(state.settings["base"]) or home_tip(state) or tip
     return state.repo.git("rev-list", "--first-parent", "--max-parents=0", start).split()
 
 
 class Coverage:
     """`covers` has every commit. `landings` has the last commit of each finished Task that was found.
 
-    `distrust` may give a reason not to believe a record. `branch` is the one whose history this is.
+    `distrust` may give a reason not to believe a record; by default, what `sync` found.
+    `branch` is the one whose history this is.
     """
 
     def __init__(
         self,
         state: State,
         commits: list[Commit],
-        distrust: Callable[[Json], str | None] = lambda record: None,
+        distrust: Callable[[Json], str | None] | None = None,
         branch: str | None = None,
     ) -> None:
-        self.state, self._distrust, self._branch = state, distrust, branch
+        self.state, self._branch = state, branch
+        self._distrust = distrust or partial(doubts.about, state.repo)
         self._commits = {commit.id: commit for commit in commits}
         self._records: dict[str, Json | None] = {}
         self._doubts: dict[str, str] = {}
@@ -168,8 +172,7 @@ class Coverage:
             return Cover(ACCEPTED, f"exception {listed(proofs)}" if allowed else "adds the guard's hooks", allowed)
         task = owner or self._started_task(commit.id)
         if task is None:
-            doubts = [self._doubts[name] for name in self.state.linked("commit", commit.id) if name in self._doubts]
-            return Cover(UNCOVERED, doubts[0] if doubts else "no Step or exception covers it")
+            return Cover(UNCOVERED, self._doubt_about(commit) or "no Step or exception covers it")
         faults = judge(started_permit(task), commit.changes)
         if faults and self._exceptions.cover({path: commit.changes[path] for path in faults}, parent) is None:
             return Cover(UNCOVERED, f"changes {listed(faults, 5)}, outside the started Steps of {task['id']}")
@@ -178,8 +181,15 @@ class Coverage:
         proof = _proof(task["authorizations"][-1])
         return Cover(STARTED, f"a started Step of {task['id']} (authorized: {proof}), not accepted", [task["id"]])
 
+    def _doubt_about(self, commit: Commit) -> str | None:
+        """Why the record that might have covered a commit is not believed."""
+        links = [("commit", commit.id), ("paths", change_hashes(commit.changes)["pathsHash"])]
+        links += [("path", path) for path in commit.changes]
+        names = (name for link in links for name in self.state.linked(*link)) if self._doubts else ()
+        return next((self._doubts[name] for name in names if name in self._doubts), None)
+
     def _started_task(self, commit_id: str) -> Json | None:
-        if tasks := self._tasks("commit", commit_id):
+        if tasks := [task for task in self._tasks("commit", commit_id) if task["authorizations"]]:
             return tasks[0]
         if self._running is None:
             self._running = {}

@@ -2,22 +2,47 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
+
 from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
 from gitflow_state.guard.commit import is_ungoverned
 from gitflow_state.guard.commits import home_tip
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, Coverage, baseline
 from gitflow_state.guard.state import State
-from gitflow_state.values import counted
+from gitflow_state.values import Json, counted, digest
+
+Update = tuple[str | None, str | None]  # a ref's old and new value
 
 
-def judge_push(state: State, ref: str, old: str | None, new: str | None, source: str | None = None) -> None:
-    """Raise a `Refusal` unless the remote's `ref` may move from `old` to `new`, which the branch `source` holds."""
-    repo, base = state.repo, state.settings["base"]
+def remote_key(remote: str) -> str:
+    """What stands for a remote's name, URL or path in a ref and in the configuration."""
+    return remote if re.fullmatch(r"[\w-]+", remote) else f"url-{digest(remote)[:12]}"
+
+
+def tracking_ref(remote: str, what: str = "state") -> str:
+    """Where `sync` keeps what it last saw on a remote. Nothing there has been checked."""
+    return f"refs/workflow/remotes/{remote_key(remote)}/{what}"
+
+
+def judge_push(
+    state: State,
+    ref: str,
+    update: Update,
+    source: str | None = None,
+    distrust: Callable[[Json], str | None] | None = None,
+    home: str | None = None,
+) -> bool:
+    """Raise a `Refusal` unless the remote's `ref` may move. Returns whether that rests on a record.
+
+    `source` is the branch that holds the commits. On a server, `home` is its own base.
+    """
+    repo, base, (old, new) = state.repo, state.settings["base"], update
     to_base = ref == f"refs/heads/{base}"
     branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
     if not (branch or ref.startswith("refs/tags/")) or is_ungoverned(state, branch):
-        return
+        return False
     if to_base and old:
         if not repo.objects.id(old):
             raise Refusal(
@@ -29,12 +54,15 @@ def judge_push(state: State, ref: str, old: str | None, new: str | None, source:
             )
     tip = new and repo.objects.id(new + "^{commit}")
     if not tip:
-        return
-    commits = changes.commits(repo, [tip], [old, home_tip(state), *baseline(state, tip)])
-    if faults := Coverage(state, commits, branch=source).below(ACCEPTED if to_base else STARTED):
+        return False
+    commits = changes.commits(repo, [tip], [old, home or home_tip(state), *baseline(state, tip)])
+    coverage = Coverage(state, commits, distrust, source)
+    if faults := coverage.below(ACCEPTED if to_base else STARTED):
         raise Refusal(
             "unaccepted_commit" if to_base else "uncovered_commit",
             f"{counted(len(faults), 'commit')} may not go to {ref}",
             lines=faults[:20],
-            hint="finish the Task (`git workflow next`), or have a person run `git workflow allow --commit RANGE`",
+            hint="finish the Task (`git workflow next`), or have a person run `git workflow allow --commit RANGE`"
+            + ("; then run `git workflow sync`" if distrust else ""),
         )
+    return any(cover.records for cover in coverage.covers.values())

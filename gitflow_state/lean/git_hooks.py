@@ -12,18 +12,19 @@ from gitflow_state.guard.wiring import HOOKS
 
 
 def main(arguments: list[str]) -> int | None:
-    if not arguments or arguments[0] not in HOOKS:
+    if not arguments or arguments[0] not in (*HOOKS, "pre-receive"):
         return None
-    pushing = arguments[0] == "pre-push"
+    pushing = arguments[0] in ("pre-push", "pre-receive")
     try:
         with Repo() as repo:
-            state = State(repo)
-            if pushing:
-                _judge_push(state)
+            if arguments[0] == "pre-receive":
+                _judge_receive(repo)
+            elif pushing:
+                _judge_push(State(repo), "".join(arguments[1:2]))
             else:
                 from gitflow_state.guard.commit import judge_staged
 
-                judge_staged(state)
+                judge_staged(State(repo))
     except (WorkflowError, OSError) as error:
         refusal = from_os_error(error) if isinstance(error, OSError) else error
         sys.stderr.write(refusal.as_text("push refused" if pushing else "commit refused"))
@@ -31,10 +32,27 @@ def main(arguments: list[str]) -> int | None:
     return 0
 
 
-def _judge_push(state: State) -> None:
-    from gitflow_state.guard.push import judge_push
+def _given() -> list[str]:
+    return [os.fsdecode(line) for line in sys.stdin.buffer.read().splitlines()]
 
-    for line in sys.stdin.buffer.read().splitlines():
-        source, new, ref, old = os.fsdecode(line).rsplit(" ", 3)
+
+def _value(object_id: str) -> str | None:
+    return object_id if object_id.strip("0") else None
+
+
+def _judge_push(state: State, remote: str) -> None:
+    from gitflow_state.guard.push import judge_push, tracking_ref
+
+    needs_state = False
+    for source, new, ref, old in (line.rsplit(" ", 3) for line in _given()):
         branch = state.repo.branch if source == "HEAD" else source.removeprefix("refs/heads/")
-        judge_push(state, ref, old if old.strip("0") else None, new if new.strip("0") else None, branch)
+        needs_state |= judge_push(state, ref, (_value(old), _value(new)), branch)
+    if needs_state and state.repo.objects.id(tracking_ref(remote)) != state.commit:
+        sys.stderr.write("note: the workflow state is not synced; others can verify this after `git workflow sync`\n")
+
+
+def _judge_receive(repo: Repo) -> None:
+    from gitflow_state.actions.receive import judge_receive
+
+    rows = (line.split(" ", 2) for line in _given())
+    judge_receive(repo, {ref: (_value(old), _value(new)) for old, new, ref in rows})

@@ -1,9 +1,11 @@
-"""The results of `verify`, `doctor` and the small reads, for people."""
+"""The results of `verify`, `sync`, `doctor` and the small reads, for people."""
 
 from gitflow_state.values import Json, counted, inert
+from gitflow_state.views.wrapping import fitted
 
 
 def lines_text(lines: list[str]) -> str:
+    """Unwrapped, for lines that someone may paste."""
     return "".join(f"{inert(line)}\n" for line in lines)
 
 
@@ -19,7 +21,53 @@ def verify_text(result: Json) -> str:
         )
     ]
     verdict = f"{faults} not covered" if faults else "all covered"
-    return lines_text([*lines, f"{counted(len(rows), 'commit')}, {verdict}.", f"This shows {result['shows']}."])
+    lines += [f"FAIL {fault}" for fault in result["faults"]] + _warnings(result)
+    lines.append(f"{counted(len(rows), 'commit')}, {verdict}.")
+    return fitted(lines + [f"This shows {result['shows']}."] * result["ok"])
+
+
+def _warnings(result: Json) -> list[str]:
+    return [f"warning: {warning}" for warning in result["warnings"]]
+
+
+def _exchange_lines(result: Json) -> list[str]:
+    lines = []
+    if "backup" in result:
+        lines.append(f"Adopted the incoming state. The one from your own `init` is kept as {result['backup']}.")
+        lines += [f"  {name} came over as a draft" for name in result["drafts"]]
+    if first := result.get("published"):
+        lines.append(
+            f"First push to {result['remote']}: published {' and '.join(first['refs'])},"
+            f" with {counted(first['tasks'], 'Task')}. Whoever can fetch from it can now read every Plan, review,"
+            " reason and actor's name, and the files that exceptions changed. The output of checks stays here."
+        )
+    return lines + [f"{name} has landed, and is now merged" for name in result.get("landed", [])] + _warnings(result)
+
+
+def sync_text(result: Json) -> str:
+    """For `sync` and `state import`."""
+    done = [f"took {counted(result['received'], 'record')}"] * bool(result["received"])
+    done += ["pushed"] * result.get("pushed", False)
+    lines = [f"{result.get('remote', 'Import')}: {', '.join(done) or 'nothing new'}", *_exchange_lines(result)]
+    if "waiting" in result:
+        lines.append(f"Waiting for a person: git workflow next --id {result['waiting']}")
+    return fitted(lines) + lines_text(result["setUp"])
+
+
+def publish_text(result: Json) -> str:
+    request = result["pullRequest"]
+    lines = [*_exchange_lines(result), f"Pushed {result['branch']} to {result['remote']}."]
+    after = [*result["remoteSays"], f"Open a pull request into {result['base']}, with this text:", ""]
+    return fitted(lines) + lines_text([*after, *request["body"].split("\n")])
+
+
+def resolve_text(result: Json) -> str:
+    if "taken" in result:
+        return fitted([f"Took {result['taken']}: {result['id']} is {result['status'].replace('_', ' ')}"])
+    lines = [f"Two clones changed {result['recordId']}. For now, {result['inForce']} is in force."]
+    for row in result["differences"]:
+        lines += [f"  {row['field']}", f"    ours:   {row['ours']}", f"    theirs: {row['theirs']}"]
+    return fitted(lines)
 
 
 def doctor_text(result: Json) -> str:

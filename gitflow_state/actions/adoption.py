@@ -1,0 +1,209 @@
+"""Merges another clone's state into this one, record by record. `sync` and `state import` both come here."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+
+from gitflow_state.actions import incoming, setup, shared_notes
+from gitflow_state.actions.context import Context
+from gitflow_state.actions.incoming import Incoming
+from gitflow_state.actions.proofs import Auditor
+from gitflow_state.errors import BadInput, Conflict
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import doubts, layout, local, wiring
+from gitflow_state.guard.agenda import next_action
+from gitflow_state.guard.state import State
+from gitflow_state.model.base import Record
+from gitflow_state.model.knowledge import KnowledgeMap
+from gitflow_state.model.plan import Plan
+from gitflow_state.model.task import CLOSED, Step, Task
+from gitflow_state.rules import audit, divergence, succession
+from gitflow_state.store.lock import locked, swap
+from gitflow_state.store.merge import Merge
+from gitflow_state.store.snapshot import Snapshot
+from gitflow_state.values import Json, listed
+
+BACKUPS = "refs/workflow/backup"
+
+
+@contextmanager
+def with_actor(ctx: Context) -> Iterator[Context]:
+    """CI names no user, and taking state is no one's decision."""
+    try:
+        actor = ctx.actor
+    except BadInput:
+        actor = None
+    with nullcontext(ctx) if actor else Context(ctx.repo.directory, "git workflow") as named:
+        yield named
+
+
+def adopt(ctx: Context, commit: str, notes: str | None, event: str, join: bool = False) -> Json:
+    """Take the state `commit`, and those of its `notes` that the records bear out."""
+    repo = ctx.repo
+    with locked(repo):
+        ours = ctx.state() if repo.objects.id(layout.STATE_REF) else None
+        shared = repo.run("merge-base", "--all", ours.commit, commit).text.split() if ours else []
+        report: Json = {"received": 0, "warnings": []}
+        if commit not in shared:
+            with incoming.as_input():
+                theirs = State(repo, commit)
+            bases = [State(repo, name) for name in shared]
+            found = incoming.examine(theirs, bases, thorough=bool(bases))
+            report |= _take(ctx, ours, found, event, join)
+        mark_shared(repo)
+        if notes:
+            report["warnings"] += shared_notes.merge(ctx, notes)
+    return report
+
+
+def set_up(ctx: Context, *, hooks: bool) -> list[str]:
+    """Equip a clone that never ran `init`. Returns what is left for a person to do."""
+    repo = ctx.repo
+    if local.clone_id(repo) or not repo.top:
+        return []
+    if not hooks:
+        with locked(repo):
+            setup.show_notes(repo)
+        return []
+    setup.equip(ctx)
+    return wiring.remedy(repo, off) if (off := wiring.unwired(repo)) else []
+
+
+def outcome(ctx: Context, report: Json) -> Json:
+    """The answer of a command that took state. Two versions of a record make it a conflict, once all else is done."""
+    state = ctx.state()
+    unresolved = state.linked("unresolved")
+    answer = {**ctx.outcome(layout.PROJECT_ID), **report, "diverged": unresolved, "next": next_action(state)}
+    if unresolved:
+        raise Conflict(
+            "sync_diverged",
+            f"two clones changed {listed(state.record(name)['recordId'] for name in unresolved)}."
+            " Both versions are kept, and all else is up to date",
+            hint=f"`git workflow resolve --id {unresolved[0]}` shows them",
+            extra=answer,
+        )
+    return answer
+
+
+def _shared_file(repo: Repo) -> str:
+    return local.path(repo, "shared")
+
+
+def mark_shared(repo: Repo) -> None:
+    """A state that a team has seen is never again replaced without being asked."""
+    if not local.read(_shared_file(repo)):
+        local.write(_shared_file(repo), b"yes\n")
+
+
+def _take(ctx: Context, ours: State | None, found: Incoming, event: str, join: bool) -> Json:
+    repo, report = ctx.repo, {"received": len(found.records)}
+    unrelated = Snapshot(ours) if ours and not found.bases else None
+    if unrelated and not join:
+        _require_nothing_to_lose(unrelated, found)
+    tx = Merge(repo, None if unrelated else ours, found.theirs.state, ctx.actor, event)
+    tx.kept_blobs = found.blobs
+    more: Json = {}
+    with incoming.as_input():
+        for record in sorted(found.records, key=lambda record: record.id != layout.PROJECT_ID):
+            _merge_record(tx, found, record)
+        if unrelated:
+            more = {"drafts": _as_drafts(tx, unrelated), "backup": _back_up(repo, unrelated.state)}
+        tx.commit()
+    if unrelated:
+        shared_notes.drop_foreign(ctx)
+    now = Snapshot(ctx.state())
+    for record in found.records:
+        doubt = found.doubts.get(record.id)
+        doubts.record(repo, record.dump(), doubt.about(record.id) if doubt else None)
+    trust_signed(now, (record.id for record in found.records if record.status not in CLOSED))
+    warnings = [doubt.about(name) for name, doubt in found.doubts.items()]
+    return {**report, **more, "warnings": warnings}
+
+
+def _merge_record(tx: Merge, found: Incoming, theirs: Record) -> None:
+    bases = [base for snapshot in found.bases if (base := incoming.stored(snapshot, theirs.id))]
+    ours = incoming.stored(tx, theirs.id) if found.bases else None
+    if ours is None or ours in bases:
+        if ours is None or theirs.revision >= ours.revision:
+            tx.take(theirs.model_copy(deep=True))
+        return
+    if ours == theirs or theirs in bases:
+        return
+    base = bases[0] if bases else None
+    if isinstance(base, KnowledgeMap) and isinstance(ours, KnowledgeMap) and isinstance(theirs, KnowledgeMap):
+        kept: Record | None = succession.combine_maps(base, ours, theirs, tx)
+    else:
+        kept = succession.obvious(base, ours, theirs)
+    kept = (kept or _diverge(tx, found, ours, theirs)).model_copy(deep=True)
+    if succession.substance(kept) == succession.substance(theirs) and theirs.revision > ours.revision:
+        kept = theirs.model_copy(deep=True)
+    elif succession.substance(ours) != succession.substance(theirs) or theirs.revision != ours.revision:
+        kept.revision, kept.updated_at = max(ours.revision, theirs.revision) + 1, tx.now
+    tx.take(kept)
+
+
+def _diverge(tx: Merge, found: Incoming, ours: Record, theirs: Record) -> Record:
+    """The version that others have already seen stays in force, unless that would undo what cannot be undone."""
+    if found.may_displace(ours, theirs):
+        divergence.keep_both(theirs, ours, local.clone_id(tx.repo) or None, tx)
+        return theirs
+    if found.may_displace(theirs, ours):
+        divergence.keep_both(ours, theirs, None, tx)
+        return ours
+    raise Conflict(
+        "state_irreconcilable",
+        f"{ours.id} was changed here and elsewhere in ways that cannot be undone, so nothing was taken",
+        hint="agree with your team which state is right; to take theirs, clone again and run `git workflow sync`",
+    )
+
+
+def _require_nothing_to_lose(ours: Snapshot, found: Incoming) -> None:
+    old, new = ours.project.policy, found.theirs.project.policy
+    if any(name.startswith(Task.PREFIX) for name in ours.state.ids()):
+        why = "this clone has Tasks of its own"
+    elif local.read(_shared_file(ours.state.repo)):
+        why = "this clone has shared its own with others"
+    elif old.approval == "signed" and not succession.is_as_strict(new, old):
+        why = "its policy does not ask for the signatures that this clone's does"
+    else:
+        return
+    raise Conflict(
+        "unrelated_state",
+        f"the incoming state began with another `init`, and {why}",
+        hint="to take it, add --join: your state is kept under a backup ref, and your open Tasks come over as drafts",
+    )
+
+
+def _back_up(repo: Repo, state: State) -> str:
+    ref = f"{BACKUPS}/{state.commit[:12]}"
+    swap(repo, ref, state.commit, repo.objects.id(ref), "replaced by another state")
+    return ref
+
+
+def _as_drafts(tx: Merge, ours: Snapshot) -> list[str]:
+    """Approvals name their project, so only the Plans and Briefs can come along."""
+    ids = sorted(e["id"] for e in ours.state.entries() if e["id"].startswith(Task.PREFIX) and e["id"] not in tx.records)
+    for old in (ours.get(Task, name) for name in ids):
+        reason = "It came from a state that was replaced" + (f"; its work is on {old.branch}" if old.branch else "")
+        task = Task(
+            id=old.id, project_id=tx.project.project_id, title=old.title, brief=old.brief, origin=old.origin,
+            plan_objective=old.plan_objective, priority=old.priority, reason=reason,
+        )  # fmt: skip
+        if old.planned_steps:
+            plan = Plan.model_validate(old.plan())
+            task.take_plan(plan, [Step.model_validate(step.dump()) for step in plan.steps])
+        task.depends_on = [name for name in old.depends_on if name in ids]
+        tx.add(task)
+    return ids
+
+
+def trust_signed(snapshot: Snapshot, ids: Iterable[str]) -> None:
+    """A Plan may run here if an approver of the policy, whose key is also pinned in this clone, signed it."""
+    repo = snapshot.state.repo
+    if not (pinned := local.pinned(repo)):
+        return
+    auditor = Auditor(snapshot, pinned)
+    for record in map(snapshot.record, ids):
+        if getattr(record, "authorizations", None) and not auditor.doubt(record):
+            binds = audit.approvals(record, snapshot)[0].binds
+            if own := binds.get("tasks", {}).get(record.id, binds).get("definitionHash"):
+                local.trust(repo, own)

@@ -1,0 +1,131 @@
+"""Another clone's state is input. This checks what it changes, at a cost that follows the change."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from gitflow_state.actions.proofs import Auditor, Doubt
+from gitflow_state.errors import Broken, Refusal
+from gitflow_state.git import changes
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import layout
+from gitflow_state.guard.state import State
+from gitflow_state.model.base import Record
+from gitflow_state.model.divergence import Divergence
+from gitflow_state.model.project import Project
+from gitflow_state.rules import audit, divergence, succession
+from gitflow_state.store.snapshot import Snapshot
+from gitflow_state.values import canonical
+
+
+def rejected(*faults: str) -> Refusal:
+    return Refusal(
+        "state_rejected",
+        "the incoming workflow state is not valid, so none of it was taken",
+        lines=list(faults[:20]),
+        hint="have its owner put back the last sound state; docs/teams.md says how",
+    )
+
+
+@contextmanager
+def as_input() -> Iterator[None]:
+    """The rules assume records that rules made. On others they may fail in any way, which is the input's fault."""
+    try:
+        yield
+    except Broken as error:
+        if error.code != "store_damaged":
+            raise
+        raise rejected(error.message.partition(": ")[2]) from None
+    except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise rejected(f"its records do not fit together ({type(error).__name__}: {error})") from None
+
+
+def _files(repo: Repo, old: State | None, new: State, directory: str) -> dict[str, str | None]:
+    """The files below a directory that differ, each with its new blob."""
+    empty = None
+    before, after = (state and repo.objects.id(f"{state.tree}:{directory}") for state in (old, new))
+    if before == after:
+        return {}
+    if not before or not after:
+        empty = repo.git("hash-object", "-t", "tree", "--stdin")
+    found = changes.between(repo, before or str(empty), after or str(empty))
+    return {f"{directory}/{path}": sides[1] and sides[1].split()[1] for path, sides in found.items()}
+
+
+def stored(snapshot: Snapshot | None, record_id: str) -> Record | None:
+    return snapshot.record(record_id) if snapshot and snapshot.state.has(record_id) else None
+
+
+@dataclass
+class Incoming:
+    """What `theirs` has changed since the newest states, `bases`, that it shares with this clone."""
+
+    theirs: Snapshot
+    bases: list[Snapshot]
+    auditor: Auditor
+    records: list[Record] = field(default_factory=list)
+    blobs: dict[str, str | None] = field(default_factory=dict)
+    doubts: dict[str, Doubt] = field(default_factory=dict)
+
+    def may_displace(self, old: Record, new: Record) -> bool:
+        """Policy changes that were made apart must also have the proof that the displaced policy asks for."""
+        if isinstance(old, Project) and isinstance(new, Project):
+            apart = [change.approval for change in new.changes if change not in old.changes]
+            if not apart or not all(self.auditor.meets(approval, old.policy) for approval in apart):
+                return new.changes[: len(old.changes)] == old.changes
+        return succession.is_displaceable(old, new)
+
+    def _rewrite(self, new: Record) -> str | None:
+        """A version may give way to one that does not follow it only if a Divergence keeps it."""
+        for old in filter(None, (stored(base, new.id) for base in self.bases)):
+            if why := succession.rewrite(old, new):
+                kept = (
+                    version
+                    for record in self.records
+                    if isinstance(record, Divergence) and record.record_id == new.id
+                    for version in divergence.versions(record)
+                )
+                is_kept = any(version.dump() != new.dump() and not succession.rewrite(old, version) for version in kept)
+                if not (is_kept and new.revision > old.revision and self.may_displace(old, new)):
+                    return why
+        return None
+
+    def faults(self, *, thorough: bool) -> Iterator[str]:
+        """Unless `thorough`, closed records are left to `verify`, and a forged one is only doubted."""
+        if why := self.auditor.project_fault:
+            yield why
+            return
+        for record in self.records:
+            why = self._rewrite(record) or audit.hazard(record, self.theirs)
+            if isinstance(record, Divergence):
+                aside = divergence.versions(record)[1]
+                why = why or (None if aside.id == record.record_id else "it keeps a version of another record")
+            if not why and (thorough or record.status not in ("merged", "cancelled", "approved")):
+                if doubt := self.auditor.doubt(record):
+                    self.doubts[record.id] = doubt
+                    why = doubt.why if doubt.forged and thorough else None
+            if why:
+                yield f"{record.id}: {why}"
+
+
+def examine(theirs: State, bases: list[State], *, thorough: bool) -> Incoming:
+    """Raise a `Refusal` unless every change since `bases` is one that the tool could have made."""
+    repo, snapshot = theirs.repo, Snapshot(theirs)
+    found = Incoming(snapshot, [Snapshot(base) for base in bases], Auditor(snapshot))
+    since: list[State | None] = [*bases] or [None]
+    with as_input():
+        for path, blob in {k: v for base in since for k, v in _files(repo, base, theirs, "records").items()}.items():
+            record_id = path.rpartition("/")[2]
+            if blob is None or path != layout.record_path(record_id):
+                raise rejected(f"{path} was {'deleted' if blob is None else 'put in the wrong place'}")
+            record = snapshot.record(record_id)
+            if record.project_id != snapshot.project.project_id or canonical(record.dump()) != theirs.read(path):
+                raise rejected(f"{record_id} belongs to another project, or was not written by git workflow")
+            found.records.append(record)
+        for path, blob in _files(repo, since[0], theirs, "blobs").items():
+            if blob is None or path != f"blobs/{blob[:2]}/{blob[2:]}":
+                raise rejected(f"{path}, which an exception needs, was changed")
+            found.blobs[path] = blob
+        if faults := list(found.faults(thorough=thorough)):
+            raise rejected(*faults)
+    return found

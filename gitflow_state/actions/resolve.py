@@ -1,0 +1,62 @@
+"""`resolve`: chooses between two clones' versions of one record."""
+
+from gitflow_state.actions import policy
+from gitflow_state.actions.context import Context
+from gitflow_state.actions.proofs import Auditor
+from gitflow_state.errors import BadInput, Refusal
+from gitflow_state.guard import layout, local
+from gitflow_state.model.divergence import Divergence
+from gitflow_state.rules import divergence as rules
+from gitflow_state.store.snapshot import Snapshot
+from gitflow_state.values import Json, listed
+
+
+def _find(ctx: Context, snapshot: Snapshot, text: str | None) -> Divergence:
+    """`text` names the Divergence, or the record that it is about."""
+    state = snapshot.state
+    found = state.linked("unresolved")
+    if text is not None:
+        name = state.resolve(text)
+        found = [name] if name in found else state.linked("diverged", name)[:1]
+    elif own := state.branch_entry(ctx.repo.branch):
+        found = state.linked("diverged", own["id"])[:1] or found
+    if len(found) > 1:
+        raise BadInput("ambiguous_id", f"this could mean {listed(found, 3)}", hint="name one with --id")
+    if not found:
+        raise Refusal(
+            "nothing_to_resolve",
+            f"{text or 'nothing'} has no second version" if text else "no record has two versions",
+            hint="run `git workflow next`",
+        )
+    return ctx.expect(snapshot.get(Divergence, found[0]))
+
+
+def _is_ours_aside(ctx: Context, record: Divergence) -> bool:
+    """`ours` is the version that this clone had. In a clone that changed neither, it is the one in force."""
+    return record.set_aside_in == local.clone_id(ctx.repo)
+
+
+def compare(ctx: Context, record_id: str | None = None) -> Json:
+    """Where the two versions differ."""
+    snapshot = Snapshot(ctx.state())
+    record = _find(ctx, snapshot, record_id)
+    sides = [snapshot.state.record(record.record_id), record.set_aside]
+    aside = _is_ours_aside(ctx, record)
+    ours, theirs = reversed(sides) if aside else sides
+    differences = [dict(zip(("field", "ours", "theirs"), row, strict=True)) for row in rules.differences(ours, theirs)]
+    about = {"recordId": record.record_id, "inForce": "theirs" if aside else "ours", "differences": differences}
+    return ctx.outcome(record.id, **about, ours=ours, theirs=theirs)
+
+
+def resolve(ctx: Context, side: str, record_id: str | None = None) -> Json:
+    """Put `ours` or `theirs` in force. A policy that was set aside is only proposed again."""
+    with ctx.transaction("resolve") as tx:
+        record = _find(ctx, tx, record_id)
+        take_aside = (side == "ours") == _is_ours_aside(ctx, record)
+        is_policy = record.record_id == layout.PROJECT_ID
+        if take_aside and not is_policy and (doubt := Auditor(tx).doubt(rules.versions(record)[1])) and doubt.forged:
+            raise Refusal("version_unsound", f"that version cannot be used: {doubt.why}", hint="take the other one")
+        rules.resolve(record, take_aside, tx)
+        if is_policy:
+            policy.bind_history(tx)
+    return {**ctx.outcome(record.record_id), "resolved": record.id, "taken": side}

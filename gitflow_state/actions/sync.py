@@ -1,0 +1,121 @@
+"""`sync`: exchanges the state with a remote, without ever forcing a push."""
+
+import random
+import time
+from collections import Counter
+
+from gitflow_state.actions import adoption, landed, policy, remotes
+from gitflow_state.actions.context import Context
+from gitflow_state.actions.remotes import Remote
+from gitflow_state.errors import BadInput, Broken, Conflict, Refusal, WorkflowError
+from gitflow_state.guard import layout, local
+from gitflow_state.guard.commits import home_ref
+from gitflow_state.store.snapshot import Snapshot
+from gitflow_state.values import Json
+
+_MOST_TRIES = 12
+
+
+def sync(
+    ctx: Context,
+    remote: str | None = None,
+    fetch_only: bool = False,
+    join: bool = False,
+    branch: str | None = None,
+    approvers: str | None = None,
+) -> Json:
+    """Fetch, validate, merge, look for landings, and push. In a fresh clone it is the whole set-up."""
+    pinned = policy.read_approvers(approvers) if approvers else None
+    with adoption.with_actor(ctx) as named:
+        report = exchange(named, Remote(named.repo, remote, branch), fetch_only=fetch_only, join=join)
+        report["setUp"] = adoption.set_up(named, hooks=not fetch_only)
+        if pinned:
+            local.pin(named.repo, pinned)
+            state = named.state()
+            adoption.trust_signed(Snapshot(state), (entry["id"] for entry in state.entries()))
+        return adoption.outcome(named, report)
+
+
+def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bool = False) -> Json:
+    repo = ctx.repo
+    report: Json = {"remote": remote.label, "received": 0, "pushed": False, "landed": [], "warnings": []}
+    base = ctx.state().settings["base"] if repo.objects.id(layout.STATE_REF) else None
+    if remote.branch and (remote.branch == base or repo.tip(remote.branch)):
+        raise BadInput("branch_taken", f"{remote.branch} is a branch of your own", hint="try --branch workflow-state")
+    branches = [base] if base and remote.is_configured else []
+    seen = remote.look(*branches)
+    for attempt in range(_MOST_TRIES):
+        theirs, notes = remote.fetch(seen)
+        if theirs and (theirs, notes) != (
+            repo.objects.id(layout.STATE_REF),
+            notes and repo.objects.id(layout.NOTES_REF),
+        ):
+            taken = adoption.adopt(ctx, theirs, notes, "sync", join)
+            report |= {**taken, **{key: report[key] + taken[key] for key in ("received", "warnings")}}
+        elif not repo.objects.id(layout.STATE_REF):
+            raise Broken(
+                "not_initialized",
+                f"neither this clone nor {remote.label} has workflow state",
+                hint="run `git workflow init`; if your team keeps the state on a branch, add --branch NAME",
+            )
+        _recognise_landings(ctx, remote, report)
+        failed = {} if fetch_only else _push(ctx, remote, theirs, notes, report)
+        if failed:
+            earlier, seen = seen, remote.look(*branches)
+            if any(seen.get(ref) != earlier.get(ref) for ref in (remote.state_ref, layout.NOTES_REF)) and (
+                seen.get(remote.state_ref) != repo.objects.id(layout.STATE_REF)
+                or seen.get(layout.NOTES_REF) != earlier.get(layout.NOTES_REF)
+            ):
+                time.sleep(random.uniform(0, 0.05 * attempt))  # so that the losers of one race do not meet again
+                continue
+            if remote.state_ref in failed:
+                raise _refused(remote, failed[remote.state_ref])
+            report["warnings"].append(f"{remote.label} took the state, but not the notes: {failed[layout.NOTES_REF]}")
+        remote.remember_branch()
+        return report
+    raise Conflict("remote_busy", f"others kept pushing to {remote.label}", hint="run the command again")
+
+
+def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, report: Json) -> dict[str, str]:
+    repo = ctx.repo
+    our_notes = None if remote.branch else repo.objects.id(layout.NOTES_REF)  # first: a note follows its record
+    state = ctx.state()
+    moves = {remote.state_ref: (theirs, state.commit), layout.NOTES_REF: (notes, our_notes)}
+    refs = {ref: new for ref, (old, new) in moves.items() if new and new != old}
+    failed = remote.push(refs) if refs else {}
+    if remote.state_ref in refs and remote.state_ref not in failed:
+        report["pushed"] = True
+        adoption.mark_shared(repo)
+        if theirs is None:
+            kinds = Counter(name.partition("-")[0] for name in state.ids())
+            report["published"] = {
+                "refs": sorted(refs.keys() - failed),
+                "tasks": kinds["TASK"],
+                "records": kinds.total(),
+            }
+    return failed
+
+
+def _refused(remote: Remote, why: str) -> Refusal:
+    other = "" if remote.branch else "if it takes only branches, run `git workflow sync --branch workflow-state`; else "
+    return Refusal(
+        "push_rejected",
+        f"{remote.label} rejected {remote.state_ref}, and your state is kept here: {why}",
+        hint=f"{other}fix what it reports, or send a file with `git workflow state export FILE`",
+    )
+
+
+def _recognise_landings(ctx: Context, remote: Remote, report: Json) -> None:
+    state = ctx.state()
+    accepted = [name for name in state.linked("started") if (state.entry(name) or {}).get("status") == "accepted"]
+    base = state.settings["base"]
+    home = home_ref(ctx.repo, base)
+    if accepted and home and home != f"refs/remotes/{remote.name}/{base}":
+        result = remotes.fetch(ctx.repo, home.split("/")[2], {f"refs/heads/{base}": home})
+        report["warnings"] += [] if result.ok else [f"could not fetch the home base: {result.complaint}"]
+    for task_id in accepted:
+        try:
+            if landed.recognise(ctx, task_id):
+                report["landed"].append(task_id)
+        except WorkflowError as error:
+            report["warnings"].append(f"could not look for the landing of {task_id}: {error.message}")

@@ -1,0 +1,45 @@
+"""Takes records from another clone's state. Its agenda and links are never taken: they are derived here."""
+
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import layout
+from gitflow_state.guard.state import State
+from gitflow_state.model.base import Record
+from gitflow_state.store.objects import Batch
+from gitflow_state.store.transaction import Transaction
+from gitflow_state.values import Json
+
+
+class Merge(Transaction):
+    """A transition on top of both `ours` and the commit `theirs`. Without `ours`, it replaces what the ref holds."""
+
+    def __init__(self, repo: Repo, ours: State | None, theirs: State, actor: str, event: str) -> None:
+        super().__init__(repo, ours, actor, event)
+        self._theirs = theirs
+        self._old = repo.objects.id(layout.STATE_REF)
+        self._taken: dict[str, Json] = {}
+
+    def take(self, record: Record) -> None:
+        """Put a version in force with the revision that it has."""
+        if self._state and self._state.has(record.id):
+            self.record(record.id)
+        self._taken[record.id] = record.dump()
+        self.add(record)
+
+    def stamp(self, record: Record) -> bool:
+        taken = self._taken.get(record.id)
+        if taken is None:
+            return super().stamp(record)
+        if record.dump() != taken:
+            record.revision, record.updated_at = taken["revision"] + 1, self.now
+        return record.dump() != self._before.get(record.id)
+
+    def commit(self) -> None:
+        self._write(self._settle())
+
+    def _advance(self, batch: Batch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
+        ours, theirs = self._state, self._theirs
+        behind = ours is None or self.repo.is_ancestor(ours.commit, theirs.commit)
+        if behind and tree == theirs.tree:
+            return theirs.commit, self._old
+        parents = [ours.commit, theirs.commit] if ours and not behind else [theirs.commit]
+        return batch.commit(tree, parents, self.actor, self._message(changed)), self._old
