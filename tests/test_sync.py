@@ -102,8 +102,9 @@ def test_a_lost_race_is_retried(project, remote, tmp_path):
     other = member(remote, "other")
     other.wf("task", "new", "Theirs")
     other.git("push", "-q", "origin", f"{STATE}:refs/staged/state")
-    receive = f"git -C {remote.path} update-ref {STATE} refs/staged/state && git config --unset remote.origin.receivepack"
-    project.git("config", "remote.origin.receivepack", f"{receive} && git-receive-pack")
+    overtake = f"git -C {remote.path} update-ref {STATE} refs/staged/state"
+    once = "git config --unset remote.origin.receivepack"
+    project.git("config", "remote.origin.receivepack", f"{overtake} && {once} && git-receive-pack")
     project.wf("task", "new", "Ours")
 
     assert project.wf("sync")["received"] == 1
@@ -360,7 +361,8 @@ def test_sync_works_through_git_http_backend(project, tmp_path):
             path, _, query = self.path.partition("?")
             env = {
                 **os.environ, "GIT_PROJECT_ROOT": str(tmp_path), "GIT_HTTP_EXPORT_ALL": "1", "PATH_INFO": path,
-                "QUERY_STRING": query, "REQUEST_METHOD": self.command, "GIT_PROTOCOL": self.headers["Git-Protocol"] or "",
+                "QUERY_STRING": query, "REQUEST_METHOD": self.command,
+                "GIT_PROTOCOL": self.headers["Git-Protocol"] or "",
                 "CONTENT_TYPE": self.headers["Content-Type"] or "",
                 "HTTP_CONTENT_ENCODING": self.headers["Content-Encoding"] or "",
             }  # fmt: skip
