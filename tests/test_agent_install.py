@@ -98,6 +98,14 @@ def test_codexs_config_keeps_its_comments(project):
     assert (project.path / ".codex/config.toml").read_text() == text
 
 
+def test_a_server_that_the_user_registered_stays(project):
+    project.write({".mcp.json": '{"mcpServers": {"git-workflow": {"command": "git", "args": ["workflow", "mcp"]}}}'})
+    before = everything(project)
+    project.wf("agent", "install", "claude")
+    project.wf("agent", "uninstall", "claude")
+    assert everything(project) == before
+
+
 def test_a_runner_that_is_set_stays(project):
     project.git("config", "workflow.runner.default", "./mine")
     project.wf("agent", "install", "claude")
@@ -173,7 +181,7 @@ def test_a_shared_set_up_works_in_any_clone_and_does_nothing_without_the_tool(pr
 
 
 def test_every_worktree_gets_the_set_up_and_loses_it_again(project):
-    earlier = project.add_worktree("earlier")
+    earlier = project.add_worktree("earlier", "--detach")
     project.wf("agent", "install", "claude")
     later = Checkout(project.wf("step", "start", "--worktree", "--id", project.authorized())["worktree"])
     assert Host("claude", later).write("setup.cfg") and Host("claude", earlier).start()

@@ -195,3 +195,10 @@ def test_in_gemini_whose_shell_runs_no_git_hooks_the_hosts_hook_judges_commits(p
     project.git("add", "setup.cfg")
     assert "setup.cfg (not among" in host.shell("git commit -m Work")
     assert "task publish" in host.shell("git push origin HEAD:main")
+
+
+@pytest.mark.parametrize("mark", ["CODEX_THREAD_ID", "GEMINI_CLI"])
+def test_a_terminal_that_a_host_gives_its_agent_is_not_a_person(plain, mark):
+    witnessed(plain, quick=True)
+    screen = plain.at_terminal("task", "new", "Fix", "--path", "src", env={mark: "1"}).out
+    assert "[y/N]" not in screen and plain.next()["action"] == "approve"

@@ -33,6 +33,7 @@ echo '{"prompt": "approve RUN-7K3M9Q2X"}' | git workflow hook claude prompt
 .git/hooks/workflow/agent claude prompt < message.json
 sh "$(git rev-parse --git-common-dir)/hooks/workflow/agent" claude prompt
 git workflow mcp < requests
+git workflow review submit --verdict APPROVED --key ~/.ssh/id_ed25519
 git workflow uninstall
 git workflow agent uninstall claude
 git commit --no-verify -m Work

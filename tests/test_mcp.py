@@ -126,3 +126,15 @@ async def test_no_route_sets_a_status_or_runs_a_command_before_the_gate(plain):
     for imported in plain.wf("import", "../tasks.md")["tasks"]:
         assert plain.show(imported)["authorizations"] == []
         plain.refused("step", "start", "--id", imported)
+
+
+async def test_findings_are_answered_through_mcp(project):
+    project.completed()
+    finding = {"severity": "major", "summary": "The limit is too low", "evidence": "src/limit.py"}
+    contract = {"status": "NEEDS_REVISION", "report": "One fault", "score": 5, "findings": [finding]}
+    project.wf("review", "submit", "--file", "-", stdin=contract)
+    asked = project.follow(lambda answer: {"src/limit.py": "LIMIT = 2\n"}, until=("respond",))[-1]
+    async with chatting(project) as chat:
+        assert "invalid_decision" in await chat.refused("respond", decisions=[{"finding": 1}])
+        decision = {"finding": asked["findings"][0]["id"], "decision": "REJECTED", "reason": "One is what was asked"}
+        assert (await chat("respond", decisions=[decision]))["next"]["action"] != "respond"

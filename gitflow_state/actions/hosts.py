@@ -5,6 +5,7 @@ held before, so that uninstalling gives back the same bytes.
 """
 
 import json
+import os
 from collections.abc import Iterator
 from importlib.util import find_spec
 
@@ -14,7 +15,6 @@ from gitflow_state.agents.hosts import catalog
 from gitflow_state.agents.hosts.parts import Part, meaning
 from gitflow_state.agents.hosts.worktree import Files, exclude
 from gitflow_state.errors import BadInput, WorkflowError
-from gitflow_state.git import worktrees
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import layout, local
 from gitflow_state.guard.agenda import next_action
@@ -76,7 +76,10 @@ def _write(repo: Repo, receipts: dict[str, Json], host: str, files: Files) -> No
 
 
 def _other_worktrees(repo: Repo) -> list[str]:
-    return [path for path in worktrees.checkouts(repo).values() if path != repo.top]
+    """Detached ones too, which `worktrees.checkouts` leaves out."""
+    fields = repo.git("worktree", "list", "--porcelain", "-z").split("\0")
+    paths = [field.removeprefix("worktree ") for field in fields if field.startswith("worktree ")]
+    return [path for path in paths if path != repo.top and os.path.exists(f"{path}/.git")]
 
 
 def _reach(repo: Repo, receipts: dict[str, Json], host: str, path: str) -> list[str]:
@@ -142,10 +145,15 @@ def equip_worktree(ctx: Context, path: str) -> list[str]:
 
 def _stripped(repo: Repo, host: str, receipt: Json, shared: bool) -> Files:
     files = Files(repo)
-    for part in (*_parts(host, False), *(_parts(host, True) if shared else ())):
-        if shared or not files.is_tracked(part.path):
-            files.after[part.path] = part.remove(files.text(part.path))
     originals = receipt.get("originals", {}).get(files.name, {})
+    for part in (*_parts(host, False), *(_parts(host, True) if shared else ())):
+        tracked = files.is_tracked(part.path)
+        if tracked and not shared:
+            continue
+        # A server's entry bears no mark, and the user may have written the same one before.
+        before = originals.get(part.path, text := files.text(part.path))
+        if tracked or not (receipt and part.is_server and part.remove(before) != before):
+            files.after[part.path] = part.remove(text)
     for path in files.changed():
         if originals.get(path) is not None and meaning(path, originals[path]) == meaning(path, files.after[path]):
             files.after[path] = originals[path]

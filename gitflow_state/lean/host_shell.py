@@ -122,7 +122,9 @@ def _workflow(arguments: list[str]) -> Iterator[str]:
     words = [word for word in arguments if not word.startswith("-")]
     if arguments[-1:] in (["-h"], ["--help"]) and len(arguments) <= 3:
         return
-    if words[:1] == ["approve"] or words[:2] == ["milestone", "accept"]:
+    if any(word.partition("=")[0] == "--key" for word in arguments):  # a signature says that a person acted
+        yield _POSES
+    elif words[:1] == ["approve"] or words[:2] == ["milestone", "accept"]:
         yield _APPROVES
     elif words[:1] in (["hook"], ["mcp"]):
         yield _ENTRY_POINT

@@ -110,13 +110,14 @@ def _judge(state: State, paths: list[str]) -> Refusal | None:
         if name == ".git" or f"{name}/".startswith(tuple(f".git/{part}/" for part in GUARD_FILES)):
             return guard_stays_on(f"this writes {name}")
     names = [name for name in names if not name.startswith(".git/")]
-    if not names or (entry := state.branch_entry(repo.branch)) is None or not commit.objection(state, entry, names):
+    entry = state.branch_entry(repo.branch) if names else None
+    if entry is None or (refusal := commit.objection(state, entry, names)) is None:
         return None
     # `./` keeps a leading colon from being read as pathspec magic.
     asked = b"".join(b"./" + os.fsencode(name) + b"\0" for name in names)
-    ignored = set(repo.run("check-ignore", "-z", "--stdin", data=asked).text.split("\0"))
-    names = [name for name in names if f"./{name}" not in ignored]
-    refusal = commit.objection(state, entry, names) if names else None
+    if ignored := set(repo.run("check-ignore", "-z", "--stdin", data=asked).text.split("\0")[:-1]):
+        names = [name for name in names if f"./{name}" not in ignored]
+        refusal = commit.objection(state, entry, names) if names else None
     if refusal and refusal.code == "path_out_of_scope":
         refusal.hint = "keep to those paths, or amend the Plan with `git workflow task plan` for the user to authorize"
     elif refusal:

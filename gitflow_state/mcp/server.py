@@ -106,6 +106,11 @@ class Server:
         """Record a separate reviewer's verdict on a finished Task. It counts as claimed, not as independent."""
         return self.call(lambda ctx: review.submit(ctx, verdict, summary, id or None), expectedRevision)
 
+    def respond(self, decisions: list[dict[str, Any]], id: Id = "", expectedRevision: Revision = 0) -> CallToolResult:
+        """Decide on a review's findings. Each decision is {finding, decision: ACCEPTED, REJECTED or INLINE FIX,
+        reason, files?: [path]}."""
+        return self.call(lambda ctx: review.respond(ctx, list(decisions), id or None), expectedRevision)
+
     def task(
         self,
         action: Literal["merge", "refresh", "takeover", "block", "unblock", "reopen", "cancel"],
@@ -194,7 +199,7 @@ def build(repo: str | None, actor: str | None) -> MCPServer[Any]:
         "git-workflow", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     reads: list[Callable[..., CallToolResult]] = [server.next, server.show]
-    writes: list[Callable[..., CallToolResult]] = [server.plan, server.step, server.review, server.task]
+    writes: list[Callable[..., CallToolResult]] = [server.plan, server.step, server.review, server.respond, server.task]
     for tool in (*reads, *writes, _gate_tool(server)):
         about = " ".join(str(tool.__doc__).split())
         app.add_tool(tool, description=about, annotations=_READS if tool in reads else _WRITES)

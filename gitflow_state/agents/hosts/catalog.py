@@ -25,9 +25,9 @@ _COMMANDS = {
     "debug": "Investigate a fault and report, changing no file.",
 }
 _DUAL_REVIEW = (
-    "Open a review of what the user names with `git workflow review open` (`-h` lists its scopes). Have a separate"
-    " agent review it, with `git workflow review run` where a runner is set. Decide on each finding with"
-    " `git workflow review respond`, and repeat until the review ends."
+    "Run `git workflow review open SUBJECT`, with the plan file or range of commits that the user names, or without"
+    " SUBJECT for the current Task. Add `--files` if they want the reviewer to answer through files. A separate agent"
+    " reviews each round, and you decide on each finding with `git workflow review respond`."
 )
 
 # What may leave Codex's sandbox, which mounts .git read-only. Left out: whatever answers a gate, changes hooks or
@@ -36,7 +36,7 @@ _CODEX_RULES: list[list[str | list[str]]] = [
     ["git", ["add", "commit"]],
     ["git", "workflow", ["allow", "discovery", "graph", "job", "lease", "project-memory", "refresh", "run", "step"]],
     ["git", "workflow", "task", ["block", "cancel", "knowledge-rebind", "merge", "new", "plan", "reopen", "unblock"]],
-    ["git", "workflow", "review", ["open", "respond", "run", "submit", "wait"]],
+    ["git", "workflow", "review", ["cancel", "open", "respond", "run", "submit", "wait"]],
     ["git", "workflow", "milestone", ["amend", "cancel", "new", "validate"]],
 ]
 

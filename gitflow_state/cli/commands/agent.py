@@ -14,6 +14,11 @@ def _text(result: Json) -> str:
     return "".join(f"{inert(line)}\n" for line in lines)
 
 
+def _quiet(call: Call, result: Json) -> Json:
+    """These commands open no gate, so a person is not asked one that happens to be open."""
+    return result if call.as_json else {**result, "next": None}
+
+
 @click.group("agent")
 def command() -> None:
     """Set up Claude Code, Codex or Gemini CLI.
@@ -33,7 +38,7 @@ def install(call: Call, host: str, shared: bool) -> Json:
 
     Example: git workflow agent install codex
     """
-    return hosts.install(call.ctx, host, shared)
+    return _quiet(call, hosts.install(call.ctx, host, shared))
 
 
 @command.command("uninstall")
@@ -45,4 +50,4 @@ def uninstall(call: Call, host: str, shared: bool) -> Json:
 
     Example: git workflow agent uninstall codex
     """
-    return hosts.uninstall(call.ctx, host, shared)
+    return _quiet(call, hosts.uninstall(call.ctx, host, shared))
