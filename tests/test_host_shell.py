@@ -23,6 +23,7 @@ out=`git workflow approve RUN-7K3M9Q2X`
 (git workflow approve RUN-7K3M9Q2X)
 git workflow milestone accept --id X --confirmation-code MSA-7K3M9Q2X
 """.strip().splitlines()
+APPROVALS += ["sh $(" * 60 + "git workflow approve X" + ")" * 60]
 APPROVALS += ["ls # it's here\ngit workflow \\\n approve X", "sh <<EOF\ngit workflow approve X\nEOF"]
 
 DENIED = r"""

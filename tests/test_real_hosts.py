@@ -115,6 +115,12 @@ def test_the_main_job_runs_inside_the_host(plain, home, name):
     assert plain.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize(("name", "call"), [("claude", "/"), ("codex", "$"), ("gemini", "/")])
+def test_a_thin_command_reaches_the_model_with_the_request(plain, home, name, call):
+    told = Program(name, plain, home).turn(f"{call}workflow-cook cap the requests")
+    assert "git workflow run cook TEXT" in told and "cap the requests" in told
+
+
 @pytest.mark.parametrize(("name", "sign"), [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected")])
 def test_the_host_finds_the_mcp_server(plain, home, name, sign):
     rows = Program(name, plain, home).run("mcp", "list").splitlines()

@@ -29,7 +29,7 @@ _WRAPPERS = (
     "!", "{", "builtin", "command", "do", "elif", "else", "env", "exec", "export", "find", "if", "nice", "nohup", "npx",
     "pipx", "poetry", "setsid", "stdbuf", "sudo", "then", "time", "timeout", "until", "uv", "uvx", "while", "xargs",
 )  # fmt: skip
-_SHELLS = (".", "bash", "dash", "eval", "fish", "ksh", "sh", "source", "zsh")
+_SHELLS = ("bash", "dash", "eval", "fish", "ksh", "sh", "source", "zsh")
 _TERMINALS = ("expect", "screen", "script", "socat", "tmux", "unbuffer")
 _HOSTS = ("claude", "codex", "gemini")
 _COPIERS = ("cp", "install", "ln", "rsync")
@@ -41,7 +41,7 @@ _GUARD_FILE = rf"(?:\.git|--git-(?:common-)?dir\)|GIT_DIR\}}?|--git-path)[/ ](?:
 
 
 def objection(directory: str, script: str) -> Refusal | None:
-    if not (found := list(dict.fromkeys(_offences(script)))):
+    if not (found := list(dict.fromkeys(_offences(script, set())))):
         return None
     with governed(directory) as state:
         if state is None:
@@ -53,7 +53,11 @@ def objection(directory: str, script: str) -> Refusal | None:
     return for_the_person() if found[0] in (_APPROVES, _POSES) else guard_stays_on(found[0])
 
 
-def _offences(script: str) -> Iterator[str]:
+def _offences(script: str, seen: set[str]) -> Iterator[str]:
+    """Nested shells hand on the same text many times over, and `seen` has it read once."""
+    if script in seen:
+        return
+    seen.add(script)
     place = ""
     for command in commands(script):
         settings, words = unwrapped(command.words)
@@ -68,7 +72,7 @@ def _offences(script: str) -> Iterator[str]:
         called = (*settings, *words[: 2 if program in _SHELLS else 1])
         if any("hooks/workflow/" in os.path.join(place, word) for word in called if "/" in word):
             yield _ENTRY_POINT
-        yield from _by_program(program, arguments, command)
+        yield from _by_program(program, arguments, command, seen)
 
 
 def unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
@@ -96,7 +100,7 @@ def _changed_by(program: str, arguments: list[str]) -> list[str]:
     return arguments[-1:] if program in _COPIERS else arguments if program in _CHANGERS else []
 
 
-def _by_program(program: str, arguments: list[str], command: Command) -> Iterator[str]:
+def _by_program(program: str, arguments: list[str], command: Command, seen: set[str]) -> Iterator[str]:
     texts = [*arguments, *command.inputs]
     if program == "git":
         yield from _git(arguments, command)
@@ -104,7 +108,7 @@ def _by_program(program: str, arguments: list[str], command: Command) -> Iterato
         yield from _workflow(arguments)
     elif program in _SHELLS:
         for script in [" ".join(arguments)] if program == "eval" else texts:
-            yield from _offences(script)
+            yield from _offences(script, seen)
     elif program in _TERMINALS:  # at a terminal, a command that opens a gate asks for the yes
         if re.search(r"\bgit[ -]workflow\b", " ".join(texts)):
             yield _POSES
