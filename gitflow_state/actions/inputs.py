@@ -1,11 +1,18 @@
 """Reads the files that people and agents hand to a command."""
 
-import json
+import os
 import sys
 
 from gitflow_state.errors import BadInput
+from gitflow_state.formats import limits
+from gitflow_state.formats.source import Source
+from gitflow_state.formats.source import parse_json as parse_json
 
-MOST_BYTES = 1 << 20
+MOST_BYTES = limits.PLAN_BYTES
+
+
+def _too_large(what: str, most: int) -> BadInput:
+    return limits.too_large(f"{what} larger than {f'{most >> 20} MiB' if most >> 20 else f'{most >> 10} KiB'}")
 
 
 def read_text(path: str, most: int = MOST_BYTES) -> str:
@@ -17,7 +24,7 @@ def read_text(path: str, most: int = MOST_BYTES) -> str:
             with open(path, "rb") as file:
                 data = file.read(most + 1)
         if len(data) > most:
-            raise BadInput("input_too_large", f"{path} is larger than {most >> 10} KiB", hint="split or shorten it")
+            raise _too_large(f"{path} is", most)
         return data.decode("utf-8-sig")
     except OSError as error:
         raise BadInput("file_unreadable", f"cannot read {path}: {error.strerror}", hint="check the path") from None
@@ -25,21 +32,45 @@ def read_text(path: str, most: int = MOST_BYTES) -> str:
         raise BadInput("not_utf8", f"{path} is not UTF-8 at byte {error.start}", hint="save it as UTF-8") from None
 
 
-def parse_json(text: str, name: str) -> object:
-    def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        found: dict[str, object] = {}
-        for key, value in pairs:
-            if key in found:
-                raise ValueError(f'the key "{key}" appears twice in one object')
-            found[key] = value
-        return found
-
-    try:
-        return json.loads(text, object_pairs_hook=unique)
-    except (ValueError, RecursionError) as error:
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
-        raise BadInput("invalid_json", f"{name} is not valid JSON: {cause}", hint="correct it, and try again") from None
-
-
 def read_json(path: str) -> object:
     return parse_json(read_text(path), path)
+
+
+class Reader:
+    """Reads files, and those that they lead to, within one limit for all of them."""
+
+    def __init__(self, most: int) -> None:
+        self._most = self._left = most
+
+    def _text(self, path: str) -> str:
+        text = read_text(path, self._most)
+        self._left -= len(text.encode())
+        if self._left < 0:
+            raise _too_large(f"{path} and the files before it are together", self._most)
+        if "\0" in text:
+            raise BadInput("not_utf8", f"{path} is not UTF-8 text: it holds a NUL byte", hint="save it as UTF-8")
+        return text
+
+    def source(self, path: str) -> Source:
+        def beside(pattern: str) -> dict[str, str]:
+            from glob import glob
+
+            folder = os.path.dirname(path) or "."
+            names = [] if path == "-" else sorted(glob(pattern, root_dir=folder))
+            return {name: self._text(file) for name in names if os.path.isfile(file := os.path.join(folder, name))}
+
+        return Source(path, self._text(path), beside)
+
+
+def parse_plan(source: Source) -> object:
+    """A Plan in JSON or Markdown, as the JSON value."""
+    if (text := source.json_text()) is not None:
+        return parse_json(text, source.name)
+    from gitflow_state.formats import plan_reader
+
+    return plan_reader.read(source)
+
+
+def read_plan(path: str) -> object:
+    """`path` is a file, `-`, or a folder that holds plan.md."""
+    return parse_plan(Reader(MOST_BYTES).source(os.path.join(path, "plan.md") if os.path.isdir(path) else path))

@@ -1,14 +1,14 @@
 import click
 
 from gitflow_state.actions import tasks
-from gitflow_state.actions.inputs import read_json
+from gitflow_state.actions.inputs import read_plan
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.values import Json
 
 
 @click.command("new")
 @click.argument("title", required=False)
-@click.option("--plan", "file", metavar="FILE", help="The Plan; - reads it from stdin.")
+@click.option("--plan", "file", metavar="FILE", help="The Plan, in JSON or Markdown; - reads it from stdin.")
 @click.option("--path", "paths", metavar="GLOB", multiple=True, help="What a one-Step Plan may change. Repeatable.")
 @click.option("--check", "checks", metavar="CMD", multiple=True, help="What must pass at its end. Repeatable.")
 @click.option("--adopt", is_flag=True, help="Take the current branch with its commits.")
@@ -20,13 +20,22 @@ def command(
     """Create a Task, and ask for its authorization.
 
     With only a TITLE it is a draft, which still needs a Plan. Paths start at the top of the repository.
+    The shortest Plans, in Markdown and in JSON:
+
+    \b
+      # Fix the typo
+      ## Execution Boundary
+      - src/cli.py
+
+    \b
+      {"title": "Fix the typo", "steps": [{"title": "Fix", "paths": ["src/cli.py"]}]}
 
     Example: git workflow task new "Fix the typo" --path src/cli.py --check "pytest -q" --start
     """
     if file and (paths or checks):
         raise click.UsageError("give the paths and checks in the Plan or as options, not both")
     if file:
-        plan = read_json(file)
+        plan = read_plan(file)
         return tasks.new(call.ctx, {**plan, "title": title} if title and isinstance(plan, dict) else plan, adopt, start)
     if title is None:
         raise click.UsageError("give a TITLE or --plan FILE")

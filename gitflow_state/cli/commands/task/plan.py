@@ -1,19 +1,39 @@
+import sys
+
 import click
 
 from gitflow_state.actions import tasks
-from gitflow_state.actions.inputs import read_json
+from gitflow_state.actions.inputs import read_plan
+from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
+from gitflow_state.errors import WorkflowError
 from gitflow_state.values import Json
 
 
 @click.command("plan")
-@click.option("--plan", "file", metavar="FILE", required=True, help="The Plan; - reads it from stdin.")
+@click.option("--plan", "file", metavar="FILE", help="The Plan, in JSON or Markdown; - reads it from stdin.")
+@click.option("--edit", is_flag=True, help="Open the Plan as Markdown in Git's editor.")
+@click.option("--path", "paths", metavar="GLOB", multiple=True, help="Add a path to each unfinished Step. Repeatable.")
+@click.option("--check", "checks", metavar="CMD", multiple=True, help="Add a command to run at the end. Repeatable.")
 @writes()
-def command(call: Call, file: str) -> Json:
+def command(call: Call, file: str | None, edit: bool, paths: tuple[str, ...], checks: tuple[str, ...]) -> Json:
     """Give a Task its Plan, or amend it.
 
-    Completed Steps must stay as they are. The gate shows what changed.
+    Without --plan or --edit it submits the Plan that the Task holds, such as an imported one. Completed Steps must
+    stay as they are. The gate shows what changed.
 
-    Example: git workflow task plan --plan plan.json
+    Example: git workflow task plan --plan plan.md
     """
-    return tasks.plan(call.ctx, read_json(file), call.id)
+    if (file is not None) + edit + bool(paths or checks) > 1:
+        raise click.UsageError("give only one of --plan, --edit, and --path or --check")
+    if file is not None:
+        return tasks.plan(call.ctx, read_plan(file), call.id)
+    from gitflow_state.actions import plans
+
+    def again(error: WorkflowError) -> bool:
+        if not call.is_interactive:
+            return False
+        sys.stderr.write(error.as_text())
+        return terminal.prompt("Edit it again? [y/N] ") in ("y", "yes")
+
+    return plans.edit(call.ctx, call.id, again) if edit else plans.extend(call.ctx, paths, checks, call.id)

@@ -1,0 +1,113 @@
+"""A Task's Plan as a document: exported, edited, or submitted as it stands."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+
+from gitflow_state.actions import inputs, tasks
+from gitflow_state.actions.context import Context
+from gitflow_state.errors import BadInput, Refusal, WorkflowError
+from gitflow_state.formats import plan_writer
+from gitflow_state.model.task import Task
+from gitflow_state.rules.tasks import require_open
+from gitflow_state.values import Json
+
+_GUIDE = """\
+<!--
+Save and close to submit this Plan. Empty the file to leave the Task as it is.
+Each `###` heading is a Step. It needs `- Paths: src/**, tests/**`, and may have `- Check: COMMAND`.
+Paths listed under Execution Boundary count for each Step that has none. Completed Steps must stay as they are.
+-->
+
+"""
+
+
+def _current(task: Task) -> Json:
+    """A draft without Steps gets one to fill in."""
+    plan = task.plan()
+    only = {"id": "S1", "title": task.title, "description": "", "paths": [], "checks": [], "dependsOn": []}
+    return {**plan, "steps": plan["steps"] or [only]}
+
+
+def _submit(ctx: Context, seen: Task, plan: object) -> Json:
+    ctx.expected_revision = seen.revision  # what was read must still be what is recorded
+    return tasks.plan(ctx, plan, seen.id)
+
+
+def export(ctx: Context, task_id: str | None = None) -> Json:
+    task = ctx.task(ctx.snapshot(any_version=True), task_id)
+    plan = _current(task)
+    return {"id": task.id, "revision": task.revision, "plan": plan, "markdown": plan_writer.write(plan)}
+
+
+def extend(ctx: Context, paths: Sequence[str] = (), checks: Sequence[str] = (), task_id: str | None = None) -> Json:
+    """Submit the Plan that the Task holds, with `paths` added to each unfinished Step and `checks` to `verify`."""
+    task = ctx.task(ctx.snapshot(), task_id, "draft")
+    require_open(task)
+    plan = _current(task)
+    completed = {step.id for step in task.steps if step.evidence}
+    unfinished = [step for step in plan["steps"] if step["id"] not in completed]
+    if paths and not unfinished:
+        raise Refusal(
+            "completed_step_changed",
+            "every Step is completed, so more paths need a new Step",
+            hint=f"add one with `git workflow task plan --id {task.id} --edit`",
+        )
+    for step in unfinished:
+        step["paths"] = list(dict.fromkeys([*step["paths"], *paths]))
+    if lacking := [step for step in unfinished if not step["paths"]]:
+        raise BadInput(
+            "invalid_plan",
+            f"{task.id} does not say what these Steps may change:",
+            lines=[f"{step['id']} {step['title'][:70]}" for step in lacking[:10]],
+            hint="add --path GLOB, or write the Plan with --edit or --plan FILE",
+        )
+    return _submit(ctx, task, {**plan, "verify": list(dict.fromkeys([*plan["verify"], *checks]))})
+
+
+def edit(ctx: Context, task_id: str | None = None, again: Callable[[WorkflowError], bool] = lambda _: False) -> Json:
+    """Open the Plan in Git's editor. `again` is asked after a Plan that is not valid. No edit is ever lost."""
+    task = ctx.task(ctx.snapshot(), task_id, "draft")
+    require_open(task)
+    editor = ctx.repo.run("var", "GIT_EDITOR")
+    if not editor.ok:
+        raise BadInput("no_editor", "no editor is set", hint="set core.editor or $EDITOR, or use --plan FILE")
+    offered = _GUIDE + plan_writer.write(_current(task))
+    descriptor, path = tempfile.mkstemp(".md", "PLAN_EDITMSG-", ctx.repo.git_dir)
+    with open(descriptor, "w", encoding="utf-8") as file:
+        file.write(offered)
+    while True:
+        try:
+            outcome = _submit(ctx, task, _edited(editor.text, path))
+        except WorkflowError as error:
+            if isinstance(error, BadInput) and again(error):
+                continue
+            if _is_worth_keeping(path, offered):
+                error.hint += f". Your text is kept: git workflow task plan --id {task.id} --plan {path}"
+            raise
+        os.unlink(path)
+        return outcome
+
+
+def _edited(editor: str, path: str) -> object:
+    # As Git runs it. Its output goes to stderr, so that stdout can stay one JSON object.
+    status = subprocess.run(["sh", "-c", f'{editor} "$@"', editor, path], stdout=2, check=False).returncode
+    if status or not inputs.read_text(path).strip():
+        cause = f"the editor exited with status {status}" if status else "the Plan is empty"
+        raise Refusal("edit_aborted", f"{cause}, so nothing has changed", hint="run the command again to edit it")
+    plan = inputs.read_plan(path)
+    # A line that was deleted means the default, not "as it was imported".
+    return (
+        {"objective": None, "acceptance": [], "priority": 2, "dependsOn": [], **plan}
+        if isinstance(plan, dict)
+        else plan
+    )
+
+
+def _is_worth_keeping(path: str, offered: str) -> bool:
+    with open(path, "rb") as file:
+        if file.read().strip() not in (b"", offered.strip().encode()):
+            return True
+    os.unlink(path)
+    return False

@@ -1,0 +1,37 @@
+import json
+from pathlib import Path
+
+import click
+
+from gitflow_state.actions import plans
+from gitflow_state.cli.call import Call, reads
+from gitflow_state.errors import BadInput
+from gitflow_state.values import Json, inert
+
+
+def _render(result: Json) -> str:
+    return "".join(f"Wrote {inert(path)}\n" for path in result["written"]) or str(result["text"])
+
+
+@click.command("export")
+@click.option("--output", "-o", metavar="FILE", help="Write the Plan here. Default: standard output.")
+@click.option("--format", "form", type=click.Choice(["markdown", "json"]), help="Default: markdown, or by FILE's name.")
+@reads(_render)
+def command(call: Call, output: str | None, form: str | None) -> Json:
+    """Write a Task's Plan as a file that --plan reads back the same.
+
+    Example: git workflow task export --output plan.md
+    """
+    result = plans.export(call.ctx, call.id)
+    as_json = form == "json" if form else (output or "").lower().endswith(".json")
+    text = json.dumps(result["plan"], indent=2) + "\n" if as_json else result["markdown"]
+    written = []
+    if output not in (None, "-"):
+        assert output is not None
+        try:
+            Path(output).write_text(text, encoding="utf-8")
+        except OSError as error:
+            cause = f"cannot write {output}: {error.strerror}"
+            raise BadInput("file_unwritable", cause, hint="name a file in a folder that exists") from None
+        written.append(output)
+    return {**result, "written": written, **({} if call.as_json else {"text": text})}

@@ -1,0 +1,196 @@
+"""The texts, paths and commands that a piece of Markdown names."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from gitflow_state.formats.outline import Block, prose, walk
+from gitflow_state.formats.source import parse_json, strings
+
+SPAN = re.compile(r"(?<!`)(`{1,8}+)(?!`)(.+?)(?<!`)\1(?!`)")
+NOTHING = re.compile(r"(?i)[(_*]?(?:none|nothing|n/a|tbd|[-–—]|)\.?[)_*]?")
+_BOX = re.compile(r"\[.?\]\s+(?:#\d+\s+)?")
+_PATH = re.compile(r"[\w.*@\[$+(][\w.*?@\[\]()$+/-]{0,255}")
+_WORD = r"[^\s`\"'“”‘’,;:<>|=—]"
+_MAYBE_PATH = re.compile(rf"(?<!{_WORD})(?=[\w*(\[\])@$+-]*+(?:/|\.[\w/])|Dockerfile|Makefile|LICENSE){_WORD}++")
+_BOLD = re.compile(r"\*\*([^/*].{0,255}[^/*])\*\*\.?")
+_EXTENSIONS = (
+    "astro bash c cc cfg cjs cmake conf cpp cs csproj css csv dart env erl ex exs go gradle graphql h hpp hs html ini "
+    "ipynb java js json jsonl jsx kt kts lock lua md mdx mjs mod php plist prisma properties proto ps1 py pyi rb rs "
+    "rst scala scss sh sql svelte svg swift tf toml ts tsx txt vue xaml xml yaml yml zig"
+)
+_FILE = re.compile(
+    rf"[\w*\[][\w.*\[\]-]*\.(?:{_EXTENSIONS.replace(' ', '|')})|Dockerfile|Makefile|LICENSE"
+    r"|\.(?:[a-z]+(?:ignore|rc|config)|env(?:\.\w+)?|gitattributes)"
+)
+_NOT_A_FILE = re.compile(
+    r"(?i)(?:.*/)?(?:node|next|nuxt|vue|react|express|three|chart|d3|nest|angular|pdf)\.js|process\.env"
+    r"|[\w-]+\.(?:com|org|net|io|dev|in)/.*|\.[a-z]{1,4}/\.[a-z./]+"
+)
+_USUAL_FOLDERS = ("src/", "tests/", "test/", "docs/", "lib/", "packages/", "scripts/", "internal/", "cmd/", ".github/")
+_NOT_A_GATE = re.compile(r"(?i)informational|manual|optional|expect|evidence|output|example|^notes?\b")
+_SCRIPT = re.compile(
+    r"(?m)^(?:(?:cd|pushd|export|set|source|\.) [^&;\n]*+$|(?:for|if|while|case) |\w++=\S*+$)|<<-?\s?['\"]?\w"
+)
+
+
+def literal(text: str) -> str | None:
+    """A value may be written as a JSON string. Only one with an escape is taken so; the rest is quotation."""
+    if text.startswith('"') and "\\" in text:
+        try:
+            return str(json.loads(text))
+        except ValueError:
+            pass
+    return None
+
+
+def plain(text: str) -> str:
+    return literal(text) or text
+
+
+def unboxed(text: str) -> str:
+    return text[box.end() :] if (box := _BOX.match(text)) else text
+
+
+def span_text(span: re.Match[str]) -> str:
+    return span[2].strip()
+
+
+def paragraph(blocks: list[Block]) -> str:
+    """Free text. A block quote holds it verbatim, empty lines included."""
+    if blocks and all(block.kind == "text" and block.text.startswith(">") for block in blocks):
+        return "\n".join(block.text[1:].removeprefix(" ") for block in blocks).strip()
+    return plain(prose(blocks))
+
+
+def texts(blocks: Iterable[Block]) -> list[str]:
+    """One text for each item, table row or sentence on a line of its own."""
+    found: list[list[str]] = []
+    previous = ""
+    for block in blocks:
+        if block.kind == "heading" or (block.kind == "text" and block.children):
+            found += [[text] for text in texts(block.children)]
+        elif block.kind == "row":
+            found += [["; ".join(filter(None, block.cells))]] if previous == "row" else []
+        elif block.kind == previous == "text" and block.text[0].islower():
+            found[-1].append(f" {block.text}")
+        else:
+            below = (("; " if one.kind == "item" else " ") + unboxed(one.text) for one in walk(block.children))
+            found.append([plain(unboxed(block.text)), *below])
+        previous = "list" if block.children else block.kind
+    return [text for parts in found if (text := "".join(parts).strip())]
+
+
+def looks_like_path(word: str) -> bool:
+    """For a word in a sentence, where `and/or`, `Node.js` and `/api/users` are not paths."""
+    if not _PATH.fullmatch(word) or ".." in word.split("/") or "//" in word or _NOT_A_FILE.fullmatch(word):
+        return False
+    folder, _, name = word.rpartition("/")
+    if not folder:
+        return bool(_FILE.fullmatch(name))
+    if word.startswith(_USUAL_FOLDERS) or not name.strip("*"):
+        return any(c.isalpha() for c in folder)
+    return bool(_FILE.fullmatch(name) or re.fullmatch(r"[\w*-]*\.[a-z]{2,9}", name)) and not _FILE.fullmatch(folder)
+
+
+def named_paths(text: str) -> list[str]:
+    """The paths in running text. A bare file name is dropped where the text also gives its folder."""
+    found = []
+    for word in _MAYBE_PATH.findall(text):
+        word = word.partition("](")[2] or word
+        if bold := _BOLD.fullmatch(word):
+            word = bold[1]
+        word = word.rstrip(".!?)").lstrip("(").removeprefix("./")
+        if word.count("(") == word.count(")") and word.count("[") == word.count("]") and looks_like_path(word):
+            found.append(word)
+    placed = {path.rpartition("/")[2] for path in found if "/" in path}
+    return list(dict.fromkeys(path for path in found if path not in placed))
+
+
+def _typed_path(word: str) -> str:
+    """Undo what Markdown formatters and Windows do to a path outside a code span."""
+    return re.sub(r"\\([*_])", r"\1", word).replace("\\", "/").strip("\"'“”‘’")
+
+
+def listed_paths(text: str) -> list[str]:
+    """The paths of a line that lists them, perhaps with a remark after. Nothing for a sentence."""
+    if value := literal(text):
+        return [value]
+    found, at = [], 0
+    while span := SPAN.match(text, at):
+        found.append(span_text(span))
+        gap = re.compile(r"\s*+(?:\([^()`]*+\))?[\s,;+&]*+(?:and\s+)?").match(text, span.end())
+        at = gap.end() if gap else span.end()
+    if found:
+        return found
+    if link := re.fullmatch(r"\[`?([^\]`]++)`?\]\([^)]*+\)", text):
+        return [link[1]]
+    bare = re.split(r"\s(?:\(|[-–—#]\s)|:\s", text, maxsplit=1)[0]
+    parts = [part.strip() for part in re.split(r"[,;]", bare) if part.strip()]
+    if len(parts) == 1 and re.fullmatch(r"[^\s/]++/(?:[^\s/]++/)*+[\w-]++(?: [\w-]++){1,3}\.\w++", parts[0]):
+        return parts  # a file name with spaces
+    words = [word for part in parts for word in part.split()]
+    if len(words) == len(parts) or all(re.search(r"[/*]|\.\w", word) for word in words):
+        return [_typed_path(word) for word in words if not NOTHING.fullmatch(word)]
+    return []
+
+
+def command(text: str) -> list[str]:
+    """The commands in the value of a label such as `Check:`."""
+    if value := literal(text):
+        return [value]
+    if text.startswith("`") or re.match(r"(?i)(?:run|execute) `", text):
+        found, rest = [], text[text.index("`") :]
+        for span in SPAN.finditer(rest):
+            found.append(span_text(span))
+            if not re.compile(r"[\s,;]*+(?:(?:and|then)\s+)*+`").match(rest, span.end()):
+                break
+        return found
+    return [] if NOTHING.fullmatch(text) else [text.removeprefix("$ ")]
+
+
+def _script(block: Block) -> list[str]:
+    if block.marker == "json":
+        value = parse_json("\n" * block.line + block.text, "the list of commands")
+        entries = value if isinstance(value, list) else [value]
+        return strings([one.get("command") if isinstance(one, dict) else one for one in entries])
+    lines = [line for line in block.text.replace("\\\n", "").split("\n") if line.strip()]
+    if any(line.startswith("$ ") for line in lines):  # a transcript: the other lines are output
+        lines = [line[2:] for line in lines if line.startswith("$ ")]
+    commands = [line.strip() for line in lines if not line.lstrip().startswith("#")]
+    runs_on = any(line.count('"') % 2 or line.endswith(("&&", "|", "{", "'\\")) for line in commands)
+    if len(commands) > 1 and (runs_on or _SCRIPT.search("\n".join(commands))):  # each command gets its own shell
+        return ["\n".join(["set -e", *lines])]
+    return commands
+
+
+def commands(blocks: Iterable[Block]) -> tuple[list[str], list[str]]:
+    """The commands to run, and the checks that are described in words."""
+    found: list[str] = []
+    in_words: list[str] = []
+    for block in blocks:
+        text = unboxed(block.text)
+        name, value = replace(block, text=text).label or ("", text)
+        if block.kind == "code":
+            found += _script(block)
+        elif block.kind == "row":
+            found += [span_text(span) for cell in block.cells if (span := SPAN.fullmatch(cell))][:1]
+        elif _NOT_A_GATE.search(name):
+            continue
+        elif literal(value) or re.match(r"`|(?i:run|execute) `", value):
+            found += command(value)
+        elif block.children or not value:
+            pass
+        elif _is_command(text):
+            found += command(text)
+        elif block.kind == "item" and not NOTHING.fullmatch(text):
+            in_words.append(text)
+        below = commands(child for child in block.children if child.kind != "text" or not value or "`" in child.text)
+        found += below[0]
+        in_words += below[1]
+    return found, in_words
+
+
+def _is_command(text: str) -> bool:
+    return bool(re.match(r"[a-z./$]|[A-Z_]+=", text)) and not re.search(r"\w[.:]$", text)
