@@ -1,0 +1,89 @@
+"""Recognises another task tool's file by its content, and reads its items."""
+
+import re
+from collections.abc import Callable
+from itertools import islice
+
+from gitflow_state.errors import BadInput
+from gitflow_state.formats import outline
+from gitflow_state.formats.imports import backlog, beads, checklists, lp, task_master
+from gitflow_state.formats.imports.items import Listing
+from gitflow_state.formats.source import Source, parse_json
+
+NAMES = {
+    "speckit": "Spec Kit", "openspec": "OpenSpec", "kiro": "Kiro", "taskmaster": "Task Master",
+    "backlog": "Backlog.md", "beads": "beads", "lp": "LP plan",
+}  # fmt: skip
+_JSON_PARTS = re.compile(r'"(?:[^"\\]++|\\.)*+"|([{}\n])')
+
+
+def unknown(what: str) -> BadInput:
+    return BadInput(
+        "unknown_format",
+        f"{what}. The known formats: Spec Kit, OpenSpec and Kiro (tasks.md), Task Master (tasks.json), "
+        "Backlog.md (a task's file), beads (issues.jsonl) and LP plans (plan.md)",
+        hint="name such a file or its folder; a Plan for this tool goes to `git workflow task new --plan FILE`",
+    )
+
+
+def read(source: Source) -> Listing:
+    text = source.json_text()
+    listing = _markdown(source) if text is None else _json(text, source.name)
+    if listing is None:
+        raise unknown(f"{source.name} is in no known format")
+    return listing
+
+
+def _is_issue(value: object) -> bool:
+    return isinstance(value, dict) and ("_type" in value or {"id", "title"} <= value.keys()) and "steps" not in value
+
+
+def _json(text: str, name: str) -> Listing | None:
+    if not text.strip():
+        return Listing("beads") if name.lower().endswith(".jsonl") else None
+    if re.match(r'\s*+\{ ?"', text) and any(_is_issue(value) for _, value in islice(beads.lines(text), 3)):
+        return beads.read(beads.lines(text), name)
+    value, line_of = _with_lines(text, name)
+    if task_master.tags(value):
+        return task_master.read(value, line_of)
+    issues = value if isinstance(value, list) else [value]
+    if any(map(_is_issue, issues)):
+        return beads.read(((line_of(issue) or 1, issue) for issue in issues), name)
+    return None
+
+
+def _with_lines(text: str, name: str) -> tuple[object, Callable[[object], int]]:
+    """The value, and the line on which each object in it begins. Objects are made in the order in which they end."""
+    made: list[object] = []
+
+    def make(pairs: list[tuple[str, object]]) -> object:
+        made.append(dict(pairs))  # of two equal keys the last counts, as in the tools that write these files
+        return made[-1]
+
+    value = parse_json(text, name, make)
+    line, begun, lines = 1, [], []
+    for part in _JSON_PARTS.finditer(text):
+        if part[1] == "\n":
+            line += 1
+        elif part[1] == "{":
+            begun.append(line)
+        elif part[1] == "}":
+            lines.append(begun.pop())
+    where = dict(zip(map(id, made), lines, strict=True))
+    return value, lambda one: where.get(id(one), 0) if made else 0
+
+
+def _markdown(source: Source) -> Listing | None:
+    document = outline.parse(source.text, source.name)
+    if backlog.is_task(document):
+        return backlog.read(source, document)
+    entries, warnings = checklists.find(document)
+    headings = lp.headings(document)
+    is_plan = len(headings) > 1 and ("paths" in headings or {"goal", "steps"} <= headings)
+    if is_plan and ("execution boundar" in source.text.lower() or not any(entry.number for entry in entries)):
+        return lp.read(source, document)
+    if not entries:
+        return None
+    listing = checklists.read(entries, checklists.dialect(entries, source), source)
+    listing.warnings = warnings
+    return listing
