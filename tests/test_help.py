@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -30,8 +29,9 @@ def test_every_commands_help_has_an_example_and_fits_80_columns():
 def test_every_example_names_only_options_that_exist():
     known = {ctx.command_path: ctx for ctx in commands()}
     for ctx in known.values():
-        for call in re.findall(r"git workflow [^&|>)\n]*", described(ctx)["example"].replace("\\\n", "")):
-            words = shlex.split(call)
+        example = re.sub(r"\\\n|'[^']*'|\"[^\"]*\"", " ", described(ctx)["example"])
+        for call in re.findall(r"git workflow [^&|>)\n]*", example):
+            words = call.split()
             command = (known.get(" ".join(words[:4])) or known[" ".join(words[:3])]).command
             options = {name for parameter in command.params for name in parameter.opts}
             assert {word.partition("=")[0] for word in words if word.startswith("--")} <= options, call

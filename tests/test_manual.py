@@ -39,9 +39,21 @@ def test_the_tutorial_prints_what_it_says(tmp_path):
             assert any(re.fullmatch(pattern, shown) for shown in screen), f"{line}\nis not in\n{done.out}"
 
 
-def test_a_first_task_takes_four_commands_and_a_one_line_fix_takes_one():
-    names = [command.split()[2] for command, _ in tutorial() if command.startswith("git workflow")]
-    assert names[: names.index("why")] == ["init", "task", "step", "review", "task", "allow"]
+def test_the_readme_merges_a_first_task_in_at_most_six_commands_and_a_fix_in_one(plain):
+    [script] = [block for block in blocks("README.md", "sh") if block.startswith("git workflow init")]
+    plain.commit({"test_app.py": "def test_it():\n    pass\n"})
+    for line in script.splitlines():
+        if line.startswith("git commit"):
+            plain.write({"src/app.py": "Hello\n"})
+        done = type_in(plain.path, line, ["y"] * bool(re.search(r"#.*\by\b", line)))
+        assert done.status == 0, done.out
+    assert script.count("git workflow") - 1 <= 6
+    assert [task["status"] for task in plain.wf("task", "list", "--all")["tasks"]] == ["merged"]
+
+    plain.stage({"setup.cfg": "fixed\n"})
+    type_in(plain.path, re.search(r"`(git workflow allow .*?)`", (ROOT / "README.md").read_text())[1], ["y"])
+    plain.git("commit", "-qm", "Typo")
+    assert plain.wf("verify", "--accepted")["ok"]
 
 
 def test_the_examples_of_the_python_api_run(project):

@@ -209,3 +209,25 @@ def test_findings_their_decisions_and_an_open_round_are_shown_as_text(project):
     assert "Rejected: The limit is meant" in text and "Rejected: The limit is meant" in page
     assert "&lt;b&gt;\\x1b[2J" in page and "Other reviews" in page and "no verdict" in page
     assert all(line.isprintable() for line in (text + page).split("\n"))
+
+
+def test_log_show_and_status_cope_with_a_history_that_sync_has_merged(project):
+    remote = project.add_remote()
+    task = project.new_task()["id"]
+    project.wf("sync")
+    other = remote.clone("other")
+    other.wf("sync", "--join")
+    other.wf("task", "plan", "--id", task, "--plan", "-", "--actor", "There", stdin=plan("lib"))
+    other.wf("sync")
+    project.wf("task", "plan", "--id", task, "--plan", "-", "--actor", "Here", stdin=plan("api"))
+    project.run("sync")
+
+    text = project.run("log", task).out
+
+    assert "There gave the Task a Plan" in text and "Here gave the Task a Plan" in text
+    assert "synced the state" in project.run("log").out
+    assert "resolve" in sections(project.run("status").out)["Waiting for you"]
+    [conflict] = [item["id"] for item in project.wf("status")["person"] if item["id"].startswith("CONF-")]
+    shown = sections(project.run("show", conflict).out)
+    assert task in shown["Two versions"]
+    assert sorted(re.findall(r"steps.paths +(\w+)", shown["In force"] + shown["Set aside"])) == ["api", "lib"]

@@ -88,3 +88,11 @@ def test_work_in_progress_an_exception_the_baseline_and_an_uncommitted_line(proj
 )  # fmt: skip
 def test_a_target_that_names_nothing_is_bad_input(project, target, code):
     assert project.refused("why", target, status=2)["code"] == code
+
+
+def test_a_shallow_clone_is_told_to_fetch_more(project):
+    project.merged()
+    project.git("clone", "-q", "--depth=1", project.path.as_uri(), project.path.with_name("shallow"))
+    shallow = Checkout(project.path.with_name("shallow"))
+    shallow.git("fetch", "-q", "origin", "refs/workflow/state:refs/workflow/state")
+    assert shallow.refused("why", "src/limit.py:1", status=4)["code"] == "shallow_clone"

@@ -4,8 +4,8 @@ import os
 import re
 
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.verify import inconsistency
-from gitflow_state.errors import BadInput
+from gitflow_state.actions.proofs import Auditor
+from gitflow_state.errors import BadInput, Broken
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.repo import Repo
@@ -13,7 +13,7 @@ from gitflow_state.guard import phrases
 from gitflow_state.guard.commits import base_tip, home_tip
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNATTENDED, UNCOVERED, Cover, Coverage, baseline
 from gitflow_state.guard.patterns import any_match
-from gitflow_state.guard.state import State
+from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
 _AROUND = 250  # commits on each side in which a rebased run is looked for
@@ -52,15 +52,17 @@ def _locate(repo: Repo, target: str) -> tuple[str | None, str | None, Json | Non
     raise BadInput("unknown_revision", f"'{target}' is neither a commit nor a tracked file", hint=_HINT)
 
 
-def _cover(state: State, commit: Commit, start: list[str]) -> Cover:
+def _cover(auditor: Auditor, commit: Commit, start: list[str]) -> Cover:
     """Judge the commit with its Task's last commit, or failing that, with its neighbours."""
-    repo = state.repo
+    if fault := auditor.project_fault or auditor.settings_fault():
+        return Cover(UNCOVERED, f"the policy is not believed ({fault})")
+    state, repo = auditor.snapshot.state, auditor.snapshot.state.repo
     linked = [state.record(name) for name in state.linked("commit", commit.id) if name.startswith("TASK-")]
     heads = [task["result"]["head"] for task in linked if task["result"]]
 
     def judged(tips: list[str], excluded: list[str | None]) -> Cover:
         commits = changes.commits(repo, [commit.id, *tips], [*excluded, *start])
-        return Coverage(state, commits, inconsistency).covers[commit.id]
+        return Coverage(state, commits, auditor.distrust).covers[commit.id]
 
     if (cover := judged(heads, [*commit.parents])).level >= UNATTENDED:
         return cover
@@ -69,10 +71,11 @@ def _cover(state: State, commit: Commit, start: list[str]) -> Cover:
     return judged([*heads, *later], [repo.objects.id(f"{commit.id}~{_AROUND}")])
 
 
-def _merged_task(state: State, commit: Commit, start: list[str]) -> list[str]:
+def _merged_task(auditor: Auditor, commit: Commit, start: list[str]) -> list[str]:
     """The Task that a clean merge brings in, if it is one Task."""
+    state = auditor.snapshot.state
     side = changes.commits(state.repo, commit.parents[1:], [commit.parents[0], *start])
-    brought = list(Coverage(state, side, inconsistency).landings)
+    brought = list(Coverage(state, side, auditor.distrust).landings)
     landed_here = [name for name in brought if name in state.linked("commit", commit.id)]
     return landed_here[:1] or (brought if len(brought) == 1 else [])
 
@@ -95,7 +98,7 @@ def _story(task: Json, commit: Commit, path: str | None) -> Json:
 
 
 def why(ctx: Context, target: str = "HEAD") -> Json:
-    """`target` is a commit, `FILE:LINE` or a file. `covered` is what `verify` would say of the commit."""
+    """`target` is a commit, `FILE:LINE` or a file. A record that `verify` would not believe explains nothing."""
     state, repo = ctx.state(), ctx.repo
     commit_id, path, line = _locate(repo, target)
     answer: Json = {"commit": commit_id, "line": line, "task": None, "exceptions": [], "rewritten": False}
@@ -107,9 +110,11 @@ def why(ctx: Context, target: str = "HEAD") -> Json:
     found = changes.commits(repo, [commit_id], [*repo.git("rev-parse", f"{commit_id}^@").split(), *start])
     if not found:
         return {**answer, "covered": True, "reason": "the commit is from before `git workflow init`"}
-    commit = found[0]
-    cover = _cover(state, commit, start)
-    names = cover.records or (_merged_task(state, commit, start) if commit.is_clean_merge else [])
+    commit, auditor = found[0], Auditor(Snapshot(state))
+    if not commit.parents and repo.git("rev-parse", "--is-shallow-repository") == "true":
+        raise Broken("shallow_clone", "this clone's history ends at that commit", hint="run `git fetch --unshallow`")
+    cover = _cover(auditor, commit, start)
+    names = cover.records or (_merged_task(auditor, commit, start) if commit.is_clean_merge else [])
     for record in map(state.record, names if cover.level != UNCOVERED else []):
         if record["kind"] == "exception":
             answer["exceptions"].append({key: record[key] for key in ("id", "reason", "approval")})

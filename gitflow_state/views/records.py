@@ -127,13 +127,22 @@ def _flattened(label: str, value: object) -> list[words.Field]:
     return [] if value in (None, "") else [(label, str(value))]
 
 
+def _divergence(page: Page, divergence: Json, related: _Related) -> None:
+    """Only what differs between the two versions."""
+    taken = divergence["taken"] and f"{divergence['taken']}, by {divergence['resolvedBy']}"
+    page.section("Two versions", [("Of", divergence["recordId"]), *fields("Taken", taken)])
+    in_force, set_aside = (_flattened("", divergence[side]) for side in ("inForce", "setAside"))
+    for heading, own, other in (("In force", in_force, set(set_aside)), ("Set aside", set_aside, set(in_force))):
+        page.section(heading, [field for field in own if field not in other and not field[0].startswith("gate.")])
+
+
 def _other(page: Page, record: Json, related: _Related) -> None:
     page.section("Fields", _flattened("", {key: value for key, value in record.items() if key not in _FRAME}))
 
 
 _KINDS: dict[str, Callable[[Page, Json, _Related], None]] = {
     "task": _task, "milestone": _milestone, "review": _review, "discovery": _discovery, "exception": _exception,
-    "knowledge_map": _knowledge_map,
+    "knowledge_map": _knowledge_map, "divergence": _divergence,
 }  # fmt: skip
 
 
