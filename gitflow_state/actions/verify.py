@@ -4,7 +4,7 @@ from gitflow_state.actions import policy, shared_notes
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.proofs import Auditor
 from gitflow_state.actions.revisions import parse_range
-from gitflow_state.errors import Broken
+from gitflow_state.errors import BadInput, Broken
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.repo import Repo
@@ -49,7 +49,11 @@ def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], 
     repo, warnings = state.repo, []
     if commit_range is None and not repo.head():
         return [], []
-    tips, excluded = parse_range(repo, commit_range or "HEAD")
+    try:
+        tips, excluded = parse_range(repo, commit_range or "HEAD")
+    except BadInput:
+        _require_depth(repo, [], ok=False)
+        raise
     if auditor.roots is None or auditor.vouches("projectHash", project.foundation_hash()):
         excluded += baseline(state, tips[0])
     else:

@@ -71,7 +71,7 @@ class Coverage:
         self._commits = {commit.id: commit for commit in commits}
         self._records: dict[str, Json | None] = {}
         self._doubts: dict[str, str] = {}
-        self._exceptions = Exceptions(state, self._load)
+        self._exceptions = Exceptions(state, self._allowed)
         self._running: dict[str, Json] | None = None
         self._owners: dict[str, Json] = {}
         self.landings: dict[str, str] = {}
@@ -105,9 +105,15 @@ class Coverage:
             self._records[record_id] = None if doubt else record
         return self._records[record_id]
 
+    def _allowed(self, record_id: str) -> Json | None:
+        record = self._load(record_id)
+        return record if record and (record["kind"], record["status"]) == ("exception", "approved") else None
+
     def _tasks(self, kind: str, key: str = "") -> list[Json]:
         ids = [name for name in self.state.linked(kind, key) if name.startswith("TASK-")]
-        return [task for task in map(self._load, reversed(ids)) if task]
+        return [
+            task for task in map(self._load, reversed(ids)) if task and task["grant"] and task["status"] != "cancelled"
+        ]
 
     def _finished(self, kind: str, key: str) -> list[Json]:
         return [
@@ -148,7 +154,7 @@ class Coverage:
     def _claim_recorded(self, task: Json, last: Commit) -> bool:
         """Follow the rebase that a transition recorded, which also holds across renames on the base."""
         fork, head = task["work"]["base"], task["work"]["head"]
-        if head not in self._commits or not self.state.repo.objects.id(fork) or self._is_in(task, fork):
+        if head not in self._commits or not self.state.repo.is_ancestor(fork, head) or self._is_in(task, fork):
             return False
         if not replays(self.state.repo, task["result"]["base"], task["result"]["tree"], fork, head):
             return False
@@ -172,7 +178,7 @@ class Coverage:
             return Cover(ACCEPTED, f"exception {listed(proofs)}" if allowed else "adds the guard's hooks", allowed)
         task = owner or self._started_task(commit.id)
         if task is None:
-            return Cover(UNCOVERED, self._doubt_about(commit) or "no Step or exception covers it")
+            return Cover(UNCOVERED, "; ".join(["no Step or exception covers it", *self._doubts_about(commit)[:1]]))
         faults = judge(started_permit(task), commit.changes)
         if faults and self._exceptions.cover({path: commit.changes[path] for path in faults}, parent) is None:
             return Cover(UNCOVERED, f"changes {listed(faults, 5)}, outside the started Steps of {task['id']}")
@@ -181,19 +187,20 @@ class Coverage:
         proof = _proof(task["authorizations"][-1])
         return Cover(STARTED, f"a started Step of {task['id']} (authorized: {proof}), not accepted", [task["id"]])
 
-    def _doubt_about(self, commit: Commit) -> str | None:
-        """Why the record that might have covered a commit is not believed."""
+    def _doubts_about(self, commit: Commit) -> list[str]:
+        """Why the records that might have covered a commit are not believed."""
         links = [("commit", commit.id), ("paths", change_hashes(commit.changes)["pathsHash"])]
-        links += [("path", path) for path in commit.changes]
+        links += [*(("path", path) for path in commit.changes), ("started", "")]
         names = (name for link in links for name in self.state.linked(*link)) if self._doubts else ()
-        return next((self._doubts[name] for name in names if name in self._doubts), None)
+        return [self._doubts[name] for name in names if name in self._doubts]
 
     def _started_task(self, commit_id: str) -> Json | None:
-        if tasks := [task for task in self._tasks("commit", commit_id) if task["authorizations"]]:
+        if tasks := [task for task in self._tasks("commit", commit_id) if commit_id in _named_commits(task)]:
             return tasks[0]
         if self._running is None:
             self._running = {}
-            for task in sorted(self._tasks("started"), key=lambda task: task["branch"] == self._branch):
+            running = [task for task in self._tasks("started") if task["branch"] and task["status"] != "merged"]
+            for task in sorted(running, key=lambda task: task["branch"] == self._branch):
                 for tip in self._tips(task["branch"]):
                     own = own_commits(self.state, task["id"], tip, task["bases"])
                     self._running.update(dict.fromkeys((commit.id for commit in own), task))
@@ -203,6 +210,10 @@ class Coverage:
         refs = (f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
         tips = set(self.state.repo.git("for-each-ref", "--format=%(objectname)", *refs).split())
         return tips | {next(iter(self._commits))} if branch == self._branch else tips
+
+
+def _named_commits(task: Json) -> list[str]:
+    return [commit for part in ("work", "result") if task[part] for commit in task[part]["commits"]]
 
 
 def _proof(approval: Json) -> str:
