@@ -41,7 +41,7 @@ def test_the_tutorial_prints_what_it_says(tmp_path):
 
 def test_the_readme_merges_a_first_task_in_at_most_six_commands_and_a_fix_in_one(plain):
     [script] = [block for block in blocks("README.md", "sh") if block.startswith("git workflow init")]
-    plain.commit({"test_app.py": "def test_it():\n    pass\n"})
+    plain.commit({"setup.cfg": "", "test_app.py": "def test_it():\n    pass\n"})
     for line in script.splitlines():
         if line.startswith("git commit"):
             plain.write({"src/app.py": "Hello\n"})

@@ -230,4 +230,4 @@ def test_log_show_and_status_cope_with_a_history_that_sync_has_merged(project):
     [conflict] = [item["id"] for item in project.wf("status")["person"] if item["id"].startswith("CONF-")]
     shown = sections(project.run("show", conflict).out)
     assert task in shown["Two versions"]
-    assert sorted(re.findall(r"steps.paths +(\w+)", shown["In force"] + shown["Set aside"])) == ["api", "lib"]
+    assert sorted(re.findall(r"steps.paths +(\w+)", shown["In force"] + "\n" + shown["Set aside"])) == ["api", "lib"]
