@@ -4,6 +4,7 @@ import inspect
 import keyword
 import os
 import re
+import textwrap
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
@@ -89,15 +90,19 @@ def sections(root: click.Context) -> dict[str, list[click.Context]]:
     return {heading: commands for heading, commands in {**named, "Other": [*left.values()]}.items() if commands}
 
 
+def _paragraph(text: str) -> Json:
+    """Click keeps the lines of a paragraph that starts with a backspace."""
+    verbatim = text.startswith("\b")
+    return {"text": textwrap.dedent(text[2:]) if verbatim else " ".join(text.split()), "verbatim": verbatim}
+
+
 def described(ctx: click.Context) -> Json:
     command = ctx.command
     records = (parameter.get_help_record(ctx) for parameter in command.params if isinstance(parameter, click.Option))
     return {
         "command": ctx.command_path,
         "usage": " ".join([ctx.command_path, *command.collect_usage_pieces(ctx)]),
-        "about": [
-            " ".join(text.split()) for text in inspect.cleandoc(command.help or "").replace("\b", "").split("\n\n")
-        ],
+        "about": [_paragraph(text) for text in inspect.cleandoc(command.help or "").split("\n\n")],
         "options": [{"option": option, "about": about} for option, about in filter(None, records)],
         "example": "\n".join(row[2:] for row in (command.epilog or "").split("\n")[2:]),
         "commands": [child.info_name for child in children(ctx)],
