@@ -45,8 +45,15 @@ def calls_guard(text: str, hook: str) -> bool:
     return any(f"/workflow/{hook}" in row and not row.lstrip().startswith("#") for row in text.splitlines())
 
 
+def _unguarded_gemini(repo: Repo) -> bool:
+    """Git runs no hook in Gemini CLI's shell, where that host's own hook judges a commit instead."""
+    return repo.hooks_muted and "hooks/workflow/agent" not in read(f"{repo.top}/.gemini/settings.json")
+
+
 def unwired(repo: Repo) -> list[str]:
     """The hooks that would not reach the guard."""
+    if _unguarded_gemini(repo):
+        return list(HOOKS)
     return [
         hook
         for hook in HOOKS
@@ -62,6 +69,8 @@ def guard_off(hooks: list[str]) -> str:
 
 def remedy(repo: Repo, hooks: list[str]) -> list[str]:
     """What turns the guard on."""
+    if _unguarded_gemini(repo):
+        return ["Gemini CLI turns Git's hooks off. Run `git workflow agent install gemini`, and open a new chat."]
     if not is_managed(repo) or not all(os.path.exists(script_path(repo, hook)) for hook in hooks):
         steps = ["Run `git workflow init` to install the hooks again. It keeps yours running."]
         if is_managed(repo):
