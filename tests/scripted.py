@@ -71,3 +71,18 @@ def until(condition, seconds=30):
 def is_gone(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
     return state[:1] in ("", "Z")
+
+
+WORKERS = """
+if worker == "create-spec":
+    c["spec"] = dict(goal="Cap requests", acceptance=["The limit holds"])
+if worker == "create-plan":
+    c["plan"] = dict(title="Rate limiting", steps=[dict(title="Limiter", paths=["src/**"], checks=["test -d src"])])
+if worker == "implement-plan":
+    write(step["paths"][0].replace("**", "limit.py"), f"{step['id']} {e['attempt']}\\n")
+"""
+
+
+def team(project, body="", workers=("default",)):
+    """All eight workers, which pass unless `body` says otherwise."""
+    return Script(project, WORKERS + textwrap.dedent(body), workers)

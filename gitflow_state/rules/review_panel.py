@@ -27,7 +27,8 @@ def merged(findings: list[Finding]) -> list[Finding]:
     return list(unique.values())
 
 
-def _ruling(contracts: dict[str, Contract], findings: list[Finding], score: float) -> tuple[str, str]:
+def ruling(contracts: dict[str, Contract], findings: list[Finding], score: float) -> tuple[str, str]:
+    """The published rule, in which the first match decides: the panel's status, and why."""
     severities = {finding.severity for finding in findings}
     against = [name for name, contract in contracts.items() if contract.status != "PASS"]
     if "blocker" in severities or any(contract.blockers for contract in contracts.values()):
@@ -61,7 +62,7 @@ def opinion(contracts: dict[str, Contract]) -> Opinion:
         )
     scores = {name: contracts[name].score or 0 for name in PERSONAS}
     score = round(sum(PERSONAS[name] * scores[name] for name in PERSONAS), 6)
-    status, why = _ruling(contracts, findings, score)
+    status, why = ruling(contracts, findings, score)
     reports = [f"{name} ({contracts[name].status}, {scores[name]:g}): {_said(contracts[name])}" for name in PERSONAS]
     return Opinion(
         verdict="APPROVED" if status == "PASS" else "NEEDS_WORK", findings=findings, score=score, scores=scores,

@@ -1,0 +1,1 @@
+"""The controller: asks what is next, dispatches a worker, and records its contract."""

@@ -1,0 +1,169 @@
+"""`run`, `job start` and `job submit`: the two ways to drive one controller."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from gitflow_state.actions import checkout, workers
+from gitflow_state.actions.context import Context
+from gitflow_state.errors import BadInput, Conflict, Refusal
+from gitflow_state.model.run import Job, Mode, Run
+from gitflow_state.model.task import Task
+from gitflow_state.pipeline import control, delivery, envelopes, runs
+from gitflow_state.pipeline.controller import Controller, launched_workers, objection
+from gitflow_state.rules import run as rules
+from gitflow_state.rules import steps
+from gitflow_state.rules.review import gist
+from gitflow_state.values import Json, counted, listed
+
+
+def _outcome(controller: Controller, **more: object) -> Json:
+    world = controller.ctx.snapshot()
+    run = world.get(Run, controller.run_id)
+    task, done = rules.task_of(run, world), controller.said
+    stage, rounds = rules.due(run, world), sum(run.repairs.values())
+    recovered = bool(rounds and not stage and not run.reason and run.status != "waiting")
+    if recovered:
+        spent = ", ".join(f"{counted(number, 'repair round')} in {phase}" for phase, number in run.repairs.items())
+        done.append(f"Recovered after retry: {spent}")
+    if task is None and run.status == "finished":
+        more |= _findings(run)
+    about = {"run": run.id, "name": run.name, "stage": stage, "repairs": run.repairs, "recovered": recovered}
+    stopped = {"stopped": run.reason, "questions": run.questions}
+    return controller.ctx.outcome(run.task_id or run.id, **about, **stopped, done=done, **more)
+
+
+def _findings(run: Run) -> Json:
+    """How an investigation ends: its report, and the command that would plan the fix."""
+    if (contract := run.latest("debug-investigator")) is None:
+        raise Refusal(
+            "worker_failed", run.reason or "", hint="see to the cause, then run `git workflow run debug` again"
+        )
+    fix = contract.fix_scope or f"Fix: {gist(run.request)}"
+    return {"report": contract.report, "suggestion": ["git", "workflow", "run", "plan", fix]}
+
+
+@contextmanager
+def _controlling(ctx: Context, run: Run, *, launches: bool, takeover: bool = False) -> Iterator[Controller]:
+    epoch = ctx.state().record(run.task_id)["leaseEpoch"] if run.task_id else 0
+    ctx.expected_revision = None
+    with control.held(ctx.repo, run.id, epoch, is_brief=not launches, takeover=takeover) as held:
+        yield Controller(ctx, held, run.id, launches=launches)
+
+
+def run(
+    ctx: Context, mode: Mode, text: str | None = None, record_id: str | None = None, *, name: str | None = None,
+    plan_file: str | None = None, jobs: int | None = None, worktree: bool = False, seconds: float | None = None,
+    takeover: bool = False,
+) -> Json:  # fmt: skip
+    """Begin a run from `text`, or resume one, and drive it until it needs a person or a worker without a runner."""
+    found = runs.find_or_begin(ctx, mode, text, record_id, name, plan_file)
+    if isinstance(found, Task):
+        return ctx.outcome(found.id)
+    with _controlling(ctx, found, launches=True, takeover=takeover) as controller:
+        with ctx.transaction("run") as tx:
+            runs.aim(tx.get(Run, found.id), mode, jobs, worktree, launched_workers(ctx.repo))
+        controller.mode, controller.seconds = mode, seconds
+        controller.advance()
+        return _outcome(controller)
+
+
+def _run_of(ctx: Context, record_id: str | None) -> Run:
+    world = ctx.snapshot()
+    found = runs.find(ctx, world, record_id)
+    if isinstance(found, Task):
+        raise Refusal(
+            "no_run", f"{found.id} is in no run", hint=f"`git workflow run implement --id {found.id}` begins one"
+        )
+    ctx.expect(rules.task_of(found, world) or found)
+    return found
+
+
+def _chosen(run: Run, name: str | None) -> Job | None:
+    """The job with this id, or the open batch's for this persona or Step; without a name, the first that is pending."""
+    if name is None:
+        return next(iter(run.pending), None)
+    candidates = [*run.pending, *reversed(run.jobs)]
+    for job in candidates:
+        if name.lower() in (word.lower() for word in (job.id, job.persona, job.step) if word):
+            return job
+    waiting = listed(job.id for job in run.pending) or "none"
+    raise BadInput("unknown_job", f"the run has no job {name}", hint=f"those that are pending: {waiting}")
+
+
+def _not_pending(run: Run, job: Job | None) -> Refusal | Conflict:
+    hint = f"run `git workflow next --id {run.task_id or run.id}`"
+    if job is None:
+        return Refusal("no_pending_job", "no job is waiting for a worker", hint=hint)
+    return Conflict("job_closed", f"{job.id} ({job.label}) is {job.status} already", hint=hint)
+
+
+def start_job(ctx: Context, record_id: str | None = None, name: str | None = None) -> Json:
+    """Hand out a job: the answer holds its envelope. It holds none if the run has come to a stop."""
+    with _controlling(ctx, _run_of(ctx, record_id), launches=False) as controller:
+        controller.advance()
+        with ctx.transaction("job start") as tx:
+            run = tx.get(Run, controller.run_id)
+            if (job := _chosen(run, name)) and job.status != "pending":
+                raise _not_pending(run, job)
+            if job:
+                job.handed_out_at = job.handed_out_at or tx.now
+        answer = _outcome(controller)
+        if job is None or answer["next"]["action"] not in ("dispatch", "run"):
+            return answer
+        submit = ["git", "workflow", "job", "submit", "--id", answer["id"], "--job", job.id, "--file", "FILE"]
+        with controller.place(run, rules.task_of(run, tx)) as there:
+            return {**answer, **envelopes.build(there.repo, run, job, tx), "submit": submit}
+
+
+def _repeated(run: Run, name: str | None, value: object) -> Job | None:
+    """The job that already has this very contract.
+
+    Unnamed, that can only be the last one to end, and only if the caller has taken no envelope since.
+    """
+    job = _chosen(run, name)
+    if name is None:
+        ended = [one for one in run.jobs if one.finished_at and (one.handed_out_at or job is None)]
+        last = max(reversed(ended), key=lambda one: one.finished_at or "", default=None)
+        job = None if job and job.handed_out_at else last
+    try:
+        same = job and job.contract and job.contract == workers.checked_contract(value, job.worker, job.persona)
+    except BadInput:
+        return None
+    return job if same else None
+
+
+def submit_job(
+    ctx: Context, text: str | None, record_id: str | None = None, name: str | None = None, *,
+    failure: str | None = None, file: str | None = None,
+) -> Json:  # fmt: skip
+    """Record the contract in `text`, or the `failure` of a worker that gave none, and go on. `file` held the text."""
+    value = workers.contract_value(text) if text is not None else None
+    if name is None and isinstance(value, dict):
+        name = next((value[key] for key in ("job", "persona") if isinstance(value.get(key), str)), None)
+    with _controlling(ctx, _run_of(ctx, record_id), launches=False) as controller:
+        earlier = _repeated(ctx.snapshot().get(Run, controller.run_id), name, value)
+        controller.advance()
+        if earlier:
+            controller.said.append(f"{earlier.label} has this contract already")
+            return _outcome(controller, job=earlier.id, duplicate=True)
+        world = ctx.snapshot()
+        run = world.get(Run, controller.run_id)
+        task, job = rules.task_of(run, world), _chosen(run, name)
+        if job is None or job.status != "pending":
+            raise _not_pending(run, job)
+        answer = workers.Answer(0, cause=failure)
+        if job.handed_out_at:
+            answer.seconds = (datetime.now(UTC) - datetime.fromisoformat(job.handed_out_at)).total_seconds()
+        with controller.place(run, task) as there:
+            if task:
+                steps.require_holder(task, checkout.holder(there.repo))
+            if file and job.worker == "implement-plan":
+                delivery.excuse(there.repo, run, file)
+            if failure is None:
+                answer.contract = workers.checked_contract(value, job.worker, job.persona)
+                if cause := objection(there.repo, job, task, answer.contract):
+                    raise BadInput("invalid_contract", cause, hint="have the worker correct it, then submit it again")
+            controller.record(there, run, job, answer, ctx.actor, "claimed", task)
+        controller.advance()
+        return _outcome(controller, job=job.id, duplicate=False)

@@ -1,0 +1,154 @@
+"""The implementers' side of the work tree: starting their Steps, and committing and checking what they changed."""
+
+import json
+import os
+
+from gitflow_state.actions import checkout, steps
+from gitflow_state.actions.context import Context
+from gitflow_state.actions.review_subject import Target, changed_since_verdict
+from gitflow_state.agents.sandbox import fingerprint
+from gitflow_state.errors import BadInput, Refusal
+from gitflow_state.git import worktrees
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import local
+from gitflow_state.guard.patterns import any_match
+from gitflow_state.guard.scope import judge
+from gitflow_state.model.review import Decision
+from gitflow_state.model.run import Job, Run
+from gitflow_state.model.task import Step, Task
+from gitflow_state.pipeline import envelopes
+from gitflow_state.rules import review
+from gitflow_state.rules import run as rules
+from gitflow_state.rules.world import World
+from gitflow_state.values import listed
+
+_WORKERS_FAULTS = ("check_failed", "check_timeout", "no_change", "knowledge_target_unchanged", "tree_changed_by_check")
+
+
+class ScopeViolation(Exception):
+    """Its words say what changed."""
+
+
+def require_no_strange_edits(repo: Repo, task: Task) -> None:
+    """Uncommitted edits are fine only where a Step has begun. Any other would be taken for a worker's."""
+    begun = [path for step in task.unfinished_steps if step.since for path in step.paths]
+    if strange := [path for path in checkout.dirt(repo, task.all_paths()) if not any_match(begun, path)]:
+        raise Refusal(
+            "dirty_tree",
+            f"{repo.top} has uncommitted changes that belong to no Step that has begun",
+            lines=strange[:20],
+            hint="undo them, set them aside with `git stash -u`, or have Git ignore them; then run this again",
+        )
+
+
+def start_steps(ctx: Context, run: Run, task: Task) -> None:
+    """The Steps of the open batch, or else the next group."""
+    held = {job.step for job in run.batch_jobs}
+    group = [step for step in task.unfinished_steps if step.id in held] or rules.group(task, run.most_jobs)
+    aside = run.worktree and ctx.repo.branch != task.branch
+    if not aside:
+        require_no_strange_edits(ctx.repo, task)
+    steps.start(ctx, task.id, [step.id for step in group], aside)
+
+
+def _bystanders_file(repo: Repo, run: Run) -> str:
+    return local.path(repo, "runs", run.id, f"untracked-{repo.worktree_name}")
+
+
+def note_bystanders(repo: Repo, run: Run, task: Task) -> None:
+    """Remember the untracked files that were there before the workers, so that they are not blamed for them."""
+    paths = task.all_paths()
+    found = [path for path in worktrees.status(repo)[1] if not any_match(paths, path)]
+    known = {path: fingerprint(os.path.join(repo.work_tree, path)) for path in found}
+    local.write(_bystanders_file(repo, run), json.dumps(known).encode())
+
+
+def excuse(repo: Repo, run: Run, file: str) -> None:
+    """The file in which a contract was handed in is no part of the work, whatever it holds later."""
+    path = os.path.relpath(os.path.realpath(file), os.path.realpath(repo.work_tree))
+    known = json.loads(local.read(_bystanders_file(repo, run)) or "{}")
+    local.write(_bystanders_file(repo, run), json.dumps({**known, path: None}).encode())
+
+
+def _changes(repo: Repo, run: Run, task: Task) -> tuple[list[str], list[str]]:
+    """What the workers changed within the permit of the running Steps, and outside it."""
+    assert task.grant
+    known = json.loads(local.read(_bystanders_file(repo, run)) or "{}")
+    untracked, paths = worktrees.status(repo)[1], task.all_paths()
+    handed_in = {path for path in untracked if known.get(path, "") is None}
+    dirt = [path for path in checkout.dirt(repo, paths) if path not in handed_in]
+    new = [path for path in untracked if not any_match(paths, path) and path not in known]
+    touched = [p for p, was in known.items() if was and was != fingerprint(os.path.join(repo.work_tree, p))]
+    permit = {**task.grant.dump(), "paths": [path for step in task.running_steps for path in step.paths]}
+    outside = judge(permit, dirt)
+    inside = [path for path in dirt if path not in outside]
+    return inside, sorted({*outside, *new, *(path for path in touched if path in untracked)})
+
+
+def _pathspecs(paths: list[str]) -> bytes:
+    """`--literal-pathspecs` would reach the user's hooks too."""
+    return b"\0".join(b":(literal)" + os.fsencode(path) for path in paths)
+
+
+def _commit(repo: Repo, task: Task, step: Step, paths: list[str]) -> Refusal | None:
+    """Commit just these paths, through the repository's hooks."""
+    from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
+    if present := [path for path in paths if os.path.lexists(os.path.join(repo.work_tree, path))]:
+        repo.git("add", *from_stdin, data=_pathspecs(present))
+    subject = f"Repair: {review.gist(task.title)}" if step.repair else review.gist(step.title)
+    message = ("-m", subject, "-m", f"Step {step.id} of {task.id}.")
+    result = repo.run("commit", "--quiet", "--only", *message, *from_stdin, data=_pathspecs(paths))
+    if result.ok or not set(paths).intersection(checkout.dirt(repo, step.paths)):
+        return None
+    return Refusal("commit_failed", "`git commit` failed", lines=[result.complaint[-4000:]], hint="")
+
+
+def commit_group(repo: Repo, run: Run, task: Task) -> dict[str, Refusal]:
+    """Commit each Step's paths separately. Returns each job's failure; what is out of scope stays, and raises."""
+    inside, outside = _changes(repo, run, task)
+    failed = {}
+    for job in run.batch_jobs:
+        for step in (step for step in task.running_steps if step.id == job.step):
+            own = [path for path in inside if any_match(step.paths, path)]
+            inside = [path for path in inside if path not in own]
+            if own and (refusal := _commit(repo, task, step, own)):
+                failed[job.id] = refusal
+    if outside:
+        raise ScopeViolation(f"{listed(outside)} changed outside the Step's paths, and was left in place")
+    return failed
+
+
+def strays(repo: Repo, run: Run, task: Task) -> list[str]:
+    return _changes(repo, run, task)[1]
+
+
+def decide(repo: Repo, task: Task, job: Job, world: World) -> Refusal | BadInput | None:
+    """Record the implementer's decisions on the review's findings. One that it does not mention is ACCEPTED."""
+    going = review.current(task, world)
+    assert going and job.contract
+    changed = changed_since_verdict(repo, Target(task, going))
+    ours = [path for path in changed if any_match(task.all_paths(), path)]
+    given = {decision.finding: decision.model_copy() for decision in job.contract.decisions}
+    decisions = []
+    for finding in envelopes.to_decide(task, world):
+        decision = given.get(finding.id) or Decision(finding=finding.id, decision="ACCEPTED", reason="not disputed")
+        decision.files = decision.files or [path for path in ours if path == finding.cited] or ours
+        decisions.append(decision)
+    try:
+        review.decide(going, task, decisions, changed)
+    except (Refusal, BadInput) as refusal:
+        return refusal
+    return None
+
+
+def complete(ctx: Context, task: Task, job: Job) -> Refusal | None:
+    """Run the Step's checks. Returns the failure that another attempt could put right."""
+    try:
+        steps.complete(ctx, task.id, job.step)
+    except Refusal as refusal:
+        if refusal.code == "path_out_of_scope":
+            raise ScopeViolation(f"{refusal.message}: {listed(refusal.lines)}") from None
+        if refusal.code not in _WORKERS_FAULTS:
+            raise
+        return refusal
+    return None
