@@ -1,6 +1,7 @@
 """Importing other task tools' files."""
 
 import json
+import re
 
 import pytest
 from harness import STATE, plan
@@ -207,6 +208,8 @@ SAVED = {
     "bullets": lambda text: text.replace("\n- ", "\n• "),
     "letter case": lambda text: text.replace("[x]", "[X]").replace("Acceptance Criteria", "ACCEPTANCE CRITERIA")
     .replace('"done"', '"Done"').replace('"closed"', '"CLOSED"').replace("status: To", "Status: TO"),
+    "colours": lambda text: re.sub(r"(?m)^- \[.*", lambda line: f"\x1b[32m{line[0]}\x1b[0m", text),
+    "whole floats": lambda text: re.sub(r'("(?:id|priority)": \d)', r"\1.0", text),
     "line above": lambda text: "Our work\n\n" + text,
     "title above": lambda text: "# Our work\n\n" + text,
     "empty lines": lambda text: "\n\n" + text.replace("\n", "\n\n"),

@@ -9,7 +9,7 @@ from gitflow_state.actions.inputs import Reader
 from gitflow_state.errors import BadInput
 from gitflow_state.formats import imports, limits
 from gitflow_state.formats.imports.drafts import Draft, File, Shaper, without_cycles
-from gitflow_state.formats.imports.items import too_many
+from gitflow_state.formats.imports.items import require_few
 from gitflow_state.model.base import new_id
 from gitflow_state.model.task import Task
 from gitflow_state.store.snapshot import Snapshot
@@ -68,8 +68,7 @@ def _read(paths: Sequence[str], top: str | None) -> list[File]:
         source = reader.source(path)
         files.append(File(path, _place(path, source.text, top), imports.read(source)))
         found += files[-1].listing.found
-        if found > limits.IMPORT_ITEMS:
-            raise too_many()
+        require_few(found)
     return files
 
 

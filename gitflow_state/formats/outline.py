@@ -19,6 +19,7 @@ _HEADING = re.compile(r"(#{1,6})(?:\s+|(?<=##)(?=[^\W\d]))(\S.*)")
 _ITEM = re.compile(r"(?:[-*+–—]|\d{1,9}[.)])(?:\s+|$|(?=\[.?\]\s))|[•◦▪‣·●]\s*")
 _RULE = re.compile(r"[-*_=\s]{3,}+|\|[-:|\s]*+")
 _LABEL = re.compile(r"([*_]{1,2}+)?+([^`:*\[>\"\s][^`:*]{0,150}+)(?(1)(?:\1:|:\1|:|\1$)|:)(?:\s+|$)")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _LEVELS = 2 * limits.NESTING + 2  # markdown-it counts a list and its item
 
 
@@ -103,6 +104,9 @@ def parse(text: str, name: str) -> Outline:
     if text.count("\n") > limits.MARKDOWN_LINES:
         raise limits.too_large(f"{name} has more than {limits.MARKDOWN_LINES:,} lines")
     lines = text.replace("\u00a0", " ").replace("\u200b", "").split("\n")
+    lines = [
+        _COLOUR.sub("", line) if _COLOUR.match(line.lstrip()) else line for line in lines
+    ]  # copied from a terminal
     outline = Outline([], _front_matter(lines))
     special: dict[int, Block] = {}
     for token in _parser().parse("\n".join(lines)):

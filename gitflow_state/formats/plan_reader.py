@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from gitflow_state.errors import BadInput
-from gitflow_state.formats import front_matter, mentions, outline, sections
+from gitflow_state.formats import front_matter, limits, mentions, outline, sections
 from gitflow_state.formats.outline import Block
 from gitflow_state.formats.plan_steps import PHASE, Phase, Phases, references
 from gitflow_state.formats.source import Source, string
@@ -15,7 +15,6 @@ MAIN_KINDS = ("goal", "acceptance", "paths", "steps", "risks", "verify")
 _SETTINGS = ("knowledgeImpact", "knowledgeImpactReason", "graphUse")
 _KINDS = (*MAIN_KINDS, *_SETTINGS, "scope", "forbidden", "after", "title", "priority", "knowledgeTargets")
 PRIORITIES = {"critical": 0, "urgent": 0, "highest": 0, "high": 1, "medium": 2, "normal": 2, "low": 3, "lowest": 4}
-_MOST_PATHS = 1001  # one more than a Step may have, so that validation still refuses
 
 
 @dataclass
@@ -76,7 +75,9 @@ def understand(source: Source, document: outline.Outline | None = None) -> Readi
     first_line = next((block.text for block in blocks[:1] if block.kind == "text" and not block.label), "")
     title = mentions.paragraph(found["title"]) or mentions.plain(title) or string(head.get("title")) or first_line
     steps = phases.all or [Phase(title, 1, id="S1")]
-    shared = list(dict.fromkeys(boundary.allowed))[:_MOST_PATHS]
+    shared = list(dict.fromkeys(boundary.allowed))
+    if sum(map(len, shared)) * sum(not step.paths for step in steps) > limits.PLAN_BYTES:
+        raise limits.too_large(f"{source.name} is too large once each Step has the paths of the Execution Boundary")
     for step in steps:
         if not step.paths:
             guessed = mentions.named_paths(f"{step.title}\n{step.description}") if step.paths is None else []

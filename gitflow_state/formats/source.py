@@ -64,7 +64,8 @@ def parse_json(text: str, name: str, make_object: Callable[[list[tuple[str, obje
 
 def strings(value: object) -> list[str]:
     """The texts and numbers in a JSON value that should be one of them, or a list of them."""
-    values = value if isinstance(value, list) else [value]
+    listed = value if isinstance(value, list) else [value]
+    values = (int(one) if isinstance(one, float) and one.is_integer() else one for one in listed)
     return [text for one in values if type(one) in (str, int, float) and (text := str(one).strip())]
 
 

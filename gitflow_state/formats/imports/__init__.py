@@ -7,13 +7,14 @@ from itertools import islice
 from gitflow_state.errors import BadInput
 from gitflow_state.formats import outline
 from gitflow_state.formats.imports import backlog, beads, checklists, lp, task_master
-from gitflow_state.formats.imports.items import Listing
+from gitflow_state.formats.imports.items import Listing, require_few
 from gitflow_state.formats.source import Source, parse_json
 
 NAMES = {
     "speckit": "Spec Kit", "openspec": "OpenSpec", "kiro": "Kiro", "taskmaster": "Task Master",
     "backlog": "Backlog.md", "beads": "beads", "lp": "LP plan",
 }  # fmt: skip
+_BOXES = re.compile(r"[-*+] \[[ xX]\]")  # for a quick refusal
 _JSON_PARTS = re.compile(r'"(?:[^"\\]++|\\.)*+"|([{}\n])')
 
 
@@ -40,8 +41,9 @@ def _is_issue(value: object) -> bool:
 
 def _json(text: str, name: str) -> Listing | None:
     if not text.strip():
-        return Listing("beads") if name.lower().endswith(".jsonl") else None
+        return Listing("beads", warnings=[(1, "the file is empty")]) if name.lower().endswith(".jsonl") else None
     if re.match(r'\s*+\{ ?"', text) and any(_is_issue(value) for _, value in islice(beads.lines(text), 3)):
+        require_few(text.count("}\n"))
         return beads.read(beads.lines(text), name)
     value, line_of = _with_lines(text, name)
     if task_master.tags(value):
@@ -74,6 +76,7 @@ def _with_lines(text: str, name: str) -> tuple[object, Callable[[object], int]]:
 
 
 def _markdown(source: Source) -> Listing | None:
+    require_few(len(_BOXES.findall(source.text)))
     document = outline.parse(source.text, source.name)
     if backlog.is_task(document):
         return backlog.read(source, document)

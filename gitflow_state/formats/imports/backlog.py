@@ -5,7 +5,6 @@ import re
 from gitflow_state.formats import front_matter, mentions, outline, sections
 from gitflow_state.formats.imports import items
 from gitflow_state.formats.imports.items import Item, Listing
-from gitflow_state.formats.plan_reader import priority
 from gitflow_state.formats.source import Source, string
 
 _FIELDS = ("id", "title", "status", "priority", "dependencies", "parent_task_id", "parent", "modified_files")
@@ -32,7 +31,7 @@ def read(source: Source, document: outline.Outline) -> Listing:
     title = " ".join(string(head.get("title")).split())
     item = Item(_key(string(head.get("id")) or title), line or 1, title, done=status in items.FINISHED)
     item.skip = f"its status is {status}" if status in items.DROPPED else ""
-    item.priority = priority(string(head.get("priority")))
+    item.priority = string(head.get("priority"))
     item.after = [_key(name) for name in head.get("dependencies", [])]
     item.parent = _key(string(head.get("parent_task_id", head.get("parent"))))
     parts = []

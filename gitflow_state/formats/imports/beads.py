@@ -6,7 +6,6 @@ from gitflow_state.errors import BadInput
 from gitflow_state.formats import mentions, outline
 from gitflow_state.formats.imports import items
 from gitflow_state.formats.imports.items import Item, Listing
-from gitflow_state.formats.plan_reader import priority
 from gitflow_state.formats.source import parse_json, string, strings
 from gitflow_state.values import Json
 
@@ -59,7 +58,7 @@ def _item(issue: Json, line: int, name: str) -> Item:
     if stated := string(issue.get("acceptance_criteria")):
         item.acceptance = mentions.texts(outline.parse(stated, name).blocks) if "\n" in stated else [_bare(stated)]
     item.acceptance = item.acceptance or items.criteria_in(description, name)
-    item.priority = priority(string(issue.get("priority")))
+    item.priority = string(issue.get("priority"))
     item.paths = items.paths_in(item.title, item.text)
     item.parent = string(issue.get("parent"))
     links = issue.get("dependencies")

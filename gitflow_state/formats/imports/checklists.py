@@ -138,8 +138,7 @@ def find(document: outline.Outline) -> tuple[list[Entry], list[tuple[int, str]]]
             _as_item(block)
     for entry in _entries(document.blocks, (), None, warnings):
         entries.append(entry)
-        if len(entries) > limits.IMPORT_ITEMS:
-            raise items.too_many()
+        items.require_few(len(entries))
     for line, text in document.hidden:
         if re.match(r"\s*+(?:<!--)?\s*+[-*+] \[.?\]", text):
             warnings.append((line, "a checkbox in a comment or a code block is not an item"))
@@ -177,9 +176,10 @@ def read(entries: list[Entry], form: str, source: Source) -> Listing:
     waves = _waves(source.text)
     for members in order.values():
         _in_order([(entry.item, entry.parallel) for entry in members if entry.item.is_open], waves)
+    unnumbered = {entry.item for entry in entries if not entry.number}
     parallel = {entry.item for entry in entries if entry.parallel}
     # A plain list, without numbers or headings, says nothing about order.
-    ordered = [top for top in listing.items if top.has_work and (not top.counted or top.key != top.title)]
+    ordered = [top for top in listing.items if top.has_work and top not in unnumbered]
     _in_order(
         [(top, top in parallel or (not top.counted and "user story" in top.title.lower())) for top in ordered], waves
     )
@@ -242,7 +242,7 @@ def _group(heading: Block) -> Item:
     key = f"section-{(numbered[1] or numbered[2]).rstrip('.').lower()}" if numbered else heading.text.lower()
     group = Item(key, heading.line, heading.text, counted=False)
     if stated := re.search(r"(?i)\((?:priority:?\s*)?P(\d)\)", heading.text):
-        group.priority = min(int(stated[1]), 4)
+        group.priority = min(stated[1], "4")
     goals = []
     for block in outline.walk(heading.children):
         name, value = (block.kind == "text" and block.label) or ("", "")

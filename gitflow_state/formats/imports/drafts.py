@@ -7,9 +7,11 @@ from urllib.parse import quote
 
 from gitflow_state.formats import limits
 from gitflow_state.formats.imports.items import Item, Listing, joined, too_entangled
+from gitflow_state.formats.plan_reader import priority
 from gitflow_state.values import Json, digest
 
 _LONGEST_TITLE, _LONGEST_TEXT, _MOST_CRITERIA = 200, 100_000, 1000
+_MOST_INHERITED = 20  # paths that a Step without any takes from its Task's text
 _PLAIN_KEY = re.compile(r"[\w./-]{1,80}", re.ASCII)
 
 
@@ -49,12 +51,15 @@ def _text(text: str) -> str:
     return _clean(text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "...").strip()
 
 
+def _line(text: str) -> str:
+    line = _clean(" ".join(text.lstrip()[:_LONGEST_TITLE].split()))
+    return line if len(text) <= _LONGEST_TITLE else line[: _LONGEST_TITLE - 3].rstrip() + "..."
+
+
 def _title(item: Item) -> tuple[str, str]:
     """A title of one line, and the rest of the text. A long title is cut, and is then whole in the text."""
-    title = _clean(" ".join(item.title.split()))
-    if len(title) <= _LONGEST_TITLE:
-        return title, item.text
-    return title[: _LONGEST_TITLE - 3].rstrip() + "...", joined(item.title, item.text)
+    title = _line(item.title)
+    return title, joined(item.title, item.text) if len(item.title) > _LONGEST_TITLE else item.text
 
 
 def without_cycles(starts: Iterable[str], edges: Callable[[str], list[str]], drop: Callable[[str, str], None]) -> None:
@@ -149,7 +154,7 @@ class Shaper:
             step_title, about = _title(item)
             steps[step_id] = {
                 "id": step_id, "title": step_title, "description": _text(about), "checks": item.checks,
-                "paths": [_clean(path) for path in item.paths or top.paths], "dependsOn": list(dict.fromkeys(after)),
+                "paths": [_clean(path) for path in item.paths or top.paths[:_MOST_INHERITED]], "dependsOn": list(dict.fromkeys(after)),
             }  # fmt: skip
 
         def drop(step_id: str, other: str) -> None:
@@ -158,13 +163,17 @@ class Shaper:
 
         without_cycles(steps, lambda step_id: steps[step_id]["dependsOn"], drop)
         self._count(len(draft.after))
+        if (rank := priority(top.priority)) is None and top.priority:
+            draft.file.listing.warnings.append(
+                (top.line, f"the priority '{top.priority[:40]}' is not known, so it is 2")
+            )
         criteria = (_text(criterion) for item in (top, *draft.steps) for criterion in item.acceptance)
         only = [{"id": "S1", "title": title, "paths": [_clean(path) for path in top.paths]}] if top.paths else []
         draft.fields = {
             "title": title,
             "planObjective": _text(text) or None,
             "acceptanceCriteria": list(dict.fromkeys(filter(None, criteria)))[:_MOST_CRITERIA],
-            "priority": 2 if top.priority is None else top.priority,
+            "priority": 2 if rank is None else rank,
             "steps": list(steps.values()) or only,
             **top.more,
         }
@@ -175,7 +184,7 @@ class Shaper:
         for draft in self.drafts:
             item, parent = self.items.get(draft.parent, (None, None))
             if item:
-                about = joined(draft.fields["planObjective"], f"Part of: {_title(item)[0]}")
+                about = joined(draft.fields["planObjective"], f"Part of: {_line(item.title)}")
                 draft.fields["planObjective"] = _text(about)
             if parent and parent is not draft and draft.parent not in own[draft]:  # unless it says otherwise
                 self._count(len(own[parent]))

@@ -9,7 +9,7 @@ from gitflow_state.values import Json
 
 FINISHED = ("done", "closed", "completed", "complete", "finished", "resolved")
 DROPPED = ("cancelled", "canceled", "tombstone", "deleted", "wontdo", "wontfix", "archived", "rejected")
-_MOST_NAMED_PATHS = 100
+_MOST_NAMED_PATHS, _LONGEST_KEY = 100, 500
 
 
 @dataclass(slots=True, eq=False)
@@ -28,7 +28,7 @@ class Item:
     counted: bool = True
     text: str = ""
     acceptance: list[str] = field(default_factory=list)
-    priority: int | None = None
+    priority: str = ""  # as the file spells it
     paths: list[str] = field(default_factory=list)
     checks: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
@@ -81,15 +81,16 @@ def status_word(text: str) -> str:
 
 def add(listing: Listing, item: Item, parent: Item | None = None) -> Item:
     """Counts as it goes, so that too many items are refused before they are all read."""
+    item.key = item.key[:_LONGEST_KEY]
     listing.found += item.counted
-    if listing.found > limits.IMPORT_ITEMS:
-        raise too_many()
+    require_few(listing.found)
     (parent.children if parent else listing.items).append(item)
     return item
 
 
-def too_many() -> BadInput:
-    return limits.too_large(f"one import takes at most {limits.IMPORT_ITEMS:,} items")
+def require_few(found: int) -> None:
+    if found > limits.IMPORT_ITEMS:
+        raise limits.too_large(f"one import takes at most {limits.IMPORT_ITEMS:,} items")
 
 
 def too_entangled() -> BadInput:

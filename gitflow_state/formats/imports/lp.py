@@ -1,6 +1,6 @@
 """An LP plan: plan.md, with its phase files and manifests. Each phase is an item."""
 
-from gitflow_state.formats import outline, plan_reader, sections
+from gitflow_state.formats import limits, outline, plan_reader, sections
 from gitflow_state.formats.imports import items
 from gitflow_state.formats.imports.items import Item, Listing
 from gitflow_state.formats.source import Source
@@ -23,11 +23,13 @@ def headings(document: outline.Outline) -> set[str]:
 
 
 def read(source: Source, document: outline.Outline) -> Listing:
+    if len(source.text) > limits.PLAN_BYTES:
+        raise limits.too_large(f"{source.name} is larger than the {limits.PLAN_BYTES >> 20} MiB of a Plan")
     reading = plan_reader.understand(source, document)
     plan, listing = reading.fields, Listing("lp")
     top = Item("plan", 1, plan.get("title", source.name), counted=False, text=plan.get("objective", ""))
     top.acceptance, top.after = plan.get("acceptance", []), plan.get("dependsOn", [])
-    top.priority = plan_reader.priority(str(plan.get("priority")))
+    top.priority = str(plan.get("priority", ""))
     top.more = {name: plan[name] for name in _SAME_NAME if name in plan}
     top.more["targetsMustChange"] = "knowledgeTargets" in plan
     items.add(listing, top)

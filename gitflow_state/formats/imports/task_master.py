@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from gitflow_state.formats.imports import items
 from gitflow_state.formats.imports.items import Item, Listing
-from gitflow_state.formats.plan_reader import priority
 from gitflow_state.formats.source import string, strings
 from gitflow_state.values import Json
 
@@ -20,8 +19,9 @@ def tags(value: object) -> dict[str, list[object]]:
 
 def read(value: object, line_of: Callable[[object], int]) -> Listing:
     listing = Listing("taskmaster")
+    items.require_few(sum(map(len, tags(value).values())))
     for tag, tasks in tags(value).items():
-        prefix = "" if tag == "master" else f"{tag}/"
+        prefix = "" if tag == "master" else f"{tag[:200]}/"
         for number, task in enumerate(tasks, 1):
             if not isinstance(task, dict):
                 items.add(listing, Item("", line_of(value), "", skip=f"task {number} of {tag} is not an object"))
@@ -51,6 +51,6 @@ def _item(task: Json, key: str, line: int) -> Item:
     item.skip = f"its status is {status}" if status in items.DROPPED else ""
     item.text = items.joined(string(task.get("description")), string(task.get("details")))
     item.acceptance = strings(task.get("acceptanceCriteria")) + strings(task.get("testStrategy"))
-    item.priority = priority(string(task.get("priority")))
+    item.priority = string(task.get("priority"))
     item.paths = [] if item.done else items.paths_in(item.title, item.text)
     return item
