@@ -365,6 +365,11 @@ def test_a_child_that_waits_for_its_parent_keeps_that_order():
     assert [after for _, _, after in made] == [[], ["beads:parent"]]
 
 
+def test_a_short_name_also_gets_its_tracked_path(project):
+    [task] = drafts(project, bring(project, "- [ ] Split app.py into new.py, and update README.md and src/\n"))
+    assert task["steps"][0]["paths"] == ["app.py", "new.py", "README.md", "src/", "src/app.py"]
+
+
 def test_a_repeated_id_loses_no_item():
     _, [(_, fields, _)] = shaped("## Phase 1: A\n- [ ] T001 One\n- [ ] T001 Two\n- [ ] T001 Two\n")
     assert len({step["id"] for step in fields["steps"]}) == 3

@@ -280,7 +280,7 @@ paths = st.lists(words.filter(lambda p: not re.search(r"^[\s./]*[/:]|\.\.|\s/", 
 def plans(draw):
     ids = draw(
         st.lists(
-            st.sampled_from(["S1", "S2", "S3", "1", "2", "a.b", "T001", "none", "s1"]),
+            st.sampled_from(["S1", "S2", "S3", "1", "2", "a.b", "1.2", "T001", "none", "s1"]),
             min_size=1,
             max_size=3,
             unique=True,

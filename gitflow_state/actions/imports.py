@@ -30,6 +30,7 @@ def run(ctx: Context, paths: Sequence[str], dry_run: bool = False) -> Json:
     """Each path is a file, a folder to search, or `-`. One bad file stops the whole import."""
     ctx.state()  # says that `init` is missing before the files are read
     files = _read(paths, ctx.repo.top)
+    _locate(files, ctx)
     shaper = Shaper(files)
     if dry_run:
         return _Import(ctx.snapshot(), shaper).answer(files, dry_run)
@@ -70,6 +71,26 @@ def _read(paths: Sequence[str], top: str | None) -> list[File]:
         found += files[-1].listing.found
         require_few(found)
     return files
+
+
+def _locate(files: list[File], ctx: Context) -> None:
+    """Texts name `cli/main.py` for `src/app/cli/main.py`. Add the tracked path, where only one ends so."""
+    guessed = [
+        item for file in files if file.listing.format != "lp"
+        for top in file.listing.items for item in top.whole() if item.paths
+    ]  # fmt: skip
+    if not guessed or not (head := ctx.repo.head()):
+        return
+    ends: dict[str, list[str]] = {path.rstrip("/"): [] for item in guessed for path in item.paths}
+    for path in ctx.repo.git("ls-tree", "-r", "-t", "-z", "--full-tree", "--name-only", head).split("\0"):
+        end = path
+        while end:
+            if end in ends:
+                ends[end].append(path)
+            end = end.partition("/")[2]
+    for item in guessed:
+        only = (found[0] for path in item.paths if len(found := ends[path.rstrip("/")]) == 1)
+        item.paths += [path for path in dict.fromkeys(only) if {path, f"{path}/"}.isdisjoint(item.paths)]
 
 
 def _follows_its_file(task: Task) -> bool:

@@ -11,7 +11,7 @@ from gitflow_state.formats.source import Source, parse_json, string, strings
 from gitflow_state.values import Json
 
 _NUMBERED = re.compile(
-    r"(?i)(?:(?:step|phase)\s+)?([SPT]\d[\w.-]{0,60}?|\d{1,4}[a-z]?)(?:\*\*)?(?:[:.)]|\s[-–—])(?:\*\*)?\s+(?=\S)"
+    r"(?i)(?:(?:step|phase)\s+)?([SPT]\d[\w.-]{0,60}?|\d{1,4}(?:\.\d{1,4}){1,5}|\d{1,4}[a-z]?)(?:\*\*)?(?:[:.)]|\s[-–—])(?:\*\*)?\s+(?=\S)"
 )
 PHASE = re.compile(r"(?i)\W{0,4}(?:step|phase)[\s_-]*+[SP]?\d")
 _PHASE_FILE = re.compile(r"(?i)phase[-_]\d[\w.-]{0,200}?\.md")
@@ -81,7 +81,7 @@ class Phases:
             text = bold[1] + text[bold.end() :]
         if numbered := _NUMBERED.match(text):
             phase.number = phase.number or _number(numbered[1])
-            phase.id = phase.id or (numbered[1] if numbered[1][0].isalpha() else "")
+            phase.id = phase.id or (numbered[1] if numbered[1][0].isalpha() or "." in numbered[1] else "")
             text = text[numbered.end() :]
         phase.title = mentions.plain(text)
 

@@ -57,7 +57,7 @@ def _paths(label: str, paths: list[str]) -> list[str]:
 
 
 def _step(step: Json, previous: list[str]) -> list[list[str]]:
-    usual_id = re.fullmatch(r"[SPT]\d+", step["id"])
+    usual_id = re.fullmatch(r"[SPT]\d{1,9}|\d{1,4}(?:\.\d{1,4}){1,5}", step["id"])
     after = ", ".join(_code(name) if name.isalpha() else name for name in step["dependsOn"])
     labels = [
         *([] if usual_id else [f"- Id: {step['id']}"]),

@@ -164,9 +164,8 @@ class Shaper:
         without_cycles(steps, lambda step_id: steps[step_id]["dependsOn"], drop)
         self._count(len(draft.after))
         if (rank := priority(top.priority)) is None and top.priority:
-            draft.file.listing.warnings.append(
-                (top.line, f"the priority '{top.priority[:40]}' is not known, so it is 2")
-            )
+            why = f"the priority '{top.priority[:40]}' is not known, so it is 2"
+            draft.file.listing.warnings.append((top.line, why))
         criteria = (_text(criterion) for item in (top, *draft.steps) for criterion in item.acceptance)
         only = [{"id": "S1", "title": title, "paths": [_clean(path) for path in top.paths]}] if top.paths else []
         draft.fields = {

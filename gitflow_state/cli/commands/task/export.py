@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 from pathlib import Path
 
 import click
@@ -26,6 +28,8 @@ def command(call: Call, output: str | None, form: str | None) -> Json:
     as_json = form == "json" if form else (output or "").lower().endswith(".json")
     text = json.dumps(result["plan"], indent=2) + "\n" if as_json else result["markdown"]
     written = []
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # it is a file to be read back, whatever the locale
     if output not in (None, "-"):
         assert output is not None
         try:

@@ -28,7 +28,8 @@ def command(
       - src/cli.py
 
     \b
-      {"title": "Fix the typo", "steps": [{"title": "Fix", "paths": ["src/cli.py"]}]}
+      {"title": "Fix the typo",
+       "steps": [{"title": "Fix", "paths": ["src/cli.py"]}]}
 
     Example: git workflow task new "Fix the typo" --path src/cli.py --check "pytest -q" --start
     """
