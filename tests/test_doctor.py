@@ -127,9 +127,12 @@ def test_what_was_written_after_a_rewind_is_kept_too(project):
     ]
 
 
-def test_a_state_that_was_begun_afresh_is_not_a_rewound_one(project):
-    project.git("update-ref", "-d", STATE)
-    assert project.init().wf("doctor")["ok"]
+def test_a_state_that_was_replaced_on_purpose_is_not_a_rewound_one(plain):
+    remote = plain.add_remote()
+    other = remote.clone("other").init()
+    plain.init().wf("sync")
+    other.wf("sync", "--join")
+    assert other.wf("doctor")["ok"]
 
 
 def test_a_removed_record_comes_back(project):

@@ -89,6 +89,9 @@ def _lock_faults(repo: Repo) -> Iterator[Json]:
         yield _fault("stale_lock", f"a Git that was killed left {listed(refs)}")
     if indexes := [str(path) for path in stale if path.name == _INDEX_LOCK]:
         yield _fault("index_locked", f"Git holds or left {listed(indexes)}", "if no Git is running there, delete it")
+    if unfinished := [str(path.parent) for path in locks.stale(locks.of_new_worktrees(repo))]:
+        hint = "if no Git is running, delete that folder and the worktree's own"
+        yield _fault("worktree_unfinished", f"`git worktree add` has not finished {listed(unfinished)}", hint)
 
 
 def _unlock(ctx: Context) -> None:

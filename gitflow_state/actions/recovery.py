@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gitflow_state.actions import adoption
 from gitflow_state.actions.context import Context
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.layout import BACKUP_REF, STATE_REF
@@ -27,7 +28,7 @@ def lost_states(repo: Repo) -> list[str]:
     request = "".join(f"{name}\n" for name in (*written, f"^{current}")).encode()
     rows = [row.split() for row in repo.git("rev-list", "--parents", "--stdin", data=request).splitlines()]
     tips = {row[0] for row in rows} - {parent for row in rows for parent in row[1:]}
-    # A state with no history in common was replaced on purpose, by `init` or `sync --join`.
+    # A state with no history in common was replaced on purpose, as by `sync --join`.
     return [commit for commit in written if commit in tips and repo.merge_base(commit, current)]
 
 
@@ -43,8 +44,6 @@ def restore_state(ctx: Context) -> None:
             if current is None or repo.is_ancestor(current, commit):
                 swap(repo, STATE_REF, commit, current, _EVENT)
                 continue
-        from gitflow_state.actions import adoption
-
         adoption.adopt(ctx, commit, None, _EVENT)
 
 

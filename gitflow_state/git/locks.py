@@ -24,6 +24,11 @@ def present(repo: Repo) -> list[Path]:
     return sorted(path for pattern in patterns for path in Path(repo.common_dir).glob(f"{pattern}.lock"))
 
 
+def of_new_worktrees(repo: Repo) -> list[Path]:
+    """`git worktree add` holds one until it has finished."""
+    return [path for path in Path(repo.common_dir).glob("worktrees/*/locked") if path.read_bytes() == b"initializing\n"]
+
+
 def _identities(paths: list[Path]) -> dict[Path, tuple[int, float]]:
     found = {}
     for path in paths:

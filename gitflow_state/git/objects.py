@@ -8,6 +8,7 @@ from gitflow_state.errors import Broken
 from gitflow_state.git.process import Process
 
 TREE_MODE = "40000"
+MOST_BYTES = 64 << 20
 Tree = dict[str, tuple[str, str]]  # name: (mode, object id)
 
 
@@ -21,6 +22,7 @@ class Objects:
     def restart(self, directory: str) -> None:
         """Git caches `packed-refs` by its inode, size and second, so after two quick repacks it gives old values."""
         self.close()
+        self._directory = directory
         self._process = Process(directory, ("cat-file", "--batch-command", "-z"), self._env)
         self._answers = open(self._process.stdout, "rb", closefd=False)  # noqa: SIM115
         self._closed = False
@@ -60,8 +62,21 @@ class Objects:
         found = self._ask(b"info ", name)
         return found[1] if found else None
 
-    def read(self, name: str) -> bytes | None:
+    def _open(self, name: str) -> tuple[str, int] | None:
+        """Ask for an object's content, which may have come from anyone."""
         found = self._ask(b"contents ", name)
+        if found and found[1] > MOST_BYTES:
+            self._process.stop()
+            self.restart(self._directory)
+            raise Broken(
+                "object_too_large",
+                f"{name} is larger than {MOST_BYTES >> 20} MiB",
+                hint="find the commit that added it, and have its author take it out",
+            )
+        return found
+
+    def read(self, name: str) -> bytes | None:
+        found = self._open(name)
         return self._answers.read(found[1] + 1)[:-1] if found else None
 
     def tree_of(self, commit: str) -> str:
@@ -74,8 +89,9 @@ class Objects:
         if name not in self._trees:
             if len(self._trees) > 4096:
                 self._trees.clear()
+            found = self._open(name)
             entries = self._trees[name] = {}
-            if found := self._ask(b"contents ", name):
+            if found:
                 raw, at, width = self._answers.read(found[1] + 1), 0, len(found[0]) // 2
                 while at < found[1]:
                     end = raw.index(0, at)

@@ -37,6 +37,19 @@ def locked(repo: Repo) -> Iterator[None]:
         os.close(descriptor)
 
 
+@contextmanager
+def claim(repo: Repo, name: str) -> Iterator[bool]:
+    """Mark slow work as under way, for as long as this process lives. Yields False if a live one already has."""
+    os.makedirs(local.path(repo, "claims"), exist_ok=True)
+    with open(local.path(repo, "claims", name), "ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            free = True
+        except BlockingIOError:
+            free = False
+        yield free
+
+
 def swap(
     repo: Repo, ref: str, new: str, old: str | None, why: str, noted: tuple[str, str | None] | None = None
 ) -> None:
