@@ -7,6 +7,10 @@ import os
 from gitflow_state.errors import Broken
 from gitflow_state.git.process import Process
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 TREE_MODE = "40000"
 MOST_BYTES = 64 << 20
 Tree = dict[str, tuple[str, str]]  # name: (mode, object id)
@@ -99,6 +103,23 @@ class Objects:
                     at = end + 1 + width
                     entries[entry] = (mode, raw[end + 1 : at].hex())
         return self._trees[name]
+
+    def differences(self, old: str | None, new: str | None, depth: int) -> Iterator[tuple[str, str | None]]:
+        """Each path, `depth` names long at most, at which two trees differ, and the id that `new` has there.
+
+        A few trees that name each other can list billions of paths, and `git diff-tree` gathers them all before it
+        prints one. Here the caller can stop at the first that it does not expect. An empty tree counts as a file.
+        """
+        before, after = (self.tree(name) if name else {} for name in (old, new))
+        for name in sorted(before.keys() | after.keys()):
+            sides = [side.get(name) for side in (before, after)]
+            if sides[0] == sides[1]:
+                continue
+            ids = [side and side[1] for side in sides]
+            if depth > 1 and all(side[0] == TREE_MODE and self.tree(side[1]) for side in sides if side):
+                yield from ((f"{name}/{path}", found) for path, found in self.differences(ids[0], ids[1], depth - 1))
+            else:
+                yield name, ids[1]
 
     def blobs(self, commit: str | None, paths: list[str]) -> dict[str, str | None]:
         """The id at each path of a commit, or None. Only trees are read, so a partial clone fetches nothing."""

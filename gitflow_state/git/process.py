@@ -9,7 +9,6 @@ from gitflow_state.errors import Broken
 
 _SIGPIPE, _SIGTERM = 13, 15
 _CHUNK = 1 << 16
-MOST_OUTPUT = 256 << 20  # a few trees that name each other many times can list billions of paths
 
 # What `git rev-parse --local-env-vars` lists, and what Git adds for hooks. Leaked into another
 # repository's Git, these make it write to this one.
@@ -80,16 +79,13 @@ class Process:
         poll.register(self.stdout, select.POLLIN)
         poll.register(self.stderr, select.POLLIN)
         os.set_blocking(self.stdin, False)
-        still_open, received = 3, 0
+        still_open = 3
         while still_open:
             for pipe, events in poll.poll():
                 if pipe != self.stdin:
                     chunks[pipe].append(more := os.read(pipe, _CHUNK))
-                    received += len(more)
-                    if more and received <= MOST_OUTPUT:
-                        continue
                     if more:
-                        self.stop()
+                        continue
                 elif pending and events == select.POLLOUT:
                     try:
                         pending = pending[os.write(pipe, pending[:_CHUNK]) :]
@@ -100,12 +96,6 @@ class Process:
                 os.close(pipe)
                 still_open -= 1
         status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
-        if received > MOST_OUTPUT:
-            raise Broken(
-                "output_too_large",
-                f"git {self.name} printed more than {MOST_OUTPUT >> 20} MiB",
-                hint="give a shorter range; if none was given, a tree in the repository lists too many paths",
-            )
         return Result(status, b"".join(chunks[self.stdout]), b"".join(chunks[self.stderr]))
 
     def stop(self) -> None:
