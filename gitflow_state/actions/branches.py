@@ -85,12 +85,6 @@ def take_aside(ctx: Context, state: State, task: Task) -> str:
     """Check the Task's branch out in a worktree beside the repository, and return its path."""
     repo, start = ctx.repo, starting_point(state, task)
     if task.branch and (path := worktrees.checkouts(repo).get(task.branch)):
-        if not task.is_started and not task.adopted and path != repo.top:
-            raise Conflict(
-                "lease_held",
-                f"{task.id} is being started in {path}",
-                hint="run `git workflow step start` there, or `git workflow next` here for other work",
-            )
         return path
     name = task.branch or free_name(state, task)
     home = repo.common_dir.removesuffix("/.git").removesuffix(".git")

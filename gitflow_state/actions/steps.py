@@ -1,9 +1,11 @@
 """Starting, pausing and completing Steps."""
 
+from contextlib import ExitStack
+
 from gitflow_state.actions import branches, checkout, checks, work
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.tasks import follow_branch
-from gitflow_state.errors import Refusal
+from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import changes, worktrees
 from gitflow_state.guard import facts, local
 from gitflow_state.guard.patterns import any_match, literal_prefix
@@ -11,6 +13,7 @@ from gitflow_state.guard.state import State
 from gitflow_state.model.task import FINISHING, WORKING, Step, Task
 from gitflow_state.rules import binding, membership, tasks
 from gitflow_state.rules import steps as rules
+from gitflow_state.store.lock import claim
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json, listed
 
@@ -49,7 +52,8 @@ def _startable(ctx: Context, tx: Transaction, task_id: str | None, step_ids: lis
 def start(ctx: Context, task_id: str | None = None, step_ids: list[str] | None = None, worktree: bool = False) -> Json:
     """Start the next Step, or those named, and take the lease. From here on, commits within their paths pass."""
     if worktree:
-        return _start_aside(ctx, task_id, step_ids or [])
+        with ExitStack() as claims:
+            return _start_aside(ctx, task_id, step_ids or [], claims)
     with ctx.transaction("step start") as tx:
         task, steps = _startable(ctx, tx, task_id, step_ids or [])
         checkout.require_guard(ctx.repo)
@@ -60,7 +64,7 @@ def start(ctx: Context, task_id: str | None = None, step_ids: list[str] | None =
     return ctx.outcome(task.id, branch=task.branch, worktree=ctx.repo.work_tree, overlaps=overlaps)
 
 
-def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str]) -> Json:
+def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims: ExitStack) -> Json:
     """The branch is recorded first, so that no one else takes the Task while the set-up runs without the lock."""
     with ctx.transaction("step start --worktree") as tx:
         if task_id is None:
@@ -69,6 +73,8 @@ def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str]) -> Json
             )
             task_id = next(ready, None)
         task, _ = _startable(ctx, tx, task_id, step_ids)
+        if not claims.enter_context(claim(ctx.repo, f"start-{task.id}")):
+            raise Conflict("lease_held", f"another agent is starting {task.id}", hint="run `git workflow next` again")
         path = branches.take_aside(ctx, tx.state, task)
     from gitflow_state.actions import hosts  # only here, so that other Steps do not pay for it
 
