@@ -33,6 +33,14 @@ def test_an_export_reads_back_without_disturbing_the_authorization(project):
     assert project.refused("task", "export", "-o", "no/such.md", status=2)["code"] == "file_unwritable"
 
 
+def test_an_exported_folder_reads_back_as_the_same_plan(project):
+    first = {"id": "S2", "paths": ["src/**"], "checks": ["true"], "description": "Why"}
+    task = project.authorized(first, {"id": "S1", "paths": ["a"], "dependsOn": []}, {"id": "3.1", "paths": ["b"]})
+    project.wf("task", "export", "--artifacts", "out")
+    [folder] = project.path.glob("out/plans/*")
+    assert project.wf("task", "plan", "--id", task, "--plan", folder)["status"] == "authorized"
+
+
 def test_an_edit_opens_a_gate_on_the_difference(project):
     task = project.authorized()
     assert project.wf("task", "plan", "--edit")["status"] == "authorized"

@@ -54,7 +54,7 @@ def references(blocks: list[Block]) -> list[str]:
     for block in outline.walk(blocks):
         text = re.sub(r"\([^()]*+\)", "", block.text)
         found += [part.strip() for part in re.split(r"[,;&]|\sand\s", text)]
-    return [name.strip("`") for name in found if not mentions.NOTHING.fullmatch(name)]
+    return [name.strip("` ") for name in found if not mentions.NOTHING.fullmatch(name)]
 
 
 class Phases:
@@ -80,7 +80,8 @@ class Phases:
         if bold := re.match(r"\*\*([^*]++)\*\*", text):
             text = bold[1] + text[bold.end() :]
         if numbered := _NUMBERED.match(text):
-            phase.number = phase.number or _number(numbered[1])
+            if re.fullmatch(r"(?i)P?\d+[a-z]?", numbered[1]):  # other ids say nothing about the Step's place
+                phase.number = phase.number or _number(numbered[1])
             phase.id = phase.id or (numbered[1] if numbered[1][0].isalpha() or "." in numbered[1] else "")
             text = text[numbered.end() :]
         phase.title = mentions.plain(text)
@@ -95,7 +96,8 @@ class Phases:
             del self._boundary.allowed[before:]
         self._boundary.read(found["forbidden"], forbids=True)
         checks, in_words = sections.commands(found["verify"])
-        phase.checks += checks
+        known = set(phase.checks)
+        phase.checks += [check for check in checks if check not in known]
         phase.description = "\n".join(filter(None, [phase.description, *(f"Check: {text}" for text in in_words)]))
         if "after" in found:
             phase.after = references(found["after"])
@@ -185,7 +187,10 @@ class Phases:
 
     def read_manifests(self) -> None:
         owned = self._manifest("ownership.json")
-        entries = owned.get("phases", owned.get("ownership", {k: v for k, v in owned.items() if PHASE.match(k)}))
+        entries = owned.get(
+            "phases",
+            owned.get("ownership", {k: v for k, v in owned.items() if PHASE.match(k) or f"={k}" in self._named}),
+        )
         if isinstance(entries, dict):
             entries = [{**(v if isinstance(v, dict) else {"files": v}), "id": k} for k, v in entries.items()]
         for entry in entries if isinstance(entries, list) else []:

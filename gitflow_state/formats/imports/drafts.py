@@ -141,6 +141,7 @@ class Shaper:
 
     def _shape(self, draft: Draft) -> None:
         top, (title, text) = draft.item, _title(draft.item)
+        title = title or _line(draft.open_items[0].title)  # a finished parent need not have one
         steps: dict[str, Json] = {}
         for item, step_id in draft.steps.items():
             self._count(len(item.after))
@@ -154,7 +155,8 @@ class Shaper:
             step_title, about = _title(item)
             steps[step_id] = {
                 "id": step_id, "title": step_title, "description": _text(about), "checks": item.checks,
-                "paths": [_clean(path) for path in item.paths or top.paths[:_MOST_INHERITED]], "dependsOn": list(dict.fromkeys(after)),
+                "paths": [_clean(path) for path in item.paths or top.paths[:_MOST_INHERITED]],
+                "dependsOn": list(dict.fromkeys(after)),
             }  # fmt: skip
 
         def drop(step_id: str, other: str) -> None:

@@ -18,12 +18,20 @@ def _render(result: Json) -> str:
 @click.command("export")
 @click.option("--output", "-o", metavar="FILE", help="Write the Plan here. Default: standard output.")
 @click.option("--format", "form", type=click.Choice(["markdown", "json"]), help="Default: markdown, or by FILE's name.")
+@click.option("--artifacts", metavar="DIR", help="Write the Plan, its manifests and the workers' reports here.")
 @reads(_render)
-def command(call: Call, output: str | None, form: str | None) -> Json:
+def command(call: Call, output: str | None, form: str | None, artifacts: str | None) -> Json:
     """Write a Task's Plan as a file that --plan reads back the same.
 
     Example: git workflow task export --output plan.md
     """
+    if artifacts:
+        if output or form:
+            raise click.UsageError("--artifacts goes without --output and --format")
+        from gitflow_state.pipeline.artifacts import export
+
+        found = export(call.ctx, call.id, artifacts)
+        return {**found, "written": found["files"]}
     result = plans.export(call.ctx, call.id)
     as_json = form == "json" if form else (output or "").lower().endswith(".json")
     text = json.dumps(result["plan"], indent=2) + "\n" if as_json else result["markdown"]
