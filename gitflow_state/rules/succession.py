@@ -34,6 +34,12 @@ def _items(record: Json, field: str) -> list[Json]:
     return [{**item, "supersededAt": None} for item in record.get(field, [])]
 
 
+def _verdicts(review: Json) -> list[Json]:
+    """The rounds that were answered, less the decisions, which come later."""
+    answered = (one for one in review["rounds"] if one["verdict"])
+    return [{**one, "findings": [{**finding, "decision": None} for finding in one["findings"]]} for one in answered]
+
+
 def rewrite(old: Record, new: Record) -> str | None:
     """What `new` changes that was already history in `old`."""
     before, after = substance(old), substance(new)
@@ -44,8 +50,8 @@ def rewrite(old: Record, new: Record) -> str | None:
     for field in _APPEND_ONLY:
         if _items(after, field)[: len(earlier := _items(before, field))] != earlier:
             return f"its earlier {field} were changed"
-    if len(after.get("rounds", [])) < len(before.get("rounds", [])):
-        return "a round was removed"
+    if before["kind"] == "review" and _verdicts(after)[: len(given := _verdicts(before))] != given:
+        return "an earlier round was changed"
     if isinstance(old, Task) and isinstance(new, Task):
         return _task_rewrite(old, new)
     if isinstance(old, Project) and isinstance(new, Project):
