@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 
 from gitflow_state.actions.proofs import Auditor, Doubt
 from gitflow_state.errors import Broken, Refusal
-from gitflow_state.git import changes
-from gitflow_state.git.repo import Repo
 from gitflow_state.guard import layout
 from gitflow_state.guard.state import State
 from gitflow_state.model.base import Record
@@ -33,23 +31,21 @@ def as_input() -> Iterator[None]:
     try:
         yield
     except Broken as error:
-        if error.code != "store_damaged":
+        if error.code not in ("store_damaged", "object_too_large"):
             raise
-        raise rejected(error.message.partition(": ")[2]) from None
+        raise rejected(error.message.removeprefix("the workflow state is damaged: ")) from None
     except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise rejected(f"its records do not fit together ({type(error).__name__}: {error})") from None
 
 
-def _files(repo: Repo, old: State | None, new: State, directory: str) -> dict[str, str | None]:
-    """The files below a directory that differ, each with its new blob."""
-    empty = None
-    before, after = (state and repo.objects.id(f"{state.tree}:{directory}") for state in (old, new))
-    if before == after:
-        return {}
-    if not before or not after:
-        empty = repo.git("hash-object", "-t", "tree", "--stdin")
-    found = changes.between(repo, before or str(empty), after or str(empty))
-    return {f"{directory}/{path}": sides[1] and sides[1].split()[1] for path, sides in found.items()}
+def _files(bases: list[State], new: State, directory: str, depth: int) -> Iterator[tuple[str, str | None]]:
+    """The files below a directory that differ from a base's, each with its new id. Check each as it comes."""
+    objects, seen = new.repo.objects, set()
+    for before in [objects.id(f"{base.tree}:{directory}") for base in bases] or [None]:
+        for path, blob in objects.differences(before, objects.id(f"{new.tree}:{directory}"), depth):
+            if path not in seen:
+                seen.add(path)
+                yield f"{directory}/{path}", blob
 
 
 def stored(snapshot: Snapshot | None, record_id: str) -> Record | None:
@@ -112,9 +108,8 @@ def examine(theirs: State, bases: list[State], *, thorough: bool) -> Incoming:
     """Raise a `Refusal` unless every change since `bases` is one that the tool could have made."""
     repo, snapshot = theirs.repo, Snapshot(theirs)
     found = Incoming(snapshot, [Snapshot(base) for base in bases], Auditor(snapshot))
-    since: list[State | None] = [*bases] or [None]
     with as_input():
-        for path, blob in {k: v for base in since for k, v in _files(repo, base, theirs, "records").items()}.items():
+        for path, blob in _files(bases, theirs, "records", 3):
             record_id = path.rpartition("/")[2]
             if blob is None or path != layout.record_path(record_id):
                 raise rejected(f"{path} was {'deleted' if blob is None else 'put in the wrong place'}")
@@ -122,8 +117,8 @@ def examine(theirs: State, bases: list[State], *, thorough: bool) -> Incoming:
             if record.project_id != snapshot.project.project_id or canonical(record.dump()) != theirs.read(path):
                 raise rejected(f"{record_id} belongs to another project, or was not written by git workflow")
             found.records.append(record)
-        for path, blob in _files(repo, since[0], theirs, "blobs").items():
-            if blob is None or path != f"blobs/{blob[:2]}/{blob[2:]}":
+        for path, blob in _files(bases, theirs, "blobs", 2):
+            if blob is None or path != f"blobs/{blob[:2]}/{blob[2:]}" or repo.objects.id(blob + "^{blob}") != blob:
                 raise rejected(f"{path}, which an exception needs, was changed")
             found.blobs[path] = blob
         if faults := list(found.faults(thorough=thorough)):

@@ -53,9 +53,7 @@ def _judge_state(repo: Repo, old: str | None, new: str | None) -> str:
 
 
 def _judge_notes(auditor: Auditor, old: str | None, new: str) -> None:
-    notes = shared_notes.changed(auditor.snapshot.state.repo, old, new)
-    forged = [c for c, (_, note) in notes.items() if shared_notes.standing(auditor, c, note) == shared_notes.FORGED]
-    if forged:
+    if forged := [c for c, _, rank in shared_notes.changed(auditor, old, new) if rank == shared_notes.FORGED]:
         raise Refusal(
             "note_forged",
             "no record bears out the notes on these commits",

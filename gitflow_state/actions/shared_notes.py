@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.proofs import Auditor
 from gitflow_state.errors import Broken
-from gitflow_state.git import changes
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.layout import NOTES_REF
 from gitflow_state.model.notes import notes_of
@@ -18,6 +17,9 @@ from gitflow_state.store.snapshot import Snapshot, parse
 from gitflow_state.values import counted
 
 FORGED, EARLIER, CURRENT = range(3)
+
+_MOST_FORGED = 1000
+_LARGEST_NOTE = 1 << 24
 
 
 def standing(auditor: Auditor, commit: str, note: bytes, covered_by: Container[str] = ()) -> int:
@@ -49,11 +51,17 @@ def note_on(repo: Repo, root: str | None, commit: str) -> bytes | None:
     return next((note for note in found if note is not None), None)
 
 
-def changed(repo: Repo, old: str | None, new: str) -> dict[str, tuple[str, bytes]]:
-    """For each commit whose note is new or different in `new`, the note's blob and text."""
-    found = changes.between(repo, old or repo.git("hash-object", "-t", "tree", "--stdin"), new)
-    blobs = {path.replace("/", ""): after.split()[1] for path, (_, after) in found.items() if after}
-    return {commit: (blob, repo.objects.read(blob) or b"") for commit, blob in blobs.items()}
+def changed(auditor: Auditor, old: str | None, new: str) -> Iterator[tuple[str, str, int]]:
+    """The commit, blob and standing of each note that is new or different in `new`. It gives up on a flood."""
+    objects, forged = auditor.snapshot.state.repo.objects, 0
+    for path, blob in objects.differences(old and objects.tree_of(old), objects.tree_of(new), 3):
+        if forged == _MOST_FORGED:
+            return
+        if blob:
+            commit, fits = path.replace("/", ""), (objects.size(blob) or 0) < _LARGEST_NOTE
+            rank = standing(auditor, commit, objects.read(blob) or b"") if fits else FORGED
+            forged += rank == FORGED
+            yield commit, blob, rank
 
 
 def merge(ctx: Context, theirs: str) -> list[str]:
@@ -65,8 +73,8 @@ def merge(ctx: Context, theirs: str) -> list[str]:
     auditor = Auditor(Snapshot(ctx.state()))
     edits: Edits = {}
     forged = 0
-    for commit, (blob, note) in changed(repo, ours, theirs).items():
-        rank, own = standing(auditor, commit, note), note_on(repo, ours, commit)
+    for commit, blob, rank in changed(auditor, ours, theirs):
+        own = note_on(repo, ours, commit) if rank == EARLIER else None
         forged += rank == FORGED
         if rank == CURRENT or (rank == EARLIER and (own is None or standing(auditor, commit, own) < CURRENT)):
             flat, fanned, deep = notes.possible_paths(commit)
@@ -84,7 +92,7 @@ def drop_foreign(ctx: Context) -> None:
     """Remove the notes of a state that was replaced, which would read as forged. Hold the lock."""
     repo, auditor = ctx.repo, Auditor(Snapshot(ctx.state()))
     if ours := repo.objects.id(NOTES_REF):
-        stale = [c for c, (_, note) in changed(repo, None, ours).items() if standing(auditor, c, note) == FORGED]
+        stale = [commit for commit, _, rank in changed(auditor, None, ours) if rank == FORGED]
         batch = Batch(repo)
         edits: Edits = {path: None for commit in stale for path in notes.possible_paths(commit)}
         tree = batch.tree(repo.objects.tree_of(ours), edits) or repo.git("mktree")

@@ -14,7 +14,7 @@ from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover, Co
 from gitflow_state.model.base import PROOFS
 from gitflow_state.rules import audit
 from gitflow_state.store.snapshot import Snapshot
-from gitflow_state.values import Json, digest
+from gitflow_state.values import Json
 
 
 def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False, approvers: str | None = None) -> Json:
@@ -97,17 +97,3 @@ def _shows(auditor: Auditor, rows: list[Json]) -> str:
     if auditor.snapshot.project.policy.approval == "signed" and all(row["proof"] in (None, "signed") for row in rows):
         return "that the approvers whom the state itself lists signed; --approvers FILE checks against your own list"
     return "that the history is consistent with the records, not who approved them"
-
-
-def inconsistency(record: Json) -> str | None:
-    """Why a record is not what its approvals bound."""
-    if record["kind"] == "exception":
-        content = digest([record[key] for key in ("reason", "head", "commits", "changes", "lands", "difference")])
-        sound = record["approval"] and record["approval"]["binds"]["changeHash"] == content
-    else:
-        sound = record["authorizations"] and record["authorizations"][-1]["binds"]["grantHash"] == digest(
-            record["grant"]
-        )
-        if record["acceptance"]:
-            sound = sound and record["acceptance"]["binds"]["resultHash"] == digest(record["result"])
-    return None if sound else f"{record['id']} differs from what was approved"
