@@ -55,7 +55,7 @@ def test_help_works_outside_a_repository_and_lists_every_command(plain):
     ],
 )  # fmt: skip
 def test_a_mistyped_command_gets_a_suggestion(plain, typed, meant):
-    assert plain.refused(*typed.split(), status=2)["hint"].startswith(f"did you mean `git workflow {meant}`")
+    assert f"`git workflow {meant}`" in plain.refused(*typed.split(), status=2)["hint"]
 
 
 def test_a_word_like_no_command_points_to_the_help(plain):

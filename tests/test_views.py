@@ -10,6 +10,7 @@ from harness import plan
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
+from scripted import team
 
 from gitflow_state.values import inert
 from gitflow_state.views.wrapping import MARK, wrapped
@@ -231,3 +232,10 @@ def test_log_show_and_status_cope_with_a_history_that_sync_has_merged(project):
     shown = sections(project.run("show", conflict).out)
     assert task in shown["Two versions"]
     assert sorted(re.findall(r"steps.paths +(\w+)", shown["In force"] + "\n" + shown["Set aside"])) == ["api", "lib"]
+
+
+def test_show_lists_the_jobs_of_a_pipeline_run(project):
+    team(project)
+    parts = sections(project.run("show", project.wf("run", "spec", "Cap requests")["run"]).out)
+    assert "Cap requests" in parts["Pipeline: spec"]
+    assert re.search(r"pass +create-spec, attempt 1 in", parts["Jobs"])

@@ -45,5 +45,7 @@ def objective(task: Json) -> str | None:
 
 def title(record: Json) -> str:
     """A few words for any record."""
-    named = record.get("title") or record.get("goal") or (record["kind"] == "exception" and record["reason"])
+    named = record.get("title") or record.get("goal") or record.get("name")
+    if record["kind"] == "exception":
+        named = record["reason"]
     return str(named or record["kind"].replace("_", " ").title())

@@ -53,6 +53,7 @@ def _task(page: Page, task: Json, related: _Related) -> None:
         [
             *fields("Reason", task["reason"]),
             *fields("Milestone", _named(related, task["milestoneId"])),
+            *fields("Pipeline run", task["runId"]),
             *(("After", str(_named(related, name))) for name in task["dependsOn"]),
             *words.plan_fields(task),
         ],
@@ -127,6 +128,33 @@ def _flattened(label: str, value: object) -> list[words.Field]:
     return [] if value in (None, "") else [(label, str(value))]
 
 
+def _job_row(job: Json) -> list[Cell]:
+    outcome = words.spaced(job["contract"]["status"]) if job["contract"] else job["status"]
+    what = " ".join(filter(None, (job["worker"], job["persona"], job["step"])))
+    took = "" if job["durationMs"] is None else f" in {job['durationMs'] / 1000:.1f} s"
+    cause = f": {job['cause']}" if job["cause"] else ""
+    return [job["id"], (outcome, words.tone(outcome)), f"{what}, attempt {job['attempt']}{took}{cause}"]
+
+
+def _run(page: Page, run: Json, related: _Related) -> None:
+    page.section(
+        f"Pipeline: {run['mode']}",
+        [
+            *fields("Request", run["request"]),
+            *fields("Task", _named(related, run["taskId"])),
+            *fields("Stopped", run["reason"]),
+            *fields("Question", run["questions"]),
+            *fields("Answer", run["answers"]),
+            *fields("Repair rounds", ", ".join(f"{phase} {count}" for phase, count in run["repairs"].items())),
+        ],
+    )
+    if run["jobs"]:
+        page.heading("Jobs")
+        page.rows([_job_row(job) for job in run["jobs"]])
+    if last := next((job for job in reversed(run["jobs"]) if job["contract"]), None):
+        page.section(f"Latest report, from {last['worker']}", fields("Report", last["contract"]["report"]))
+
+
 def _divergence(page: Page, divergence: Json, related: _Related) -> None:
     """Only what differs between the two versions."""
     taken = divergence["taken"] and f"{divergence['taken']}, by {divergence['resolvedBy']}"
@@ -142,7 +170,7 @@ def _other(page: Page, record: Json, related: _Related) -> None:
 
 _KINDS: dict[str, Callable[[Page, Json, _Related], None]] = {
     "task": _task, "milestone": _milestone, "review": _review, "discovery": _discovery, "exception": _exception,
-    "knowledge_map": _knowledge_map, "divergence": _divergence,
+    "knowledge_map": _knowledge_map, "divergence": _divergence, "run": _run,
 }  # fmt: skip
 
 

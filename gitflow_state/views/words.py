@@ -12,9 +12,9 @@ _SHORT = {
     "awaiting_approval": "to approve",
 }
 _TONES = {
-    "good": ("accepted", "merged", "completed", "approved", "materialized"),
+    "good": ("accepted", "merged", "completed", "approved", "materialized", "finished", "pass"),
     "busy": ("authorized", "in_progress", "active", "awaiting_review", "open"),
-    "bad": ("blocked", "failed", "limit", "rejected", "needs_work", "unverified"),
+    "bad": ("blocked", "failed", "limit", "rejected", "needs_work", "unverified", "fail"),
 }
 _GATES = {
     "knowledge_map_approval": ("approved", "the Knowledge Map"),
@@ -53,7 +53,6 @@ _EVENTS = {
     "review unverified": "recorded an unverified review",
     "review cancel": "cancelled the Review",
     "run": "started the pipeline",
-    "run dispatch": "dispatched a worker",
     "run settle": "moved the pipeline on",
     "job start": "started a worker's job",
     "job submit": "handed in a worker's job",
