@@ -117,7 +117,12 @@ def test_the_main_job_runs_inside_the_host(plain, home, name):
 
 @pytest.mark.parametrize(("name", "call"), [("claude", "/"), ("codex", "$"), ("gemini", "/")])
 def test_a_thin_command_reaches_the_model_with_the_request(plain, home, name, call):
-    told = Program(name, plain, home).turn(f"{call}workflow-cook cap the requests")
+    host = Program(name, plain, home)
+    if name == "gemini":  # without a terminal it puts the start hook's output first, and then sees no command
+        settings = json.loads((plain.path / ".gemini/settings.json").read_text())
+        del settings["hooks"]["SessionStart"]
+        plain.write({".gemini/settings.json": json.dumps(settings)})
+    told = host.turn(f"{call}workflow-cook cap the requests")
     assert "git workflow run cook TEXT" in told and "cap the requests" in told
 
 
