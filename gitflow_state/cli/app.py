@@ -3,6 +3,7 @@
 import io
 import signal
 import sys
+from types import ModuleType
 
 import click
 
@@ -37,7 +38,18 @@ def _usage_error(error: click.ClickException) -> BadInput:
     return BadInput("usage", message, hint=hint)
 
 
+def _without_pydantic_plugins() -> None:
+    """A plugin would see every record, and looking for one takes a tenth of a write.
+
+    PYDANTIC_DISABLE_PLUGINS would still import `importlib.metadata`, and would reach the user's checks.
+    """
+    loader = ModuleType("pydantic.plugin._loader")
+    vars(loader)["get_plugins"] = tuple
+    sys.modules.setdefault(loader.__name__, loader)
+
+
 def main(arguments: list[str]) -> int:
+    _without_pydantic_plugins()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a running check is ended too
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a title may hold what the locale cannot

@@ -1,17 +1,16 @@
 """The words of a note: `Key: value` lines that someone who has never seen the tool can read in `git log`."""
 
-from gitflow_state.guard.phrases import last_checks
+from gitflow_state.guard import phrases
 from gitflow_state.model.base import Record
-from gitflow_state.model.exception import Exemption
 from gitflow_state.model.task import Step, Task
 from gitflow_state.model.words import approved, check_lines, labelled, review_lines
 
 
 def notes_of(record: Record) -> dict[str, list[str]]:
     """The lines for each commit that a record tells of. The store ends each note with `Record:`."""
-    if isinstance(record, Exemption) and record.approval:
-        lines = [f"Exception: {record.reason} ({record.id})", f"Allowed: {approved(record.approval)}"]
-        return dict.fromkeys(record.commits, lines)
+    if record.id.startswith("EXC-") and (allowed := record.dump())["approval"]:
+        lines = [f"Exception: {allowed['reason']} ({record.id})", f"Allowed: {phrases.approved(allowed['approval'])}"]
+        return dict.fromkeys(allowed["commits"], lines)
     if not isinstance(record, Task) or record.work is None:
         return {}
     notes = dict.fromkeys(record.work.commits, story(record, [step for step in record.steps if step.evidence]))
@@ -32,7 +31,7 @@ def story(task: Task, steps: list[Step], whole: bool = False) -> list[str]:
     for yes in task.authorizations[-1:]:
         bound = f"plan {yes.binds['planHash'][:8]}, knowledge map {yes.binds['knowledgeMapRevision']}"
         lines.append(f"Authorized: {approved(yes)} ({bound})")
-    lines += check_lines(last_checks(task.dump()) if whole else runs)
+    lines += check_lines(phrases.last_checks(task.dump()) if whole else runs)
     if whole and task.result:
         lines += review_lines(task.result.review)
         waiting = f"not yet; merged unattended under {task.milestone_id}"

@@ -1,7 +1,5 @@
 """The plain words of a Task's gates, as lines. Whoever prints a line makes it inert."""
 
-import difflib
-
 from gitflow_state.guard import phrases
 from gitflow_state.model.base import Approval
 from gitflow_state.model.plan import Brief
@@ -69,6 +67,8 @@ def authorization_lines(task: Task) -> list[str]:
     """The Brief and the whole Plan. After an amendment each line is marked as a diff marks it."""
     plan = plan_lines(task.plan())
     if task.previous_plan and (before := plan_lines(task.previous_plan)) != plan:
+        import difflib
+
         marked = list(difflib.unified_diff(before, plan, n=len(before) + len(plan), lineterm=""))[3:]
         plan = ["The Plan has changed since it was authorized (- was, + is):", *(f"{m[0]} {m[1:]}" for m in marked)]
     last_yes = task.authorizations[-1].binds.get("knowledgeMapHash") if task.authorizations else None

@@ -122,9 +122,15 @@ class Project:
         return count
 
     def import_items(self, count):
-        rows = "".join(f"- [ ] T{n:05} Build part {n} in src/part{n}.py\n" for n in range(1, count + 1))
-        write(self.path, "../tasks.md", f"# Tasks: Bench\n\n## Phase 1: Parts\n\n{rows}")
-        assert self.answer(f"import {count:,} items", "import", "../tasks.md")["found"] == count
+        """Open beads issues, a third of them with a dependency."""
+        items = [
+            {"id": f"bd-{n}", "title": f"Build part {n} in src/part{n}.py", "description": "Soon.", "status": "open"}
+            for n in range(count)
+        ]
+        for number in range(3, count, 3):
+            items[number]["dependencies"] = [{"depends_on_id": f"bd-{number // 2}", "type": "blocks"}]
+        write(self.path, "../issues.jsonl", "".join(json.dumps(item) + "\n" for item in items))
+        assert len(self.answer(f"import {count:,} items", "import", "../issues.jsonl")["tasks"]) == count
 
 
 def stored_kilobytes(samples, path, count=25):
