@@ -321,6 +321,15 @@ def test_a_fetched_agenda_and_a_forged_note_are_never_taken(project, remote):
         assert "Nobody" not in clone.git("log", "-1")
 
 
+def test_an_agenda_that_is_only_worded_differently_is_not_pushed_back_and_forth(project, remote):
+    task = project.wf("task", "new", "Plain")["id"]
+    entry = project.git("cat-file", "blob", f"{STATE}:{(path := path_of(task).replace('records', 'agenda'))}")
+    rewrite(project, {path: entry.replace("It needs a Plan", "Plan it")})
+    project.wf("sync")
+
+    assert not member(remote, "other").wf("sync")["pushed"] and remote.rev(STATE) == project.rev(STATE)
+
+
 def test_fetched_state_that_rewrites_history_or_smuggles_a_command_is_refused_whole(project, remote):
     merged, waiting, running = project.merged(), project.new_task()["id"], project.started()
     project.wf("sync")

@@ -10,6 +10,7 @@ from gitflow_state.actions.remotes import Remote
 from gitflow_state.errors import BadInput, Broken, Conflict, Refusal, WorkflowError
 from gitflow_state.guard import layout, local
 from gitflow_state.guard.commits import home_ref
+from gitflow_state.guard.push import is_synced
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
@@ -46,13 +47,11 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
     seen = remote.look(*branches)
     for attempt in range(_MOST_TRIES):
         theirs, notes = remote.fetch(seen)
-        if theirs and (theirs, notes) != (
-            repo.objects.id(layout.STATE_REF),
-            notes and repo.objects.id(layout.NOTES_REF),
-        ):
+        ours = repo.objects.id(layout.STATE_REF)
+        if theirs and (theirs != ours or notes not in (None, repo.objects.id(layout.NOTES_REF))):
             taken = adoption.adopt(ctx, theirs, notes, "sync", join)
             report |= {**taken, **{key: report[key] + taken[key] for key in ("received", "warnings")}}
-        elif not repo.objects.id(layout.STATE_REF):
+        elif not ours:
             raise Broken(
                 "not_initialized",
                 f"neither this clone nor {remote.label} has workflow state",
@@ -62,10 +61,7 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
         failed = {} if fetch_only else _push(ctx, remote, theirs, notes, report)
         if failed:
             earlier, seen = seen, remote.look(*branches)
-            if any(seen.get(ref) != earlier.get(ref) for ref in (remote.state_ref, layout.NOTES_REF)) and (
-                seen.get(remote.state_ref) != repo.objects.id(layout.STATE_REF)
-                or seen.get(layout.NOTES_REF) != earlier.get(layout.NOTES_REF)
-            ):
+            if any(seen.get(ref) != earlier.get(ref) or "cannot lock ref" in why for ref, why in failed.items()):
                 time.sleep(random.uniform(0, 0.05 * attempt))  # so that the losers of one race do not meet again
                 continue
             if remote.state_ref in failed:
@@ -73,15 +69,19 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
             report["warnings"].append(f"{remote.label} took the state, but not the notes: {failed[layout.NOTES_REF]}")
         remote.remember_branch()
         return report
-    raise Conflict("remote_busy", f"others kept pushing to {remote.label}", hint="run the command again")
+    raise Conflict(
+        "remote_busy",
+        f"others kept pushing to {remote.label}",
+        hint="run the command again; if that fails too, look there for a stale .lock file",
+    )
 
 
 def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, report: Json) -> dict[str, str]:
     repo = ctx.repo
     our_notes = None if remote.branch else repo.objects.id(layout.NOTES_REF)  # first: a note follows its record
     state = ctx.state()
-    moves = {remote.state_ref: (theirs, state.commit), layout.NOTES_REF: (notes, our_notes)}
-    refs = {ref: new for ref, (old, new) in moves.items() if new and new != old}
+    refs = {} if is_synced(state, theirs) else {remote.state_ref: state.commit}
+    refs |= {layout.NOTES_REF: our_notes} if our_notes and our_notes != notes else {}
     failed = remote.push(refs) if refs else {}
     if remote.state_ref in refs and remote.state_ref not in failed:
         report["pushed"] = True

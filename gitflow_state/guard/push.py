@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
+from gitflow_state.guard import layout
 from gitflow_state.guard.commit import is_ungoverned
 from gitflow_state.guard.commits import home_tip
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, Coverage, baseline
@@ -24,6 +25,15 @@ def remote_key(remote: str) -> str:
 def tracking_ref(remote: str, what: str = "state") -> str:
     """Where `sync` keeps what it last saw on a remote. Nothing there has been checked."""
     return f"refs/workflow/remotes/{remote_key(remote)}/{what}"
+
+
+def is_synced(state: State, theirs: str | None) -> bool:
+    """Two versions of the tool may word the agenda differently. That is no news, or they would push it in turns."""
+    objects = state.repo.objects
+    if theirs in (None, state.commit) or objects.id(f"{theirs}^{{tree}}") == state.tree:
+        return theirs == state.commit
+    parts = ("records", "blobs", "links", layout.SETTINGS_PATH)
+    return all(objects.id(f"{theirs}:{part}") == objects.id(f"{state.tree}:{part}") for part in parts)
 
 
 def judge_push(

@@ -41,13 +41,13 @@ def _value(object_id: str) -> str | None:
 
 
 def _judge_push(state: State, remote: str) -> None:
-    from gitflow_state.guard.push import judge_push, tracking_ref
+    from gitflow_state.guard.push import is_synced, judge_push, tracking_ref
 
     needs_state = False
     for source, new, ref, old in (line.rsplit(" ", 3) for line in _given()):
         branch = state.repo.branch if source == "HEAD" else source.removeprefix("refs/heads/")
         needs_state |= judge_push(state, ref, (_value(old), _value(new)), branch)
-    if needs_state and state.repo.objects.id(tracking_ref(remote)) != state.commit:
+    if needs_state and not is_synced(state, state.repo.objects.id(tracking_ref(remote))):
         sys.stderr.write("note: the workflow state is not synced; others can verify this after `git workflow sync`\n")
 
 
