@@ -32,12 +32,12 @@ def main() -> None:
         status = run(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
+        sys.stdout.flush()
         status = 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
-    gc.freeze()
-    sys.exit(status)
+    sys.stderr.flush()
+    os._exit(status)  # taking the interpreter down in order would add a tenth to every command
 
 
 if __name__ == "__main__":
