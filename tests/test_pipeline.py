@@ -237,3 +237,29 @@ def test_a_terminal_shows_stage_worker_attempt_and_time(project):
     team(project, "time.sleep(0.3)")
     screen = project.at_terminal("run", "spec", SENTENCE, env={"TERM": "xterm"}).out
     assert "spec: create-spec, attempt 1" in screen and "0:00:0" in screen
+
+
+def test_at_a_terminal_cook_goes_on_after_each_yes(project):
+    team(project)
+    assert "Later: git workflow approve RUN-" in project.at_terminal("run", "cook", SENTENCE, typed="n\n").out
+    assert "is accepted" in project.at_terminal("run", "cook", typed="y\ny\n").out
+
+
+def test_a_failed_verify_and_a_claim_without_a_change_each_cost_a_round(project):
+    project.authorized(verify=["grep R src/limit.py"])
+    script = team(project, """
+        if worker == "review-implement" and n == 1:
+            c.update(status="NEEDS_REVISION", findings=[finding()])
+        if step and n == 3:
+            os.system("git checkout -q src")
+    """)  # fmt: skip
+    answer = project.wf("run", "implement")
+    assert gate(answer) == "task_final_acceptance" and answer["repairs"] == {"delivery": 3}
+    given = script.calls("implement-plan")
+    assert "grep R" in given[1]["feedback"] and "F1 is ACCEPTED, but" in given[3]["feedback"]
+
+
+def test_a_strict_policy_dispatches_no_panel_to_a_chat(project):
+    project.approve(project.wf("policy", "set", "review", "strict"))
+    project.completed()
+    assert project.wf("run", "implement")["next"]["command"][2:4] == ["review", "run"]

@@ -71,7 +71,9 @@ def test_three_rounds_with_all_three_decisions_through_commands(project):
     assert project.wf("review", "respond", "--accept", "F1", "It was")["undecided"] == ["F2"]
     assert project.refused("review", "submit", "--verdict", "APPROVED")["code"] == "findings_undecided"
     assert project.wf("review", "respond", "--reject", "2", "Not asked for")["round"] == 2
-    start = project.wf("review", "open")["roundStart"]
+    assert project.wf("review", "respond", "--reject", "2", "Not asked for")["round"] == 2
+    assert project.refused("review", "respond", "--reject", "F1", "No")["code"] == "already_decided"
+    start = project.run("review", "open").out
     assert "F1 ACCEPTED" in start and "F2 REJECTED" in start and "last round\n- src/limit.py" in start
 
     second = submit(project, needs_work("A typo", "no cache!"))

@@ -86,7 +86,7 @@ def open_round(
     done = [f"Round {opened.number} of {review.id} is open: {review.scope}"]
     if review.through_files:
         prompt = f"Read {review_files.folder_of(ctx.repo, review) / 'reviewer-prompt.txt'} and do what it says."
-        return outcome(ctx, target, [*done, "Hand the reviewer this, once for all rounds:", prompt], prompt=prompt)
+        return outcome(ctx, target, done, prompt=prompt)
     text = review_texts.round_start(review, opened, [review.title], role("quality-contract"))
     return outcome(ctx, target, done, roundStart=text)
 
@@ -164,7 +164,7 @@ def wait(ctx: Context, record_id: str | None = None, seconds: float = WAIT_SECON
     folder = review_files.publish(ctx.repo, review, target.task) if review.through_files else None
     deadline = time.monotonic() + seconds
     with checks.announce(f"waiting for the review of round {len(review.rounds)}"):
-        while ctx.state().record(review.id)["revision"] == review.revision:
+        while all(ctx.state().record(seen.id)["revision"] == seen.revision for seen in (review, target.task) if seen):
             try:
                 found = review_files.look(folder, review) if folder else "no one has submitted a verdict"
             except BadInput as error:

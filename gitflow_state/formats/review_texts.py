@@ -5,7 +5,6 @@ from gitflow_state.model.review import Finding, Review, Round
 from gitflow_state.values import counted, inert
 
 FOLDER = ".dual-review"
-_KEY_FINDINGS = 3
 
 
 def _section(heading: str, lines: list[str], bullet: str = "- ") -> str:
@@ -102,4 +101,4 @@ def ending(review: Review) -> list[str]:
     if review.status == "cancelled":
         return [*lines, review.reason or ""]
     disputed = review.answered[-1].findings if review.status != "approved" else []
-    return lines + [f"Still disputed: {finding.id} {_title(finding)}" for finding in disputed[:_KEY_FINDINGS]]
+    return lines + [f"Still disputed: {finding.id} {_title(finding)}" for finding in disputed]

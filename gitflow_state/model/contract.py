@@ -1,5 +1,6 @@
 """The contract that a worker prints, and what each worker's must hold."""
 
+from functools import cache
 from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, StringConstraints
@@ -66,6 +67,7 @@ class Contract(Model):
         return None
 
 
+@cache
 def schema_for(worker: Worker) -> Json:
     """The published schema of a contract, cut down to the fields that this worker fills in."""
     whole = Contract.model_json_schema()

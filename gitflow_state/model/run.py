@@ -30,7 +30,7 @@ class Job(Model):
     contract: Contract | None = None
     cause: Text | None = None
     by: str | None = None
-    independence: Independence = "claimed"
+    independence: Independence | None = None  # of a reviewer
     handed_out_at: str | None = None
     finished_at: str | None = None
     duration_ms: int | None = None

@@ -169,8 +169,9 @@ class Controller:
             if job is None:
                 return False
             job.status, job.contract, job.cause = "done" if answer.contract else "failed", answer.contract, answer.cause
-            job.by, job.independence = by, independence if answer.contract else "unverified"
-            job.finished_at, job.duration_ms = tx.now, round(answer.seconds * 1000)
+            job.by, job.finished_at, job.duration_ms = by, tx.now, round(answer.seconds * 1000)
+            if job.worker.startswith("review-"):
+                job.independence = independence if answer.contract else "unverified"
             going = review.current(task, tx) if task and job.worker == "review-implement" else None
             if going and answer.cause and (independence != "claimed" or answer.wrote):
                 review.record_fault(going, job.label, answer.cause, tx)

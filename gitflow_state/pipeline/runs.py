@@ -138,7 +138,7 @@ def find_or_begin(
     ctx: Context, mode: Mode, text: str | None, record_id: str | None, name: str | None, plan_file: str | None
 ) -> Run | Task:
     """A Task comes back only if it has no run and one would void its open gate."""
-    if mode == "implement" and text and os.path.exists(text):
+    if mode == "implement" and text and any(map(os.path.isfile, (text, os.path.join(text, "plan.md")))):
         plan_file = text
     plan = inputs.read_plan(plan_file) if plan_file else None
     with ctx.transaction("run") as tx:
@@ -156,6 +156,8 @@ def find_or_begin(
         run = found if isinstance(found, Run) else tx.get(Run, found.run_id or "")
         task = rules.task_of(run, tx)
         ctx.expect(task or run)
+        if text and record_id and text not in (run.request, *run.answers):  # more words for a run that exists
+            run.answers.append(text[:100_000])
         if (mode == "debug") != (task is None):
             raise BadInput("wrong_mode", f"{run.name} is no run of {mode}", hint=f"use `git workflow run {run.mode}`")
         if mode == "implement" and task and task.status == "draft":

@@ -89,7 +89,7 @@ def open_round(
             lines=[gist(finding.line()) for finding in review.undecided],
             hint=f"run `git workflow review respond --id {review.id} --accept ID REASON`, or --reject or --inline-fix",
         )
-    for finding in review.answered[-1].findings if review.answered else ():
+    for finding in review.rounds[-1].findings if review.rounds else ():
         assert finding.decision
         _require_made(finding.decision, changed)
     opened = {"number": len(review.rounds) + 1, "openedAt": world.now, "note": note}
@@ -111,7 +111,7 @@ def _require_made(decision: Decision, changed: list[str]) -> None:
 
 
 def decide(review: Review, task: Task | None, decisions: list[Decision], changed: list[str]) -> None:
-    """Record decisions on the last round's findings. Until a later round is answered, one may be corrected."""
+    """Record decisions on the last round's findings. Until the next round opens, one may be corrected."""
     require_open(review)
     findings = {finding.id: finding for one in review.answered[-1:] for finding in one.findings}
     names = [decision.finding for decision in decisions]
@@ -122,6 +122,14 @@ def decide(review: Review, task: Task | None, decisions: list[Decision], changed
                 f"{decision.finding} is "
                 + ("decided twice" if decision.finding in findings else "not an open finding"),
                 hint=f"give one decision on each of: {listed(findings) or 'none, since no finding is open'}",
+            )
+        if review.open_round and (earlier := findings[decision.finding].decision):
+            if earlier.decision == decision.decision:
+                continue
+            raise Refusal(
+                "already_decided",
+                f"{decision.finding} was {earlier.decision} when round {review.open_round.number} opened",
+                hint="let the reviewer answer that round; it can raise the point again",
             )
         if decision.decision == "REJECTED":
             decision.files = []

@@ -83,7 +83,10 @@ def steer(found: Json, task: Task, world: World) -> Json:
     run, said = world.get(Run, task.run_id), found["answer"]
     if said["action"] not in _TAKEN_OVER:
         return found
-    if worker := rules.due(run, world):
+    worker = rules.due(run, world)
+    if worker == "review-implement" and worker not in run.launched and world.project.policy.review == "strict":
+        return found  # no panel that a chat dispatches could count
+    if worker:
         return {**found, "answer": {**_answer(run, worker, task.id), **{k: said[k] for k in _KEPT if k in said}}}
     if task.status == "draft":
         answer = answers.act("plan", "planner", task.id, "Its spec is approved", "run", "plan", "--id", task.id)

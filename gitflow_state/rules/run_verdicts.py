@@ -55,7 +55,7 @@ def after_review_spec(run: Run, task: Task, world: World) -> None:
 def after_review(run: Run, task: Task, world: World) -> None:
     going, opinion = review.current(task, world), review_panel.opinion(contracts(run))
     assert going
-    independence = review_panel.weakest([job.independence for job in run.batch_jobs])
+    independence = review_panel.weakest([job.independence or "claimed" for job in run.batch_jobs])
     review.answer(going, task, opinion, f"a panel of four ({run.batch_jobs[0].by})", independence, world)
     if opinion.verdict == "APPROVED":
         rules.succeed(run)

@@ -8,7 +8,8 @@ from gitflow_state.actions.inputs import read_json, read_text
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, reason_option, writes
 from gitflow_state.model.review import Scope, Verdict
-from gitflow_state.values import Json
+from gitflow_state.values import Json, inert
+from gitflow_state.views.answers import outcome_text
 
 Pairs = tuple[tuple[str, str], ...]
 _note = click.option("--note", default="", metavar="TEXT", help="What the reviewer should not miss in this round.")
@@ -22,6 +23,13 @@ def command() -> None:
     """
 
 
+def _opened_text(outcome: Json) -> str:
+    """What is handed to a reviewer is never wrapped, so that it can be copied."""
+    if "prompt" in outcome:
+        return f"{outcome_text(outcome)}\nHand the reviewer this, once for all rounds:\n{inert(outcome['prompt'])}\n\n"
+    return f"{outcome_text(outcome)}\n{outcome['roundStart']}\n"
+
+
 @command.command("open")
 @click.argument("subject", metavar="[FILE|RANGE]", required=False)
 @click.option("--plan", metavar="FILE", help="Review this plan file, without a Task.")
@@ -30,7 +38,7 @@ def command() -> None:
 @click.option("--max-rounds", type=click.IntRange(1, 20), metavar="N", help="Default: 5.")
 @click.option("--files", is_flag=True, help="Talk to the reviewer through files in .dual-review/.")
 @_note
-@writes()
+@writes(_opened_text)
 def open_(
     call: Call, subject: str | None, plan: str | None, commits: str | None, scope: Scope | None,
     max_rounds: int | None, files: bool, note: str,

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from gitflow_state.actions.inputs import read_text
+from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.model.run import Mode
 from gitflow_state.values import Json, inert
@@ -20,6 +21,7 @@ _MODES: dict[Mode, tuple[str, str]] = {
     ),
     "debug": ("Investigate a symptom without changing a file, and suggest a plan.", '"Login fails after midnight"'),
 }
+_DELIVERING = ("implement", "cook")  # at a terminal, these go straight on after a yes to the Plan
 _RESUMING = """Without TEXT it resumes. TEXT may also be a run's name or id, and - reads it from stdin.
 Workers with a runner (`git config workflow.runner.WORKER`) are launched; for the others, `next` says dispatch."""
 
@@ -47,7 +49,7 @@ def _options(mode: Mode) -> list[Callable[[Any], Any]]:
         click.option("--timeout", "seconds", type=seconds, metavar="SECONDS", help="The limit for each worker."),
         click.option("--takeover", is_flag=True, help="Replace a controller that hangs."),
     ]
-    if mode in ("implement", "cook"):
+    if mode in _DELIVERING:
         options += [
             click.option("--jobs", type=click.IntRange(1, 64), metavar="N", help="Steps that run at once. Default: 4."),
             click.option("--worktree", is_flag=True, help="Work in a new worktree beside the repository."),
@@ -64,7 +66,16 @@ def _add(mode: Mode) -> None:
         text = read_text(text) if text == "-" else text
         if text is not None and not (text := text.strip().encode(errors="replace").decode()):
             raise click.UsageError("TEXT is empty: say what is wanted, or leave it out to resume")
-        return commands.run(call.ctx, mode, text, call.id, **options)
+        outcome = commands.run(call.ctx, mode, text, call.id, **options)
+        gate = outcome["next"].get("requiredHumanGate", {}).get("kind")
+        if mode in _DELIVERING and gate == "task_execution_authorization" and call.is_interactive:
+            print(render(outcome), end="")
+            if terminal.decide(call.ctx, outcome["next"]) is None:
+                reply = outcome["next"]["requiredHumanGate"]["reply"]
+                return {"id": outcome["id"], "status": outcome["status"], "done": [f"Later: git workflow {reply}"]}
+            options.update(name=None, plan_file=None)
+            return commands.run(call.ctx, mode, None, outcome["id"], **options)
+        return outcome
 
     callback = writes(render)(handler)
     for option in reversed(_options(mode)):
