@@ -6,8 +6,9 @@ import os
 import select
 
 from gitflow_state.errors import Broken
+from gitflow_state.values import Json
 
-_SIGPIPE, _SIGTERM = 13, 15
+_SIGPIPE, _SIGTERM, _SIGTTIN, _SIGTTOU = 13, 15, 21, 22
 _CHUNK = 1 << 16
 
 # What `git rev-parse --local-env-vars` lists, and what Git adds for hooks. Leaked into another
@@ -19,9 +20,11 @@ _LOCAL_VARIABLES = (
     "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 )  # fmt: skip
 
-# Killed half-way, these leave a lock file or a half-written work tree. Each gets a session of its own, so that
-# it finishes when the tool's process group is killed. At a terminal they stay, for Ctrl-C and for prompts.
+# Killed half-way, these leave a lock file or a half-written work tree. Each gets its own process group, so
+# that it finishes when the tool's is killed. At a terminal they stay, for Ctrl-C and for prompts.
 _SHELTERED = ("branch", "config", "merge", "switch", "update-ref", "worktree")
+# Some builds of Python lack `setsid`. With these signals blocked, a prompt fails where it would stop Git for ever.
+_SHELTER: Json = {"setpgroup": 0, "setsigmask": [_SIGTTIN, _SIGTTOU]}
 
 
 def detached_environment() -> dict[str, str]:
@@ -63,7 +66,7 @@ class Process:
                 env,
                 file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)],
                 setsigdef=[_SIGPIPE],
-                setsid=self.name in _SHELTERED and not os.isatty(0),
+                **(_SHELTER if self.name in _SHELTERED and not os.isatty(0) else {}),
             )
         except FileNotFoundError:
             raise Broken("git_missing", "git is not on PATH", hint="install Git 2.39 or newer") from None
