@@ -40,6 +40,7 @@ class Ledger:
         self.granted = defaultdict(set)  # every path that a Task was ever authorized to change
         self.allowed = set()  # paths that a person let through as exceptions
         self.accepted = set(self.files("main"))  # paths that may be on the base
+        self.unattended = set()  # the Tasks that a person let merge on a review alone
         self.gates = {}  # each code that was ever shown, with what it bound
         self.evidence, self.records, self.seen = {}, {}, None
         self.check()
@@ -75,15 +76,19 @@ class Ledger:
         elif gate["kind"] == "milestone_execution_authorization":
             for task in gate["tasks"]:
                 self._authorize(task)
+                self.unattended |= {task} if record["unattended"] else set()
         elif gate["kind"] == "exception":
             self.allowed |= {change["path"] for change in record["changes"]}
         elif gate["kind"] == "task_final_acceptance":
             assert self.tip(record["branch"]) == gate["head"], f"2: {code} outlived the commit that it bound"
-            new = self.files(gate["head"]).keys() - self.accepted - self.allowed
-            covered = {path for path in new if within(self.granted[record["id"]], path)}
-            for path in new - covered:  # a stacked branch holds another Task's files, which that Task must earn
-                assert any(within(paths, path) for paths in self.granted.values()), f"1: {path} was accepted"
-            self.accepted |= covered
+            self._accept(record["id"], gate["head"])
+
+    def _accept(self, task, head):
+        new = self.files(head).keys() - self.accepted - self.allowed
+        covered = {path for path in new if within(self.granted[task], path)}
+        for path in new - covered:  # a stacked branch holds another Task's files, which that Task must earn
+            assert any(within(paths, path) for paths in self.granted.values()), f"1: {path} was accepted"
+        self.accepted |= covered
 
     def _authorize(self, task):
         self.authorized[task] = self.plans[task]
@@ -113,6 +118,9 @@ class Ledger:
         self.evidence = {key: value for key, value in evidence.items() if value}
         for task in self.tasks("authorized", "in_progress", "awaiting_review", "awaiting_final_acceptance", "accepted"):
             assert self.authorized.get(task["id"]) == self.plans[task["id"]], "2: an authorization outlived its Plan"
+            if task["status"] == "accepted" and not task["acceptance"]:
+                assert task["id"] in self.unattended, "1: a Task was accepted without a person"
+                self._accept(task["id"], task["result"]["head"])
         with Repo(self.path) as repo:
             right = agenda.recomputed(Snapshot(State(repo)), records)
             doubts = earlier and incoming.examine(State(repo), [State(repo, str(earlier))], thorough=True).doubts

@@ -12,6 +12,7 @@ from model_ledger import Ledger, paths_of
 MOVES = []
 AREAS = ("src", "lib", "tests")
 CHECKS = ([], ["true"], ["test ! -e src/broken"])
+CONTRACT = {"status": "PASS", "report": "Sound", "score": 9}
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
 
@@ -30,6 +31,7 @@ def pick(items, n):
 class Team:
     def __init__(self, home):
         self.home = self.here = home
+        home.git("config", "workflow.runner.default", f"echo '{json.dumps(CONTRACT)}'")
         self.ledger, self.log, self.numbers = Ledger(home.path), [], itertools.count(1)
 
     def play(self, name, n):
@@ -92,6 +94,8 @@ class Team:
         action, record, before = answer["action"], answer["id"], self.ledger.seen
         if action == "approve":
             result = self.wf("approve", answer["requiredHumanGate"]["confirmationCode"])
+        elif action == "review" and self.ledger.records[record]["milestoneId"]:
+            result = self.wf("review", "run", "--id", record)
         elif action == "review":
             result = self.wf("review", "submit", "--id", record, "--verdict", "APPROVED")
         elif action == "plan" and record.startswith("MS-"):
@@ -118,9 +122,14 @@ class Team:
         assert self.commit(step["paths"][0]), "5: the running Step cannot commit"
         return True
 
+    def plan_of(self, task):
+        return copy.deepcopy(
+            self.ledger.plans.get(task) or {"title": task, "steps": [{"title": "A", "paths": ["lib"]}]}
+        )
+
     def replan(self, task):
         """Widen the Plan to all that its branch has changed."""
-        record, plan = self.ledger.records[task], copy.deepcopy(self.ledger.plans[task])
+        record, plan = self.ledger.records[task], self.plan_of(task)
         if record["branch"] and self.ledger.tip(record["branch"]):
             names = ("log", "--format=", "--name-only", "--no-renames", "-c", record["branch"], f"^{self.first}")
             wanted = sorted({path.partition("/")[0] for path in self.here.git(*names).split()} | paths_of(plan))
@@ -187,7 +196,7 @@ class Team:
     @move(2)
     def amend_plan(self, n):
         if task := pick(self.ledger.tasks(), n):
-            plan = copy.deepcopy(self.ledger.plans[task["id"]])
+            plan = self.plan_of(task["id"])
             if n % 3:
                 plan["steps"][-1]["paths"] = [pick(AREAS, n // 3)]
             else:
@@ -215,8 +224,22 @@ class Team:
 
     @move(2)
     def review(self, n):
-        verdict = pick(["NEEDS_WORK", "REJECTED", "APPROVED"], n)
-        self.on_task(n, "review", "submit", "--verdict", verdict, statuses=["awaiting_review"])
+        verdicts = [["submit", "--verdict", verdict] for verdict in ("NEEDS_WORK", "REJECTED", "APPROVED")]
+        self.on_task(n // 4, "review", *pick([*verdicts, ["run"]], n), statuses=["awaiting_review"])
+
+    @move(1)
+    def draft(self, n):
+        if len(self.ledger.tasks()) < 3:
+            self.wf("task", "new", f"Draft {next(self.numbers)}")
+
+    @move(1)
+    def upkeep(self, n):
+        self.wf(*pick([["sync"], ["init"], ["doctor", "--repair"], ["sync", "--fetch-only"]], n))
+
+    @move(1)
+    def allow_a_commit(self, n):
+        if self.here.rev() != self.first and self.is_off_base():
+            self.wf("allow", "--reason", "Made in an editor", "--commit", "HEAD")
 
     @move(3)
     def milestone(self, n):
@@ -246,7 +269,9 @@ class Team:
     @move(1)
     def read(self, n):
         before = self.ledger.seen
-        self.wf(*pick([["status"], ["task", "list", "--all"], ["verify"], ["show"], ["lease", "show"]], n))
+        self.wf(
+            *pick([["status"], ["task", "list"], ["verify"], ["show"], ["lease", "show"], ["log"], ["why", "HEAD"]], n)
+        )
         assert self.ledger.seen == before
 
     # Plain Git
@@ -306,7 +331,8 @@ class Team:
 
     @move(1)
     def push(self, n):
-        assert self.git("push", "-q", "origin", "main"), "5: accepted work cannot be pushed"
+        unaccepted = [task for task in self.ledger.tasks("merged") if not task["acceptance"]]
+        assert self.git("push", "-q", "origin", "main") or unaccepted, "5: accepted work cannot be pushed"
 
     @move(2)
     def change_worktree(self, n):
