@@ -223,7 +223,7 @@ def _goal(task: Task) -> Json:
 def _briefing(task: Task, step: Step) -> Json:
     """All that an agent needs to carry on with a Step, knowing nothing else."""
     about = {"description": step.description if step.repair else _clipped(step.description)} if step.description else {}
-    optional = {"forbidden": task.forbidden, "read": list(task.canonical_files), "answer": task.reason}
+    optional = {"forbidden": task.forbidden, "read": sorted(task.canonical_files), "answer": task.reason}
     return {
         **_goal(task),
         "step": {"id": step.id, "title": step.title, **about, "paths": step.paths, "checks": step.checks},
