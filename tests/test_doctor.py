@@ -2,7 +2,7 @@
 
 import os
 import shutil
-import threading
+import subprocess
 
 import pygit2
 import pytest
@@ -46,9 +46,9 @@ def test_stale_locks_are_removed_and_named(project):
 
 def test_a_lock_that_a_live_git_holds_is_no_fault(project):
     (lock := project.path / ".git/packed-refs.lock").touch()
-    (release := threading.Timer(0.3, lock.unlink)).start()
+    holder = subprocess.Popen(["sh", "-c", 'sleep 0.3; rm "$0"', lock])
     assert project.wf("doctor", "--repair") == {"ok": True, "faults": [], "repaired": []}
-    release.join()
+    assert holder.wait() == 0
 
 
 def test_the_lock_of_an_index_is_reported_but_left(project):

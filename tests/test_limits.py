@@ -51,7 +51,7 @@ def a_huge_record(remote):
 def billions_of_paths(remote):
     entry = f"100644 blob {remote.git('hash-object', '-w', '--stdin')}"
     for _ in range(10):
-        entry = "040000 tree " + remote.git("mktree", stdin="".join(f"{entry}\t{name}\n" for name in range(10)))
+        entry = "040000 tree " + remote.git("mktree", stdin="".join(f"{entry}\tpart{name}\n" for name in range(10)))
     rows = [row for row in remote.git("ls-tree", STATE).splitlines() if not row.endswith("records")]
     records = remote.git("mktree", stdin=remote.git("ls-tree", f"{STATE}:records") + f"\n{entry}\tmore\n")
     swollen = remote.git("mktree", stdin="\n".join([*rows, f"040000 tree {records}\trecords\n"]))
