@@ -111,44 +111,37 @@ def test_a_lost_race_is_retried(project, remote, tmp_path):
     assert titles(remote) == {"Ours", "Theirs"}
 
 
-@pytest.mark.parametrize("seed", [1])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SYNC_SEEDS", "1"))))
 def test_five_clones_with_random_changes_converge_with_nothing_lost(project, remote, seed):
     rng = random.Random(seed)
-    for number in range(2):
-        project.new_task(title=f"Shared {number}")
+    shared = [project.new_task(title=f"Shared {number}")["id"] for number in range(3)]
     project.wf("sync")
     clones = [project, *(member(remote, f"clone{number}") for number in range(4))]
-    written, conflicts = set(), 0
+    created, changes = set(), set()
     for turn in range(60):
-        clone, text, roll = rng.choice(clones), f"<change {turn}>", rng.random()
-        tasks = sorted(clone.wf("task", "list")["tasks"], key=lambda task: task["id"])
-        target = ("--id", rng.choice(tasks[:3])["id"])
-        if roll < 0.4:
-            done = clone.run("sync")
-            assert done.status in (0, 3), done.text
-            continue
-        if roll < 0.55:
-            done = clone.run("task", "new", text)
-        elif roll < 0.65:
-            text, done = (
-                "",
-                clone.run("approve", clone.next(target[1]).get("requiredHumanGate", {}).get("confirmationCode", "x")),
-            )
-        elif roll < 0.75:
-            text, done = "", clone.run("resolve", "--take", rng.choice(["ours", "theirs"]))
+        clone, text, task = rng.choice(clones), f"<change {turn}>", rng.choice(shared)
+        command = rng.choice(["sync"] * 4 + ["new", "plan", "plan", "approve", "approve", "block", "resolve"])
+        if command == "approve":
+            answer = clone.next(task)
+            command, arguments = ("approve", [clone.code(answer)]) if answer["action"] == "approve" else ("sync", [])
         else:
-            done = clone.run("task", "plan", *target, "--plan", "-", stdin=plan(title=text))
-        written |= {text} if done.status == 0 else set()
+            arguments = {
+                "new": [text], "plan": ["--id", task, "--plan", "-"], "block": ["--id", task, "--reason", text],
+                "resolve": ["--id", task, "--take", rng.choice(["ours", "theirs"])], "sync": [],
+            }[command]  # fmt: skip
+        done = clone.run(*["task"] * (command in ("new", "plan", "block")), command, *arguments, stdin=plan(title=text))
+        assert done.status in ((0, 3) if command == "sync" else (0, 1, 3)), done.text
+        if done.status == 0 and command in ("new", "plan", "block"):
+            (created if command == "new" else changes).add(text)
     for clone in clones:
         assert clone.run("sync").status in (0, 3)
     for divergence in json.loads(project.run("sync", "--json").out)["diverged"]:
         project.wf("resolve", "--id", divergence, "--take", rng.choice(["ours", "theirs"]))
     sync_all(*clones)
 
-    history = project.git("log", "-p", "-m", "--format=", STATE, "--", "records")
-    conflicts = sum(record["kind"] == "divergence" for record in records(project))
-    assert conflicts and all(text in history for text in written)
-    assert all(clone.wf("doctor")["ok"] for clone in clones[:2])
+    history = project.git("log", "-p", "-m", "--full-history", "--format=", STATE, "--", "records")
+    assert created <= titles(project) and all(text in history for text in changes)
+    assert any(record["kind"] == "divergence" for record in records(project)) and project.wf("doctor")["ok"]
 
 
 @pytest.mark.parametrize("side", ["ours", "theirs"])
@@ -174,6 +167,21 @@ def test_two_versions_of_a_record_are_kept_until_resolve_and_other_work_goes_on(
     assert project.show(task)["title"] == side and project.next(task)["action"] != "resolve"
     assert {project.show(resolved)[key]["title"] for key in ("inForce", "setAside")} == {"ours", "theirs"}
     assert project.wf("doctor")["ok"] and project.refused("resolve")["code"] == "nothing_to_resolve"
+
+
+def test_two_clones_that_resolve_differently_still_converge(project, remote):
+    task = project.new_task()["id"]
+    project.wf("sync")
+    other = member(remote, "other")
+    project.approve()
+    other.wf("task", "cancel", "--id", task, "--reason", "Not needed")
+    project.wf("sync"), other.wf("sync", status=3), project.wf("sync", status=3)
+    for clone in (project, other):
+        clone.wf("resolve", "--take", "ours")
+
+    sync_all(project, other)
+
+    assert project.show(task)["status"] == "cancelled"
 
 
 def test_a_merge_cannot_be_resolved_away(project, remote):
@@ -251,7 +259,7 @@ def test_a_host_that_takes_only_branches_is_named_and_a_branch_carries_the_state
     assert "only branches here" in error["message"] and "--branch" in error["hint"]
 
     project.wf("sync", "--branch", "workflow-state")
-    other = member(remote, "other", "--branch", "workflow-state")
+    other = member(remote, "other")
     other.wf("task", "new", "Back")
     other.wf("sync"), project.wf("sync")
     assert "Back" in titles(project) and task in other.note(project.rev())

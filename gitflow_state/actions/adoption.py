@@ -58,7 +58,7 @@ def adopt(ctx: Context, commit: str, notes: str | None, event: str, join: bool =
 def set_up(ctx: Context, *, hooks: bool) -> list[str]:
     """Equip a clone that never ran `init`. Returns what is left for a person to do."""
     repo = ctx.repo
-    if local.clone_id(repo) or not repo.top:
+    if local.clone_id(repo) or not repo.top or not setup.is_initialized(repo):
         return []
     if not hooks:
         with locked(repo):

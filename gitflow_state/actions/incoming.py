@@ -75,12 +75,8 @@ class Incoming:
         """A version may give way to one that does not follow it only if a Divergence keeps it."""
         for old in filter(None, (stored(base, new.id) for base in self.bases)):
             if why := succession.rewrite(old, new):
-                kept = (
-                    version
-                    for record in self.records
-                    if isinstance(record, Divergence) and record.record_id == new.id
-                    for version in divergence.versions(record)
-                )
+                keepers = (self.theirs.get(Divergence, name) for name in self.theirs.state.linked("kept", new.id))
+                kept = (version for one in keepers if one.record_id == new.id for version in divergence.versions(one))
                 is_kept = any(version.dump() != new.dump() and not succession.rewrite(old, version) for version in kept)
                 if not (is_kept and new.revision > old.revision and self.may_displace(old, new)):
                     return why

@@ -53,7 +53,7 @@ def _judge_state(repo: Repo, old: str | None, new: str | None) -> str:
 
 
 def _judge_notes(auditor: Auditor, old: str | None, new: str) -> None:
-    if forged := [c for c, _, rank in shared_notes.changed(auditor, old, new) if rank == shared_notes.FORGED]:
+    if forged := [c for c, _, rank in shared_notes.Judge(auditor).changed(old, new) if rank == shared_notes.FORGED]:
         raise Refusal(
             "note_forged",
             "no record bears out the notes on these commits",

@@ -103,6 +103,15 @@ class Remote:
         self.repo.git("update-ref", "--stdin", data=moves.encode())
         return failed
 
+    def find_carrier(self) -> str | None:
+        """The one branch, of those that a clone brought along, that holds workflow state."""
+        if self.branch or not self.is_configured:
+            return None
+        prefix = f"refs/remotes/{self.name}/"
+        refs = self.repo.git("for-each-ref", "--format=%(refname)", prefix).split()
+        found = [ref for ref in refs if self.repo.objects.id(f"{ref}:{layout.record_path(layout.PROJECT_ID)}")]
+        return found[0].removeprefix(prefix) if len(found) == 1 else None
+
     def remember_branch(self) -> None:
         if self.branch and self.branch != self.repo.config(f"workflow.{self._key}.statebranch"):
             self.repo.git("config", "--local", f"workflow.{self._key}.stateBranch", self.branch)

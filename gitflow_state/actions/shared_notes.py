@@ -3,18 +3,19 @@
 import json
 import re
 from collections.abc import Container, Iterator
+from functools import lru_cache
 
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.proofs import Auditor
 from gitflow_state.errors import Broken
-from gitflow_state.git.repo import Repo
+from gitflow_state.git.batch import read_many
 from gitflow_state.guard.layout import NOTES_REF
 from gitflow_state.model.notes import notes_of
 from gitflow_state.store import notes
 from gitflow_state.store.lock import swap
 from gitflow_state.store.objects import Batch, Edits
 from gitflow_state.store.snapshot import Snapshot, parse
-from gitflow_state.values import counted
+from gitflow_state.values import Json, counted
 
 FORGED, EARLIER, CURRENT = range(3)
 
@@ -22,46 +23,64 @@ _MOST_FORGED = 1000
 _LARGEST_NOTE = 1 << 24
 
 
-def standing(auditor: Auditor, commit: str, note: bytes, covered_by: Container[str] = ()) -> int:
-    """Is this the note that a record gives for the commit now, one that it gave earlier, or neither?
-
-    Git can copy a note over a rebase, so a record that covers the commit may have given it for another.
-    """
-    state = auditor.snapshot.state
-    named = re.search(rb"^Record: ([0-9a-f]{40,64})\n\Z", note, re.MULTILINE)
-    try:
-        blob = named[1].decode() if named else ""
-        raw = json.loads((blob and state.repo.objects.read(blob)) or b"")
-        then = parse(raw["id"], raw)
-        now = auditor.snapshot.record(then.id)
-    except (Broken, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return FORGED
-    told = notes_of(then)
-    candidates = told.values() if then.id in covered_by else [told[commit]] if commit in told else []
-    lines = next((lines for lines in candidates if note == notes.text(lines, blob)), None)
-    if lines is None or then.revision > now.revision:
-        return FORGED
-    if lines == notes_of(now).get(commit):
-        return CURRENT
-    return FORGED if (doubt := auditor.doubt(then)) and doubt.forged else EARLIER
+def _named_blob(note: bytes) -> str:
+    found = re.fullmatch(rb"Record: ([0-9a-f]{40,64})\n", note[note.rfind(b"\n", 0, -1) + 1 :])
+    return found[1].decode() if found else ""
 
 
-def note_on(repo: Repo, root: str | None, commit: str) -> bytes | None:
-    found = (repo.objects.read(f"{root}:{path}") for path in notes.possible_paths(commit)) if root else ()
-    return next((note for note in found if note is not None), None)
+class Judge:
+    """Compares notes with the records that they name."""
 
+    def __init__(self, auditor: Auditor) -> None:
+        self._auditor, self._repo = auditor, auditor.snapshot.state.repo
+        self._blobs: dict[str, bytes] = {}
+        self._version = lru_cache(64)(self._read_version)
+        self._told = lru_cache(64)(lambda record_id: notes_of(auditor.snapshot.record(record_id)))
 
-def changed(auditor: Auditor, old: str | None, new: str) -> Iterator[tuple[str, str, int]]:
-    """The commit, blob and standing of each note that is new or different in `new`. It gives up on a flood."""
-    objects, forged = auditor.snapshot.state.repo.objects, 0
-    for path, blob in objects.differences(old and objects.tree_of(old), objects.tree_of(new), 3):
-        if forged == _MOST_FORGED:
-            return
-        if blob:
-            commit, fits = path.replace("/", ""), (objects.size(blob) or 0) < _LARGEST_NOTE
-            rank = standing(auditor, commit, objects.read(blob) or b"") if fits else FORGED
-            forged += rank == FORGED
-            yield commit, blob, rank
+    def _read_version(self, blob: str) -> Json:
+        version: Json = json.loads(self._blobs.get(blob) or (blob and self._repo.objects.read(blob)) or b"")
+        return version
+
+    def notes_on(self, root: str | None, commits: list[str]) -> dict[str, bytes]:
+        """The note of each commit that has one. The records that they name are read along with them."""
+        paths = {path: commit for commit in commits for path in notes.possible_paths(commit)}
+        blobs = {paths[path]: blob for path, blob in self._repo.objects.blobs(root, list(paths)).items() if blob}
+        texts = read_many(self._repo, list({*blobs.values()}))
+        self._blobs = read_many(self._repo, list({*map(_named_blob, texts.values())} - {""}))
+        return {commit: texts.get(blob, b"") for commit, blob in blobs.items()}
+
+    def standing(self, commit: str, note: bytes, covered_by: Container[str] = ()) -> int:
+        """Is this the note that a record gives for the commit now, one that it gave earlier, or neither?
+
+        Git can copy a note over a rebase, so a record that covers the commit may have given it for another.
+        """
+        blob = _named_blob(note)
+        try:
+            raw = self._version(blob)
+            if raw["revision"] > self._auditor.snapshot.record(raw["id"]).revision:
+                return FORGED
+            if (lines := self._told(raw["id"]).get(commit)) and note == notes.text(lines, blob):
+                return CURRENT
+            then = parse(raw["id"], raw)
+            told = notes_of(then)
+            doubt = self._auditor.doubt(then)
+        except (Broken, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return FORGED
+        candidates = told.values() if then.id in covered_by else [told[commit]] if commit in told else []
+        was_given = any(note == notes.text(lines, blob) for lines in candidates)
+        return EARLIER if was_given and not (doubt and doubt.forged) else FORGED
+
+    def changed(self, old: str | None, new: str) -> Iterator[tuple[str, str, int]]:
+        """The commit, blob and standing of each note that is new or different in `new`. It gives up on a flood."""
+        objects, forged = self._repo.objects, 0
+        for path, blob in objects.differences(old and objects.tree_of(old), objects.tree_of(new), 3):
+            if forged == _MOST_FORGED:
+                return
+            if blob:
+                commit, fits = path.replace("/", ""), (objects.size(blob) or 0) < _LARGEST_NOTE
+                rank = self.standing(commit, objects.read(blob) or b"") if fits else FORGED
+                forged += rank == FORGED
+                yield commit, blob, rank
 
 
 def merge(ctx: Context, theirs: str) -> list[str]:
@@ -70,13 +89,13 @@ def merge(ctx: Context, theirs: str) -> list[str]:
     ours = repo.objects.id(NOTES_REF)
     if not repo.objects.id(theirs + "^{commit}") or (ours and repo.is_ancestor(theirs, ours)):
         return []
-    auditor = Auditor(Snapshot(ctx.state()))
+    judge = Judge(Auditor(Snapshot(ctx.state())))
     edits: Edits = {}
     forged = 0
-    for commit, blob, rank in changed(auditor, ours, theirs):
-        own = note_on(repo, ours, commit) if rank == EARLIER else None
+    for commit, blob, rank in judge.changed(ours, theirs):
+        own = judge.notes_on(ours, [commit]).get(commit) if rank == EARLIER else None
         forged += rank == FORGED
-        if rank == CURRENT or (rank == EARLIER and (own is None or standing(auditor, commit, own) < CURRENT)):
+        if rank == CURRENT or (rank == EARLIER and (own is None or judge.standing(commit, own) < CURRENT)):
             flat, fanned, deep = notes.possible_paths(commit)
             edits |= {flat: None, deep: None, fanned: blob}
     batch = Batch(repo)
@@ -90,9 +109,9 @@ def merge(ctx: Context, theirs: str) -> list[str]:
 
 def drop_foreign(ctx: Context) -> None:
     """Remove the notes of a state that was replaced, which would read as forged. Hold the lock."""
-    repo, auditor = ctx.repo, Auditor(Snapshot(ctx.state()))
+    repo, judge = ctx.repo, Judge(Auditor(Snapshot(ctx.state())))
     if ours := repo.objects.id(NOTES_REF):
-        stale = [commit for commit, _, rank in changed(auditor, None, ours) if rank == FORGED]
+        stale = [commit for commit, _, rank in judge.changed(None, ours) if rank == FORGED]
         batch = Batch(repo)
         edits: Edits = {path: None for commit in stale for path in notes.possible_paths(commit)}
         tree = batch.tree(repo.objects.tree_of(ours), edits) or repo.git("mktree")

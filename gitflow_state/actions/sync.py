@@ -28,8 +28,11 @@ def sync(
     """Fetch, validate, merge, look for landings, and push. In a fresh clone it is the whole set-up."""
     pinned = policy.read_approvers(approvers) if approvers else None
     with adoption.with_actor(ctx) as named:
-        report = exchange(named, Remote(named.repo, remote, branch), fetch_only=fetch_only, join=join)
-        report["setUp"] = adoption.set_up(named, hooks=not fetch_only)
+        try:
+            report = exchange(named, Remote(named.repo, remote, branch), fetch_only=fetch_only, join=join)
+        finally:  # a clone that may fetch, but not push, is set up too
+            left = adoption.set_up(named, hooks=not fetch_only)
+        report["setUp"] = left
         if pinned:
             local.pin(named.repo, pinned)
             state = named.state()
@@ -45,6 +48,8 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
         raise BadInput("branch_taken", f"{remote.branch} is a branch of your own", hint="try --branch workflow-state")
     branches = [base] if base and remote.is_configured else []
     seen = remote.look(*branches)
+    if base is None and remote.state_ref not in seen and (carrier := remote.find_carrier()):
+        return exchange(ctx, Remote(repo, remote.name, carrier), fetch_only=fetch_only, join=join)
     for attempt in range(_MOST_TRIES):
         theirs, notes = remote.fetch(seen)
         ours = repo.objects.id(layout.STATE_REF)
@@ -57,7 +62,7 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
                 f"neither this clone nor {remote.label} has workflow state",
                 hint="run `git workflow init`; if your team keeps the state on a branch, add --branch NAME",
             )
-        _recognise_landings(ctx, remote, report)
+        _recognise_landings(ctx, remote, report, has_base=bool(branches))
         failed = {} if fetch_only else _push(ctx, remote, theirs, notes, report)
         if failed:
             earlier, seen = seen, remote.look(*branches)
@@ -105,12 +110,15 @@ def _refused(remote: Remote, why: str) -> Refusal:
     )
 
 
-def _recognise_landings(ctx: Context, remote: Remote, report: Json) -> None:
+def _recognise_landings(ctx: Context, remote: Remote, report: Json, *, has_base: bool) -> None:
+    """`has_base`: has the remote's base just been fetched?"""
     state = ctx.state()
     accepted = [name for name in state.linked("started") if (state.entry(name) or {}).get("status") == "accepted"]
     base = state.settings["base"]
-    home = home_ref(ctx.repo, base)
-    if accepted and home and home != f"refs/remotes/{remote.name}/{base}":
+    home = home_ref(ctx.repo, base) or (
+        f"refs/remotes/origin/{base}" if remote.name == "origin" and not has_base else None
+    )
+    if accepted and home and not (has_base and home == f"refs/remotes/{remote.name}/{base}"):
         result = remotes.fetch(ctx.repo, home.split("/")[2], {f"refs/heads/{base}": home})
         report["warnings"] += [] if result.ok else [f"could not fetch the home base: {result.complaint}"]
     for task_id in accepted:

@@ -1,20 +1,47 @@
 """`verify`: what covers each commit of a range, and with what proof."""
 
+from collections.abc import Iterator
+from functools import cache
+
 from gitflow_state.actions import policy, shared_notes
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.proofs import Auditor
 from gitflow_state.actions.revisions import parse_range
 from gitflow_state.errors import BadInput, Broken
 from gitflow_state.git import changes
+from gitflow_state.git.batch import read_many
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import layout, local
 from gitflow_state.guard.commits import home_tip
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover, Coverage, baseline
+from gitflow_state.guard.state import State
 from gitflow_state.model.base import PROOFS
 from gitflow_state.rules import audit
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
+
+
+class _Remembering(State):
+    """Reads each record once, and many in one request."""
+
+    def __init__(self, repo: Repo, commit: str) -> None:
+        self._read: dict[str, bytes] = {}
+        self._records: dict[str, Json] = {}
+        super().__init__(repo, commit)
+
+    def read_ahead(self, ids: set[str]) -> None:
+        paths = [layout.record_path(name) for name in ids if name.replace("-", "").isalnum() and len(name) > 1]
+        found = read_many(self.repo, [f"{self.tree}:{path}" for path in paths])
+        self._read = {name.partition(":")[2]: data for name, data in found.items()}
+
+    def read(self, path: str) -> bytes | None:
+        return self._read.pop(path, None) or super().read(path)
+
+    def record(self, record_id: str) -> Json:
+        if record_id not in self._records:
+            self._records[record_id] = super().record(record_id)
+        return self._records[record_id]
 
 
 def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False, approvers: str | None = None) -> Json:
@@ -22,16 +49,16 @@ def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False
 
     `approvers` is an allowed-signers file from outside the state. With it, only those keys' signatures count.
     """
-    state, repo = ctx.state(), ctx.repo
+    state, repo = _Remembering(ctx.repo, ctx.state().commit), ctx.repo
     auditor = Auditor(Snapshot(state), policy.read_approvers(approvers) if approvers else None)
     fault = auditor.project_fault or auditor.settings_fault()
     commits, warnings = _commits(auditor, commit_range)
+    state.read_ahead({name for commit in commits for name in state.linked("commit", commit.id)})
     if fault:
         covers = {commit.id: Cover(UNCOVERED, "the policy is not believed") for commit in commits}
     else:
         covers = Coverage(state, commits, auditor.distrust, None if commit_range else repo.branch).covers
-    notes = repo.objects.id(layout.NOTES_REF)
-    rows = [_row(auditor, commit, covers[commit.id], ACCEPTED if accepted else STARTED, notes) for commit in commits]
+    rows = list(_rows(auditor, commits, covers, ACCEPTED if accepted else STARTED))
     ok = not fault and all(row["covered"] for row in rows)
     _require_depth(repo, commits, ok)
     return {
@@ -64,20 +91,23 @@ def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], 
     return changes.commits(repo, tips, excluded), warnings
 
 
-def _row(auditor: Auditor, commit: Commit, cover: Cover, least: int, notes: str | None) -> Json:
-    snapshot, covered, reason = auditor.snapshot, cover.level >= least, cover.reason
-    note = shared_notes.note_on(snapshot.state.repo, notes, commit.id)
-    if note is not None and shared_notes.standing(auditor, commit.id, note, cover.records) == shared_notes.FORGED:
-        covered, reason = False, f"no record bears out its note, which is forged or edited; besides that, {reason}"
-    proofs = [yes.proof for name in cover.records for yes in audit.approvals(snapshot.record(name), snapshot)]
-    return {
-        "commit": commit.id,
-        "subject": commit.subject,
-        "covered": covered,
-        "reason": reason,
-        "proof": min(proofs, key=PROOFS.index, default=None),
-        "records": cover.records,
-    }
+def _rows(auditor: Auditor, commits: list[Commit], covers: dict[str, Cover], least: int) -> Iterator[Json]:
+    snapshot, judge = auditor.snapshot, shared_notes.Judge(auditor)
+    notes = judge.notes_on(snapshot.state.repo.objects.id(layout.NOTES_REF), [commit.id for commit in commits])
+    proofs = cache(lambda name: [yes.proof for yes in audit.approvals(snapshot.record(name), snapshot)])
+    for commit in commits:
+        cover = covers[commit.id]
+        covered, reason = cover.level >= least, cover.reason
+        if commit.id in notes and judge.standing(commit.id, notes[commit.id], cover.records) == shared_notes.FORGED:
+            covered, reason = False, f"no record bears out its note, which is forged or edited; besides that, {reason}"
+        yield {
+            "commit": commit.id,
+            "subject": commit.subject,
+            "covered": covered,
+            "reason": reason,
+            "proof": min((proof for name in cover.records for proof in proofs(name)), key=PROOFS.index, default=None),
+            "records": cover.records,
+        }
 
 
 def _require_depth(repo: Repo, commits: list[Commit], ok: bool) -> None:

@@ -70,7 +70,8 @@ def _shown(value: object) -> str:
 
 
 def links(record: Divergence) -> list[answers.Link]:
-    return [("diverged", record.record_id), ("unresolved", "")] if record.status == "open" else []
+    waiting = [("diverged", record.record_id), ("unresolved", "")] if record.status == "open" else []
+    return [("kept", record.record_id), *waiting]
 
 
 def entry(record: Divergence, world: World) -> Json | None:
