@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -141,6 +142,9 @@ def test_an_answer_that_is_whole_so_far_waits_for_its_writer(project):
     with file.open("w") as writer:
         print(RUSSIAN, file=writer, flush=True)
         assert "being written" in project.refused("review", "wait", "--timeout", "0")["message"]
+        if sys.platform == "linux":  # however long its writer pauses
+            os.utime(file, (time.time() - 10,) * 2)
+            assert "being written" in project.refused("review", "wait", "--timeout", "0")["message"]
     file.write_text(f"Looks fine to me.\n{END_MARK}")
     assert project.refused("review", "wait")["code"] == "review_unverified"
 

@@ -7,7 +7,8 @@ import jsonschema
 import pytest
 from scripted import Script, is_gone, needs_bubblewrap, until, with_program, without_sandbox
 
-from gitflow_state.agents import runners
+from gitflow_state.agents import runners, sandbox
+from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import PERSONAS, Contract, schema_for
 from gitflow_state.rules.review_panel import opinion
 
@@ -175,3 +176,14 @@ def test_every_flag_is_in_the_installed_programs_help(host, tmp_path):
         line = runners.command_line(host, envelope, str(tmp_path), read_only=read_only)
         words = [word for word in line if re.fullmatch(r"[\w-]+", word) and word != "none"]
         assert [word for word in words if word not in known] == []
+
+
+@needs_bubblewrap
+@pytest.mark.skipif(not shutil.which("codex"), reason="codex is not installed")
+def test_codex_own_sandbox_denies_the_probe_where_ours_cannot_start(plain, monkeypatch):
+    with_program(
+        plain, "bwrap", f'[ "$1 $4" = "--ro-bind --dev" ] && exit 1; exec {shutil.which("bwrap")} "$@"', monkeypatch
+    )
+    with Repo(plain.path) as repo:
+        found = sandbox.find(repo, "codex")
+    assert (found.name, found.leak) == ("Codex's read-only sandbox", None)
