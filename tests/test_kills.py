@@ -122,8 +122,9 @@ def first_sync(project):
 
 
 SCENES = [
-    init, task_new, authorize, reject, step_start, step_start_aside, step_complete, step_pause, review, accept, cancel,
-    allow, policy, refresh, merge, merge_on_a_moved_base, milestone_authorize, milestone_validate, sync, first_sync,
+    merge, merge_on_a_moved_base, sync, first_sync, accept, step_complete, review, refresh, allow, policy, cancel,
+    step_pause, milestone_authorize, milestone_validate, init, task_new, authorize, reject, step_start,
+    step_start_aside,
 ]  # fmt: skip
 QUICK = [init, step_start, accept, merge_on_a_moved_base, sync]
 
