@@ -70,6 +70,8 @@ def test_a_damaged_export_names_the_cause_and_changes_nothing(project, tmp_path)
         for clone in (fresh, project):
             assert cause in clone.refused("state", "import", tmp_path / "bad", status=2)["message"]
     assert fresh.refused("state", "import", tmp_path / "absent", status=2)["code"] == "file_unreadable"
+    for place in (tmp_path, tmp_path / "no/folder"):
+        assert project.refused("state", "export", place, status=2)["code"] == "file_unwritable"
     assert fresh.git("for-each-ref", "refs/workflow", "refs/notes") == ""
 
 

@@ -338,6 +338,13 @@ def test_an_agenda_that_is_only_worded_differently_is_not_pushed_back_and_forth(
     assert not member(remote, "other").wf("sync")["pushed"] and remote.rev(STATE) == project.rev(STATE)
 
 
+def test_clones_settle_on_one_spelling_of_a_record(project, remote):
+    other = member(remote, "other")
+    edit(project, project.wf("task", "new", "Plain")["id"], lambda task: task.update(reason="ends in a space "))
+    sync_all(project, other)
+    assert not project.wf("sync")["pushed"] and not other.wf("sync")["pushed"]
+
+
 def test_fetched_state_that_rewrites_history_or_smuggles_a_command_is_refused_whole(project, remote):
     merged, waiting, running = project.merged(), project.new_task()["id"], project.started()
     project.wf("sync")

@@ -29,8 +29,13 @@ def snapshot(ctx: Context, output: str | None = None) -> Json:
 
 
 def _save(path: str, data: bytes) -> None:
+    """An earlier file is replaced whole or not at all. A link, a pipe or a device is written through."""
+    file = Path(path).absolute()
     try:
-        local.write(os.path.abspath(path), data)
+        if file.is_file() and not file.is_symlink():
+            local.write(str(file), data, file.stat().st_mode & 0o777)
+        else:
+            file.write_bytes(data)
     except OSError as error:
         raise BadInput("file_unwritable", f"cannot write {path}: {error.strerror}", hint="name another file") from None
 
@@ -44,8 +49,6 @@ def bundle(ctx: Context) -> bytes:
 
 def export(ctx: Context, path: str) -> Json:
     state = ctx.state()
-    if os.path.isdir(path):
-        raise BadInput("file_unwritable", f"{path} is a folder", hint="name a file, such as state.bundle")
     _save(path, data := bundle(ctx))
     return {"file": path, "bytes": len(data), "commit": state.commit, "projectId": state.settings["projectId"]}
 

@@ -13,7 +13,6 @@ from gitflow_state.model.divergence import Divergence
 from gitflow_state.model.project import Project
 from gitflow_state.rules import audit, divergence, succession
 from gitflow_state.store.snapshot import Snapshot
-from gitflow_state.values import canonical
 
 
 def rejected(*faults: str) -> Refusal:
@@ -110,8 +109,8 @@ def examine(theirs: State, bases: list[State], *, thorough: bool) -> Incoming:
             if blob is None or path != layout.record_path(record_id):
                 raise rejected(f"{path} was {'deleted' if blob is None else 'put in the wrong place'}")
             record = snapshot.record(record_id)
-            if record.project_id != snapshot.project.project_id or canonical(record.dump()) != theirs.read(path):
-                raise rejected(f"{record_id} belongs to another project, or was not written by git workflow")
+            if record.project_id != snapshot.project.project_id:
+                raise rejected(f"{record_id} belongs to another project")
             found.records.append(record)
         for path, blob in _files(bases, theirs, "blobs", 2):
             if blob is None or path != f"blobs/{blob[:2]}/{blob[2:]}" or repo.objects.id(blob + "^{blob}") != blob:

@@ -72,7 +72,7 @@ def judge_push(
             "unaccepted_commit" if to_base else "uncovered_commit",
             f"{counted(len(faults), 'commit')} may not go to {ref}",
             lines=faults[:20],
-            hint="finish the Task (`git workflow next`), or have a person run `git workflow allow --commit RANGE`"
-            + ("; then run `git workflow sync`" if distrust else ""),
+            hint=("run `git workflow sync` first; if that is done, " if distrust else "")
+            + "finish the Task (`git workflow next`), or have a person run `git workflow allow --commit RANGE`",
         )
     return any(cover.records for cover in coverage.covers.values())

@@ -55,7 +55,7 @@ def _binds_what_it_shows(record: Record, kind: str, binds: Json, world: World) -
         if record.approval is None:
             wanted |= {"projectHash": world.project.foundation_hash(), "policyHash": world.project.policy.hash()}
         return kind == "knowledge_map_approval" and binds == wanted
-    return kind == "spec_approval"
+    return isinstance(record, Task) and kind == "spec_approval" and binds == {"briefHash": record.brief_hash()}
 
 
 def inconsistency(record: Record, world: World) -> str | None:

@@ -6,7 +6,7 @@ from gitflow_state.guard.state import State
 from gitflow_state.model.base import Record
 from gitflow_state.store.objects import Batch
 from gitflow_state.store.transaction import Transaction
-from gitflow_state.values import Json
+from gitflow_state.values import Json, canonical
 
 
 class Merge(Transaction):
@@ -31,7 +31,8 @@ class Merge(Transaction):
             return super().stamp(record)
         if record.dump() != taken:
             record.revision, record.updated_at = taken["revision"] + 1, self.now
-        return record.dump() != self._before.get(record.id)
+        # By bytes, so that clones agree on one spelling of a record that validation tidies.
+        return self._state is None or self._state.read(layout.record_path(record.id)) != canonical(record.dump())
 
     def commit(self) -> None:
         self._write(self._settle())
