@@ -95,6 +95,14 @@ def test_two_tasks_that_change_one_file_are_guarded_merged_and_verified(tmp_path
     assert project.try_git("fsck", "--no-dangling").status == 0
 
 
+def test_reftables_one_lock_is_cleared_only_after_a_kill_or_on_request(tmp_path):
+    project = KINDS["reftable"](tmp_path).init()
+    (lock := project.path / ".git/reftable/tables.list.lock").touch()
+    os.utime(lock, (0, 0))
+    assert "doctor --repair" in project.refused("task", "new", "Blocked", status=4)["hint"] and lock.exists()
+    assert project.wf("doctor", "--repair")["repaired"] and project.new_task()["revision"] == 1
+
+
 def test_odd_file_names_are_judged_recorded_and_shown(plain):
     plain.commit({f"docs/{ODD}/architecture.md": "1\n", f"docs/adr/{ODD}.md": "1\n"})
     task = plain.init().started()

@@ -12,11 +12,6 @@ from gitflow_state.git.repo import Repo
 STALE_SECONDS = 3
 
 
-def of_refs(repo: Repo, *refs: str) -> list[Path]:
-    """The files that would lock these refs. Reftable has one for all."""
-    return [Path(repo.common_dir, f"{name}.lock") for name in (*refs, "reftable/tables.list")]
-
-
 def present(repo: Repo) -> list[Path]:
     """The locks on refs, on the configuration and on each worktree's index."""
     names = ("HEAD", "ORIG_HEAD", "AUTO_MERGE", "index", "reftable/*")

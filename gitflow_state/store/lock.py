@@ -5,6 +5,7 @@ import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from gitflow_state.errors import Broken, Conflict
 from gitflow_state.git import locks
@@ -62,19 +63,38 @@ def swap(
     # Git moves the refs in this order, so neither notes nor backup tell of a state that was not published.
     updates |= {BACKUP_REF: new} if ref == STATE_REF else {}
     request = os.fsencode("start\n" + "".join(f"update {name} {ids}\n" for name, ids in updates.items()) + "commit\n")
-    for _ in range(_ATTEMPTS):
-        result = repo.run(*DURABLE, "update-ref", "--create-reflog", "-m", why, "--stdin", data=request)
-        if result.ok or repo.objects.id(ref) == new:
-            return
-        if moved := [name for name, (_, before) in moves.items() if repo.objects.id(name) != before]:
-            raise Conflict(
-                "state_moved", f"something else moved {moved[0]}; nothing was written", hint="run the command again"
-            )
-        # No other writer of ours is alive, so a lock that `git gc` does not soon give up is a killed one's.
-        for path in locks.stale(locks.of_refs(repo, *updates)):
-            path.unlink(missing_ok=True)
+    mark = Path(local.path(repo, "swapping"))
+    was_killed = mark.exists()
+    mark.touch()
+    try:
+        for _ in range(_ATTEMPTS):
+            result = repo.run(*DURABLE, "update-ref", "--create-reflog", "-m", why, "--stdin", data=request)
+            if result.ok or repo.objects.id(ref) == new:
+                return
+            if moved := [name for name, (_, before) in moves.items() if repo.objects.id(name) != before]:
+                raise Conflict(
+                    "state_moved", f"something else moved {moved[0]}; nothing was written", hint="run the command again"
+                )
+            was_killed |= result.status < 0
+            if not _clear_locks(repo, list(updates), was_killed):
+                break
+    finally:
+        mark.unlink(missing_ok=True)
     raise Broken(
         "ref_not_written",
         f"cannot update {ref}: {result.complaint}",
-        hint="check that the disk has room, then run the command again; `git workflow doctor` looks for other causes",
+        hint="check that the disk has room, and try again; `git workflow doctor --repair` clears stale locks",
     )
+
+
+def _clear_locks(repo: Repo, refs: list[str], was_killed: bool) -> bool:
+    """No other writer of ours is alive, so a lock that `git gc` does not soon give up is a killed one's.
+
+    Reftable has one lock for all refs, which may be a slow Git's unless ours was killed. Returns False if it stays.
+    """
+    shared = Path(repo.common_dir, "reftable/tables.list.lock")
+    for path in locks.stale([*(Path(repo.common_dir, f"{ref}.lock") for ref in refs), shared]):
+        if path == shared and not was_killed:
+            return False
+        path.unlink(missing_ok=True)
+    return True
