@@ -76,3 +76,13 @@ def test_a_conflict_in_a_pull_is_resolved_under_an_exception(project):
 def test_allow_needs_something_to_allow(project):
     assert project.refused("allow", "--reason", "x")["code"] == "nothing_staged"
     assert project.refused("allow", "--reason", "x", "--commit", "nowhere", status=2)["code"] == "unknown_revision"
+
+
+def test_an_allowed_commit_can_be_reworded_and_squashed_into_a_step_s_work(project):
+    fix(project, 1)
+    project.git("commit", "-q", "--amend", "-m", "Better words")
+    project.started("src/**")
+    project.commit({"src/a": "a"}), fix(project, 9)
+    project.git("reset", "-q", "--soft", "main"), project.git("commit", "-qm", "Both")
+    project.follow()
+    assert project.wf("verify", "--accepted")["ok"]

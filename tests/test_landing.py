@@ -125,3 +125,57 @@ def test_in_the_middle_of_a_rebase_next_says_to_finish_it(project):
     assert (project.next()["action"], project.next()["command"]) == ("resolve", ["git", "rebase", "--continue"])
     project.stage({"src/app.py": "both\n"}), project.git("rebase", "--continue")
     assert project.follow()[-1]["action"] == "idle"
+
+
+def test_work_that_was_reset_away_is_not_merged_as_if_it_were_there(project):
+    project.started({"paths": ["src/**"], "checks": ["true"]}, "lib/**")
+    project.commit({"src/a": "a"}), project.wf("step", "complete"), project.wf("step", "start")
+    project.git("reset", "-q", "--hard", "main"), project.commit({"lib/a": "a"})
+    assert project.wf("step", "complete", status=1)["error"]["code"] == "work_lost"
+    gate = project.follow(until=["approve"])[-1]["requiredHumanGate"]
+    assert "Completed, but no change of it is left: Step S1" in gate["shows"]
+
+
+def test_the_checks_of_a_rewritten_step_run_again_at_the_end(project):
+    project.started({"paths": ["src/**"], "checks": ["grep -q good src/a"]}, "lib/**")
+    project.commit({"src/a": "good"}), project.wf("step", "complete"), project.wf("step", "start")
+    project.git("reset", "-q", "--hard", "main"), project.commit({"src/a": "bad", "lib/a": "a"}, hooks=False)
+    assert project.wf("step", "complete", status=1)["next"]["step"]["id"] == "R1"
+
+
+def test_a_clone_without_a_task_s_commits_waits_for_them(project):
+    remote = project.add_remote()
+    task = project.started("src/**", "lib/**")
+    project.commit({"src/a": "a"}), project.wf("step", "complete"), project.wf("sync")
+    other = remote.clone("other")
+    other.wf("sync")
+    assert "lacks the commits" in other.follow(record=task)[-1]["why"]
+    project.git("push", "-q", "origin", "HEAD"), other.git("fetch", "-q")
+    other.follow(lambda answer: {"lib/a": "a"}, record=task)
+    assert other.git("show", "main:src/a") == "a"
+
+
+def test_another_task_s_rebased_work_is_not_taken_for_this_one_s(project):
+    teammate = project.add_remote().clone("teammate")
+    teammate.commit({"theirs": "x\n"}), teammate.git("push", "-q")
+    project.merged()
+    task = project.started("lib/**", title="Second")
+    project.commit({"lib/a": "a"})
+    for command in ("switch -q main", "pull -q --rebase", "switch -q -", "rebase -q main"):
+        project.git(*command.split())
+    assert [a["action"] for a in project.follow()] == ["work", "review", "approve", "merge", "idle"]
+    assert project.show(task)["result"]["files"] == 1
+    project.git("push", "-q")
+
+
+def test_merging_again_says_so_if_the_base_has_lost_the_landing(project):
+    task = project.merged()
+    project.git("reset", "-q", "--hard", "HEAD^")
+    assert project.refused("task", "merge", "--id", task)["code"] == "landing_missing"
+
+
+def test_why_finds_a_squash_while_the_accepted_commits_still_exist(project):
+    task = project.accepted()
+    project.git("switch", "-q", "main"), project.git("merge", "-q", "--squash", "-")
+    project.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "Squashed"), project.wf("refresh")
+    assert project.wf("why", "HEAD")["task"]["id"] == task

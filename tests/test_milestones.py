@@ -126,7 +126,7 @@ def test_cancelling_reverses_nothing_and_history_shadows_nothing(project):
 def test_a_waived_dependency_is_dropped_by_unblock(project):
     first = project.new_task("a")["id"]
     second = project.new_task("b", dependsOn=[first])["id"]
-    project.approve(project.wf("milestone", "new", "Release", "--task", first, "--task", second))
+    project.approve(project.wf("milestone", "new", "Release", "--task", first, second))
     project.approve(project.wf("milestone", "amend", "--waive", first, "--reason", "Not needed"))
     assert project.next()["action"] == "unblock"
     project.wf("task", "unblock", "--id", second)

@@ -2,7 +2,7 @@ import os
 import time
 
 import pytest
-from harness import plan
+from harness import Checkout, plan
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from harness import plan
         (plan({"id": "A", "paths": ["a"]}, {"id": "A", "paths": ["b"]}), "used twice"),
         (plan(dependsOn=["ZZZZZZZZ"]), "ZZZZZZZZ"),
         (plan(knowledgeTargets=["README.md"]), "no Step's paths allow"),
-        ([], "should be an object"),
+        ([], "is not a Plan"),
         ('{"title": ', "line 1"),
     ],
 )
@@ -186,3 +186,9 @@ def test_a_stale_revision_and_bad_usage_have_their_exit_codes(project):
     assert project.refused("task", "cancel", "--colour", status=2)["code"] == "usage"
     assert project.refused("step", "start")["code"] == "not_authorized"
     assert project.wf("task", "cancel", "--expected-revision", "1")["revision"] == 2
+
+
+def test_a_path_meant_from_a_subdirectory_is_not_taken_from_the_top(project):
+    below = Checkout(project.path / "src")
+    assert "src/app.py" in below.refused("task", "new", "Fix", "--path", "app.py", status=2)["message"]
+    below.wf("task", "new", "Fix", "--path", "src/app.py")

@@ -14,6 +14,7 @@ from gitflow_state.guard.commit import is_ungoverned
 from gitflow_state.guard.commits import base_tip, own_commits
 from gitflow_state.guard.state import State
 from gitflow_state.model.task import Task
+from gitflow_state.rules.task_agenda import FETCH_IT
 from gitflow_state.values import short_id
 
 
@@ -109,8 +110,8 @@ def recover(ctx: Context, state: State, task: Task) -> None:
                 return
     pushed = repo.git("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{lost}").split()
     newer = [commit for commit in pushed if repo.is_ancestor(task.work.head, commit)]
-    known = (
-        commit for commit in (*newer, task.work.head, *pushed, base_tip(state)) if commit and repo.objects.id(commit)
-    )
-    start = next(known, None) or starting_point(state, task)
+    fresh = None if task.work.commits else base_tip(state)
+    start = next((c for c in (*newer, task.work.head, *pushed, fresh) if c and repo.objects.id(c)), None)
+    if start is None:
+        raise Refusal("branch_missing", f"this clone lacks the commits of {lost}", hint=FETCH_IT)
     repo.git("branch", "--no-track", lost, start)

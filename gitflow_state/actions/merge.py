@@ -20,6 +20,8 @@ _MOST_ROUNDS = 20  # other Tasks may land while this one's checks run
 def merge(ctx: Context, task_id: str | None = None) -> Json:
     """Merge a moved base in, rerun the checks, and land. Running it again finishes an interrupted one."""
     task = ctx.task(ctx.snapshot(), task_id, "accepted")
+    if task.status == "merged":
+        _require_still_landed(ctx.state(), task)
     for _ in range(_MOST_ROUNDS):
         if landed.recognise(ctx, task.id):
             continue
@@ -37,6 +39,18 @@ def merge(ctx: Context, task_id: str | None = None) -> Json:
             )
         _advance(ctx, snapshot.state, task)
     raise Conflict("base_moving", "the base kept moving while the checks ran", hint="run the command again")
+
+
+def _require_still_landed(state: State, task: Task) -> None:
+    assert task.landing
+    repo, commit = state.repo, task.landing.commit
+    bases = filter(None, (repo.tip(state.settings["base"]), home_tip(state)))
+    if not any(repo.is_ancestor(commit, base) or landed.find(state, task, base, "") for base in bases):
+        raise Refusal(
+            "landing_missing",
+            f"{task.id} landed as {commit[:12]}, which {state.settings['base']} does not have",
+            hint=f"pull it, or bring it back with `git merge {commit[:12]}` on the base",
+        )
 
 
 def _advance(ctx: Context, state: State, seen: Task) -> None:

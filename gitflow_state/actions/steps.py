@@ -156,9 +156,13 @@ def complete(
     unchanged = _unchanged_targets(seen, measured) if is_last else None
     if unchanged and all(any_match(step.paths, path) for path in unchanged.lines):
         raise unchanged
-    evidence, failure = checks.gather(ctx, step.checks + seen.verify * is_last, seen.all_paths(), seconds)
+    commands = step.checks + (_closing_checks(state, seen, head) if is_last else [])
+    evidence, failure = checks.gather(ctx, commands, seen.all_paths(), seconds)
     if failure and evidence.checks[-1].command in step.checks:
         raise failure
+    lost = work.lost_steps(seen, measured.commits)
+    if lost and is_last and not step.repair:
+        failure = Refusal("work_lost", f"the branch no longer has the work of Step {listed(lost)}", hint="")
     failure = failure or unchanged
     claimed = {commit for other in seen.steps if other.evidence for commit in other.evidence.commits}
     evidence.commits = [c.id for c in reversed(measured.commits) if c.id not in claimed and _is_for(step, c)]
@@ -166,12 +170,19 @@ def complete(
         task = ctx.unchanged(tx, seen)
         if evidence.commit != head or repo.tip(seen.branch) != head:
             raise Refusal("head_moved", "the branch moved while the checks ran", hint="run the command again")
+        task.lost_steps = lost
         rules.complete(
             task, rules.running(task, step.id), measured.work, evidence, failure.message if failure else None
         )
     if failure:
         raise now_in_repair(ctx, task.id, failure)
     return ctx.outcome(task.id, step=step.id, checks=[run.dump() for run in evidence.checks])
+
+
+def _closing_checks(state: State, task: Task, head: str) -> list[str]:
+    """`verify`, and the checks of each Step whose evidence is for a commit that the branch no longer has."""
+    rewritten = [s for s in task.steps if s.evidence and not state.repo.is_ancestor(s.evidence.commit, head)]
+    return [check for step in rewritten for check in step.checks] + task.verify
 
 
 def now_in_repair(ctx: Context, task_id: str, failure: Refusal) -> Refusal:

@@ -7,6 +7,8 @@ from gitflow_state.git import changes
 from gitflow_state.git.changes import Changes, Commit
 from gitflow_state.guard.commits import how_to_drop, own_commits, uncovered
 from gitflow_state.guard.coverage import change_hashes
+from gitflow_state.guard.local_base import vouched_base
+from gitflow_state.guard.patterns import any_match
 from gitflow_state.guard.scope import fault_lines, started_permit
 from gitflow_state.guard.state import State
 from gitflow_state.model.task import FileStat, Task, Work
@@ -40,6 +42,7 @@ def fork_point(state: State, commits: list[Commit], tip: str, newest_base: str) 
 
 def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
     repo = state.repo
+    bases = [*bases, *vouched_base(state, task.id, tip, bases)]
     commits = own_commits(state, task.id, tip, bases)
     base = fork_point(state, commits, tip, bases[-1])
     net = changes.between(repo, base, tip)
@@ -56,6 +59,12 @@ def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
         }
     )  # fmt: skip
     return Measured(work, commits, net)
+
+
+def lost_steps(task: Task, commits: list[Commit]) -> list[str]:
+    """The completed Steps whose work a reset or a rebase has taken off the branch."""
+    touched = {path for commit in commits for path in commit.changes}
+    return [s.id for s in task.planned_steps if s.evidence and not any(any_match(s.paths, path) for path in touched)]
 
 
 def objection(state: State, task: Task, commits: list[Commit]) -> Refusal | None:

@@ -30,10 +30,17 @@ def judge_staged(state: State) -> None:
     staged = changes.staged(repo)
     if not staged and os.path.exists(f"{repo.git_dir}/MERGE_HEAD"):
         return
-    if refusal := objection(state, state.branch_entry(repo.branch), staged):
+    entry = state.branch_entry(repo.branch)
+    if objection(state, entry, staged):
         from gitflow_state.guard.exceptions import Exceptions
 
-        if Exceptions(state).cover(staged, head) is None:
+        if not staged and head:  # an amend of the message alone shows no change, so look at the commit itself
+            [last] = changes.commits(repo, [head], repo.git("rev-parse", f"{head}^@").split())
+            if Exceptions(state).cover(last.changes, [*last.parents, None][0], head) is not None:
+                return
+        exceptions = Exceptions(state)
+        rest = [path for path in staged if exceptions.cover({path: staged[path]}, head) is None]
+        if (rest or not staged) and (refusal := objection(state, entry, rest)):
             raise refusal
 
 

@@ -10,6 +10,10 @@ from gitflow_state.guard import local
 from gitflow_state.guard.state import State
 from gitflow_state.values import Json, listed
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.git.changes import Commit
+
 
 def _commit(state: State, branch: str | None) -> str | None:
     """A branch's tip; without a branch, the commit that a new one would start from."""
@@ -91,15 +95,31 @@ def _covered(state: State, fact: Json) -> str | None:
         return None
     from gitflow_state.guard.commits import how_to_drop, own_commits, uncovered
 
-    for commit, faults in uncovered(state, own_commits(state, fact["id"], tip, fact["judged"]), fact["permit"]):
+    def faults_after(bases: list[str]) -> list[tuple[Commit, dict[str, str]]]:
+        return uncovered(state, own_commits(state, fact["id"], tip, bases), fact["permit"])
+
+    if not faults_after(fact["judged"]):
+        return None
+    from gitflow_state.guard.local_base import vouched_base
+
+    for commit, faults in faults_after(fact["judged"] + vouched_base(state, fact["id"], tip, fact["judged"])):
         return f"{commit.id[:12]} changes {listed(faults, 3)}; to leave the Plan as it is, {how_to_drop(commit)}"
     return None
 
 
+def _fetched(state: State, fact: Json) -> str | None:
+    """Has this clone the Task's last judged commit, or any copy of its branch?"""
+    repo = state.repo
+    if repo.tip(fact["branch"]) or repo.objects.id(fact["commit"]):
+        return None
+    return None if repo.git("for-each-ref", f"refs/remotes/*/{fact['branch']}") else ""
+
+
 _CHECKS = {
     "attached": _attached, "base": _base, "born": _born, "branch": _branch, "checkedOut": _checked_out,
-    "clone": _clone, "covered": _covered, "home": _home, "knowledge": _knowledge, "notElsewhere": _not_elsewhere,
-    "tip": _tip, "trusted": _trusted, "worktree": _worktree, "worktreeExists": _worktree_exists,
+    "clone": _clone, "covered": _covered, "fetched": _fetched, "home": _home, "knowledge": _knowledge,
+    "notElsewhere": _not_elsewhere, "tip": _tip, "trusted": _trusted, "worktree": _worktree,
+    "worktreeExists": _worktree_exists,
 }  # fmt: skip
 
 

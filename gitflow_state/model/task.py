@@ -171,6 +171,7 @@ class Task(Record):
     lease: Lease | None = None
     lease_epoch: int = 0
     work: Work | None = None
+    lost_steps: list[str] = []  # the completed Steps of which no change is left in `work`
     rechecks: list[Evidence] = []
 
     review_id: str | None = None

@@ -98,6 +98,7 @@ def acceptance_lines(task: Task) -> list[str]:
         f" (git diff {result.base[:12]} {result.head[:12]})",
         *(f"  {stat.path} +{stat.added} -{stat.removed}" for stat in result.stat),
         *([f"  and {counted(unlisted, 'smaller change')}"] if unlisted else []),
+        *labelled("Completed, but no change of it is left", [f"Step {name}" for name in task.lost_steps]),
         *(check_lines(phrases.last_checks(task.dump())) or ["Checked: nothing, as the Plan has no checks"]),
         *review_lines(result.review),
     ]

@@ -11,6 +11,7 @@ from gitflow_state.rules.world import World
 from gitflow_state.values import Json, listed
 
 _LONGEST_WORDS = 300
+FETCH_IT = "push it where it is and fetch it here, or if it is lost for good, make the branch again with `git branch`"
 
 
 def approve(task: Task, approval: Approval, world: World) -> None:
@@ -73,6 +74,10 @@ def entry(task: Task, world: World) -> Json | None:
     if task.status in CLOSED and task.gate is None:
         return None
     lane, answer, assumes = _situation(task, world)
+    needs_branch = [at for at, one in enumerate(assumes) if one["fact"] in ("branch", "checkedOut", "tip")]
+    if needs_branch and task.work and task.work.commits:
+        absent = quiet("wait", f"This clone lacks the commits of {task.branch}; {FETCH_IT}", task.id)
+        assumes.insert(needs_branch[0], fact("fetched", absent, branch=task.branch, commit=task.work.head))
     if lane != "parked" and (again := question_again(task)):
         assumes.insert(0, answers.trusted(again, words.authorization_lines(task)))
     stage = 0 if task.is_started else 2 if task.status == "draft" else 1

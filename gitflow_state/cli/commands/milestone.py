@@ -20,19 +20,28 @@ def command() -> None:
 
 @command.command("new")
 @click.argument("title")
-@click.option("--task", "task_ids", metavar="ID", multiple=True, required=True, help="A required Task. Repeatable.")
+@click.argument("more_ids", metavar="[ID]...", nargs=-1)
+@click.option(
+    "--task", "task_ids", metavar="ID", multiple=True, required=True, help="A required Task. More may follow."
+)
 @_checks
 @_outcome
 @click.option("--unattended", is_flag=True, help="Let independently reviewed members merge locally without asking.")
 @writes()
 def new(
-    call: Call, title: str, task_ids: tuple[str], checks: tuple[str], outcome: str | None, unattended: bool
+    call: Call,
+    title: str,
+    more_ids: tuple[str],
+    task_ids: tuple[str],
+    checks: tuple[str],
+    outcome: str | None,
+    unattended: bool,
 ) -> Json:
     """Group Tasks under one authorization.
 
     Example: git workflow milestone new "Version 2" --task 7K3M9Q2X --check "pytest -q" --unattended
     """
-    return milestones.new(call.ctx, title, list(task_ids), list(checks), unattended, outcome)
+    return milestones.new(call.ctx, title, [*task_ids, *more_ids], list(checks), unattended, outcome)
 
 
 @command.command("amend")

@@ -1,9 +1,19 @@
+import os
+
 import click
 
 from gitflow_state.actions import tasks
 from gitflow_state.actions.inputs import read_plan
 from gitflow_state.cli.call import Call, writes
+from gitflow_state.guard.patterns import literal_prefix
 from gitflow_state.values import Json
+
+
+def _require_from_top(top: str, pattern: str) -> None:
+    """In a subdirectory, a path that exists only from there was probably not meant from the top."""
+    lead, here = literal_prefix(pattern), os.path.relpath(os.getcwd(), top)
+    if lead and not here.startswith("..") and os.path.lexists(lead) and not os.path.lexists(os.path.join(top, lead)):
+        raise click.UsageError(f"paths start at the top of the repository: write {os.path.join(here, pattern)}")
 
 
 @click.command("new")
@@ -40,6 +50,8 @@ def command(
         return tasks.new(call.ctx, {**plan, "title": title} if title and isinstance(plan, dict) else plan, adopt, start)
     if title is None:
         raise click.UsageError("give a TITLE or --plan FILE")
+    for path in paths:
+        _require_from_top(call.ctx.repo.directory, path)
     if paths:
         step = {"title": title, "paths": list(paths), "checks": list(checks)}
         return tasks.new(call.ctx, {"title": title, "steps": [step]}, adopt, start)
