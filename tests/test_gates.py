@@ -84,3 +84,18 @@ def test_a_gate_shows_every_command_and_keeps_text_as_text(project):
 def test_a_line_break_in_a_title_forges_no_line_of_a_note(project):
     project.merged(title="Nice\nAccepted: Nobody")
     assert sum(line.startswith("Accepted:") for line in project.note().splitlines()) == 1
+
+
+def test_until_it_is_accepted_approved_work_can_be_reviewed_again(project):
+    project.completed()
+    code = project.code(project.wf("review", "submit", "--verdict", "APPROVED"))
+    assert project.refused("review", "submit", "--verdict", "APPROVED")["code"] == "already_reviewed"
+    assert project.wf("review", "submit", "--verdict", "NEEDS_WORK", "--actor", "Bob")["next"]["step"]["id"] == "R1"
+    project.refused("approve", code)
+
+
+def test_a_stricter_review_policy_closes_a_gate_that_a_claimed_review_opened(project):
+    task = project.completed()
+    project.wf("review", "submit", "--verdict", "APPROVED")
+    project.approve(project.wf("policy", "set", "review", "strict"))
+    assert project.show(task)["status"] == "awaiting_review" and project.wf("doctor")["ok"]

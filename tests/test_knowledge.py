@@ -117,3 +117,12 @@ def test_a_merge_that_adds_a_document_proposes_it_and_blocks_nothing(project):
     )
     project.approve(project.wf("task", "new", "--plan", "-", stdin=plan()))
     assert project.next()["action"] == "start_step" and project.next()["waitingGates"][0]["id"] == gate["id"]
+
+
+def test_a_listed_target_may_change_although_no_step_names_it(project):
+    project.started("src/**", knowledgeImpact="update", knowledgeTargets=["README.md"])
+    assert project.next()["knowledgeTargets"] == ["README.md"]
+    project.commit({"src/a": "a"})
+    assert project.refused("step", "complete")["code"] == "knowledge_target_unchanged"
+    project.commit({"README.md": "told\n"}), project.follow()
+    assert project.wf("verify", "--accepted")["ok"]

@@ -38,6 +38,7 @@ def test_a_conflict_is_repaired_reviewed_and_accepted_again(project):
     assert project.wf("task", "merge", status=1)["error"]["code"] == "merge_conflict"
     assert project.git("status", "--porcelain") == ""
     project.wf("step", "start")
+    assert project.refused("step", "complete")["code"] == "conflict_unresolved"
     assert project.try_git("merge", "main").status
     project.commit({"src/app.py": "both\n"})
     assert [a["action"] for a in project.follow()] == ["work", "review", "approve", "merge", "idle"]

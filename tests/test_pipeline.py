@@ -5,7 +5,7 @@ from collections import Counter
 import jsonschema
 import pytest
 from harness import plan
-from scripted import needs_bubblewrap, team, without_sandbox
+from scripted import Script, needs_bubblewrap, team, without_sandbox
 
 from gitflow_state.model.schemas import schemas
 from gitflow_state.rules.ownership import may_overlap
@@ -263,3 +263,22 @@ def test_a_strict_policy_dispatches_no_panel_to_a_chat(project):
     project.approve(project.wf("policy", "set", "review", "strict"))
     project.completed()
     assert project.wf("run", "implement")["next"]["command"][2:4] == ["review", "run"]
+
+
+def test_a_conflict_with_the_base_is_laid_before_the_implementer_and_then_committed(project):
+    body = """
+    if worker == "implement-plan":
+        marked = "<<<<<<<" in open("src/app.py").read()
+        if n != 2:  # the first repair leaves the markers in
+            write("src/app.py", "both\\n" if marked else "ours\\n")
+    """
+    Script(project, body)
+    task = project.authorized()
+    project.approve(project.wf("run", "implement"))
+    project.git("switch", "-q", "main"), project.stage({"src/app.py": "theirs\n", "elsewhere": "x\n"})
+    project.approve(project.wf("allow", "--reason", "Urgent")), project.git("commit", "-qm", "Urgent")
+    assert project.wf("task", "merge", status=1)["error"]["code"] == "merge_conflict"
+
+    project.approve(project.wf("run", "implement", "--id", task)), project.wf("task", "merge")
+
+    assert project.git("show", "main:src/app.py") == "both" and project.wf("verify", "--accepted")["ok"]

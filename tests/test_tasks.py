@@ -18,7 +18,7 @@ from harness import Checkout, plan
         (plan({"paths": ["a"], "dependsOn": ["S7"]}), "no Step S7"),
         (plan({"id": "A", "paths": ["a"]}, {"id": "A", "paths": ["b"]}), "used twice"),
         (plan(dependsOn=["ZZZZZZZZ"]), "ZZZZZZZZ"),
-        (plan(knowledgeTargets=["README.md"]), "no Step's paths allow"),
+        (plan(knowledgeTargets=["README.md"], forbidden=["*.md"]), "is forbidden"),
         ([], "is not a Plan"),
         ('{"title": ', "line 1"),
     ],

@@ -1,9 +1,9 @@
 """Lands an accepted Task on the local base."""
 
-from gitflow_state.actions import branches, checkout, landed, refresh
+from gitflow_state.actions import branches, checkout, landed, refresh, work
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.steps import now_in_repair
-from gitflow_state.errors import Broken, Conflict, Refusal
+from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import changes, worktrees
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.commits import base_tip, home_tip, own_commits
@@ -94,12 +94,8 @@ def _fast_forward(repo: Repo, commit: str) -> None:
 def _merge_base_in(ctx: Context, seen: Task, name: str, base: str) -> None:
     """The merge is made without a work tree, so neither a conflict nor an interruption leaves one half-way."""
     assert seen.branch and seen.work
-    options = ("--write-tree", "--name-only", "--no-messages", "-z", "--allow-unrelated-histories")
-    merged = ctx.repo.run("merge-tree", *options, seen.work.head, base)
-    if not merged.out:
-        raise Broken("git_failed", f"cannot merge {name}: {merged.complaint}", hint="fix what Git reports")
-    tree, *conflicts = merged.text.split("\0")[:-1]
-    if merged.ok:
+    tree, conflicts = work.merge_trees(ctx.repo, seen.work.head, base)
+    if conflicts is None:
         with checkout.on_branch(ctx, seen.branch) as there:
             checkout.require_clean(there.repo, seen.all_paths())
             message = f"Merge {name} into {seen.branch}\n"
@@ -108,7 +104,9 @@ def _merge_base_in(ctx: Context, seen: Task, name: str, base: str) -> None:
     with ctx.transaction("task merge") as tx:
         task = ctx.unchanged(tx, seen)
         task.bases = list(dict.fromkeys([*task.bases, base]))
-        tasks.open_repair(task, f"The branch {what}. Run `git merge {base[:12]}`, resolve it and commit")
+        how = f"Run `git merge {base[:12]}` unless that is under way, and resolve the conflicts"
+        tasks.open_repair(task, f"The branch {what}. {how}")
+        task.steps[-1].merges = base
     raise now_in_repair(ctx, task.id, Refusal("merge_conflict", f"{task.branch} {what}", hint=""))
 
 

@@ -66,7 +66,7 @@ def _changed_documents(state: State, record: Json, commit: str | None) -> list[s
     return [entry["path"] for entry in record["entries"] if blobs[entry["path"]] != entry["blob"]]
 
 
-def status(ctx: Context) -> Json:
+def status(ctx: Context, record_id: str | None = None) -> Json:
     """The best few of each lane, each with what it needs, and how many there are."""
     state = ctx.state()
     lanes = {
@@ -87,7 +87,7 @@ def status(ctx: Context) -> Json:
         **lanes,
         "milestones": milestones,
         "changedDocuments": _changed_documents(state, state.record(layout.MAP_ID), base_tip(state)),
-        "next": agenda.next_action(state),
+        "next": agenda.ask(state, record_id),
     }
 
 

@@ -136,8 +136,15 @@ def _hand_in(ctx: Context, record_id: str | None, given: Opinion | str, by_perso
         signature = signing.sign(_statement(review, _read(given, review) if isinstance(given, str) else given), key)
     with ctx.transaction("review submit") as tx:
         target = subjects.find(ctx, tx, record_id)
+        is_approved = target.task and target.task.status == "awaiting_final_acceptance"
         review, answered = subjects.open_round(ctx.repo, tx, target)
         opinion = _read(given, review) if isinstance(given, str) else given
+        if is_approved and opinion.verdict == "APPROVED" and not (by_person or signature):
+            raise Refusal(
+                "already_reviewed",
+                f"{target.id} has an approving review, to which a claimed one adds nothing",
+                hint="`git workflow review run` gets an independent one; `git workflow next` shows the gate",
+            )
         if signature:
             if not (name := signing.signer(_statement(review, opinion), signature, tx.project.policy.approvers)):
                 raise Refusal("unlisted_key", "that key is not an approver's", hint="see `git workflow policy show`")

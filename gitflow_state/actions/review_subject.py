@@ -11,6 +11,7 @@ from gitflow_state.git import changes
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.review import Review, Round, Scope, Subject
 from gitflow_state.model.task import Task
+from gitflow_state.rules import result
 from gitflow_state.rules import review as rules
 from gitflow_state.rules.tasks import require_status
 from gitflow_state.store.snapshot import Snapshot
@@ -76,10 +77,9 @@ def present_subject(repo: Repo, target: Target) -> Subject:
     if task := target.task:
         require_status(task, "awaiting_review")
         assert task.branch and task.work
-        if repo.tip(task.branch) != task.work.head:
-            raise Refusal(
-                "head_moved", f"{task.branch} has moved since its checks ran", hint="run `git workflow refresh` first"
-            )
+        if (tip := repo.tip(task.branch)) != task.work.head:
+            what = "has moved since its checks ran" if tip else "is not a branch of this clone"
+            raise Refusal("head_moved", f"{task.branch} {what}", hint=f"run `git workflow refresh --id {task.id}`")
         return rules.subject_of(task)
     review = target.review
     assert review
@@ -112,6 +112,8 @@ def open_round(
     scope: Scope | None = None, max_rounds: int | None = None,
 ) -> tuple[Review, Round]:  # fmt: skip
     """The open round for what is there now. The Review and the round are begun if need be."""
+    if target.task and target.task.status == "awaiting_final_acceptance":
+        result.review_again(target.task)
     subject = subject or present_subject(repo, target)
     if target.review is None:
         assert target.task and target.task.work

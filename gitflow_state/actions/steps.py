@@ -152,9 +152,15 @@ def complete(
         raise refusal
     if not step.repair:
         _require_change(state, step, measured)
+    if (conflicts := work.open_conflicts(repo, step, head)) is not None:
+        raise Refusal(
+            "conflict_unresolved",
+            f"the branch still conflicts with the base in {listed(conflicts)}",
+            hint=f"run `git merge {str(step.merges)[:12]}`, resolve the conflicts and commit",
+        )
     is_last = seen.unfinished_steps == [step]
     unchanged = _unchanged_targets(seen, measured) if is_last else None
-    if unchanged and all(any_match(step.paths, path) for path in unchanged.lines):
+    if unchanged and all(any_match(seen.paths_of(step), path) for path in unchanged.lines):
         raise unchanged
     commands = step.checks + (_closing_checks(state, seen, head) if is_last else [])
     evidence, failure = checks.gather(ctx, commands, seen.all_paths(), seconds)
@@ -165,7 +171,9 @@ def complete(
         failure = Refusal("work_lost", f"the branch no longer has the work of Step {listed(lost)}", hint="")
     failure = failure or unchanged
     claimed = {commit for other in seen.steps if other.evidence for commit in other.evidence.commits}
-    evidence.commits = [c.id for c in reversed(measured.commits) if c.id not in claimed and _is_for(step, c)]
+    evidence.commits = [
+        c.id for c in reversed(measured.commits) if c.id not in claimed and _is_for(seen.paths_of(step), c)
+    ]
     with ctx.transaction("step complete") as tx:
         task = ctx.unchanged(tx, seen)
         if evidence.commit != head or repo.tip(seen.branch) != head:
@@ -191,9 +199,9 @@ def now_in_repair(ctx: Context, task_id: str, failure: Refusal) -> Refusal:
     return failure
 
 
-def _is_for(step: Step, commit: changes.Commit) -> bool:
+def _is_for(paths: list[str], commit: changes.Commit) -> bool:
     """An unclaimed commit may also be an earlier Step's, rewritten, or a parallel Step's."""
-    return not commit.changes or any(any_match(step.paths, path) for path in commit.changes)
+    return not commit.changes or any(any_match(paths, path) for path in commit.changes)
 
 
 def _require_change(state: State, step: Step, measured: work.Measured) -> None:

@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
-from gitflow_state.errors import Refusal
+from gitflow_state.errors import Broken, Refusal
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Changes, Commit
+from gitflow_state.git.repo import Repo
 from gitflow_state.guard.commits import how_to_drop, own_commits, uncovered
 from gitflow_state.guard.coverage import change_hashes
 from gitflow_state.guard.local_base import vouched_base
 from gitflow_state.guard.patterns import any_match
 from gitflow_state.guard.scope import fault_lines, started_permit
 from gitflow_state.guard.state import State
-from gitflow_state.model.task import FileStat, Task, Work
+from gitflow_state.model.task import FileStat, Step, Task, Work
 from gitflow_state.values import counted
 
 _FILES_LISTED = 40
@@ -59,6 +60,21 @@ def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
         }
     )  # fmt: skip
     return Measured(work, commits, net)
+
+
+def merge_trees(repo: Repo, ours: str, theirs: str) -> tuple[str, list[str] | None]:
+    """The tree that `git merge` would make, and its conflicted paths; None for those if it is clean."""
+    options = ("--write-tree", "--name-only", "--no-messages", "-z", "--allow-unrelated-histories")
+    merged = repo.run("merge-tree", *options, ours, theirs)
+    if not merged.out:
+        raise Broken("git_failed", f"cannot merge {theirs[:12]}: {merged.complaint}", hint="fix what Git reports")
+    tree, *conflicts = merged.text.split("\0")[:-1]
+    return tree, None if merged.ok else conflicts
+
+
+def open_conflicts(repo: Repo, step: Step, head: str) -> list[str] | None:
+    """The paths in which `head` still conflicts with the base that a repair Step must merge."""
+    return merge_trees(repo, head, step.merges)[1] if step.merges and repo.objects.id(step.merges) else None
 
 
 def lost_steps(task: Task, commits: list[Commit]) -> list[str]:

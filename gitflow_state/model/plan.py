@@ -88,8 +88,8 @@ class Plan(Model):
         if self.knowledge_targets and self.knowledge_impact == "none":
             raise ValueError("knowledgeTargets: should be empty when knowledgeImpact is none")
         for target in self.knowledge_targets:
-            if any_match(self.forbidden, target) or not any(any_match(step.paths, target) for step in self.steps):
-                raise ValueError(f"knowledgeTargets: {target} must change, but no Step's paths allow that")
+            if any_match(self.forbidden, target):
+                raise ValueError(f"knowledgeTargets: {target} must change, but is forbidden")
         return self
 
 

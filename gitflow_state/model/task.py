@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from gitflow_state.guard.patterns import any_match
 from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Record, Text, Title, id_pattern
 from gitflow_state.model.plan import Brief, GraphUse, KnowledgeImpact, Plan, PlanStep
 from gitflow_state.values import Json, digest
@@ -14,6 +15,7 @@ TaskStatus = Literal[
 ]  # fmt: skip
 WORKING: tuple[TaskStatus, ...] = ("authorized", "in_progress")
 FINISHING: tuple[TaskStatus, ...] = ("awaiting_review", "awaiting_final_acceptance", "accepted")
+STRICT = ("isolated", "person")  # the reviews that count under the policy `review: strict`
 CLOSED: tuple[TaskStatus, ...] = ("merged", "cancelled")
 
 
@@ -45,6 +47,7 @@ class Step(Model):
     repair: bool = False
     status: Literal["pending", "in_progress", "paused", "completed"] = "pending"
     since: ObjectId | None = None  # the Task's last judged commit when the Step first started
+    merges: ObjectId | None = None  # the base commit whose conflict a repair Step must resolve
     evidence: Evidence | None = None
 
     def definition(self) -> Json:
@@ -201,8 +204,16 @@ class Task(Record):
     def authorization(self) -> Approval | None:
         return next((approval for approval in self.authorizations[-1:] if not approval.superseded_at), None)
 
+    def loose_targets(self) -> list[str]:
+        """The listed knowledge targets that no Step's paths hold. Any Step may change them."""
+        listed = self.knowledge_targets if self.targets_must_change else []
+        return [path for path in listed if not any(any_match(step.paths, path) for step in self.planned_steps)]
+
+    def paths_of(self, *steps: Step) -> list[str]:
+        return list(dict.fromkeys([*(path for step in steps for path in step.paths), *self.loose_targets()]))
+
     def all_paths(self) -> list[str]:
-        return list(dict.fromkeys(path for step in self.planned_steps for path in step.paths))
+        return self.paths_of(*self.planned_steps)
 
     def all_checks(self) -> list[str]:
         return list(dict.fromkeys([*(check for step in self.planned_steps for check in step.checks), *self.verify]))
@@ -233,8 +244,9 @@ class Task(Record):
         self.graph_use, self.forbidden, self.verify, self.steps = plan.graph_use, plan.forbidden, plan.verify, steps
 
     def wanted_grant(self) -> Grant:
+        loose = self.loose_targets()
         return Grant(
-            steps={step.id: step.paths for step in self.planned_steps},
+            steps={step.id: step.paths + loose for step in self.planned_steps},
             forbidden=self.forbidden,
             protected=sorted(self.knowledge_files.keys() - self.knowledge_targets),
         )

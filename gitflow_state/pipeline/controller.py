@@ -108,6 +108,8 @@ class Controller:
         if task and task.status == "awaiting_review" and (crew or not run.batch):
             checkout.require_clean(ctx.repo, task.all_paths())
         if run.batch is None:
+            if task and worker == "implement-plan":
+                delivery.begin_merge(ctx.repo, task)
             world, run = self._open_batch(ctx, run, worker, is_claimed=runner is None)
         if crew:
             self._launch(ctx, crew, world, run)

@@ -3,7 +3,7 @@
 import json
 import os
 
-from gitflow_state.actions import checkout, steps
+from gitflow_state.actions import checkout, steps, work
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.review_subject import Target, changed_since_verdict
 from gitflow_state.agents.sandbox import fingerprint
@@ -22,17 +22,37 @@ from gitflow_state.rules import run as rules
 from gitflow_state.rules.world import World
 from gitflow_state.values import listed
 
-_WORKERS_FAULTS = ("check_failed", "check_timeout", "no_change", "knowledge_target_unchanged", "tree_changed_by_check")
+_WORKERS_FAULTS = (
+    "check_failed", "check_timeout", "conflict_unresolved", "knowledge_target_unchanged", "no_change",
+    "tree_changed_by_check", "work_lost",
+)  # fmt: skip
 
 
 class ScopeViolation(Exception):
     """Its words say what changed."""
 
 
+def begin_merge(repo: Repo, task: Task) -> None:
+    """Workers only edit files, so a repair Step for a conflict finds the markers already in them."""
+    for step in () if worktrees.operation(repo) else task.running_steps:
+        if step.merges and work.open_conflicts(repo, step, "HEAD") is not None:
+            repo.run("merge", "--quiet", "--no-commit", "--no-ff", step.merges)
+
+
+def _dirt(repo: Repo, paths: list[str]) -> list[str]:
+    """What a merge has staged by itself is no one's edit."""
+    found = checkout.dirt(repo, paths)
+    if worktrees.operation(repo) != "merge":
+        return found
+    edited = repo.git("ls-files", "-z", "--modified", "--deleted", "--others", "--exclude-standard").split("\0")
+    unmerged = repo.git("diff-files", "-z", "--name-only", "--diff-filter=U").split("\0")
+    return [path for path in found if path in edited or path in unmerged]
+
+
 def require_no_strange_edits(repo: Repo, task: Task) -> None:
     """Uncommitted edits are fine only where a Step has begun. Any other would be taken for a worker's."""
-    begun = [path for step in task.unfinished_steps if step.since for path in step.paths]
-    if strange := [path for path in checkout.dirt(repo, task.all_paths()) if not any_match(begun, path)]:
+    begun = [path for step in task.unfinished_steps if step.since for path in task.paths_of(step)]
+    if strange := [path for path in _dirt(repo, task.all_paths()) if not any_match(begun, path)]:
         raise Refusal(
             "dirty_tree",
             f"{repo.top} has uncommitted changes that belong to no Step that has begun",
@@ -76,10 +96,10 @@ def _changes(repo: Repo, run: Run, task: Task) -> tuple[list[str], list[str]]:
     known = json.loads(local.read(_bystanders_file(repo, run)) or "{}")
     untracked, paths = worktrees.status(repo)[1], task.all_paths()
     handed_in = {path for path in untracked if known.get(path, "") is None}
-    dirt = [path for path in checkout.dirt(repo, paths) if path not in handed_in]
+    dirt = [path for path in _dirt(repo, paths) if path not in handed_in]
     new = [path for path in untracked if not any_match(paths, path) and path not in known]
     touched = [p for p, was in known.items() if was and was != fingerprint(os.path.join(repo.work_tree, p))]
-    permit = {**task.grant.dump(), "paths": [path for step in task.running_steps for path in step.paths]}
+    permit = {**task.grant.dump(), "paths": task.paths_of(*task.running_steps)}
     outside = judge(permit, dirt)
     inside = [path for path in dirt if path not in outside]
     return inside, sorted({*outside, *new, *(path for path in touched if path in untracked)})
@@ -90,9 +110,24 @@ def _pathspecs(paths: list[str]) -> bytes:
     return b"\0".join(b":(literal)" + os.fsencode(path) for path in paths)
 
 
+def _conclude_merge(repo: Repo, paths: list[str]) -> Refusal | None:
+    found = repo.run("--literal-pathspecs", "grep", "-l", "-z", "-e", "^<<<<<<< ", "--", *paths).text.split("\0")
+    if marked := [path for path in paths if path in found]:
+        return Refusal("conflict_unresolved", f"conflict markers are left in {listed(marked)}", hint="")
+    repo.git("update-index", "--add", "--remove", "-z", "--stdin", data=b"".join(os.fsencode(p) + b"\0" for p in paths))
+    result = repo.run("commit", "--quiet", "--no-edit", "--cleanup=strip")
+    return None if result.ok else _failed(result.complaint)
+
+
+def _failed(complaint: str) -> Refusal:
+    return Refusal("commit_failed", "`git commit` failed", lines=[complaint[-4000:]], hint="")
+
+
 def _commit(repo: Repo, task: Task, step: Step, paths: list[str]) -> Refusal | None:
     """Commit just these paths, through the repository's hooks."""
     from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
+    if worktrees.operation(repo) == "merge":
+        return _conclude_merge(repo, paths)
     if present := [path for path in paths if os.path.lexists(os.path.join(repo.work_tree, path))]:
         repo.git("add", *from_stdin, data=_pathspecs(present))
     subject = f"Repair: {review.gist(task.title)}" if step.repair else review.gist(step.title)
@@ -100,7 +135,7 @@ def _commit(repo: Repo, task: Task, step: Step, paths: list[str]) -> Refusal | N
     result = repo.run("commit", "--quiet", "--only", *message, *from_stdin, data=_pathspecs(paths))
     if result.ok or not set(paths).intersection(checkout.dirt(repo, step.paths)):
         return None
-    return Refusal("commit_failed", "`git commit` failed", lines=[result.complaint[-4000:]], hint="")
+    return _failed(result.complaint)
 
 
 def commit_group(repo: Repo, run: Run, task: Task) -> dict[str, Refusal]:
@@ -109,9 +144,9 @@ def commit_group(repo: Repo, run: Run, task: Task) -> dict[str, Refusal]:
     failed = {}
     for job in run.batch_jobs:
         for step in (step for step in task.running_steps if step.id == job.step):
-            own = [path for path in inside if any_match(step.paths, path)]
+            own = [path for path in inside if any_match(task.paths_of(step), path)]
             inside = [path for path in inside if path not in own]
-            if own and (refusal := _commit(repo, task, step, own)):
+            if (own or worktrees.operation(repo) == "merge") and (refusal := _commit(repo, task, step, own)):
                 failed[job.id] = refusal
     if outside:
         raise ScopeViolation(f"{listed(outside)} changed outside the Step's paths, and was left in place")

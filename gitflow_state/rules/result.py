@@ -2,7 +2,7 @@
 
 from gitflow_state.model.base import Approval, Gate
 from gitflow_state.model.task import Evidence, Landing, Result, ReviewOutcome, Task, Work
-from gitflow_state.rules import membership
+from gitflow_state.rules import membership, tasks
 from gitflow_state.rules.world import World
 
 
@@ -16,6 +16,12 @@ def present(task: Task, review: ReviewOutcome, world: World) -> None:
         task.status = "accepted"
     else:
         request_acceptance(task)
+
+
+def review_again(task: Task) -> None:
+    """Until a person has accepted the work, anyone may review it again. The gate waits for that verdict."""
+    tasks.withdraw_result(task)
+    task.status = "awaiting_review"
 
 
 def request_acceptance(task: Task) -> None:

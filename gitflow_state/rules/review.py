@@ -4,7 +4,7 @@ from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.guard.scope import judge, started_permit
 from gitflow_state.model.base import new_id
 from gitflow_state.model.review import Decision, Fault, Finding, Independence, Opinion, Review, Round, Scope, Subject
-from gitflow_state.model.task import ReviewOutcome, Task
+from gitflow_state.model.task import STRICT, ReviewOutcome, Task
 from gitflow_state.rules import result, rules_for, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import counted, listed
@@ -165,7 +165,7 @@ def _place(decision: Decision, finding: Finding, review: Review, task: Task | No
 def require_countable(review: Review, independence: Independence, world: World) -> None:
     """Would an approval of this independence count?"""
     hint = "run `git workflow review run`, or have a person submit the review at a terminal"
-    if review.task_id and world.project.policy.review == "strict" and independence not in ("isolated", "person"):
+    if review.task_id and world.project.policy.review == "strict" and independence not in STRICT:
         message = f"the policy is `review: strict`, and this review is only {independence}"
         raise Refusal("review_not_independent", message, hint=hint)
     if independence == "claimed" and (fault := review.open_fault):

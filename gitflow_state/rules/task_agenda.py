@@ -4,7 +4,7 @@ from gitflow_state.guard.agenda import quiet
 from gitflow_state.guard.scope import started_permit
 from gitflow_state.model import words
 from gitflow_state.model.base import Approval, Question
-from gitflow_state.model.task import CLOSED, FINISHING, WORKING, Step, Task
+from gitflow_state.model.task import CLOSED, FINISHING, STRICT, WORKING, Step, Task
 from gitflow_state.rules import answers, binding, membership, result, rules_for, steps, tasks
 from gitflow_state.rules.answers import act, ask, fact, refresh
 from gitflow_state.rules.world import World
@@ -31,7 +31,10 @@ def reject(task: Task, reason: str, world: World) -> None:
 
 
 def settle(task: Task, world: World) -> None:
-    """Follow the Milestone: it takes over the Task's gates, or hands them back."""
+    """Follow the policy, and the Milestone, which takes over the Task's gates or hands them back."""
+    if task.status == "awaiting_final_acceptance" and world.project.policy.review == "strict":
+        if task.review and task.review.independence not in STRICT:
+            result.review_again(task)
     if task.status == "awaiting_execution_authorization":
         if membership.is_authorized_with_milestone(task, world) == bool(task.gate):
             tasks.request_authorization(task, world)
@@ -229,6 +232,7 @@ def _briefing(task: Task, step: Step) -> Json:
     """All that an agent needs to carry on with a Step, knowing nothing else."""
     about = {"description": step.description if step.repair else _clipped(step.description)} if step.description else {}
     optional = {"forbidden": task.forbidden, "read": sorted(task.canonical_files), "answer": task.reason}
+    optional["knowledgeTargets"] = task.knowledge_targets if task.targets_must_change else []
     return {
         **_goal(task),
         "step": {"id": step.id, "title": step.title, **about, "paths": step.paths, "checks": step.checks},
@@ -246,7 +250,7 @@ def _permit(task: Task) -> Json | None:
         return None
     return {
         "label": " and ".join(f'Step {step.id} "{step.title}"' for step in running),
-        "paths": [path for step in running for path in step.paths],
+        "paths": task.paths_of(*running),
         "forbidden": task.grant.forbidden,
         "protected": task.grant.protected,
     }

@@ -39,7 +39,12 @@ class Transaction(Snapshot):
         return True
 
     def _watchers(self, record_id: str) -> list[str]:
-        return self._state.linked("watch", record_id) if self._state and record_id in self._before else []
+        """Every open record follows the policy."""
+        if self._state is None or record_id not in self._before:
+            return []
+        if record_id == layout.PROJECT_ID and self.project.policy.dump() != self._before[record_id]["policy"]:
+            return [entry["id"] for entry in self._state.entries()]
+        return self._state.linked("watch", record_id)
 
     def _settle(self) -> list[Record]:
         """Let records follow the changes of those they watch, until nothing moves. Returns all that changed."""
@@ -54,8 +59,6 @@ class Transaction(Snapshot):
     def _entries(self, changed: list[Record]) -> dict[str, Json | None]:
         """The entries of the changed records, and of all whose answers rest on theirs."""
         pending = [name for record in changed for name in (record.id, *self._watchers(record.id))]
-        if self._state and self.project.policy.dump() != self._before[layout.PROJECT_ID]["policy"]:
-            pending += [entry["id"] for entry in self._state.entries()]
         entries: dict[str, Json | None] = {}
         while pending:
             if (record_id := pending.pop()) not in entries:

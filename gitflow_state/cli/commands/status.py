@@ -13,4 +13,4 @@ def command(call: Call) -> Json:
 
     Example: git workflow status
     """
-    return queries.status(call.ctx)
+    return queries.status(call.ctx, call.id)
