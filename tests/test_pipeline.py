@@ -282,3 +282,11 @@ def test_a_conflict_with_the_base_is_laid_before_the_implementer_and_then_commit
     project.approve(project.wf("run", "implement", "--id", task)), project.wf("task", "merge")
 
     assert project.git("show", "main:src/app.py") == "both" and project.wf("verify", "--accepted")["ok"]
+
+
+def test_plain_next_dispatches_nothing_for_another_clone_s_request(project):
+    remote = project.add_remote()
+    project.wf("run", "spec", SENTENCE), project.wf("run", "debug", "Why is it slow?"), project.wf("sync")
+    other = remote.clone("other")
+    other.wf("sync")
+    assert (project.next()["action"], other.next()["action"]) == ("dispatch", "wait")

@@ -7,6 +7,7 @@ from pydantic import Field
 from gitflow_state.model.base import Model, Record, Text, Title, id_pattern
 from gitflow_state.model.contract import Contract, Worker
 from gitflow_state.model.review import Finding, Independence
+from gitflow_state.values import digest
 
 Mode = Literal["spec", "plan", "implement", "cook", "debug"]
 Phase = Literal["spec", "plan", "delivery", "debug"]
@@ -84,6 +85,9 @@ class Run(Record):
     @property
     def pending(self) -> list[Job]:
         return [job for job in self.batch_jobs if job.status == "pending"]
+
+    def request_hash(self) -> str:
+        return digest([self.project_id, self.id, self.request])
 
     def latest(self, worker: Worker) -> Contract | None:
         return next((job.contract for job in reversed(self.jobs) if job.worker == worker and job.contract), None)

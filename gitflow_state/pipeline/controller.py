@@ -11,6 +11,7 @@ from gitflow_state.agents import runners, sandbox
 from gitflow_state.errors import Conflict
 from gitflow_state.git import worktrees
 from gitflow_state.git.repo import Repo
+from gitflow_state.guard import local
 from gitflow_state.guard.agenda import next_for
 from gitflow_state.model.contract import Contract, Worker
 from gitflow_state.model.review import Independence
@@ -127,6 +128,7 @@ class Controller:
                 going, _ = review_subject.open_round(ctx.repo, tx, target)
                 review.require_countable(going, "claimed" if is_claimed else "isolated", tx)
             run.launched = launched_workers(ctx.repo)
+            local.trust(ctx.repo, run.request_hash())
             rules.open_batch(run, worker, task, seal)
         return tx, run
 

@@ -8,6 +8,7 @@ from gitflow_state.actions import inputs
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.tasks import give_plan
 from gitflow_state.errors import BadInput, Refusal
+from gitflow_state.guard import local
 from gitflow_state.model.base import new_id
 from gitflow_state.model.contract import Worker
 from gitflow_state.model.plan import Plan
@@ -78,6 +79,7 @@ def _new(tx: Transaction, mode: Mode, request: str, task: Task | None, name: str
         raise BadInput("name_taken", f"an open run is named {stem}", hint=f"resume it with --id {stem}, or rename this")
     fields = {"id": new_id("PIPE-"), "projectId": tx.project.project_id, "name": free, "request": request, "mode": mode}
     run = Run.parse(fields, "request")
+    local.trust(tx.repo, run.request_hash())
     if task is None:
         run.stage = "debug-investigator"
     else:

@@ -1,5 +1,6 @@
 """How a run follows its Task, and what `next` says while it has a worker to dispatch."""
 
+from gitflow_state.guard.agenda import quiet
 from gitflow_state.model.contract import Worker
 from gitflow_state.model.run import Run
 from gitflow_state.model.task import CLOSED, WORKING, Task
@@ -74,7 +75,13 @@ def entry(run: Run, world: World) -> Json | None:
     """A run with a Task speaks through it."""
     if run.task_id or (worker := rules.due(run, world)) is None:
         return None
-    return answers.entry(run, run.name, "work", "19", _answer(run, worker, run.id))
+    return answers.entry(run, run.name, "work", "19", _answer(run, worker, run.id), _begun_here(run, run.id))
+
+
+def _begun_here(run: Run, record_id: str) -> Json:
+    """Before there is a Plan to authorize, plain `next` must not launch a worker on another clone's request."""
+    elsewhere = quiet("wait", f"{record_id} is with the clone that began its run", record_id)
+    return answers.fact("trusted", None, hash=run.request_hash(), unnamed=elsewhere)
 
 
 def steer(found: Json, task: Task, world: World) -> Json:
@@ -83,6 +90,8 @@ def steer(found: Json, task: Task, world: World) -> Json:
     run, said = world.get(Run, task.run_id), found["answer"]
     if said["action"] not in _TAKEN_OVER:
         return found
+    if task.status == "draft":
+        found = {**found, "assumes": [_begun_here(run, task.id), *found["assumes"]]}
     worker = rules.due(run, world)
     if worker == "review-implement" and worker not in run.launched and world.project.policy.review == "strict":
         return found  # no panel that a chat dispatches could count
