@@ -10,7 +10,7 @@ from gitflow_state.actions.proofs import Auditor
 from gitflow_state.errors import BadInput, Conflict
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import doubts, layout, local, wiring
-from gitflow_state.guard.agenda import next_action
+from gitflow_state.guard.agenda import next_for
 from gitflow_state.guard.state import State
 from gitflow_state.model.base import Record
 from gitflow_state.model.knowledge import KnowledgeMap
@@ -72,7 +72,11 @@ def outcome(ctx: Context, report: Json) -> Json:
     """The answer of a command that took state. Two versions of a record make it a conflict, once all else is done."""
     state = ctx.state()
     unresolved = state.linked("unresolved")
-    answer = {**ctx.outcome(layout.PROJECT_ID), **report, "diverged": unresolved, "next": next_action(state)}
+    answer = {**ctx.outcome(layout.PROJECT_ID), **report, "diverged": unresolved}
+    # Plain `next` would pass over every Task of the other clones, which costs more than the rest of a sync.
+    entries = (*map(state.entry, unresolved[:1]), state.branch_entry(ctx.repo.branch), state.entry(layout.MAP_ID))
+    if entry := next(filter(None, entries), None):
+        answer["next"] = next_for(state, entry["id"])
     if unresolved:
         raise Conflict(
             "sync_diverged",
