@@ -180,3 +180,35 @@ def test_why_finds_a_squash_while_the_accepted_commits_still_exist(project):
     project.git("switch", "-q", "main"), project.git("merge", "-q", "--squash", "-")
     project.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "Squashed"), project.wf("refresh")
     assert project.wf("why", "HEAD")["task"]["id"] == task
+
+
+def test_the_base_is_not_moved_under_a_rebase_or_by_a_squash_setting(project):
+    project.merged()
+    other = project.add_worktree("other")
+    other.accepted({"src/more.py": "x\n"})
+    assert project.try_git("rebase", "--exec", "false", "HEAD~").status
+    assert other.refused("task", "merge")["code"] == "operation_in_progress"
+    project.git("rebase", "--abort"), project.git("config", "branch.main.mergeOptions", "--squash")
+    assert other.wf("task", "merge")["commit"] == project.rev("main")
+
+
+def test_a_renamed_base_is_named_again_and_the_work_goes_on(project):
+    task = project.accepted()
+    project.git("branch", "-m", "main", "trunk")
+    assert project.next()["command"][2:5] == ["policy", "set", "base"]
+    project.wf("policy", "set", "base", "trunk"), project.follow()
+    assert project.show(task)["landing"]["commit"] == project.rev("trunk")
+
+
+def test_finished_work_can_be_reworded_and_keeps_its_acceptance(project):
+    project.accepted()
+    project.git("commit", "-q", "--amend", "-m", "Better words")
+    assert [a["action"] for a in project.follow()] == ["refresh", "merge", "idle"]
+
+
+@pytest.mark.parametrize("mark", ["--skip-worktree", "--assume-unchanged"])
+def test_an_edit_that_git_was_told_to_overlook_gives_no_evidence(project, mark):
+    project.started({"paths": ["src/**"], "checks": ["grep -q good src/app.py"]})
+    project.commit({"src/a": "a"}), project.git("update-index", mark, "src/app.py")
+    project.write({"src/app.py": "good\n"})
+    assert project.refused("step", "complete")["code"] == "dirty_tree"

@@ -69,7 +69,7 @@ def take_here(ctx: Context, state: State, task: Task) -> None:
     if head and unclaimed and not is_ungoverned(state, current) and not own_commits(state, task.id, head, [start]):
         if head != start and repo.is_ancestor(head, start):
             checkout.require_clean(repo, [])
-            repo.git("merge", "--quiet", "--ff-only", start)
+            checkout.fast_forward(repo, start)
             head = start
         if not facts.stale(state, head, task.knowledge_files, {}):
             return _own(state, task, current, start, head)

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Conflict, Refusal
@@ -97,6 +98,47 @@ def switch(ctx: Context, *arguments: str) -> None:
     ctx.repo.reread()
     if not result.ok:
         raise Refusal("switch_failed", result.complaint, hint="move those files away, then run the command again")
+
+
+def fast_forward(repo: Repo, commit: str) -> None:
+    """`branch.NAME.mergeOptions` could turn this into a squash, which moves nothing."""
+    result = repo.run("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", commit)
+    if not result.ok:
+        raise Refusal(
+            "dirty_tree",
+            f"cannot move {repo.branch} in {repo.top}: {result.complaint}",
+            hint="commit or stash those files, then run the command again",
+        )
+
+
+def require_not_rebasing(repo: Repo, branch: str) -> None:
+    """A worktree that rebases a branch shows a detached HEAD, and `--abort` there would undo what moved the branch."""
+    common = Path(repo.common_dir)
+    for record in (*common.glob("rebase-*/head-name"), *common.glob("worktrees/*/rebase-*/head-name")):
+        if local.read(str(record)).strip() == f"refs/heads/{branch}":
+            raise Refusal(
+                "operation_in_progress",
+                f"a worktree is in the middle of rebasing {branch}",
+                hint="finish or abort that rebase, then run the command again",
+            )
+
+
+def _is_plain_file(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
+
+
+def require_nothing_hidden(repo: Repo, paths: list[str]) -> None:
+    """`git status` does not look at a file that is marked skip-worktree or assume-unchanged, but a check does."""
+    rows = repo.git("ls-files", "-v", "-z").split("\0")[:-1]
+    marked = [row[2:] for row in rows if row[0] != "H" and any_match(paths, row[2:])]
+    stored = repo.objects.blobs(repo.head(), [p for p in marked if _is_plain_file(Path(repo.work_tree, p))])
+    if edited := [path for path, blob in stored.items() if repo.git("hash-object", "--", path) != blob]:
+        raise Refusal(
+            "dirty_tree",
+            "these differ from HEAD, though they are marked so that `git status` does not show it",
+            lines=edited[:20],
+            hint="run `git update-index --no-skip-worktree PATH` (or --no-assume-unchanged), then commit or restore it",
+        )
 
 
 def forget_lost_worktrees(repo: Repo) -> None:

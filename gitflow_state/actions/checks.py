@@ -83,6 +83,8 @@ def gather(
     """
     repo, runs, failure = ctx.repo, [], None
     checkout.require_clean(repo, paths)
+    if commands:
+        checkout.require_nothing_hidden(repo, paths)
     head = repo.head()
     assert head
     for command in dict.fromkeys(commands):

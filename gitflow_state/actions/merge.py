@@ -81,16 +81,6 @@ def _merge_commit(repo: Repo, tree: str, ours: str, theirs: str, message: str) -
     return repo.git("commit-tree", *signed, "-p", ours, "-p", theirs, tree, data=message.encode())
 
 
-def _fast_forward(repo: Repo, commit: str) -> None:
-    result = repo.run("merge", "--quiet", "--ff-only", "--no-autostash", commit)
-    if not result.ok:
-        raise Refusal(
-            "dirty_tree",
-            f"cannot move {repo.branch} in {repo.top}: {result.complaint}",
-            hint="commit or stash those files, then run the command again",
-        )
-
-
 def _merge_base_in(ctx: Context, seen: Task, name: str, base: str) -> None:
     """The merge is made without a work tree, so neither a conflict nor an interruption leaves one half-way."""
     assert seen.branch and seen.work
@@ -99,7 +89,7 @@ def _merge_base_in(ctx: Context, seen: Task, name: str, base: str) -> None:
         with checkout.on_branch(ctx, seen.branch) as there:
             checkout.require_clean(there.repo, seen.all_paths())
             message = f"Merge {name} into {seen.branch}\n"
-            return _fast_forward(there.repo, _merge_commit(there.repo, tree, seen.work.head, base, message))
+            return checkout.fast_forward(there.repo, _merge_commit(there.repo, tree, seen.work.head, base, message))
     what = f"conflicts with {name} in {listed(conflicts)}"
     with ctx.transaction("task merge") as tx:
         task = ctx.unchanged(tx, seen)
@@ -131,11 +121,12 @@ def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: st
 def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> None:
     """Git moves first and the state last, so an interruption leaves a landing that the next run recognises."""
     repo, name = ctx.repo, tx.project.policy.base
+    checkout.require_not_rebasing(repo, name)
     message = f"Merge {inert(task.title)}\n\nTask: {task.id}\n"
     commit = _merge_commit(repo, repo.objects.tree_of(tip), base, tip, message)
     if path := worktrees.checkouts(repo).get(name):
         with ctx.beside(path) as there:
-            _fast_forward(there.repo, commit)
+            checkout.fast_forward(there.repo, commit)
     else:
         repo.git(
             "update-ref", "-m", f"task merge {task.id}", f"refs/heads/{name}", commit, base if repo.tip(name) else ""

@@ -50,9 +50,11 @@ def validate(ctx: Context, milestone_id: str | None = None, seconds: float | Non
     required, base, head = rules.members(seen, snapshot), snapshot.project.policy.base, base_tip(snapshot.state)
     paths = list(dict.fromkeys(path for task in required for path in task.all_paths()))
     with checkout.on_branch(ctx, base) as there:
-        if head and there.repo.head() != head:  # under `landing: forge` the home base leads
+        if (
+            head and there.repo.head() != head and there.repo.is_ancestor("HEAD", head)
+        ):  # under `landing: forge` the home base leads
             checkout.require_clean(there.repo, paths)
-            there.repo.run("merge", "--quiet", "--ff-only", head)
+            checkout.fast_forward(there.repo, head)
         if there.repo.head() != head:
             raise Refusal(
                 "base_diverged", f"{base} has commits that its remote lacks", hint="push them, or move them away"

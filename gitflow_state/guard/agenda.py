@@ -64,6 +64,7 @@ def next_action(state: State) -> Json:
             break
         else:
             break
+    held.sort(key=lambda one: one["id"] != layout.PROJECT_ID)  # a new policy may be what the others wait for
     chosen = chosen or (held[0] if held else waiting) or quiet("idle", "Nothing is open")
     gates = [gate for gate in waiting_gates(state, _GATES_LISTED + 1) if gate["id"] != chosen["id"]][:_GATES_LISTED]
     return _with_warnings(state, {**chosen, "waitingGates": gates} if gates else chosen)

@@ -36,7 +36,8 @@ def judge_staged(state: State) -> None:
 
         if not staged and head:  # an amend of the message alone shows no change, so look at the commit itself
             [last] = changes.commits(repo, [head], repo.git("rev-parse", f"{head}^@").split())
-            if Exceptions(state).cover(last.changes, [*last.parents, None][0], head) is not None:
+            is_the_task_s = entry and entry["id"] in state.linked("commit", head)
+            if is_the_task_s or Exceptions(state).cover(last.changes, [*last.parents, None][0], head) is not None:
                 return
         exceptions = Exceptions(state)
         rest = [path for path in staged if exceptions.cover({path: staged[path]}, head) is None]

@@ -69,6 +69,10 @@ def _born(state: State, fact: Json) -> str | None:
     return None if state.repo.head() or _commit(state, None) else ""
 
 
+def _has_base(state: State, fact: Json) -> str | None:
+    return None if _commit(state, None) else state.settings["base"]
+
+
 def _not_elsewhere(state: State, fact: Json) -> str | None:
     if state.repo.branch == fact["branch"]:
         return None
@@ -119,7 +123,7 @@ _CHECKS = {
     "attached": _attached, "base": _base, "born": _born, "branch": _branch, "checkedOut": _checked_out,
     "clone": _clone, "covered": _covered, "fetched": _fetched, "home": _home, "knowledge": _knowledge,
     "notElsewhere": _not_elsewhere, "tip": _tip, "trusted": _trusted, "worktree": _worktree,
-    "worktreeExists": _worktree_exists,
+    "worktreeExists": _worktree_exists, "hasBase": _has_base,
 }  # fmt: skip
 
 

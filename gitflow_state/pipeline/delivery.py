@@ -36,7 +36,7 @@ def begin_merge(repo: Repo, task: Task) -> None:
     """Workers only edit files, so a repair Step for a conflict finds the markers already in them."""
     for step in () if worktrees.operation(repo) else task.running_steps:
         if step.merges and work.open_conflicts(repo, step, "HEAD") is not None:
-            repo.run("merge", "--quiet", "--no-commit", "--no-ff", step.merges)
+            repo.run("merge", "--quiet", "--no-commit", "--no-ff", "--no-squash", step.merges)
 
 
 def _dirt(repo: Repo, paths: list[str]) -> list[str]:

@@ -145,7 +145,7 @@ def _startable(task: Task, waiting: list[str], world: World) -> tuple[str, Json,
     root = act("commit_root", "worker", task.id, "The repository has no commit to branch from")
     root["command"] = ["git", "commit", "--allow-empty", "--only", "--message", "Start the history"]
     aside = {**answer, "command": [*answer["command"], "--worktree"]}
-    return "work", answer, [fact("born", root), unchanged, fact("attached", aside)]
+    return "work", answer, [fact("born", root), _has_base(task), unchanged, fact("attached", aside)]
 
 
 def _running(task: Task) -> tuple[str, Json, list[Json]]:
@@ -184,7 +184,8 @@ def _finishing(task: Task, world: World) -> tuple[str, Json, list[Json]]:
     if world.project.policy.landing == "local" or task.acceptance is None:
         if beneath := [name for name in task.work.stacked_on if _must_land_first(world.get(Task, name), task)]:
             return "wait", quiet("wait", f"{task.id} is stacked on {listed(beneath)}", task.id), [unmoved]
-        return "work", act("merge", "coordinator", task.id, "It is accepted", "task", "merge", "--id", task.id), assumes
+        merge = act("merge", "coordinator", task.id, "It is accepted", "task", "merge", "--id", task.id)
+        return "work", merge, [*assumes, _has_base(task)]
     if task.publication is None or task.publication.head != task.work.head:
         return (
             "work",
@@ -203,6 +204,11 @@ def _must_land_first(beneath: Task, task: Task) -> bool:
     """Two Tasks that took each other's commits can land once both are accepted."""
     entwined = beneath.status == "accepted" and beneath.work and task.id in beneath.work.stacked_on
     return beneath.status not in CLOSED and not entwined
+
+
+def _has_base(task: Task) -> Json:
+    why = "The base branch was renamed or deleted, so restore it or name the new one"
+    return fact("hasBase", act("resolve", "person", task.id, why, "policy", "set", "base", "BRANCH"))
 
 
 def _branch_exists(task: Task) -> Json:
