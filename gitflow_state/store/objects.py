@@ -8,6 +8,7 @@ from dulwich.object_format import get_object_format
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 from dulwich.pack import write_pack_objects
 
+from gitflow_state.errors import Broken
 from gitflow_state.git.objects import TREE_MODE
 from gitflow_state.git.repo import Repo
 
@@ -16,6 +17,7 @@ Edits = dict[str, str | None]  # the new blob at each path, or None to remove it
 DURABLE = ("-c", "core.fsync=loose-object,pack,pack-metadata,reference", "-c", "core.fsyncMethod=batch")
 _FILE_MODE = "100644"
 _MOST_LOOSE = 100  # Git's own unpackLimit
+_ATTEMPTS = 3
 
 
 class Batch:
@@ -69,5 +71,12 @@ class Batch:
         objects = [(item, None) for item in self._objects.values()]
         write_pack_objects(chunks.append, objects, object_format=self._format, compression_level=1)
         command = ("unpack-objects", "-q") if len(objects) < _MOST_LOOSE else ("index-pack", "--stdin")
-        self.repo.git(*DURABLE, *command, data=b"".join(chunks))
-        self._objects.clear()
+        # With batched fsync Git exits 0 even if it could not move an object into place, as when `git gc` has just
+        # removed the empty folder. So look for each.
+        for _ in range(_ATTEMPTS):
+            result = self.repo.start(*DURABLE, *command).succeed(b"".join(chunks))
+            if len(objects) >= _MOST_LOOSE or all(map(self.repo.objects.id, self._objects)):
+                return self._objects.clear()
+        raise Broken(
+            "git_failed", f"Git did not store the objects: {result.complaint}", hint="check that the disk has room"
+        )
