@@ -200,3 +200,12 @@ def test_when_its_milestone_is_cancelled_unattended_work_asks_for_its_own_accept
     project.wf("milestone", "cancel")
     project.wf("verify", "--accepted", status=1)
     assert project.approve()["id"] == tasks[0] and project.wf("verify", "--accepted")["ok"]
+
+
+def test_a_base_that_lacks_a_member_is_not_validated(project):
+    milestone(project, count=1)
+    project.follow(work, until=["validate"])
+    project.git("reset", "-q", "--hard", "HEAD^")
+    assert (
+        project.next()["action"] == "resolve" and project.refused("milestone", "validate")["code"] == "landing_missing"
+    )

@@ -192,3 +192,10 @@ def test_a_path_meant_from_a_subdirectory_is_not_taken_from_the_top(project):
     below = Checkout(project.path / "src")
     assert "src/app.py" in below.refused("task", "new", "Fix", "--path", "app.py", status=2)["message"]
     below.wf("task", "new", "Fix", "--path", "src/app.py")
+
+
+def test_a_list_of_paths_keeps_those_without_backticks(project):
+    given = "# Fix\n## Execution Boundary\n- `src/**`, tests/**, `lib/a.py`\n"
+    assert project.show(project.wf("task", "new", "--plan", "-", stdin=given)["id"])["steps"][0]["paths"] == [
+        "src/**", "tests/**", "lib/a.py",
+    ]  # fmt: skip

@@ -108,3 +108,27 @@ def test_next_wait_blocks_until_this_worktree_can_proceed(project):
     assert waiter.poll() is None
     other.follow(record=first)
     assert json.loads(waiter.communicate(timeout=60)[0])["id"] in (first, second)  # its gate, or what it held up
+
+
+def test_a_task_does_not_start_on_a_base_that_lacks_its_dependency(project):
+    first = project.merged()
+    landing = project.rev()
+    project.git("reset", "-q", "--hard", "HEAD^")
+    project.authorized("lib/**", dependsOn=[first])
+    assert project.next()["action"] == "resolve" and project.refused("step", "start")["code"] == "landing_missing"
+    project.commit({"other": "x"}, hooks=False)
+    project.git("-c", "core.hooksPath=/dev/null", "cherry-pick", f"{landing}^2")
+    assert project.next()["action"] == "start_step"
+
+
+def test_two_clones_that_chose_one_branch_name_each_keep_their_step(project):
+    remote = project.add_remote()
+    project.wf("sync")
+    other = remote.clone("other")
+    other.wf("sync")
+    tasks = [clone.started() for clone in (project, other)]
+    for clone in (project, other, project):
+        clone.wf("sync")
+    for clone, task in zip((project, other), tasks, strict=True):
+        clone.commit({"src/a": task})
+        assert clone.wf("step", "complete")["id"] == task

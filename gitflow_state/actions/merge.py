@@ -8,6 +8,7 @@ from gitflow_state.git import changes, worktrees
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.commits import base_tip, home_tip, own_commits
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
+from gitflow_state.guard.local_base import lacking, require_landed
 from gitflow_state.guard.state import State
 from gitflow_state.model.task import Landing, Task
 from gitflow_state.rules import tasks
@@ -20,8 +21,9 @@ _MOST_ROUNDS = 20  # other Tasks may land while this one's checks run
 def merge(ctx: Context, task_id: str | None = None) -> Json:
     """Merge a moved base in, rerun the checks, and land. Running it again finishes an interrupted one."""
     task = ctx.task(ctx.snapshot(), task_id, "accepted")
-    if task.status == "merged":
-        _require_still_landed(ctx.state(), task)
+    if task.status == "merged" and (base := base_tip(state := ctx.state())):
+        if (home := home_tip(state)) is None or lacking(state, [task.id], home):
+            require_landed(state, [task.id], base)
     for _ in range(_MOST_ROUNDS):
         if landed.recognise(ctx, task.id):
             continue
@@ -39,18 +41,6 @@ def merge(ctx: Context, task_id: str | None = None) -> Json:
             )
         _advance(ctx, snapshot.state, task)
     raise Conflict("base_moving", "the base kept moving while the checks ran", hint="run the command again")
-
-
-def _require_still_landed(state: State, task: Task) -> None:
-    assert task.landing
-    repo, commit = state.repo, task.landing.commit
-    bases = filter(None, (repo.tip(state.settings["base"]), home_tip(state)))
-    if not any(repo.is_ancestor(commit, base) or landed.find(state, task, base, "") for base in bases):
-        raise Refusal(
-            "landing_missing",
-            f"{task.id} landed as {commit[:12]}, which {state.settings['base']} does not have",
-            hint=f"pull it, or bring it back with `git merge {commit[:12]}` on the base",
-        )
 
 
 def _advance(ctx: Context, state: State, seen: Task) -> None:

@@ -42,6 +42,7 @@ def amend(
 def validate(ctx: Context, milestone_id: str | None = None, seconds: float | None = None) -> Json:
     """Run the Milestone's checks at the clean base HEAD, in the worktree that holds the base."""
     from gitflow_state.actions import checkout, checks
+    from gitflow_state.guard.local_base import require_landed
 
     snapshot = ctx.snapshot()
     seen = _named(ctx, snapshot, milestone_id, "active", "awaiting_final_acceptance")
@@ -49,6 +50,8 @@ def validate(ctx: Context, milestone_id: str | None = None, seconds: float | Non
     checks.require_trusted(ctx.repo, seen.id, seen.plan_hash())
     required, base, head = rules.members(seen, snapshot), snapshot.project.policy.base, base_tip(snapshot.state)
     paths = list(dict.fromkeys(path for task in required for path in task.all_paths()))
+    if head:
+        require_landed(snapshot.state, seen.required, head)
     with checkout.on_branch(ctx, base) as there:
         if (
             head and there.repo.head() != head and there.repo.is_ancestor("HEAD", head)

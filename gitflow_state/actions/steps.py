@@ -8,6 +8,7 @@ from gitflow_state.actions.tasks import follow_branch
 from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import changes, worktrees
 from gitflow_state.guard import facts, local
+from gitflow_state.guard.local_base import require_landed
 from gitflow_state.guard.patterns import any_match, literal_prefix
 from gitflow_state.guard.state import State
 from gitflow_state.model.task import FINISHING, WORKING, Step, Task
@@ -39,6 +40,8 @@ def _startable(ctx: Context, tx: Transaction, task_id: str | None, step_ids: lis
     steps = rules.choose(task, step_ids, checkout.holder(ctx.repo), tx)
     checks.require_trusted(ctx.repo, task.id, task.definition_hash())
     start = branches.starting_point(tx.state, task)
+    if task.depends_on and not task.branch:
+        require_landed(tx.state, task.depends_on, start)
     refusal = staleness(tx.state, task, start, with_targets=any(map(rules.counts_targets, steps)))
     if refusal and membership.is_unattended(task, tx):  # a member may have landed since `next` answered
         follow_branch(tx, task)

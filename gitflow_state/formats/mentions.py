@@ -113,13 +113,19 @@ def _typed_path(word: str) -> str:
     return re.sub(r"\\([*_])", r"\1", word).replace("\\", "/").strip("\"'“”‘’")
 
 
+def _bare_path(text: str, at: int) -> re.Match[str] | None:
+    """A path without backticks, as a whole item of a list in which others have them."""
+    word = re.compile(r"[^\s,;`]++(?=\s*+(?:[,;]|$))").match(text, at)
+    return word if word and looks_like_path(word[0]) else None
+
+
 def listed_paths(text: str) -> list[str]:
     """The paths of a line that lists them, perhaps with a remark after. Nothing for a sentence."""
     if value := literal(text):
         return [value]
     found, at = [], 0
-    while span := SPAN.match(text, at):
-        found.append(span_text(span))
+    while span := SPAN.match(text, at) or (_bare_path(text, at) if found else None):
+        found.append(span_text(span) if span.re is SPAN else span[0])
         gap = re.compile(r"\s*+(?:\([^()`]*+\))?[\s,;+&]*+(?:and\s+)?").match(text, span.end())
         at = gap.end() if gap else span.end()
     if found:

@@ -73,6 +73,13 @@ def _has_base(state: State, fact: Json) -> str | None:
     return None if _commit(state, None) else state.settings["base"]
 
 
+def _landed(state: State, fact: Json) -> str | None:
+    from gitflow_state.guard.local_base import lacking
+
+    tip = _commit(state, None)
+    return (tip and listed(lacking(state, fact["ids"], tip), 3)) or None
+
+
 def _not_elsewhere(state: State, fact: Json) -> str | None:
     if state.repo.branch == fact["branch"]:
         return None
@@ -123,7 +130,7 @@ _CHECKS = {
     "attached": _attached, "base": _base, "born": _born, "branch": _branch, "checkedOut": _checked_out,
     "clone": _clone, "covered": _covered, "fetched": _fetched, "home": _home, "knowledge": _knowledge,
     "notElsewhere": _not_elsewhere, "tip": _tip, "trusted": _trusted, "worktree": _worktree,
-    "worktreeExists": _worktree_exists, "hasBase": _has_base,
+    "worktreeExists": _worktree_exists, "hasBase": _has_base, "landed": _landed,
 }  # fmt: skip
 
 

@@ -1,9 +1,11 @@
-"""The local base excuses no commit, since anyone can move it. What covers its commits can."""
+"""What the local base really holds. Anyone can move it, so neither its commits nor a recorded landing go unchecked."""
 
+from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
 from gitflow_state.guard.commits import home_tip
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
 from gitflow_state.guard.state import State
+from gitflow_state.values import listed
 
 
 def vouched_base(state: State, task_id: str, tip: str, bases: list[str]) -> list[str]:
@@ -17,3 +19,25 @@ def vouched_base(state: State, task_id: str, tip: str, bases: list[str]) -> list
         return []
     coverage = Coverage(state, commits)
     return [] if coverage.below(UNATTENDED) or task_id in coverage.landings else [fork]
+
+
+def lacking(state: State, task_ids: list[str], tip: str) -> list[str]:
+    """The merged Tasks among these whose work is not in the history of `tip`, as it landed or rebased."""
+    repo = state.repo
+    tasks = [task for task in map(state.record, task_ids) if task["landing"]]
+    absent = repo.run("rev-list", "-1", *(task["landing"]["commit"] for task in tasks), f"^{tip}")
+    if absent.ok and not absent.out:
+        return []
+    doubtful = [task for task in tasks if not repo.is_ancestor(task["landing"]["commit"], tip)]
+    since = {task["id"]: [task["result"]["base"], *task["bases"]] for task in doubtful}
+    return [name for name in since if name not in Coverage(state, changes.commits(repo, [tip], since[name])).landings]
+
+
+def require_landed(state: State, task_ids: list[str], tip: str) -> None:
+    if missing := lacking(state, task_ids, tip):
+        commit = state.record(missing[0])["landing"]["commit"][:12]
+        raise Refusal(
+            "landing_missing",
+            f"{state.settings['base']} lacks the work of {listed(missing)}, which is recorded as merged",
+            hint=f"pull the base, or bring the landing back with `git merge {commit}` on it",
+        )

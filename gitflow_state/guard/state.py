@@ -8,7 +8,7 @@ import os
 from gitflow_state import __version__
 from gitflow_state.errors import BadInput, Broken
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout
+from gitflow_state.guard import layout, local
 from gitflow_state.values import Json, listed
 
 TYPE_CHECKING = False
@@ -106,7 +106,14 @@ class State:
     def branch_entry(self, branch: str | None) -> Json | None:
         """The entry of the open Task that owns a branch."""
         owners = self.linked("branch", branch) if branch else []
-        return next(filter(None, map(self.entry, reversed(owners))), None)
+        entries = [entry for entry in map(self.entry, reversed(owners)) if entry]
+        if len(entries) > 1:  # two clones gave their Tasks one branch name
+            entries.sort(key=lambda entry: not self._is_authorized_here(entry))
+        return entries[0] if entries else None
+
+    def _is_authorized_here(self, entry: Json) -> bool:
+        hashes = [yes["binds"]["definitionHash"] for yes in self.record(entry["id"])["authorizations"]]
+        return any(local.is_trusted(self.repo, one) for one in hashes)
 
     def ranking(self, directory: str = "agenda") -> Json:
         """For each lane, a directory's children as `[best rank, name, count]`, best first."""

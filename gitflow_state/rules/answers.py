@@ -76,3 +76,9 @@ def trusted(again: Question, lines: list[str]) -> Json:
     gate = ask(again, "This was authorized in another clone. Let this one run its commands?", lines)
     elsewhere = quiet("wait", f"{again.id} is with the clone that authorized it", again.id)
     return fact("trusted", gate, hash=again.binds["definitionHash"], unnamed=elsewhere)
+
+
+def landed(record_id: str, task_ids: list[str]) -> list[Json]:
+    """Another clone may have merged these Tasks, or someone may have reset the base."""
+    behind = act("resolve", "person", record_id, "Pull the base, or merge back what it lost. It lacks")
+    return [fact("landed", {**behind, "command": ["git", "pull"]}, ids=task_ids)] if task_ids else []

@@ -67,18 +67,19 @@ def _situation(milestone: Milestone, required: list[Task], world: World) -> tupl
     if open_ones := [task.id for task in required if task.status != "merged"]:
         return "wait", quiet("wait", f"{name} waits for {listed(open_ones, 3)}", name), []
     command = ("milestone", "validate", "--id", name)
+    present = answers.landed(name, milestone.required)
     if milestone.validation is None:
-        return "work", act("validate", "coordinator", name, "Every required Task is merged", *command), []
+        return "work", act("validate", "coordinator", name, "Every required Task is merged", *command), present
     moved = act("validate", "coordinator", name, "The base has moved since the Milestone was validated", *command)
     unmoved = fact("base", moved, commit=milestone.validation.commit, voids=True)
     if milestone.gate:
         return (
             "person",
             ask(milestone.question(), "Accept this Milestone?", _acceptance_lines(milestone, world)),
-            [unmoved],
+            [*present, unmoved],
         )
     why = f"It needs a Task that fixes this: {milestone.objection}"
-    return "backlog", act("plan", "planner", name, why, "task", "new", "--plan", "FILE"), [unmoved]
+    return "backlog", act("plan", "planner", name, why, "task", "new", "--plan", "FILE"), [*present, unmoved]
 
 
 def _own_lines(milestone: Milestone) -> list[str]:

@@ -145,7 +145,8 @@ def _startable(task: Task, waiting: list[str], world: World) -> tuple[str, Json,
     root = act("commit_root", "worker", task.id, "The repository has no commit to branch from")
     root["command"] = ["git", "commit", "--allow-empty", "--only", "--message", "Start the history"]
     aside = {**answer, "command": [*answer["command"], "--worktree"]}
-    return "work", answer, [fact("born", root), _has_base(task), unchanged, fact("attached", aside)]
+    needed = answers.landed(task.id, task.depends_on)
+    return "work", answer, [fact("born", root), _has_base(task), *needed, unchanged, fact("attached", aside)]
 
 
 def _running(task: Task) -> tuple[str, Json, list[Json]]:
