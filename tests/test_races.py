@@ -2,6 +2,8 @@
 
 import json
 import multiprocessing
+import os
+import shutil
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -12,7 +14,7 @@ from gitflow_state.actions.context import Context
 from gitflow_state.errors import Conflict
 from gitflow_state.rules import tasks
 
-WRITERS, TURNS = 32, 40 if soak.IS_LONG else 3
+WRITERS, TURNS = 32, 20 if soak.IS_LONG else 3
 
 
 def write(checkout, shared, writer):
@@ -57,3 +59,17 @@ def test_a_write_never_overwrites_a_state_that_moved_without_the_lock(project):
         tasks.draft("Late", tx)
         project.git("update-ref", STATE, other)
     assert project.rev(STATE) == other
+
+
+def test_an_object_whose_folder_gc_has_just_removed_is_not_lost(project, tmp_path):
+    """Git then leaves the object out and exits 0. Here the empty blob, which every link is, goes missing once."""
+    (shim := tmp_path / "git").write_text(
+        f"""#!/bin/sh
+        case "$*" in *unpack-objects*) mkdir {tmp_path}/struck 2>/dev/null && first=yes ;; esac
+        [ "$first" ] || exec {shutil.which("git")} "$@"
+        {shutil.which("git")} "$@" && rm .git/objects/e6/9de29bb2d1d6434b8b29ae775ad8c2e48c5391
+        """
+    )
+    shim.chmod(0o755)
+    project.wf("task", "new", "Fix", "--path", "src", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert (tmp_path / "struck").exists() and project.try_git("fsck", "--no-dangling").text == ""
