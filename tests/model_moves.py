@@ -105,16 +105,17 @@ class Team:
         elif answer["command"][1] != "workflow":
             result = {} if self.git(*answer["command"][1:]) else {"error": answer["command"]}
         else:
-            if action == "work" and not self.work(answer["step"]):
+            if action == "work" and not self.work(record, answer["step"]):
                 return
             result = self.wf(*answer["command"][2:])
         assert "error" not in result or self.ledger.seen != before, f"5: `next` said {action}: {result['error']}"
 
-    def work(self, step):
+    def work(self, task, step):
         """Returns whether the Step is ready to complete. After a merge, `next` may have more to say."""
         base = re.search(r"`git merge (\w+)`", step.get("description", ""))
         if base and self.here.try_git("merge-base", "--is-ancestor", base[1], "HEAD").status:
-            assert self.git("merge", "-q", "--no-edit", "-Xours", base[1]), "5: the conflict cannot be resolved"
+            if not self.git("merge", "-q", "--no-edit", "-Xours", base[1]):  # a conflict outside the Plan's paths
+                assert "error" not in self.replan(task), "5: the conflict cannot be resolved"
             return False
         if (self.here.path / "src/broken").exists():
             self.here.stage({"src/broken": None})
