@@ -44,6 +44,12 @@ def test_stale_locks_are_removed_and_named(project):
     assert not any(lock.exists() for lock in locks)
 
 
+def test_a_lock_is_removed_also_before_there_is_any_state(plain):
+    lock = leave_lock(plain, "config")
+    assert plain.wf("doctor", "--repair")["repaired"] and not lock.exists()
+    assert plain.wf("doctor", status=4)["error"]["code"] == "not_initialized"
+
+
 def test_a_lock_that_a_live_git_holds_is_no_fault(project):
     (lock := project.path / ".git/packed-refs.lock").touch()
     holder = subprocess.Popen(["sh", "-c", 'sleep 0.3; rm "$0"', lock])

@@ -34,6 +34,8 @@ def doctor(ctx: Context, repair: bool = False) -> Json:
     """One repair may uncover the next fault, as a restored state may lack notes. Each is tried once."""
     setup.require_recent_git(ctx.repo)
     faults, tried = list(_faults(ctx)), dict[str, str]()
+    if not faults:
+        State(ctx.repo)  # says so if there is none
     while repair and (due := [f for f in faults if f["code"] in _REPAIRS and f["code"] not in tried]):
         tried |= {fault["code"]: fault["message"] for fault in due}
         for mend in dict.fromkeys(_REPAIRS[fault["code"]][0] for fault in due):
@@ -53,6 +55,8 @@ def _faults(ctx: Context) -> Iterator[Json]:
             yield _fault("state_rewound", f"{layout.STATE_REF} was rewound, and lacks {listed(c[:12] for c in lost)}")
         else:
             yield _fault("state_deleted", f"{layout.STATE_REF} was deleted, at {lost[0][:12]}")
+        return
+    if not repo.objects.id(layout.STATE_REF):  # a killed `init` or first `sync` may have left only a lock
         return
     state = State(repo)
     if repo.top and (off := wiring.unwired(repo)):
