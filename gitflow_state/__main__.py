@@ -1,11 +1,14 @@
 """Sends `next` and the hooks down the lean path, and everything else to the full command line."""
 
 import gc
+import io
 import os
 import sys
 
 
 def run(arguments: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a title may hold what the locale cannot
     status = None
     if arguments[:1] == ["next"]:
         from gitflow_state.lean import next_action

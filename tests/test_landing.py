@@ -212,3 +212,31 @@ def test_an_edit_that_git_was_told_to_overlook_gives_no_evidence(project, mark):
     project.commit({"src/a": "a"}), project.git("update-index", mark, "src/app.py")
     project.write({"src/app.py": "good\n"})
     assert project.refused("step", "complete")["code"] == "dirty_tree"
+
+
+def test_work_that_landed_rebased_and_was_reverted_does_not_return_unasked(project):
+    teammate = project.add_remote().clone("teammate")
+    teammate.commit({"theirs": "x\n"}), teammate.git("push", "-q")
+    project.merged()
+    project.git("pull", "-q", "--rebase"), project.git("push", "-q")
+    project.merged({"src/limit.py": None}, title="Take it out"), project.git("push", "-q")
+    project.git("merge", "-q", "--no-edit", "task/rate-limiting")
+    assert project.try_git("push").status and not project.wf("verify", "--accepted", "HEAD~..HEAD", status=1)["ok"]
+
+
+def test_a_dependency_that_a_rebase_changed_counts_once_a_person_allows_it(project):
+    teammate = project.add_remote().clone("teammate")
+    teammate.commit({"src/limit.py": "theirs\n"}), teammate.git("push", "-q")
+    project.authorized("lib/**", dependsOn=[project.merged()])
+    assert project.try_git("pull", "--rebase").status
+    project.stage({"src/limit.py": "both\n"}), project.git("rebase", "--continue")
+    assert project.next()["action"] == "resolve"
+    project.approve(project.wf("allow", "--reason", "Resolved", "--commit", "HEAD"))
+    assert project.next()["action"] == "start_step"
+
+
+def test_a_step_starts_in_the_middle_of_the_merge_that_it_must_conclude(project):
+    project.accepted({"src/app.py": "ours\n"})
+    move_base(project, {"src/app.py": "theirs\n"})
+    project.wf("task", "merge", status=1), project.try_git("merge", "main")
+    assert project.follow(lambda answer: {"src/app.py": "both\n"})[-1]["action"] == "idle"

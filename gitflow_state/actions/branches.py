@@ -57,12 +57,12 @@ def require_not_elsewhere(repo: Repo, task: Task) -> None:
 def take_here(ctx: Context, state: State, task: Task) -> None:
     """Check the Task's branch out in this worktree. A Task without one takes the current branch if it can."""
     repo, start = ctx.repo, starting_point(state, task)
+    if task.branch and repo.branch == task.branch:
+        return  # even in the middle of a merge, which only a running Step can conclude
     checkout.require_attached(repo, task.branch or state.settings["base"])
     if task.branch:
-        if repo.branch != task.branch:
-            require_not_elsewhere(repo, task)
-            checkout.switch(ctx, task.branch)
-        return
+        require_not_elsewhere(repo, task)
+        return checkout.switch(ctx, task.branch)
     current, head = repo.branch, repo.head()
     assert current
     unclaimed = current != state.settings["base"] and not state.linked("branch", current)

@@ -109,9 +109,9 @@ def equip(ctx: Context) -> None:
     """All that one clone needs beside the state: a name, the hooks, and notes in `git log`."""
     repo = ctx.repo
     with locked(repo):
-        local.name_clone(repo)
         hooks.install(repo)
         show_notes(repo)
+        local.name_clone(repo)  # last, since `sync` takes a named clone to be equipped
 
 
 def show_notes(repo: Repo) -> None:

@@ -1,6 +1,5 @@
 """The top-level command, and the one place where errors become output and an exit status."""
 
-import io
 import signal
 import sys
 from types import ModuleType
@@ -51,8 +50,6 @@ def _without_pydantic_plugins() -> None:
 def main(arguments: list[str]) -> int:
     _without_pydantic_plugins()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a running check is ended too
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a title may hold what the locale cannot
     if arguments[:1] == ["--complete"]:
         from gitflow_state.cli.completing import candidates
 

@@ -123,7 +123,8 @@ def listed_paths(text: str) -> list[str]:
     """The paths of a line that lists them, perhaps with a remark after. Nothing for a sentence."""
     if value := literal(text):
         return [value]
-    found, at = [], 0
+    found: list[str] = []
+    at = 0
     while span := SPAN.match(text, at) or (_bare_path(text, at) if found else None):
         found.append(span_text(span) if span.re is SPAN else span[0])
         gap = re.compile(r"\s*+(?:\([^()`]*+\))?[\s,;+&]*+(?:and\s+)?").match(text, span.end())

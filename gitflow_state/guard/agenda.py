@@ -89,9 +89,16 @@ def waiting_gates(state: State, most: int) -> list[Json]:
     return gates
 
 
+def _in_the_way(state: State, result: Json) -> str | None:
+    """The Git command that has stopped half-way here, unless starting this branch's own Step is the way on."""
+    stopped = worktrees.operation(state.repo)
+    own = state.branch_entry(state.repo.branch) if stopped and result["action"] == "start_step" else None
+    return None if own and own["id"] == result["id"] else stopped
+
+
 def _with_warnings(state: State, result: Json) -> Json:
     warnings = list(result.get("warnings", []))
-    if result["action"] in _NEEDS_REST and (stopped := worktrees.operation(state.repo)):
+    if result["action"] in _NEEDS_REST and (stopped := _in_the_way(state, result)):
         why = f"A {stopped} has stopped half-way here. Resolve it and go on, or run `git {stopped} --abort`"
         result = {**quiet("resolve", why, result["id"]), "role": "worker", "command": ["git", stopped, "--continue"]}
     if state.repo.top and (hooks := wiring.unwired(state.repo)):

@@ -34,15 +34,21 @@ def judge_staged(state: State) -> None:
     if objection(state, entry, staged):
         from gitflow_state.guard.exceptions import Exceptions
 
-        if not staged and head:  # an amend of the message alone shows no change, so look at the commit itself
+        if not staged and head and _keeps_author_date(state, head):  # an amend of the message alone shows no change
             [last] = changes.commits(repo, [head], repo.git("rev-parse", f"{head}^@").split())
             is_the_task_s = entry and entry["id"] in state.linked("commit", head)
-            if is_the_task_s or Exceptions(state).cover(last.changes, [*last.parents, None][0], head) is not None:
+            if is_the_task_s or Exceptions(state).cover(last.changes, [*last.parents, None][0], head):
                 return
         exceptions = Exceptions(state)
         rest = [path for path in staged if exceptions.cover({path: staged[path]}, head) is None]
         if (rest or not staged) and (refusal := objection(state, entry, rest)):
             raise refusal
+
+
+def _keeps_author_date(state: State, head: str) -> bool:
+    """Git tells its hooks the new commit's date, which an amend takes from HEAD. A mistake lets an empty commit by."""
+    date = state.repo.git("rev-list", "-1", "--no-commit-header", "--format=@%at ", head)
+    return state.repo.env.get("GIT_AUTHOR_DATE", "").startswith(date)
 
 
 def _is_root_commit(state: State, head: str | None) -> bool:

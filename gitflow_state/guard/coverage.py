@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from gitflow_state.git.changes import Changes, Commit
+from gitflow_state.git.changes import commits as history
 from gitflow_state.git.scratch import replays
 from gitflow_state.guard import doubts
 from gitflow_state.guard.commits import home_tip, own_commits
@@ -56,7 +57,7 @@ class Coverage:
     """`covers` has every commit. `landings` has the last commit of each finished Task that was found.
 
     `distrust` may give a reason not to believe a record; by default, what `sync` found.
-    `branch` is the one whose history this is.
+    `branch` is the one whose history this is. A lookback, which this class makes itself, looks no further back.
     """
 
     def __init__(
@@ -65,7 +66,9 @@ class Coverage:
         commits: list[Commit],
         distrust: Callable[[Json], str | None] | None = None,
         branch: str | None = None,
+        is_lookback: bool = False,
     ) -> None:
+        self._is_lookback = is_lookback
         self.state, self._branch = state, branch
         self._distrust = distrust or partial(doubts.about, state.repo)
         self._commits = {commit.id: commit for commit in commits}
@@ -128,7 +131,7 @@ class Coverage:
 
     def _find_accepted_head(self, commit: Commit) -> None:
         for task in self._finished("commit", commit.id):
-            if task["result"]["head"] == commit.id:
+            if task["result"]["head"] == commit.id and not self._landed_rebased(task):
                 self._claim(task, task["result"]["commits"], commit.id)
 
     def _find_replayed(self, last: Commit) -> None:
@@ -164,7 +167,15 @@ class Coverage:
     def _is_in(self, task: Json, commit: str) -> bool:
         """Accepted work counts once in a history."""
         landed = [task["result"]["head"], *([task["landing"]["commit"]] if task["landing"] else [])]
-        return any(self.state.repo.is_ancestor(earlier, commit) for earlier in landed)
+        return any(self.state.repo.is_ancestor(earlier, commit) for earlier in landed) or self._landed_rebased(task)
+
+    def _landed_rebased(self, task: Json) -> bool:
+        """Is a merged Task's change in the history below these commits, under ids that no record names?"""
+        if self._is_lookback or not task["landing"] or task["landing"]["commit"] in self._commits:
+            return False
+        edge = {parent for commit in self._commits.values() for parent in commit.parents} - self._commits.keys()
+        below = history(self.state.repo, edge, [task["result"]["base"], *task["bases"]]) if edge else []
+        return task["id"] in Coverage(self.state, below, self._distrust, is_lookback=True).landings
 
     def _cover(self, commit: Commit) -> Cover:
         owner = self._owners.get(commit.id)

@@ -28,9 +28,16 @@ def lacking(state: State, task_ids: list[str], tip: str) -> list[str]:
     absent = repo.run("rev-list", "-1", *(task["landing"]["commit"] for task in tasks), f"^{tip}")
     if absent.ok and not absent.out:
         return []
-    doubtful = [task for task in tasks if not repo.is_ancestor(task["landing"]["commit"], tip)]
-    since = {task["id"]: [task["result"]["base"], *task["bases"]] for task in doubtful}
-    return [name for name in since if name not in Coverage(state, changes.commits(repo, [tip], since[name])).landings]
+    doubtful = (task for task in tasks if not repo.is_ancestor(task["landing"]["commit"], tip))
+    return [task["id"] for task in doubtful if not _is_rewritten_in(state, task, tip)]
+
+
+def _is_rewritten_in(state: State, task: Json, tip: str) -> bool:
+    """A rebase through a conflict cannot be replayed, so there a person's `allow --commit` on its files counts."""
+    commits = changes.commits(state.repo, [tip], [task["result"]["base"], *task["bases"]])
+    files = {file["path"] for file in task["result"]["stat"]}
+    allowed = (c for c in commits if any(name.startswith("EXC-") for name in state.linked("commit", c.id)))
+    return any(files & commit.changes.keys() for commit in allowed) or task["id"] in Coverage(state, commits).landings
 
 
 def require_landed(state: State, task_ids: list[str], tip: str) -> None:
@@ -39,5 +46,5 @@ def require_landed(state: State, task_ids: list[str], tip: str) -> None:
         raise Refusal(
             "landing_missing",
             f"{state.settings['base']} lacks the work of {listed(missing)}, which is recorded as merged",
-            hint=f"pull the base, or bring the landing back with `git merge {commit}` on it",
+            hint=f"pull the base, or `git merge {commit}` on it; if a rebase changed the work, `allow --commit` that",
         )

@@ -80,5 +80,6 @@ def trusted(again: Question, lines: list[str]) -> Json:
 
 def landed(record_id: str, task_ids: list[str]) -> list[Json]:
     """Another clone may have merged these Tasks, or someone may have reset the base."""
-    behind = act("resolve", "person", record_id, "Pull the base, or merge back what it lost. It lacks")
+    why = "Pull the base, merge back what it lost, or `allow --commit` what a rebase changed. It lacks"
+    behind = act("resolve", "person", record_id, why)
     return [fact("landed", {**behind, "command": ["git", "pull"]}, ids=task_ids)] if task_ids else []
