@@ -5,7 +5,7 @@ from gitflow_state.git import changes
 from gitflow_state.guard.commits import home_tip
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
 from gitflow_state.guard.state import State
-from gitflow_state.values import listed
+from gitflow_state.values import Json, listed
 
 
 def vouched_base(state: State, task_id: str, tip: str, bases: list[str]) -> list[str]:
