@@ -1,3 +1,3 @@
 """Plans, approvals, evidence and reviews in Git. The Python API is `gitflow_state.actions`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

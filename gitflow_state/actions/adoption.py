@@ -49,7 +49,7 @@ def adopt(ctx: Context, commit: str, notes: str | None, event: str, join: bool =
             bases = [State(repo, name) for name in shared]
             found = incoming.examine(theirs, bases, thorough=bool(bases))
             report |= _take(ctx, ours, found, event, join)
-        mark_shared(repo)
+        local.mark_shared(repo)
         if notes:
             report["warnings"] += shared_notes.merge(ctx, notes)
     return report
@@ -86,16 +86,6 @@ def outcome(ctx: Context, report: Json) -> Json:
             extra=answer,
         )
     return answer
-
-
-def _shared_file(repo: Repo) -> str:
-    return local.path(repo, "shared")
-
-
-def mark_shared(repo: Repo) -> None:
-    """A state that a team has seen is never again replaced without being asked."""
-    if not local.read(_shared_file(repo)):
-        local.write(_shared_file(repo), b"yes\n")
 
 
 def _take(ctx: Context, ours: State | None, found: Incoming, event: str, join: bool) -> Json:
@@ -164,7 +154,7 @@ def _require_nothing_to_lose(ours: Snapshot, found: Incoming) -> None:
     old, new = ours.project.policy, found.theirs.project.policy
     if any(name.startswith(Task.PREFIX) for name in ours.state.ids()):
         why = "this clone has Tasks of its own"
-    elif local.read(_shared_file(ours.state.repo)):
+    elif local.is_shared(ours.state.repo):
         why = "this clone has shared its own with others"
     elif old.approval == "signed" and not succession.is_as_strict(new, old):
         why = "its policy does not ask for the signatures that this clone's does"

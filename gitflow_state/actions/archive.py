@@ -20,8 +20,8 @@ _BUNDLE = (b"# v2 git bundle\n", b"# v3 git bundle\n")
 def snapshot(ctx: Context, output: str | None = None) -> Json:
     """Every record in order of id. The same records give the same bytes, in any clone and at any time."""
     state = ctx.state()
-    records = [state.record(name) for name in state.ids()]
-    about = {"format": layout.FORMAT, "projectId": state.settings["projectId"], "hash": digest(records)}
+    records = [state.stored(name) for name in state.ids()]
+    about = {"format": state.format, "projectId": state.settings["projectId"], "hash": digest(records)}
     if output is None:
         return {**about, "records": records}
     _save(output, canonical({**about, "records": records}) + b"\n")

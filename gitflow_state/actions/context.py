@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from gitflow_state.errors import BadInput, Conflict, Refusal
 from gitflow_state.git.repo import Repo
+from gitflow_state.guard import layout
 from gitflow_state.guard.agenda import next_for
 from gitflow_state.guard.state import State
+from gitflow_state.store.reading import open_state
 from gitflow_state.values import Json, listed
 
 # Reads must not pay for pydantic, so the store is imported only by the methods that need it.
@@ -32,6 +34,7 @@ class Context:
         self.repo = Repo(path)
         self.expected_revision = expected_revision
         self._actor = actor
+        self.warnings: list[str] = []  # for the next outcome
 
     def __enter__(self) -> Self:
         return self
@@ -52,7 +55,7 @@ class Context:
 
     def state(self) -> State:
         self.repo.reread()
-        return State(self.repo)
+        return open_state(self.repo)
 
     def snapshot(self, *, any_version: bool = False) -> "Snapshot":
         """The records, for deciding what to do before the lock is taken."""
@@ -61,11 +64,12 @@ class Context:
         state = self.state()
         if not any_version:
             state.require_pinned_version()
+            state.require_writable_format()
         return Snapshot(state, self.actor)
 
     @contextmanager
     def transaction(self, event: str, *, any_version: bool = False) -> Iterator["Transaction"]:
-        """Commits what the block changed, unless it raises."""
+        """Commits what the block changed, unless it raises. `any_version` is for moving the policy's pin."""
         from gitflow_state.store.lock import locked
         from gitflow_state.store.transaction import Transaction
 
@@ -73,11 +77,15 @@ class Context:
         State(self.repo)  # says that `init` is missing before the lock makes a folder
         with locked(self.repo):
             state = self.state()
+            transaction = Transaction(self.repo, state, actor, event)
             if not any_version:
                 state.require_pinned_version()
-            transaction = Transaction(self.repo, state, actor, event)
+            if state.is_pinned_version():
+                state.require_writable_format()
+                transaction.format = layout.FORMAT
             yield transaction
-            transaction.commit()
+            if transaction.commit() and transaction.format != state.format:
+                self.warnings.append(f"the state now has format {transaction.format}, which older versions cannot read")
             self.expected_revision = None
 
     def expect(self, record: R) -> R:
@@ -87,7 +95,7 @@ class Context:
                 f"{record.id} is at revision {record.revision}, not {self.expected_revision}",
                 hint=f"read it again with `git workflow show {record.id}`, then decide afresh",
             )
-        for divergence in State(self.repo).linked("diverged", record.id):
+        for divergence in open_state(self.repo).linked("diverged", record.id):
             raise Conflict(
                 "diverged",
                 f"two clones changed {record.id}, and no one has chosen between the versions",
@@ -135,4 +143,7 @@ class Context:
         state = self.state()
         record = state.record(record_id)
         answer = {"id": record_id, "revision": record["revision"], "status": record["status"]}
-        return {**answer, **more, "next": next_for(state, record_id)}
+        upcoming = next_for(state, record_id)
+        upcoming["warnings"] += self.warnings
+        self.warnings = []
+        return {**answer, **more, "next": upcoming}

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
-from gitflow_state.actions import hooks, hosts, recovery, setup
+from gitflow_state.actions import hooks, hosts, recovery, setup, shared_notes, upgrade
 from gitflow_state.actions.context import Context
+from gitflow_state.actions.proofs import Auditor
 from gitflow_state.errors import WorkflowError
 from gitflow_state.git import locks
 from gitflow_state.git.repo import Repo
@@ -81,6 +82,11 @@ def _faults(ctx: Context) -> Iterator[Json]:
     except WorkflowError as error:
         if error.code != "store_damaged":  # then the agenda is wrong, which comes next
             yield _fault(error.code, error.message, error.hint)
+            return
+    if state.format < layout.FORMAT:
+        hint = f"upgrade your CI jobs and servers, then {_REPAIR}"
+        yield _fault("format_outdated", f"the state has format {state.format}", hint)
+        return
     if wrong := _agenda_edits(Batch(repo), snapshot, ids):
         yield _fault("agenda_wrong", f"the agenda differs from the records in {listed(wrong, 3)}")
     if missing := _missing_notes(snapshot, ids):
@@ -113,8 +119,10 @@ def _invalid(snapshot: Snapshot, record_id: str) -> str | None:
     try:
         kind = snapshot.record(record_id).dump()["kind"]
     except WorkflowError as error:
+        if error.code == "unsupported_schema":
+            raise
         return error.message
-    problems = _validator(kind).iter_errors(snapshot.state.record(record_id))
+    problems = _validator(kind).iter_errors(snapshot.state.stored(record_id))
     return next((f"{record_id}: {problem.json_path}: {problem.message}" for problem in problems), None)
 
 
@@ -136,13 +144,16 @@ def _missing_notes(snapshot: Snapshot, ids: list[str]) -> dict[str, bytes]:
     state, objects = snapshot.state, snapshot.state.repo.objects
     root = objects.id(layout.NOTES_REF)
     noted = {path.replace("/", ""): blob for path, blob in _files(state, root).items()} if root else {}
-    missing = {}
+    missing, judge = {}, shared_notes.Judge(Auditor(snapshot))
     for record_id in ids:
         for commit, lines in notes_of(snapshot.record(record_id)).items():
             right = notes.text(lines, str(objects.id(f"{state.tree}:{layout.record_path(record_id)}")))
             found = objects.read(noted[commit]) if commit in noted else None
-            if not found or (record_id.encode() in found and {*right.splitlines()[:-1]} - {*found.splitlines()}):
+            if not found:
                 missing[commit] = right
+            elif record_id.encode() in found and {*right.splitlines()[:-1]} - {*found.splitlines()}:
+                if judge.standing(commit, found) != shared_notes.CURRENT:  # it may only be worded otherwise
+                    missing[commit] = right
     return missing
 
 
@@ -152,8 +163,10 @@ def rebuild(ctx: Context) -> None:
     with locked(repo):
         state, batch = ctx.state(), Batch(repo)
         snapshot, ids = Snapshot(state), state.ids()
-        recovery.amend(ctx, state, batch, _agenda_edits(batch, snapshot, ids))
-        if missing := _missing_notes(snapshot, ids):
+        missing = _missing_notes(snapshot, ids)
+        vouchers = sorted({*notes.vouchers(missing.values())} - notes.given_vouchers(state))
+        recovery.amend(ctx, state, batch, _agenda_edits(batch, snapshot, ids), vouchers)
+        if missing:
             noted = notes.prepare(batch, missing, ctx.actor)
             batch.write()
             swap(repo, layout.NOTES_REF, *noted, "doctor --repair")
@@ -167,6 +180,10 @@ _REPAIRS: dict[str, tuple[Callable[[Context], object], str]] = {
     "guard_off": (setup.equip, "installed the hooks again, and yours still run"),
     "hooks_outdated": (setup.equip, "they now call this one"),
     "agent_outdated": (hosts.repair, "installed again"),
+    "format_outdated": (
+        upgrade.raise_format,
+        f"raised it to {layout.FORMAT}. After your next sync, every clone, CI job and server needs this version",
+    ),
     "agenda_wrong": (rebuild, "derived it from them again"),
     "notes_missing": (rebuild, "wrote them from the records"),
 }

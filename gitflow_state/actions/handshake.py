@@ -2,7 +2,6 @@
 
 from gitflow_state import __version__
 from gitflow_state.actions.context import Context
-from gitflow_state.guard import layout
 from gitflow_state.values import Json
 
 PROTOCOL = 1
@@ -23,7 +22,7 @@ def handshake(ctx: Context) -> Json:
         "packageName": "gitflow-state",
         "packageVersion": __version__,
         "protocolVersion": PROTOCOL,
-        "stateSchemaVersion": layout.FORMAT,
+        "stateSchemaVersion": state.format,
         "projectId": state.settings["projectId"],
         "pinnedVersion": state.settings["toolVersion"],
         "runningSteps": running,

@@ -67,7 +67,7 @@ class Auditor:
         return None
 
     def settings_fault(self) -> str | None:
-        if self.snapshot.state.settings != policy_rules.settings(self.snapshot):
+        if self.snapshot.state.load(layout.SETTINGS_PATH) != policy_rules.settings(self.snapshot):
             return "the agenda's copy of the policy differs from the records"
         return None
 

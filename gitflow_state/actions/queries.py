@@ -4,9 +4,10 @@ from itertools import islice
 
 from gitflow_state.actions.context import Context
 from gitflow_state.git import worktrees
-from gitflow_state.guard import agenda, layout, local, phrases
+from gitflow_state.guard import agenda, fields, layout, local, phrases
 from gitflow_state.guard.commits import base_tip
 from gitflow_state.guard.state import State
+from gitflow_state.store.reading import open_state
 from gitflow_state.values import Json
 
 _SHOWN_PER_LANE = 5
@@ -17,15 +18,17 @@ def next_action(ctx: Context, record_id: str | None = None) -> Json:
 
 
 def show(ctx: Context, record_id: str | None = None) -> Json:
-    """The record itself."""
+    """The record itself, as it is stored."""
     state = ctx.state()
-    return state.record(ctx.choose(state, record_id, "" if record_id or not state.settings["approved"] else "TASK-"))
+    name = ctx.choose(state, record_id, "" if record_id or not state.settings["approved"] else "TASK-")
+    state.record(name)  # refuses a field that this version does not know
+    return state.stored(name)
 
 
 def show_in_context(ctx: Context, record_id: str | None = None) -> Json:
     """A record with what helps to read it: its Review, dependencies or members, and what it needs next."""
-    record = show(ctx, record_id)
-    state = State(ctx.repo)
+    record = fields.complete_record(show(ctx, record_id))
+    state = open_state(ctx.repo)
     names = [*(record.get(key) for key in ("reviewId", "milestoneId", "taskId")), *record.get("dependsOn", [])]
     names += [member["taskId"] for member in record.get("memberships", [])]
     related = {name: state.record(name) for name in names if name and state.has(name)}

@@ -8,6 +8,7 @@ from gitflow_state.guard import layout
 from gitflow_state.guard.push import Update, judge_push
 from gitflow_state.guard.state import State
 from gitflow_state.store import agenda
+from gitflow_state.store.reading import open_state
 from gitflow_state.store.snapshot import Snapshot
 
 
@@ -21,7 +22,7 @@ def judge_receive(repo: Repo, updates: dict[str, Update]) -> None:
     if current is None:
         raise Refusal("not_synced", "this server has no workflow state yet", hint="run `git workflow sync` first")
     file = repo.config("workflow.approvers")
-    auditor = Auditor(Snapshot(state := State(repo, current)), policy.read_approvers(file) if file else None)
+    auditor = Auditor(Snapshot(state := open_state(repo, current)), policy.read_approvers(file) if file else None)
     if why := auditor.project_fault or auditor.settings_fault():
         raise incoming.rejected(why)
     project = auditor.snapshot.project
@@ -46,6 +47,8 @@ def _judge_state(repo: Repo, old: str | None, new: str | None) -> str:
             "state_rewind", "this would remove history from the workflow state", hint="run `git workflow sync`"
         )
     with incoming.as_input():
+        if old and State(repo, new).format < State(repo, old).format:
+            raise incoming.rejected("its format is older than the one that this server has")
         found = incoming.examine(State(repo, new), [State(repo, old)] if old else [], thorough=True)
         for record in found.records:  # what no clone could derive would stop every clone's sync
             agenda.entry_of(record, found.theirs)

@@ -1,5 +1,6 @@
 """Finds and brings back what something other than the tool took out of the state."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from gitflow_state.actions import adoption
@@ -63,11 +64,11 @@ def restore_records(ctx: Context) -> None:
         amend(ctx, state, Batch(ctx.repo), removed_records(state))
 
 
-def amend(ctx: Context, state: State, batch: Batch, edits: Edits) -> None:
-    """Publish `state` with these files changed. Hold the lock."""
-    if edits:
+def amend(ctx: Context, state: State, batch: Batch, edits: Edits, vouchers: Sequence[str] = ()) -> None:
+    """Publish `state` with these files changed, vouching for new notes. Hold the lock."""
+    if edits or vouchers:
         tree = batch.tree(state.tree, edits)
         assert tree
-        commit = batch.commit(tree, [state.commit], ctx.actor, _EVENT + "\n")
+        commit = batch.commit(tree, [state.commit], ctx.actor, "\n".join([_EVENT, "", *vouchers, ""]))
         batch.write()
         swap(ctx.repo, STATE_REF, commit, state.commit, _EVENT)

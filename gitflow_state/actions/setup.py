@@ -53,7 +53,7 @@ def init(
     given = {"approval": approval, "approvers": approvers and policy.read_approvers(approvers), "landing": landing}
     wanted: Json = {key: value for key, value in {**given, "base": base}.items() if value}
     created = not is_initialized(repo) and _create(ctx, wanted)
-    if not created:
+    if not created and (wanted or ctx.state().record(layout.MAP_ID)["status"] == "rejected"):
         with ctx.transaction("init") as tx:
             policy.propose(tx, wanted)
             if tx.knowledge.status == "rejected":

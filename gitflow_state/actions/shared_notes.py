@@ -1,15 +1,17 @@
-"""Notes travel so that plain Git can read them. One is kept only if a record says exactly that."""
+"""Notes travel so that plain Git can read them. One is kept only if the tool wrote it from a record."""
 
 import json
 import re
 from collections.abc import Container, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.proofs import Auditor
 from gitflow_state.errors import Broken
 from gitflow_state.git.batch import read_many
 from gitflow_state.guard.layout import NOTES_REF
+from gitflow_state.model import notes_format_1
+from gitflow_state.model.base import Record
 from gitflow_state.model.notes import notes_of
 from gitflow_state.store import notes
 from gitflow_state.store.lock import swap
@@ -28,12 +30,18 @@ def _named_blob(note: bytes) -> str:
     return found[1].decode() if found else ""
 
 
+def _is_among(note: bytes, told: dict[str, list[str]], commit: str, is_copy: bool) -> bool:
+    candidates = [lines for about, lines in told.items() if is_copy or about == commit]
+    return any(note == notes.text(lines, _named_blob(note)) for lines in candidates)
+
+
 class Judge:
-    """Compares notes with the records that they name."""
+    """Compares notes with the records that they name. `vouched` has the commits whose notes rest on a voucher alone."""
 
     def __init__(self, auditor: Auditor) -> None:
         self._auditor, self._repo = auditor, auditor.snapshot.state.repo
         self._blobs: dict[str, bytes] = {}
+        self.vouched: set[str] = set()
         self._version = lru_cache(64)(self._read_version)
         self._told = lru_cache(64)(lambda record_id: notes_of(auditor.snapshot.record(record_id)))
 
@@ -66,9 +74,27 @@ class Judge:
             doubt = self._auditor.doubt(then)
         except (Broken, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return FORGED
-        candidates = told.values() if then.id in covered_by else [told[commit]] if commit in told else []
-        was_given = any(note == notes.text(lines, blob) for lines in candidates)
-        return EARLIER if was_given and not (doubt and doubt.forged) else FORGED
+        is_copy = then.id in covered_by
+        if (doubt and doubt.forged) or not (is_copy or commit in told):
+            return FORGED
+        if _is_among(note, told, commit, is_copy):
+            return EARLIER
+        if not self._is_in_other_words(note, then, commit, is_copy):
+            return FORGED
+        return CURRENT if commit in told and told[commit] == self._told(then.id).get(commit) else EARLIER
+
+    @cached_property
+    def _vouchers(self) -> set[str]:
+        return notes.given_vouchers(self._auditor.snapshot.state)
+
+    def _is_in_other_words(self, note: bytes, record: Record, commit: str, is_copy: bool) -> bool:
+        """Did another version of the tool write it, in a wording of its own?"""
+        if record.fits_format_1() and _is_among(note, notes_format_1.notes_of(record.dump()), commit, is_copy):
+            return True
+        if record.id.encode() in note and notes.voucher(note) in self._vouchers:
+            self.vouched.add(commit)
+            return True
+        return False
 
     def changed(self, old: str | None, new: str) -> Iterator[tuple[str, str, int]]:
         """The commit, blob and standing of each note that is new or different in `new`. It gives up on a flood."""

@@ -4,7 +4,7 @@ import random
 import time
 from collections import Counter
 
-from gitflow_state.actions import adoption, landed, policy, remotes
+from gitflow_state.actions import adoption, landed, policy, remotes, upgrade
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.remotes import Remote
 from gitflow_state.errors import BadInput, Broken, Conflict, Refusal, WorkflowError
@@ -85,12 +85,19 @@ def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, r
     repo = ctx.repo
     our_notes = None if remote.branch else repo.objects.id(layout.NOTES_REF)  # first: a note follows its record
     state = ctx.state()
+    if state.format < layout.FORMAT:  # its agenda may be of these rules, which would mislead an older version
+        if is_synced(state, theirs):
+            return {}
+        state.require_writable_format()
+        upgrade.raise_format(ctx)
+        report["warnings"].append(f"the state now has format {layout.FORMAT}, which older versions cannot read")
+        state = ctx.state()
     refs = {} if is_synced(state, theirs) else {remote.state_ref: state.commit}
     refs |= {layout.NOTES_REF: our_notes} if our_notes and our_notes != notes else {}
     failed = remote.push(refs) if refs else {}
     if remote.state_ref in refs and remote.state_ref not in failed:
         report["pushed"] = True
-        adoption.mark_shared(repo)
+        local.mark_shared(repo)
         if theirs is None:
             kinds = Counter(name.partition("-")[0] for name in state.ids())
             report["published"] = {

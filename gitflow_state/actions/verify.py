@@ -19,16 +19,17 @@ from gitflow_state.guard.state import State
 from gitflow_state.model.base import PROOFS
 from gitflow_state.rules import audit
 from gitflow_state.store.snapshot import Snapshot
-from gitflow_state.values import Json
+from gitflow_state.values import Json, counted
 
 
 class _Remembering(State):
     """Reads each record once, and many in one request."""
 
-    def __init__(self, repo: Repo, commit: str) -> None:
+    def __init__(self, state: State) -> None:
         self._read: dict[str, bytes] = {}
         self._records: dict[str, Json] = {}
-        super().__init__(repo, commit)
+        self._state = state
+        super().__init__(state.repo, state.commit)
 
     def read_ahead(self, ids: set[str]) -> None:
         paths = [layout.record_path(name) for name in ids if name.replace("-", "").isalnum() and len(name) > 1]
@@ -36,7 +37,10 @@ class _Remembering(State):
         self._read = {name.partition(":")[2]: data for name, data in found.items()}
 
     def read(self, path: str) -> bytes | None:
-        return self._read.pop(path, None) or super().read(path)
+        return self._read.pop(path, None) or self._state.read(path)
+
+    def linked(self, kind: str, key: str = "") -> list[str]:
+        return self._state.linked(kind, key)
 
     def record(self, record_id: str) -> Json:
         if record_id not in self._records:
@@ -49,7 +53,7 @@ def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False
 
     `approvers` is an allowed-signers file from outside the state. With it, only those keys' signatures count.
     """
-    state, repo = _Remembering(ctx.repo, ctx.state().commit), ctx.repo
+    state, repo = _Remembering(ctx.state()), ctx.repo
     auditor = Auditor(Snapshot(state), policy.read_approvers(approvers) if approvers else None)
     fault = auditor.project_fault or auditor.settings_fault()
     commits, warnings = _commits(auditor, commit_range)
@@ -58,7 +62,11 @@ def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False
         covers = {commit.id: Cover(UNCOVERED, "the policy is not believed") for commit in commits}
     else:
         covers = Coverage(state, commits, auditor.distrust, None if commit_range else repo.branch).covers
-    rows = list(_rows(auditor, commits, covers, ACCEPTED if accepted else STARTED))
+    judge = shared_notes.Judge(auditor)
+    rows = list(_rows(auditor, judge, commits, covers, ACCEPTED if accepted else STARTED))
+    if judge.vouched and (approvers or auditor.snapshot.project.policy.approval == "signed"):
+        count = counted(len(judge.vouched), "note")
+        warnings.append(f"only the state, and no signature, vouches for {count} in the words of another version")
     ok = not fault and all(row["covered"] for row in rows)
     _require_depth(repo, commits, ok)
     return {
@@ -91,8 +99,10 @@ def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], 
     return changes.commits(repo, tips, excluded), warnings
 
 
-def _rows(auditor: Auditor, commits: list[Commit], covers: dict[str, Cover], least: int) -> Iterator[Json]:
-    snapshot, judge = auditor.snapshot, shared_notes.Judge(auditor)
+def _rows(
+    auditor: Auditor, judge: shared_notes.Judge, commits: list[Commit], covers: dict[str, Cover], least: int
+) -> Iterator[Json]:
+    snapshot = auditor.snapshot
     notes = judge.notes_on(snapshot.state.repo.objects.id(layout.NOTES_REF), [commit.id for commit in commits])
     proofs = cache(lambda name: [yes.proof for yes in audit.approvals(snapshot.record(name), snapshot)])
     for commit in commits:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitflow_state import __version__
 from gitflow_state.git import worktrees
-from gitflow_state.guard import facts, layout, wiring
+from gitflow_state.guard import facts, layout, local, wiring
 from gitflow_state.guard.state import State
 from gitflow_state.values import Json
 
@@ -23,7 +23,7 @@ def quiet(action: str, why: str, record_id: str | None = None) -> Json:
 
 def broken_assumption(state: State, entry: Json, *, named: bool) -> tuple[str, Json] | None:
     """The first fact that does not hold, and the answer for that. `named`: was this very record asked for?"""
-    for fact in entry["assumes"]:
+    for fact in facts.assumed(entry):
         otherwise: Json | None = fact["otherwise"] if named else fact.get("unnamed", fact["otherwise"])
         if otherwise and (found := facts.check(state, fact)) is not None:
             return fact["fact"], {**otherwise, "why": f"{otherwise['why']}: {found}"} if found else otherwise
@@ -110,6 +110,8 @@ def _with_warnings(state: State, result: Json) -> Json:
             warnings.append(f"the Plan is code-aware, but the product graph is {status}: read the files instead")
     if (pinned := state.settings["toolVersion"]) not in (None, __version__):
         warnings.append(f"the policy pins git workflow {pinned}, and this is {__version__}: nothing can be written")
+    elif state.format < layout.FORMAT and local.is_shared(state.repo):
+        warnings.append(f"the state has format {state.format}: nothing can be written before `doctor --repair`")
     return {**result, "warnings": warnings}
 
 

@@ -72,7 +72,8 @@ def objection(state: State, entry: Json | None, paths: Iterable[str]) -> Refusal
             f'no Step of "{entry["title"]}" is running: the Task is {entry["status"].replace("_", " ")}',
             hint=follow,
         )
-    for fact in entry["assumes"]:
+    state.record(entry["id"])  # refuses a field that this version does not know
+    for fact in facts.assumed(entry):
         if fact["fact"] in ("clone", "worktree") and facts.check(state, fact) is not None:
             return Refusal("lease_held", f"{permit['label']} is running in another {fact['fact']}", hint=follow)
         if fact["fact"] == "knowledge" and (found := facts.check(state, fact)):

@@ -6,7 +6,7 @@ Each check returns None if its fact holds, and otherwise a few words on what it 
 from __future__ import annotations
 
 from gitflow_state.git import worktrees
-from gitflow_state.guard import local
+from gitflow_state.guard import fields, local
 from gitflow_state.guard.state import State
 from gitflow_state.values import Json, listed
 
@@ -132,6 +132,15 @@ _CHECKS = {
     "notElsewhere": _not_elsewhere, "tip": _tip, "trusted": _trusted, "worktree": _worktree,
     "worktreeExists": _worktree_exists, "hasBase": _has_base, "landed": _landed,
 }  # fmt: skip
+
+
+def assumed(entry: Json) -> list[Json]:
+    """The facts that an entry assumes, all of which this version can check."""
+    found: list[Json] = entry["assumes"]
+    for fact in found:
+        if fact["fact"] not in _CHECKS:
+            raise fields.too_new(f"the agenda of {entry['id']} assumes the fact {fact['fact']}")
+    return found
 
 
 def check(state: State, fact: Json) -> str | None:

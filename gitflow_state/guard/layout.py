@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from binascii import crc32
 
-FORMAT = 1
+FORMAT = 2  # what this version writes; it reads every earlier one
+RULES = 2  # raise it whenever the same records would give another agenda or other links
 STATE_REF = "refs/workflow/state"
 BACKUP_REF = "refs/workflow-backup/state"  # deleting a ref deletes its reflog, so a second one follows the state
 NOTES_REF = "refs/notes/workflow"
@@ -14,6 +15,7 @@ MAP_ID = "PROJECT-KNOWLEDGE-MAP"
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 FORMAT_PATH = "format"
+RULES_PATH = "agenda/rules"
 SETTINGS_PATH = "agenda/settings"
 RANKING = "ranking"
 

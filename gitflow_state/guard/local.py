@@ -40,6 +40,16 @@ def name_clone(repo: Repo) -> str:
     return clone_id(repo)
 
 
+def is_shared(repo: Repo) -> bool:
+    """Has this clone ever taken state from another, or given it its own?"""
+    return os.path.exists(path(repo, "shared"))
+
+
+def mark_shared(repo: Repo) -> None:
+    if not is_shared(repo):
+        write(path(repo, "shared"), b"yes\n")
+
+
 def is_trusted(repo: Repo, definition_hash: str) -> bool:
     """May this clone run the commands of the Plan with this hash?"""
     return os.path.exists(path(repo, "authorized", definition_hash))

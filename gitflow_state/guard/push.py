@@ -32,7 +32,9 @@ def is_synced(state: State, theirs: str | None) -> bool:
     objects = state.repo.objects
     if theirs in (None, state.commit) or objects.id(f"{theirs}^{{tree}}") == state.tree:
         return theirs == state.commit
-    parts = ("records", "blobs", "links", layout.SETTINGS_PATH)
+    parts = [layout.FORMAT_PATH, "records", "blobs"]
+    if objects.id(f"{theirs}:{layout.RULES_PATH}") == objects.id(f"{state.tree}:{layout.RULES_PATH}"):
+        parts += ["links", layout.SETTINGS_PATH]
     return all(objects.id(f"{theirs}:{part}") == objects.id(f"{state.tree}:{part}") for part in parts)
 
 

@@ -8,7 +8,7 @@ import os
 from gitflow_state import __version__
 from gitflow_state.errors import BadInput, Broken
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout, local
+from gitflow_state.guard import fields, layout, local
 from gitflow_state.values import Json, listed
 
 TYPE_CHECKING = False
@@ -21,6 +21,8 @@ def damaged(what: str) -> Broken:
 
 
 class State:
+    """It shows the agenda as it is stored. `store.reading.open_state` gives one that this version's rules derived."""
+
     def __init__(self, repo: Repo, name: str = layout.STATE_REF) -> None:
         self.repo = repo
         commit = repo.objects.id(name)
@@ -41,12 +43,10 @@ class State:
         version = (self.read(layout.FORMAT_PATH) or b"").strip()
         if not version.isdigit():
             raise damaged(f"{name} names no format version")
-        if int(version) != layout.FORMAT:
-            raise Broken(
-                "unsupported_schema",
-                f"the state has format {int(version)}, and git workflow {__version__} reads format {layout.FORMAT}",
-                hint="upgrade gitflow-state to the version that wrote it; do not delete or edit the state",
-            )
+        self.format = int(version)
+        if not 1 <= self.format <= layout.FORMAT:
+            raise fields.too_new(f"the state has format {self.format}")
+        self.has_own_agenda = repo.objects.read(f"{self.tree}:{layout.RULES_PATH}") == b"%d\n" % layout.RULES
         self._settings: Json | None = None
         self._links: dict[str, bytes] = {}
 
@@ -68,24 +68,47 @@ class State:
     def settings(self) -> Json:
         """The policy, the project's id and baseline, and the canonical files: all that the guard needs."""
         if self._settings is None:
-            self._settings = self.load(layout.SETTINGS_PATH)
-            if self._settings is None:
+            stored = self.load(layout.SETTINGS_PATH)
+            if stored is None:
                 raise damaged("its agenda is missing")
+            self._settings = fields.complete(stored, "Settings", "the policy")
         return self._settings
 
+    def is_pinned_version(self) -> bool:
+        """Does the policy pin this version, or none?"""
+        return self.settings["toolVersion"] in (None, __version__)
+
     def require_pinned_version(self) -> None:
-        if (pinned := self.settings["toolVersion"]) not in (None, __version__):
+        if not self.is_pinned_version():
+            pinned = self.settings["toolVersion"]
             raise Broken(
                 "tool_version_mismatch",
                 f"the policy pins git workflow {pinned}, and this is {__version__}",
                 hint=f"install {pinned}, or move the pin with `git workflow policy set toolVersion {__version__}`",
             )
 
-    def record(self, record_id: str) -> Json:
+    def require_writable_format(self) -> None:
+        """A write raises the format, which locks older versions out. Where others share the state, someone decides."""
+        if self.format < layout.FORMAT and local.is_shared(self.repo):
+            raise Broken(
+                "format_outdated",
+                f"the state has format {self.format}, and git workflow {__version__} writes format {layout.FORMAT}",
+                hint="upgrade your CI jobs and servers, then run `git workflow doctor --repair`; "
+                "from then on, everyone who shares the state needs this version",
+            )
+
+    def stored(self, record_id: str) -> Json:
+        """A record as it is stored and hashed, without the later fields that hold their defaults."""
         record = self.load(layout.record_path(record_id))
         if record is None:
             raise damaged(f"{record_id} is missing")
+        if not isinstance(record, dict) or "kind" not in record:
+            raise damaged(f"{record_id} is no record")
         return record
+
+    def record(self, record_id: str) -> Json:
+        """A record with all its fields."""
+        return fields.complete_record(self.stored(record_id))
 
     def has(self, record_id: str) -> bool:
         return self.repo.objects.id(f"{self.tree}:{layout.record_path(record_id)}") is not None

@@ -9,6 +9,7 @@ from gitflow_state.errors import WorkflowError, from_os_error
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.state import State
 from gitflow_state.guard.wiring import HOOKS
+from gitflow_state.store.reading import open_state
 
 
 def main(arguments: list[str]) -> int | None:
@@ -20,11 +21,11 @@ def main(arguments: list[str]) -> int | None:
             if arguments[0] == "pre-receive":
                 _judge_receive(repo)
             elif pushing:
-                _judge_push(State(repo), "".join(arguments[1:2]))
+                _judge_push(open_state(repo), "".join(arguments[1:2]))
             else:
                 from gitflow_state.guard.commit import judge_staged
 
-                judge_staged(State(repo))
+                judge_staged(open_state(repo))
     except (WorkflowError, OSError) as error:
         refusal = from_os_error(error) if isinstance(error, OSError) else error
         sys.stderr.write(refusal.as_text("push refused" if pushing else "commit refused"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 
 from gitflow_state.errors import WorkflowError
 
@@ -37,14 +36,12 @@ def respond(directory: str, message: str, host: str) -> tuple[str, str] | None:
     if not (codes := list(dict.fromkeys(re.findall(CODE, message, _FLAGS)))[:_MOST_CODES]):
         return None
     from gitflow_state.lean.host_repos import governed
+    from gitflow_state.store.reading import load_libraries
 
     with governed(directory) as state:
         if state is None:
             return None
-        if sys.flags.no_site:  # hooks start without site-packages, and the actions need them
-            import site
-
-            site.main()
+        load_libraries()
         if answer := answer_in(message):
             return _record(state.repo.work_tree, *answer)
         return _exact_lines(state, codes)

@@ -7,6 +7,7 @@ import os
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.layout import STATE_REF
 from gitflow_state.guard.state import State
+from gitflow_state.store.reading import open_state
 
 
 def tops(path: str) -> list[str]:
@@ -31,7 +32,7 @@ class governed:
         for top in tops(self._directory):
             self._repos.append(repo := Repo(top))
             if repo.objects.id(STATE_REF):
-                return State(repo)
+                return open_state(repo)
         return None
 
     def __exit__(self, *_: object) -> None:

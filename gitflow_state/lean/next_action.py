@@ -7,7 +7,7 @@ import sys
 from gitflow_state.errors import WorkflowError, from_os_error
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.agenda import ask
-from gitflow_state.guard.state import State
+from gitflow_state.store.reading import open_state
 from gitflow_state.views.output import print_error, print_json
 
 
@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> int | None:
             return None
     try:
         with Repo(options.get("--repo")) as repo:
-            answer = ask(State(repo), options.get("--id"))
+            answer = ask(open_state(repo), options.get("--id"))
     except (WorkflowError, OSError) as error:
         return print_error(from_os_error(error) if isinstance(error, OSError) else error, "--json" in options)
     if "--json" in options:

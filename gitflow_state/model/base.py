@@ -1,15 +1,19 @@
 """What all records share: field conventions, ids, gates and approvals."""
 
 import hashlib
+import json
+import operator
 import os
 import re
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 from pydantic.alias_generators import to_camel
 
 from gitflow_state.errors import BadInput
+from gitflow_state.guard import fields
 from gitflow_state.guard.layout import CROCKFORD
 from gitflow_state.values import Json, canonical, digest
 
@@ -57,14 +61,44 @@ def new_id(prefix: str) -> str:
     return f"{prefix}{ULID()}"
 
 
+# The fields that each model had in format 1. Signatures bind hashes over exactly these, so the file never changes.
+with open(os.path.join(os.path.dirname(__file__), "format_1.json"), "rb") as _file:
+    _FORMAT_1: dict[str, list[str]] = json.load(_file)
+
+
 class Model(BaseModel):
+    """A field that format 1 lacked is left out of the stored and the hashed form while it holds its default."""
+
     # A command touches few kinds of record, so each validator is built only when it is first used.
     model_config = ConfigDict(
         alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, extra="forbid", defer_build=True
     )
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: object) -> None:
+        first = {name for base in cls.__mro__ for name in _FORMAT_1.get(base.__name__, ())}
+        for name, field in cls.model_fields.items():
+            if name not in first and name != "kind" and not field.is_required():
+                assert field.default_factory is None, f"the default of {name} must be a constant"
+                field.exclude_if = partial(operator.eq, field.default)
+
     def dump(self) -> Json:
+        """The form that is stored and hashed."""
         return self.model_dump()
+
+    def whole(self) -> Json:
+        """The same with every field, as `State.record` gives it."""
+        return fields.complete(self.dump(), type(self).__name__, type(self).__name__)
+
+    def fits_format_1(self) -> bool:
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if field.exclude_if and not field.exclude_if(value):
+                return False
+            items = value if isinstance(value, list) else [value]
+            if not all(item.fits_format_1() for item in items if isinstance(item, Model)):
+                return False
+        return True
 
     def hash(self) -> str:
         return digest(self.dump())

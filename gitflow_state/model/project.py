@@ -17,6 +17,16 @@ class Policy(Model):
     tool_version: str | None = None
 
 
+class Settings(Policy):
+    """What the guard needs to know of the Project and the Knowledge Map. It is derived, as the agenda is."""
+
+    project_id: str
+    baseline: list[str]
+    hook_directories: list[str]
+    approved: bool
+    canonical: dict[str, str]
+
+
 class PolicyChange(Model):
     previous: Policy
     approval: Approval

@@ -2,7 +2,7 @@
 
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import PROOFS, Approval, Gate, Proof
-from gitflow_state.model.project import Policy, PolicyChange, Project
+from gitflow_state.model.project import Policy, PolicyChange, Project, Settings
 from gitflow_state.rules import answers
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
@@ -69,13 +69,13 @@ def _shown(value: object) -> str:
 
 
 def policy_lines(policy: Policy) -> list[str]:
-    return [f"  {key}: {_shown(value)}" for key, value in policy.dump().items() if value]
+    return [f"  {key}: {_shown(value)}" for key, value in policy.whole().items() if value]
 
 
 def entry(project: Project, world: World) -> Json | None:
     if project.proposed is None:
         return None
-    old, new = project.policy.dump(), project.proposed.dump()
+    old, new = project.policy.whole(), project.proposed.whole()
     lines = [f"{key}: from {_shown(old[key])} to {_shown(new[key])}" for key in new if new[key] != old[key]]
     return answers.entry(
         project, "Policy", "person", "00", answers.ask(project.question(), "Change the policy?", lines)
@@ -83,13 +83,13 @@ def entry(project: Project, world: World) -> Json | None:
 
 
 def settings(world: World) -> Json:
-    """What the guard needs to know of the Project and the Knowledge Map."""
+    """The stored form of the `Settings`."""
     project, knowledge = world.project, world.knowledge
-    return {
-        **project.policy.dump(),
-        "projectId": project.project_id,
-        "baseline": project.baseline,
-        "hookDirectories": project.hook_directories,
-        "approved": knowledge.approval is not None,
-        "canonical": knowledge.canonical_files(),
-    }
+    return Settings(
+        **dict(project.policy),
+        project_id=project.project_id,
+        baseline=project.baseline,
+        hook_directories=project.hook_directories,
+        approved=knowledge.approval is not None,
+        canonical=dict(knowledge.canonical_files()),
+    ).dump()

@@ -11,6 +11,8 @@ from gitflow_state.rules.world import World
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, canonical
 
+STAMP = b"%d\n" % layout.RULES
+
 Files = dict[str, bytes | None]  # the new content at each path, or None to remove it
 _Standing = dict[str, tuple[str, int]]  # for each lane, a child's best rank and its number of entries
 
@@ -64,4 +66,30 @@ def recomputed(snapshot: Snapshot, ids: Iterable[str]) -> Files:
         **agenda_files(None, dict(entries)),
         **{path: b"" for record in records for path in link_paths(record)},
         layout.SETTINGS_PATH: canonical(policy.settings(snapshot)),
+        layout.RULES_PATH: STAMP,
     }
+
+
+class Rederived(State):
+    """A state whose stored agenda and links come from other rules. They are derived afresh, in memory."""
+
+    _latest: tuple[str, Files, dict[str, list[str]]] | None = None  # one command opens the same state many times
+
+    def _derived(self) -> tuple[Files, dict[str, list[str]]]:
+        latest = Rederived._latest
+        if latest is None or latest[0] != self.tree:
+            files = recomputed(Snapshot(State(self.repo, self.commit)), self.ids())
+            links = defaultdict(list)
+            for path in sorted(path for path in files if path.startswith("links/")):
+                prefix, _, record_id = path.partition(" ")
+                links[f"{prefix} "].append(record_id)
+            latest = Rederived._latest = (self.tree, files, links)
+        return latest[1], latest[2]
+
+    def read(self, path: str) -> bytes | None:
+        if path.startswith("agenda/"):
+            return self._derived()[0].get(path)
+        return super().read(path)
+
+    def linked(self, kind: str, key: str = "") -> list[str]:
+        return list(self._derived()[1].get(layout.link_prefix(kind, key), []))

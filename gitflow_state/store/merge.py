@@ -15,6 +15,7 @@ class Merge(Transaction):
     def __init__(self, repo: Repo, ours: State | None, theirs: State, actor: str, event: str) -> None:
         super().__init__(repo, ours, actor, event)
         self._theirs = theirs
+        self.format = max(ours.format, theirs.format) if ours else theirs.format
         self._old = repo.objects.id(layout.STATE_REF)
         self._taken: dict[str, Json] = {}
 
@@ -34,8 +35,9 @@ class Merge(Transaction):
         # By bytes, so that clones agree on one spelling of a record that validation tidies.
         return self._state is None or self._state.read(layout.record_path(record.id)) != canonical(record.dump())
 
-    def commit(self) -> None:
-        self._write(self._settle())
+    def commit(self) -> bool:
+        self.write(self._settle())
+        return True
 
     def _advance(self, batch: Batch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
         ours, theirs = self._state, self._theirs

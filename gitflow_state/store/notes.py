@@ -1,14 +1,32 @@
 """Writes notes. They can be rebuilt from the state, and are never evidence."""
 
+import hashlib
 from collections.abc import Iterable
 
 from gitflow_state.guard.layout import NOTES_REF
+from gitflow_state.guard.state import State
 from gitflow_state.store.objects import Batch
 from gitflow_state.values import inert
 
 
 def text(lines: list[str], record_blob: str) -> bytes:
     return "".join(f"{inert(line)}\n" for line in [*lines, f"Record: {record_blob}"]).encode()
+
+
+def voucher(note: bytes) -> str:
+    """The line by which a commit of the state vouches for a note's words, so that a later wording can know them."""
+    words = note[: note.rfind(b"\nRecord: ")]
+    return f"Note: {hashlib.sha256(words).hexdigest()[:32]}"
+
+
+def vouchers(notes: Iterable[bytes]) -> list[str]:
+    return sorted({voucher(note) for note in notes})
+
+
+def given_vouchers(state: State) -> set[str]:
+    """This reads the state's whole history."""
+    messages = state.repo.git("rev-list", "--no-commit-header", "--format=%b", state.commit)
+    return {line for line in messages.split("\n") if line.startswith("Note: ")}
 
 
 def possible_paths(commit: str) -> Iterable[str]:

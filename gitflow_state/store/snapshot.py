@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from gitflow_state.guard import layout
+from gitflow_state.guard import fields, layout
 from gitflow_state.guard.state import State, damaged
 from gitflow_state.model.base import Record, now, problems
 from gitflow_state.model.knowledge import KnowledgeMap
@@ -15,8 +15,14 @@ def parse(record_id: str, raw: object) -> Record:
     try:
         record = class_of(record_id).model_validate(raw)
     except KeyError:
-        raise damaged(f"{record_id} is no known kind of record") from None
+        raise fields.too_new(f"{record_id} is a kind of record") from None
     except ValidationError as error:
+        for problem in error.errors():
+            where = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                raise fields.too_new(f"{record_id} has the field {where}") from None
+            if problem["type"] == "literal_error":
+                raise fields.too_new(f"{record_id} has {str(problem['input'])[:80]} as its {where}") from None
         raise damaged(f"{record_id}: {problems(error)[0]}") from None
     if record.id != record_id:
         raise damaged(f"{record_id} holds {record.id}")

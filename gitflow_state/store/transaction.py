@@ -22,8 +22,10 @@ class Transaction(Snapshot):
         super().__init__(state, actor)
         self.repo, self.event = repo, event
         self.reason: str | None = None
+        self.format = state.format if state else layout.FORMAT
         self.kept_blobs: Edits = {}  # other objects that the state keeps alive, by path
         self._before: dict[str, Json] = {}
+        self._notes: dict[str, bytes] = {}  # each commit's new note
 
     def _load(self, record_id: str) -> Record:
         record = super()._load(record_id)
@@ -68,41 +70,62 @@ class Transaction(Snapshot):
                     pending += self._watchers(record_id)
         return entries
 
-    def commit(self) -> None:
-        if changed := self._settle():
-            self._write(changed)
+    def commit(self) -> bool:
+        """Returns whether there was anything to write."""
+        changed = self._settle()
+        if changed or self.kept_blobs:
+            self.write(changed)
+        return bool(changed or self.kept_blobs)
 
     def _advance(self, batch: Batch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
         """The new and the old value of the state ref."""
         parent = self._state.commit if self._state else None
         return batch.commit(tree, [parent] if parent else [], self.actor, self._message(changed)), parent
 
-    def _write(self, changed: list[Record]) -> None:
-        batch = Batch(self.repo)
+    def _derived_files(self, changed: list[Record]) -> agenda.Files:
+        """What changes in the agenda and the links. Those of other rules are replaced whole."""
+        if self._state and not self._state.has_own_agenda:
+            ids = sorted({*self._state.ids(), *self.records})
+            return {"agenda": None, "links": None, **agenda.recomputed(self, ids)}
         files = agenda.agenda_files(self._state, self._entries(changed))
         if any(record.id in (layout.PROJECT_ID, layout.MAP_ID) for record in changed):
             files[layout.SETTINGS_PATH] = canonical(policy.settings(self))
         if self._state is None:
-            files[layout.FORMAT_PATH] = b"%d\n" % layout.FORMAT
-        edits: Edits = dict(self.kept_blobs)
-        new_notes: dict[str, bytes] = {}
+            files[layout.RULES_PATH] = agenda.STAMP
         for record in changed:
-            old = parse(record.id, self._before[record.id]) if record.id in self._before else None
+            old = self._original(record.id)
             old_links, links = agenda.link_paths(old) if old else set(), agenda.link_paths(record)
             files |= {**dict.fromkeys(old_links - links), **dict.fromkeys(links - old_links, b"")}
+        return files
+
+    def _original(self, record_id: str) -> Record | None:
+        return parse(record_id, self._before[record_id]) if record_id in self._before else None
+
+    def write(self, changed: list[Record]) -> None:
+        """Publish these records, even if there are none."""
+        batch = Batch(self.repo)
+        files = self._derived_files(changed)
+        if self._state is None or self._state.format != self.format:
+            files[layout.FORMAT_PATH] = b"%d\n" % self.format
+        edits: Edits = dict(self.kept_blobs)
+        for record in changed:
             blob = edits[layout.record_path(record.id)] = batch.blob(canonical(record.dump()))
+            old = self._original(record.id)
             told = notes_of(old) if old else {}
-            new_notes |= {c: notes.text(lines, blob) for c, lines in notes_of(record).items() if told.get(c) != lines}
+            for commit, lines in notes_of(record).items():
+                if told.get(commit) != lines:
+                    self._notes[commit] = notes.text(lines, blob)
         blobs = {data: batch.blob(data) for data in set(files.values()) if data is not None}
         edits |= {path: None if data is None else blobs[data] for path, data in files.items()}
         tree = batch.tree(self._state.tree if self._state else None, edits)
         assert tree
         commit, parent = self._advance(batch, tree, changed)
-        noted = notes.prepare(batch, new_notes, self.actor) if new_notes else None
+        noted = notes.prepare(batch, self._notes, self.actor) if self._notes else None
         batch.write()
         swap(self.repo, layout.STATE_REF, commit, parent, self.event, noted)
 
     def _message(self, changed: list[Record]) -> str:
         lines = [f"Reason: {inert(self.reason)}"] if self.reason else []
         lines += [f"Record: {record.id} {record.revision} {record.status}" for record in changed[:_MOST_NAMED]]
+        lines += notes.vouchers(self._notes.values())
         return "\n".join([self.event, "", *lines, ""])
