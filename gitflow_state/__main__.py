@@ -29,7 +29,18 @@ def run(arguments: list[str]) -> int:
     return status
 
 
+def _prefer_own_libraries() -> None:
+    """PYTHONPATH and the current folder are the project's, and may hold a `click` of its own. They come last."""
+    foreign = {os.path.abspath(path) for path in os.environ.get("PYTHONPATH", ".").split(os.pathsep)} | {os.getcwd()}
+    sys.path.sort(key=lambda path: os.path.abspath(path) in foreign)
+
+
 def main() -> None:
+    if sys.platform == "win32":
+        sys.stderr.write("error: git workflow does not run on Windows\nhint: use it inside WSL\n")
+        sys.exit(4)
+    if os.path.isdir(os.curdir) and os.stat(os.curdir).st_nlink:  # a deleted folder has no name
+        _prefer_own_libraries()
     gc.disable()  # most commands are over before a collection would pay; those that run long turn it on again
     try:
         status = run(sys.argv[1:])

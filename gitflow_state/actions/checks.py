@@ -3,22 +3,23 @@
 import contextlib
 import hashlib
 import os
-import signal
+import select
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from typing import IO
 
 from gitflow_state.actions import checkout
 from gitflow_state.actions.context import Context
-from gitflow_state.errors import BadInput, Refusal
-from gitflow_state.git.process import detached_environment
+from gitflow_state.agents import logs, processes
+from gitflow_state.errors import Refusal
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import local
 from gitflow_state.model.base import now
 from gitflow_state.model.task import CheckRun, Evidence
 
-DEFAULT_SECONDS = 1800.0
+_KEPT_BYTES = 1 << 20
 _TAIL_BYTES, _TAIL_LINES = 4000, 25
 
 # An interface may set this to show which command is running.
@@ -34,44 +35,68 @@ def require_trusted(repo: Repo, record_id: str, definition_hash: str) -> None:
         )
 
 
-def time_limit(repo: Repo, seconds: float | None) -> float:
-    configured = repo.config("workflow.checktimeout")
-    try:
-        return seconds or float(configured or DEFAULT_SECONDS)
-    except ValueError:
-        raise BadInput(
-            "invalid_config", f"workflow.checkTimeout is {configured}", hint="set it to a number of seconds"
-        ) from None
+class _Output:
+    """A command's output: the hash of it all, and a log with its start and its end."""
+
+    def __init__(self, log: IO[bytes]) -> None:
+        self.digest, self.end, self._log, self._size = hashlib.sha256(), b"", log, 0
+
+    def take(self, chunk: bytes) -> None:
+        self.digest.update(chunk)
+        self._log.write(chunk[: max(0, _KEPT_BYTES - self._size)])
+        self._log.flush()
+        self._size += len(chunk)
+        self.end = self.end[-_KEPT_BYTES // 4 :] + chunk
+
+    def close(self) -> None:
+        unwritten = self._size - _KEPT_BYTES
+        if unwritten > len(self.end):
+            self._log.write(f"\n[{unwritten - len(self.end):,} bytes are left out]\n".encode())
+        if unwritten > 0:
+            self._log.write(self.end[-unwritten:])
 
 
-def run_command(repo: Repo, command: str, seconds: float) -> tuple[CheckRun, Refusal | None]:
-    """Run one command without a terminal or Git's hook variables. Its output goes to a local log only."""
-    os.makedirs(logs := local.path(repo, "logs"), exist_ok=True)
-    descriptor, log_path = tempfile.mkstemp(".log", time.strftime("%Y%m%d-%H%M%S-"), logs)
+def _follow(process: "subprocess.Popen[bytes]", output: _Output, deadline: float) -> bool:
+    """Take its output until it exits, which a process that it left behind must not delay. False at the deadline."""
+    assert process.stdout
+    pipe = process.stdout.fileno()
+    while (left := deadline - time.monotonic()) > 0:
+        has_exited = process.poll() is not None
+        if select.select([pipe], [], [], 0 if has_exited else min(left, 0.05))[0]:
+            chunk = os.read(pipe, _KEPT_BYTES)
+            output.take(chunk)
+            if not chunk:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(left)
+        if has_exited:
+            return True
+    return False
+
+
+def run_command(repo: Repo, command: str, seconds: float | None = None) -> tuple[CheckRun, Refusal | None]:
+    """Run one command within its time limit. Its output goes to a local log only."""
+    limit = processes.time_limit(repo, "workflow.checkTimeout", seconds)
+    descriptor, log_path = tempfile.mkstemp(".log", time.strftime("%Y%m%d-%H%M%S-"), logs.folder(repo))
     began = time.monotonic()
-    with open(descriptor, "rb+") as log, announce(command):
-        process = subprocess.Popen(
-            command, shell=True, cwd=repo.work_tree, env=detached_environment(), start_new_session=True,
-            stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-        )  # fmt: skip
-        try:
-            status, code = process.wait(seconds), "check_failed"
-            what = f"failed with status {status}"
-        except subprocess.TimeoutExpired:
-            status, code, what = 124, "check_timeout", f"was stopped at its time limit of {seconds:g} s"
-        finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        took = round((time.monotonic() - began) * 1000)
-        log.seek(0)
-        output_hash = hashlib.file_digest(log, "sha256").hexdigest()
-        log.seek(max(0, log.tell() - _TAIL_BYTES))
-        tail = log.read().decode(errors="replace").expandtabs().splitlines()[-_TAIL_LINES:]
-    run = CheckRun(command=command, exit_status=status, duration_ms=took, output_hash=output_hash)
-    longer = "; `git config workflow.checkTimeout SECONDS` allows longer" * (code == "check_timeout")
-    hint = f"fix the cause, then run the command again; the whole output is in {log_path}{longer}"
-    return run, Refusal(code, f"`{command}` {what}", lines=tail, hint=hint) if status else None
+    with open(descriptor, "wb") as log, announce(command), contextlib.closing(_Output(log)) as output:
+        line = ["sh", "-c", command]
+        with processes.start(line, repo.work_tree, os.devnull, subprocess.PIPE, subprocess.STDOUT) as process:
+            try:
+                in_time = _follow(process, output, began + limit)
+            finally:
+                processes.end(process)
+    status = process.returncode if in_time else 124
+    took = round((time.monotonic() - began) * 1000)
+    run = CheckRun(command=command, exit_status=status, duration_ms=took, output_hash=output.digest.hexdigest())
+    if status == 0:
+        return run, None
+    tail = output.end[-_TAIL_BYTES:].decode(errors="replace").expandtabs().splitlines()[-_TAIL_LINES:]
+    hint = f"fix the cause, then run the command again; the output is in {log_path}"
+    if in_time:
+        return run, Refusal("check_failed", f"`{command}` failed with status {status}", lines=tail, hint=hint)
+    hint += "; `git config workflow.checkTimeout SECONDS` allows longer"
+    message = f"`{command}` was stopped at its time limit of {limit:g} s"
+    return run, Refusal("check_timeout", message, lines=tail, hint=hint)
 
 
 def gather(
@@ -88,7 +113,7 @@ def gather(
     head = repo.head()
     assert head
     for command in dict.fromkeys(commands):
-        run, failure = run_command(repo, command, time_limit(repo, seconds))
+        run, failure = run_command(repo, command, seconds)
         runs.append(run)
         if failure:
             break

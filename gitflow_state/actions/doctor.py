@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
-from gitflow_state.actions import hooks, hosts, recovery, setup, shared_notes, upgrade
+from gitflow_state.actions import hook_probe, hooks, hosts, recovery, setup, shared_notes, upgrade
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.proofs import Auditor
 from gitflow_state.errors import WorkflowError
@@ -60,6 +60,8 @@ def _faults(ctx: Context) -> Iterator[Json]:
     if not repo.objects.id(layout.STATE_REF):  # a killed `init` or first `sync` may have left only a lock
         return
     state = State(repo)
+    if repo.top and not hooks.outdated(repo) and not repo.hooks_muted:
+        hook_probe.probe(repo, list(wiring.HOOKS))
     if repo.top and (off := wiring.unwired(repo)):
         hint = "turn it on" if wiring.is_managed(repo) else _REPAIR
         yield _fault("guard_off", wiring.guard_off(off), hint, wiring.remedy(repo, off))
@@ -94,19 +96,24 @@ def _faults(ctx: Context) -> Iterator[Json]:
 
 
 def _lock_faults(repo: Repo) -> Iterator[Json]:
-    stale = locks.stale(locks.present(repo))
+    lasting = locks.lasting(locks.present(repo))
+    stale = locks.abandoned(repo, lasting)
+    if held := [str(path) for path in lasting if path not in stale and path.name != _INDEX_LOCK]:
+        hint = "let that Git finish, then run `git workflow doctor` again"
+        yield _fault("lock_held", f"a Git that is still running may hold {listed(held)}", hint)
     if refs := [os.path.relpath(path, repo.common_dir) for path in stale if path.name != _INDEX_LOCK]:
         yield _fault("stale_lock", f"a Git that was killed left {listed(refs)}")
-    if indexes := [str(path) for path in stale if path.name == _INDEX_LOCK]:
+    if indexes := [str(path) for path in lasting if path.name == _INDEX_LOCK]:
         yield _fault("index_locked", f"Git holds or left {listed(indexes)}", "if no Git is running there, delete it")
-    if unfinished := [str(path.parent) for path in locks.stale(locks.of_new_worktrees(repo))]:
+    if unfinished := [str(path.parent) for path in locks.lasting(locks.of_new_worktrees(repo))]:
         hint = "if no Git is running, delete that folder and the worktree's own"
         yield _fault("worktree_unfinished", f"`git worktree add` has not finished {listed(unfinished)}", hint)
 
 
 def _unlock(ctx: Context) -> None:
     with locked(ctx.repo):
-        for path in locks.stale([path for path in locks.present(ctx.repo) if path.name != _INDEX_LOCK]):
+        lasting = locks.lasting([path for path in locks.present(ctx.repo) if path.name != _INDEX_LOCK])
+        for path in locks.abandoned(ctx.repo, lasting):
             path.unlink(missing_ok=True)
 
 

@@ -1,8 +1,10 @@
 """The event log: the chain of commits on the state ref, read back as events."""
 
+import json
 import time
 
 from gitflow_state.actions.context import Context
+from gitflow_state.git.batch import read_many
 from gitflow_state.guard import layout, phrases
 from gitflow_state.guard.state import State
 from gitflow_state.values import Json
@@ -42,6 +44,17 @@ def events(state: State, record_id: str | None = None, most: int | None = None) 
             record = then.record(str(record_id))
             event["records"] = [{key: record[key] for key in ("id", "revision", "status")}]
     return [event for event in found if event["records"] or not record_id]
+
+
+def all_records(state: State, event: Json) -> list[Json]:
+    """The records that an event changed, also those that the message of a large transition leaves out."""
+    if len(event["records"]) < layout.MOST_NAMED:
+        return list(event["records"])
+    repo, commit = state.repo, event["commit"]
+    before = repo.objects.id(f"{commit}^:records")
+    changed = repo.objects.differences(before, repo.objects.id(f"{commit}:records"), 3)
+    versions = (json.loads(data) for data in read_many(repo, [blob for _, blob in changed if blob]).values())
+    return [{key: version[key] for key in ("id", "revision", "status")} for version in versions]
 
 
 def log(ctx: Context, record_id: str | None = None, limit: int | None = None) -> Json:

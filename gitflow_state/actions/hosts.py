@@ -5,7 +5,6 @@ held before, so that uninstalling gives back the same bytes.
 """
 
 import json
-import os
 from collections.abc import Iterator
 from importlib.util import find_spec
 
@@ -15,6 +14,7 @@ from gitflow_state.agents.hosts import catalog
 from gitflow_state.agents.hosts.parts import Part, meaning
 from gitflow_state.agents.hosts.worktree import Files, exclude
 from gitflow_state.errors import BadInput, WorkflowError
+from gitflow_state.git import worktrees
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import layout, local
 from gitflow_state.guard.agenda import next_action
@@ -76,10 +76,7 @@ def _write(repo: Repo, receipts: dict[str, Json], host: str, files: Files) -> No
 
 
 def _other_worktrees(repo: Repo) -> list[str]:
-    """Detached ones too, which `worktrees.checkouts` leaves out."""
-    fields = repo.git("worktree", "list", "--porcelain", "-z").split("\0")
-    paths = [field.removeprefix("worktree ") for field in fields if field.startswith("worktree ")]
-    return [path for path in paths if path != repo.top and os.path.exists(f"{path}/.git")]
+    return [worktree.path for worktree in worktrees.present(repo) if worktree.path != repo.top]
 
 
 def _reach(repo: Repo, receipts: dict[str, Json], host: str, path: str) -> list[str]:

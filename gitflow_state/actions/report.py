@@ -39,7 +39,7 @@ def gather(ctx: Context, record_id: str | None = None) -> Json:
     events = history.events(state)
     timelines: dict[str, list[Json]] = defaultdict(list)
     for event in reversed(events):
-        for named in event["records"]:
+        for named in history.all_records(state, event):
             timelines[named["id"]].append({**event, **named})
     place = ctx.repo.common_dir.removesuffix("/.git").removesuffix(".git")
     return {

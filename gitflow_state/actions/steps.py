@@ -84,7 +84,7 @@ def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims:
     set_up = hosts.equip_worktree(ctx, path)
     with ctx.beside(path) as there:
         if command := ctx.repo.config("workflow.worktreesetup"):
-            _, failure = checks.run_command(there.repo, command, checks.time_limit(ctx.repo, None))
+            _, failure = checks.run_command(there.repo, command)
             if failure:
                 failure.code, failure.message = "worktree_setup_failed", f"the worktree's set-up {failure.message}"
                 failure.hint = f"set {path} up by hand, then run `git workflow step start` there"

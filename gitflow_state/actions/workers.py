@@ -15,11 +15,10 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from gitflow_state.actions.inputs import parse_json
-from gitflow_state.agents import runners, sandbox
-from gitflow_state.agents.processes import Launch, together
+from gitflow_state.agents import logs, runners, sandbox
+from gitflow_state.agents.processes import Launch, time_limit, together
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import local
 from gitflow_state.model.contract import MOST_BYTES, Contract, Worker
 from gitflow_state.model.review import Independence
 from gitflow_state.values import DATA, Json, listed
@@ -94,7 +93,7 @@ class Crew:
     def __init__(self, repo: Repo, worker: Worker, runner: str, seconds: float | None, strict: bool = False) -> None:
         runners.require_installed(runner, worker)
         self.repo, self.worker, self.runner, self.name = repo, worker, runner, runners.label(runner)
-        self.seconds = runners.time_limit(repo, seconds)
+        self.seconds = time_limit(repo, "workflow.runnerTimeout", seconds)
         self.read_only = worker not in ("implement-plan", "qa-automation")
         self.sandbox = sandbox.find(repo, runner) if self.read_only else None
         self.independence: Independence = "isolated" if self.sandbox else "sealed"
@@ -128,8 +127,8 @@ class Crew:
 
     def _prepare(self, envelope: Json, scratch: str) -> Launch:
         os.mkdir(scratch)
-        os.makedirs(logs := local.path(self.repo, "logs"), exist_ok=True)
-        folder = tempfile.mkdtemp("", time.strftime(f"%Y%m%d-%H%M%S-{envelope['persona'] or self.worker}-"), logs)
+        name = time.strftime(f"%Y%m%d-%H%M%S-{envelope['persona'] or self.worker}-")
+        folder = tempfile.mkdtemp("", name, logs.folder(self.repo))
         Path(folder, "input").write_text(json.dumps(envelope))
         line = runners.command_line(self.runner, envelope, scratch, read_only=self.read_only)
         return Launch(

@@ -1,20 +1,60 @@
-"""Runs workers side by side, each in a process group that cannot outlive its limits or this process."""
+"""Runs workers and checks, each in a process group that cannot outlive its limits or this process."""
 
 import contextlib
+import math
 import os
 import signal
 import subprocess
 import time
 from collections.abc import Generator
 from dataclasses import dataclass, field
+from typing import IO
 
+from gitflow_state.errors import BadInput
 from gitflow_state.git.process import detached_environment
+from gitflow_state.git.repo import Repo
 
 MOST_OUTPUT = 8 << 20
+DEFAULT_SECONDS = 1800.0
+
+Stream = IO[bytes] | int
 
 # The worker reads its envelope from the file "$0". The pipe that this shell gets as stdin is never written to: it
 # closes when this process dies, however it dies, and the watcher then ends the whole group.
 _LIFELINE = 'exec 3<&0 <"$0"; ( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-'
+
+
+def time_limit(repo: Repo, key: str, seconds: float | None) -> float:
+    """`seconds` if it is given, else the Git setting `key`."""
+    given = (repo.config(key.lower()) or DEFAULT_SECONDS) if seconds is None else seconds
+    with contextlib.suppress(ValueError):
+        if 0 < float(given) < math.inf:
+            return float(given)
+    if seconds is None:
+        raise BadInput("invalid_config", f"{key} is {given}", hint="set it to a number of seconds above 0")
+    raise BadInput("usage", f"the time limit is {given}", hint="give a number of seconds above 0")
+
+
+def start(arguments: list[str], directory: str, given: str, out: Stream, err: Stream) -> "subprocess.Popen[bytes]":
+    """Start a command that reads the file `given`, without a terminal or Git's hook variables."""
+    return subprocess.Popen(
+        ["sh", "-c", _LIFELINE, given, *arguments],
+        cwd=directory,
+        env=detached_environment(),
+        stdin=subprocess.PIPE,
+        stdout=out,
+        stderr=err,
+        start_new_session=True,
+    )
+
+
+def end(process: "subprocess.Popen[bytes]") -> None:
+    """End it with all that it has started."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    assert process.stdin
+    process.stdin.close()
+    process.wait()
 
 
 @dataclass
@@ -37,10 +77,7 @@ class Launch:
     def start(self) -> None:
         self.began = time.monotonic()
         with open(self.file("stdout"), "wb") as out, open(self.file("stderr"), "wb") as err:
-            self._process = subprocess.Popen(
-                ["sh", "-c", _LIFELINE, self.file("input"), *self.arguments], cwd=self.directory,
-                env=detached_environment(), stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True,
-            )  # fmt: skip
+            self._process = start(self.arguments, self.directory, self.file("input"), out, err)
 
     def is_over(self) -> bool:
         exited = self._process.poll() is not None
@@ -51,9 +88,7 @@ class Launch:
         return exited or bool(self.stopped)
 
     def end(self) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.communicate()
+        end(self._process)
         self.status, self.took = self._process.returncode, time.monotonic() - self.began
         for path in map(self.file, ("stdout", "stderr")):
             os.truncate(path, min(os.path.getsize(path), MOST_OUTPUT))

@@ -5,12 +5,11 @@ import os
 import shutil
 from pathlib import Path
 
-from gitflow_state.errors import BadInput, Broken
+from gitflow_state.errors import Broken
 from gitflow_state.git.repo import Repo
 from gitflow_state.values import Json
 
 HOSTS = ("codex", "claude", "gemini")
-DEFAULT_SECONDS = 1800.0
 _ASK = "Do what `instructions` in the JSON envelope says. Answer with one JSON object that fits its `outputSchema`."
 _STRICT_KEYWORDS = ("type", "enum", "description", "$ref", "required")
 
@@ -38,16 +37,6 @@ def require_installed(runner: str, worker: str) -> None:
 def label(runner: str) -> str:
     """A name for the record. A command may hold secrets and local paths, so it is never stored."""
     return runner if runner in HOSTS else "a runner command"
-
-
-def time_limit(repo: Repo, seconds: float | None) -> float:
-    text = repo.config("workflow.runnertimeout")
-    try:
-        if (limit := seconds or float(text or DEFAULT_SECONDS)) > 0:
-            return limit
-    except ValueError:
-        pass
-    raise BadInput("invalid_config", f"workflow.runnerTimeout is {text}", hint="set it to a number of seconds")
 
 
 def closed_schema(schema: Json) -> Json:

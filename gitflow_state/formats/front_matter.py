@@ -26,7 +26,8 @@ def read(text: str, name: str, *wanted: str) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     depth, values = 0, None
     try:
-        for event in yaml.parse("\n".join(lines), yaml.CBaseLoader):  # events: no recursion, and no alias is expanded
+        loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built without libyaml
+        for event in yaml.parse("\n".join(lines), loader):  # events: no recursion, and no alias is expanded
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > limits.NESTING:
                 raise limits.too_deep(name)

@@ -11,26 +11,72 @@ _OPERATIONS = {
 }  # fmt: skip
 
 
-def checkouts(repo: Repo) -> dict[str, str]:
-    """The path of the worktree that holds each branch. Worktrees whose folder is gone hold nothing."""
-    found = {}
-    for block in repo.git("worktree", "list", "--porcelain", "-z").split("\0\0"):
-        facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
-        if "branch" in facts and "prunable" not in facts:
-            found[facts["branch"].removeprefix("refs/heads/")] = facts["worktree"]
-    return found
+class Worktree:
+    """`name` is Git's own, as `Repo.worktree_name` gives it. One that is not present is gone, or only out of sight."""
+
+    __slots__ = ("branch", "is_present", "name", "path")
+
+    def __init__(self, name: str, path: str, branch: str | None, is_present: bool) -> None:
+        self.name, self.path, self.branch, self.is_present = name, path, branch, is_present
+
+
+def _first_line(file: str) -> str:
+    try:
+        with open(file, "rb") as stream:
+            return os.fsdecode(stream.read()).removesuffix("\n")
+    except OSError:
+        return ""
+
+
+def record_folder(repo: Repo, name: str) -> str:
+    """Where Git keeps a linked worktree's HEAD, index and reflog."""
+    return os.path.join(repo.common_dir, "worktrees", name)
+
+
+def _folder(repo: Repo, name: str) -> str:
+    record = record_folder(repo, name)
+    return os.path.dirname(os.path.realpath(os.path.join(record, _first_line(f"{record}/gitdir"))))
 
 
 def exists(repo: Repo, name: str) -> bool:
-    """Is the worktree with this `Repo.worktree_name` still there?"""
+    """Is this worktree there, and this repository's? A copy of a repository lists the original's worktrees."""
     if name == ".":
         return True
-    record = os.path.join(repo.common_dir, "worktrees", name)
-    try:
-        with open(os.path.join(record, "gitdir"), "rb") as file:
-            return os.path.exists(os.path.join(record, os.fsdecode(file.read()).removesuffix("\n")))
-    except FileNotFoundError:
-        return False
+    folder = _folder(repo, name)
+    back = os.path.join(folder, _first_line(f"{folder}/.git").removeprefix("gitdir: "))
+    return os.path.realpath(back) == os.path.realpath(record_folder(repo, name))
+
+
+def listed(repo: Repo) -> list[Worktree]:
+    records = os.path.join(repo.common_dir, "worktrees")
+    names = {_folder(repo, name): name for name in os.listdir(records)} if os.path.isdir(records) else {}
+    found: list[Worktree] = []
+    for block in repo.git("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
+        facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
+        path = facts["worktree"]
+        name = names.get(os.path.realpath(path), "") if found else "."
+        branch = facts["branch"].removeprefix("refs/heads/") if "branch" in facts else None
+        if name == repo.worktree_name and repo.top:  # it may have been moved without Git's knowledge
+            found.append(Worktree(name, repo.top, branch, True))
+        else:
+            found.append(Worktree(name, path, branch, "bare" not in facts and bool(name) and exists(repo, name)))
+    return found
+
+
+def present(repo: Repo) -> list[Worktree]:
+    return [worktree for worktree in listed(repo) if worktree.is_present]
+
+
+def checkouts(repo: Repo) -> dict[str, str]:
+    """The path of the worktree that holds each branch. One that is not present holds nothing."""
+    return {worktree.branch: worktree.path for worktree in present(repo) if worktree.branch}
+
+
+def absent_holders(repo: Repo, branch: str) -> list[Worktree]:
+    """The worktrees out of sight for which Git keeps a branch reserved."""
+    if not os.path.isdir(os.path.join(repo.common_dir, "worktrees")):
+        return []
+    return [worktree for worktree in listed(repo) if worktree.branch == branch and not worktree.is_present]
 
 
 def operation(repo: Repo) -> str | None:

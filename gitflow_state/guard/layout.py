@@ -14,6 +14,8 @@ PROJECT_ID = "PROJECT"
 MAP_ID = "PROJECT-KNOWLEDGE-MAP"
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 
+MOST_NAMED = 50  # records that the message of a transition names
+
 FORMAT_PATH = "format"
 RULES_PATH = "agenda/rules"
 SETTINGS_PATH = "agenda/settings"

@@ -8,11 +8,14 @@ import sys
 from gitflow_state.errors import WorkflowError, from_os_error
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.state import State
-from gitflow_state.guard.wiring import HOOKS
+from gitflow_state.guard.wiring import HOOKS, PROBE
 from gitflow_state.store.reading import open_state
 
 
 def main(arguments: list[str]) -> int | None:
+    if arguments == ["probe"] and (mark := os.environ.get(PROBE)):
+        open(mark, "wb").close()
+        return 1
     if not arguments or arguments[0] not in (*HOOKS, "pre-receive"):
         return None
     pushing = arguments[0] in ("pre-push", "pre-receive")

@@ -17,7 +17,16 @@ if TYPE_CHECKING:
 EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "write_file", "replace")
 SHELLS = ("Bash", "Monitor", "run_shell_command")
 # What in the Git directory the guard rests on.
-GUARD_FILES = ("hooks", "config", "config.worktree", "packed-refs", "reftable", "refs/workflow", "workflow")
+GUARD_FILES = (
+    "hooks",
+    "hooks.user",
+    "config",
+    "config.worktree",
+    "packed-refs",
+    "reftable",
+    "refs/workflow",
+    "workflow",
+)
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
 from mcp.server.mcpserver import Context as Request
 from mcp.server.mcpserver import Elicit, MCPServer, Resolve
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 from pydantic import BaseModel, Field
 
 from gitflow_state import __version__
@@ -19,7 +19,7 @@ from gitflow_state.actions.context import Context
 from gitflow_state.actions.inputs import MOST_BYTES
 from gitflow_state.errors import BadInput, Refusal, WorkflowError, from_os_error
 from gitflow_state.model.review import Verdict
-from gitflow_state.values import Json
+from gitflow_state.values import Json, listed
 from gitflow_state.views.answers import answer_text, gate_text
 
 _INSTRUCTIONS = (
@@ -193,11 +193,23 @@ def _gate_tool(server: Server) -> Callable[..., CallToolResult]:
     return gate
 
 
+class _Strict(MCPServer[Any]):
+    """The SDK drops an argument that it does not know. A misspelt `id` would then act on the default Task."""
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Request[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := arguments.keys() - known):
+                message = f"`{name}` has no argument {listed(sorted(unknown))}"
+                return _result(BadInput("usage", message, hint=f"it takes {listed(known)}").as_json())
+        return await super().call_tool(name, arguments, context)
+
+
 def build(repo: str | None, actor: str | None) -> MCPServer[Any]:
     server = Server(repo, actor)
-    app: MCPServer[Any] = MCPServer(
-        "git-workflow", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
-    )
+    app = _Strict("git-workflow", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     reads: list[Callable[..., CallToolResult]] = [server.next, server.show]
     writes: list[Callable[..., CallToolResult]] = [server.plan, server.step, server.review, server.respond, server.task]
     for tool in (*reads, *writes, _gate_tool(server)):

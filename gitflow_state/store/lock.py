@@ -88,13 +88,14 @@ def swap(
 
 
 def _clear_locks(repo: Repo, refs: list[str], was_killed: bool) -> bool:
-    """No other writer of ours is alive, so a lock that `git gc` does not soon give up is a killed one's.
+    """No other writer of ours is alive, so a lock that no running Git may hold is a killed one's.
 
     Reftable has one lock for all refs, which may be a slow Git's unless ours was killed. Returns False if it stays.
     """
     shared = Path(repo.common_dir, "reftable/tables.list.lock")
-    for path in locks.stale([*(Path(repo.common_dir, f"{ref}.lock") for ref in refs), shared]):
-        if path == shared and not was_killed:
-            return False
+    lasting = locks.lasting([*(Path(repo.common_dir, f"{ref}.lock") for ref in refs), shared])
+    if locks.abandoned(repo, lasting) != lasting or (shared in lasting and not was_killed):
+        return False
+    for path in lasting:
         path.unlink(missing_ok=True)
     return True

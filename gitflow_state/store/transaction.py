@@ -12,8 +12,6 @@ from gitflow_state.store.objects import Batch, Edits
 from gitflow_state.store.snapshot import Snapshot, parse
 from gitflow_state.values import Json, canonical, inert
 
-_MOST_NAMED = 50  # records that a commit's message names
-
 
 class Transaction(Snapshot):
     """Use it under the lock. It finds the changed records itself, and raises their revisions."""
@@ -126,6 +124,6 @@ class Transaction(Snapshot):
 
     def _message(self, changed: list[Record]) -> str:
         lines = [f"Reason: {inert(self.reason)}"] if self.reason else []
-        lines += [f"Record: {record.id} {record.revision} {record.status}" for record in changed[:_MOST_NAMED]]
+        lines += [f"Record: {record.id} {record.revision} {record.status}" for record in changed[: layout.MOST_NAMED]]
         lines += notes.vouchers(self._notes.values())
         return "\n".join([self.event, "", *lines, ""])
