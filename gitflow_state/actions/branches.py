@@ -4,7 +4,7 @@ import os
 import re
 from itertools import count
 
-from gitflow_state.actions import checkout, work
+from gitflow_state.actions import checkout, shelves, work
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import worktrees
@@ -16,6 +16,11 @@ from gitflow_state.guard.state import State
 from gitflow_state.model.task import Task
 from gitflow_state.rules.task_agenda import FETCH_IT
 from gitflow_state.values import short_id
+
+_LONG_LIVED = re.compile(
+    r"(?i)main|master|trunk|dev|develop|development|prod|production|staging|stable|next|live|gh-pages|v?\d+\.[\dx.]+"
+    r"|(releases?|stable|support|maint|maintenance|lts)([/_-].*)?"
+)
 
 
 def starting_point(state: State, task: Task) -> str:
@@ -35,10 +40,40 @@ def free_name(state: State, task: Task) -> str:
     slug = re.sub(r"[\W_]+", "-", task.title.lower())[:40].strip("-") or short_id(task.id).lower()
     folder = "task-" if state.repo.tip("task") else "task/"
     names = (f"{folder}{slug}" + f"-{number}" * (number > 1) for number in count(1))
-    refs = ("refs/heads/", "refs/remotes/origin/")
     return next(
-        n for n in names if not state.linked("branch", n) and not any(state.repo.objects.id(r + n) for r in refs)
+        name
+        for name in names
+        if not state.linked("branch", name) and not state.repo.tip(name) and not _is_on_a_remote(state.repo, name)
     )
+
+
+def _is_on_a_remote(repo: Repo, branch: str) -> bool:
+    return bool(repo.git("for-each-ref", "--count=1", f"refs/remotes/*/{branch}"))
+
+
+def _is_shared(state: State, branch: str) -> bool:
+    """Might others build on this branch, or deploy from it?"""
+    repo, base = state.repo, state.settings["base"]
+    upstream = repo.config(f"branch.{branch}.merge")
+    return (
+        branch == base
+        or bool(_LONG_LIVED.fullmatch(branch))
+        or upstream not in (None, f"refs/heads/{base}")
+        or _is_on_a_remote(repo, branch)
+    )
+
+
+def _can_take_current(state: State, task: Task, start: str) -> bool:
+    """A Task takes only a private branch without work of its own, and never moves it."""
+    repo = state.repo
+    current, head = repo.branch, repo.head()
+    if not current or not head or _is_shared(state, current):
+        return False
+    if state.linked("branch", current) or is_ungoverned(state, current):
+        return False
+    if head != start and (repo.is_ancestor(head, start) or own_commits(state, task.id, head, [start])):
+        return False
+    return not facts.stale(state, head, task.knowledge_files, {})
 
 
 def _own(state: State, task: Task, branch: str, start: str, head: str) -> None:
@@ -57,28 +92,25 @@ def require_not_elsewhere(repo: Repo, task: Task) -> None:
 def take_here(ctx: Context, state: State, task: Task) -> None:
     """Check the Task's branch out in this worktree. A Task without one takes the current branch if it can."""
     repo, start = ctx.repo, starting_point(state, task)
-    if task.branch and repo.branch == task.branch:
-        return  # even in the middle of a merge, which only a running Step can conclude
-    checkout.require_attached(repo, task.branch or state.settings["base"])
+    if task.branch and repo.branch == task.branch:  # even in a merge, which only a running Step can conclude
+        if not worktrees.operation(repo):
+            ctx.warnings += shelves.put_away(repo, shelves.paused_edits(state, but_for=task.id))
+        return
+    checkout.require_nothing_stranded(repo)
     if task.branch:
         require_not_elsewhere(repo, task)
         return checkout.switch(ctx, task.branch)
     current, head = repo.branch, repo.head()
-    assert current
-    unclaimed = current != state.settings["base"] and not state.linked("branch", current)
-    if head and unclaimed and not is_ungoverned(state, current) and not own_commits(state, task.id, head, [start]):
-        if head != start and repo.is_ancestor(head, start):
-            checkout.require_clean(repo, [])
-            checkout.fast_forward(repo, start)
-            head = start
-        if not facts.stale(state, head, task.knowledge_files, {}):
-            return _own(state, task, current, start, head)
+    if current and head and _can_take_current(state, task, start):
+        ctx.warnings += shelves.put_away(repo, shelves.paused_edits(state))
+        return _own(state, task, current, start, head)
     name = free_name(state, task)
     if head == start:  # edits that were begun too early come along
         checkout.require_no_step_here(ctx)
+        ctx.warnings += shelves.put_away(repo, shelves.paused_edits(state))
         repo.git("switch", "--quiet", "--no-track", "--create", name)
     else:
-        checkout.switch(ctx, "--no-track", "--create", name, start)
+        checkout.switch(ctx, name, start)
     _own(state, task, name, start, start)
 
 
@@ -90,9 +122,18 @@ def take_aside(ctx: Context, state: State, task: Task) -> str:
     name = task.branch or free_name(state, task)
     home = repo.common_dir.removesuffix("/.git").removesuffix(".git")
     folder = os.path.join(home + ".worktrees", name.removeprefix("task/").replace("/", "-"))
-    path = next(p for n in count(1) if not os.path.lexists(p := folder + f"-{n}" * (n > 1)))
-    checkout.forget_lost_worktrees(repo)
-    repo.git("worktree", "add", "--quiet", *((path, name) if task.branch else ("--no-track", "-b", name, path, start)))
+    taken = {worktree.path for worktree in worktrees.listed(repo)}
+    paths = (folder + f"-{number}" * (number > 1) for number in count(1))
+    path = next(path for path in paths if path not in taken and not os.path.lexists(path))
+    if not task.branch:
+        target = ["--no-track", "-b", name, path, start]
+    elif checkout.is_reserved(repo, name):
+        target = ["--force", path, name]
+    else:
+        target = [path, name]
+    repo.git("worktree", "add", "--quiet", *target)
+    with Repo(path) as there:
+        checkout.mark_as_own(there)
     if not task.branch:
         _own(state, task, name, start, start)
     return path

@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gitflow_state.actions import shelves
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import worktrees
@@ -31,10 +32,15 @@ def require_at_rest(repo: Repo) -> None:
         )
 
 
-def require_attached(repo: Repo, branch: str) -> None:
+def require_nothing_stranded(repo: Repo) -> None:
+    """Leaving a detached HEAD would leave behind the commits that only it has."""
     require_at_rest(repo)
-    if repo.branch is None:
-        raise Refusal("detached_head", "HEAD is detached", hint=f"run `git switch {branch}` first")
+    if worktrees.is_stranded(repo):
+        raise Refusal(
+            "detached_head",
+            "HEAD is detached, and has commits that are on no branch",
+            hint="keep them with `git switch -c NAME`, or leave them here with `git workflow step start --worktree`",
+        )
 
 
 def _byproducts_file(repo: Repo) -> str:
@@ -49,13 +55,20 @@ def _fingerprint(repo: Repo, path: str) -> list[int]:
 def dirt(repo: Repo, paths: list[str]) -> list[str]:
     """Untracked files count only within `paths`, and not if a check left them there and no one has touched them."""
     changed, untracked = worktrees.status(repo)
-    left = json.loads(local.read(_byproducts_file(repo)) or "{}")
-    return changed + [p for p in untracked if any_match(paths, p) and left.get(p) != _fingerprint(repo, p)]
+    left = overlooked(repo)
+    return changed + [path for path in untracked if any_match(paths, path) and path not in left]
 
 
-def require_clean(repo: Repo, paths: list[str]) -> None:
+def overlooked(repo: Repo) -> dict[str, list[int]]:
+    """The files given to `overlook` that no one has touched since, with their fingerprints."""
+    known = json.loads(local.read(_byproducts_file(repo)) or "{}")
+    present = (path for path in known if os.path.lexists(os.path.join(repo.work_tree, path)))
+    return {path: known[path] for path in present if known[path] == _fingerprint(repo, path)}
+
+
+def require_clean(repo: Repo, paths: list[str], excused: Container[str] = ()) -> None:
     require_at_rest(repo)
-    if found := dirt(repo, paths):
+    if found := [path for path in dirt(repo, paths) if path not in excused]:
         raise Refusal(
             "dirty_tree",
             f"{counted(len(found), 'path')} in {repo.top} {'is' if len(found) == 1 else 'are'} not committed",
@@ -67,9 +80,15 @@ def require_clean(repo: Repo, paths: list[str]) -> None:
 def note_byproducts(repo: Repo, paths: list[str]) -> list[str]:
     """After checks that began on a clean tree, remember what they left. Returns the tracked files that they changed."""
     changed, untracked = worktrees.status(repo)
-    if left := {path: _fingerprint(repo, path) for path in untracked if any_match(paths, path)}:
-        local.write(_byproducts_file(repo), json.dumps(left).encode())
+    overlook(repo, [path for path in untracked if any_match(paths, path)])
     return changed
+
+
+def overlook(repo: Repo, untracked: list[str]) -> None:
+    """These files are no part of the work, for as long as no one touches them."""
+    if untracked:
+        kept = overlooked(repo) | {path: _fingerprint(repo, path) for path in untracked}
+        local.write(_byproducts_file(repo), json.dumps(kept).encode())
 
 
 def require_no_step_here(ctx: Context) -> None:
@@ -89,25 +108,34 @@ def holder(repo: Repo) -> tuple[str, str]:
     return local.clone_id(repo), repo.worktree_name
 
 
-def switch(ctx: Context, *arguments: str) -> None:
-    """Change branch. Uncommitted changes would follow, so there must be none."""
+def switch(ctx: Context, branch: str, start: str | None = None) -> None:
+    """Change to a branch, made at `start` if that is given. Uncommitted changes would follow, so there must be none."""
+    repo = ctx.repo
     require_no_step_here(ctx)
-    require_clean(ctx.repo, [])
-    forget_lost_worktrees(ctx.repo)
-    result = ctx.repo.run("switch", "--quiet", *arguments)
-    ctx.repo.reread()
+    require_nothing_stranded(repo)
+    edits = shelves.paused_edits(ctx.state())
+    require_clean(repo, [], {path for paths in edits.values() for path in paths})
+    ctx.warnings += shelves.put_away(repo, edits)
+    if start:
+        target = ["--no-track", "--create", branch, start]
+    elif is_reserved(repo, branch):
+        target = ["--ignore-other-worktrees", branch]
+    else:
+        target = [branch]
+    result = repo.run("switch", "--quiet", "--no-overwrite-ignore", *target)
+    repo.reread()
     if not result.ok:
         raise Refusal("switch_failed", result.complaint, hint="move those files away, then run the command again")
 
 
 def fast_forward(repo: Repo, commit: str) -> None:
     """`branch.NAME.mergeOptions` could turn this into a squash, which moves nothing."""
-    result = repo.run("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", commit)
+    result = repo.run("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
     if not result.ok:
         raise Refusal(
             "dirty_tree",
             f"cannot move {repo.branch} in {repo.top}: {result.complaint}",
-            hint="commit or stash those files, then run the command again",
+            hint="commit those files or move them away, then run the command again",
         )
 
 
@@ -141,10 +169,27 @@ def require_nothing_hidden(repo: Repo, paths: list[str]) -> None:
         )
 
 
-def forget_lost_worktrees(repo: Repo) -> None:
-    """Git keeps a branch reserved for a worktree whose folder was deleted."""
-    if os.path.isdir(os.path.join(repo.common_dir, "worktrees")):
-        repo.git("worktree", "prune")
+def _own_mark(repo: Repo, name: str) -> str:
+    return os.path.join(worktrees.record_folder(repo, name), "workflow-made")
+
+
+def mark_as_own(repo: Repo) -> None:
+    """The tool has made this worktree."""
+    local.write(_own_mark(repo, repo.worktree_name), b"")
+
+
+def is_reserved(repo: Repo, branch: str) -> bool:
+    """Does a worktree of the user's that is out of sight hold the branch?
+
+    It may only be moved or unmounted, so its index and reflog are never pruned. One that the tool made lets go.
+    """
+    reserved = False
+    for worktree in worktrees.absent_holders(repo, branch):
+        if os.path.exists(_own_mark(repo, worktree.name)) and (tip := repo.tip(branch)):
+            repo.git("update-ref", "--no-deref", f"worktrees/{worktree.name}/HEAD", tip)
+        else:
+            reserved = True
+    return reserved
 
 
 @contextmanager

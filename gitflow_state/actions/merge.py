@@ -117,6 +117,12 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
     if path := worktrees.checkouts(repo).get(name):
         with ctx.beside(path) as there:
             checkout.fast_forward(there.repo, commit)
+    elif checkout.is_reserved(repo, name):
+        raise Refusal(
+            "base_out_of_sight",
+            f"{name} is checked out in {worktrees.absent_holders(repo, name)[0].path}, which is not there",
+            hint="bring it back, or run `git worktree repair` where it is now; if it is gone, `git worktree prune`",
+        )
     else:
         repo.git(
             "update-ref", "-m", f"task merge {task.id}", f"refs/heads/{name}", commit, base if repo.tip(name) else ""
@@ -128,5 +134,4 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
 def _end_on_base(ctx: Context, task: Task, base: str) -> None:
     repo = ctx.repo
     if repo.top and repo.branch == task.branch and repo.tip(base) and base not in worktrees.checkouts(repo):
-        checkout.forget_lost_worktrees(repo)
-        repo.run("switch", "--quiet", base)
+        repo.run("switch", "--quiet", "--no-overwrite-ignore", base)

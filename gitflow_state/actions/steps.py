@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-from gitflow_state.actions import branches, checkout, checks, work
+from gitflow_state.actions import branches, checkout, checks, shelves, work
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.tasks import follow_branch
 from gitflow_state.errors import Conflict, Refusal
@@ -59,10 +59,14 @@ def start(ctx: Context, task_id: str | None = None, step_ids: list[str] | None =
             return _start_aside(ctx, task_id, step_ids or [], claims)
     with ctx.transaction("step start") as tx:
         task, steps = _startable(ctx, tx, task_id, step_ids or [])
+        is_resumed = task.is_started
         checkout.require_guard(ctx.repo)
         local.name_clone(ctx.repo)
         branches.take_here(ctx, tx.state, task)
         rules.start(task, steps, checkout.holder(ctx.repo), tx)
+        shelves.note_start(ctx.repo, task.id, task.all_paths())
+        if is_resumed:
+            ctx.warnings += shelves.bring_back(ctx.repo, task.id)
     overlaps = _overlaps(ctx.state(), task)
     return ctx.outcome(task.id, branch=task.branch, worktree=ctx.repo.work_tree, overlaps=overlaps)
 
@@ -104,12 +108,13 @@ def _overlaps(state: State, task: Task) -> list[Json]:
 
 
 def pause(ctx: Context, task_id: str | None = None) -> Json:
-    """Stop the running Step and give up the lease. Files and commits stay as they are."""
+    """Stop the running Step and give up the lease. Its edits stay here until other work needs the worktree."""
     with ctx.transaction("step pause") as tx:
         task = ctx.task(tx, task_id, "in_progress")
         rules.running(task)
         rules.require_holder(task, checkout.holder(ctx.repo))
         tasks.pause(task)
+        shelves.note_pause(ctx.repo, task.id, task.all_paths())
     return ctx.outcome(task.id)
 
 
@@ -146,7 +151,7 @@ def complete(
     rules.require_holder(seen, checkout.holder(repo))
     checks.require_trusted(repo, seen.id, seen.definition_hash())
     assert seen.branch and seen.work
-    checkout.require_attached(repo, seen.branch)
+    checkout.require_at_rest(repo)
     if repo.branch != seen.branch or not (head := repo.head()):
         raise Refusal("wrong_branch", f"the Step runs on {seen.branch}", hint=f"run `git switch {seen.branch}` first")
     checkout.require_clean(repo, seen.all_paths())

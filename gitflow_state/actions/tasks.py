@@ -44,10 +44,10 @@ def _adopt(tx: Transaction, task: Task) -> None:
     from gitflow_state.actions import checkout, work
 
     repo, base = tx.repo, tx.project.policy.base
-    checkout.require_attached(repo, "BRANCH")
+    checkout.require_at_rest(repo)
     head, start = repo.head(), base_tip(tx.state)
     fork = head and start and repo.merge_base(head, start)
-    if repo.branch == base or not head or not fork:
+    if repo.branch in (None, base) or not head or not fork:
         raise Refusal(
             "cannot_adopt",
             f"only a branch off {base} can be adopted",

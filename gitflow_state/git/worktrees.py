@@ -84,6 +84,13 @@ def operation(repo: Repo) -> str | None:
     return next((name for file, name in _OPERATIONS.items() if os.path.exists(f"{repo.git_dir}/{file}")), None)
 
 
+def is_stranded(repo: Repo) -> bool:
+    """Is HEAD detached at a commit that no branch or tag has?"""
+    if repo.branch or not repo.head():
+        return False
+    return bool(repo.git("rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes"))
+
+
 def status(repo: Repo) -> tuple[list[str], list[str]]:
     """The tracked paths that differ from HEAD, and the untracked ones that are not ignored."""
     entries = repo.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all").split("\0")[:-1]

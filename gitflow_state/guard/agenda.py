@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _GATES_LISTED = 3
-_NEEDS_REST = ("refresh", "start_step", "switch", "merge", "takeover", "validate")
+_NEEDS_REST = ("refresh", "start_step", "merge", "takeover", "validate")
 _NEEDS_PERSON = ("approve", "unblock", "resolve")
 
 

@@ -61,8 +61,8 @@ def _checked_out(state: State, fact: Json) -> str | None:
     return None if state.repo.branch == fact["branch"] else ""
 
 
-def _attached(state: State, fact: Json) -> str | None:
-    return None if state.repo.branch and state.repo.top else ""
+def _can_switch(state: State, fact: Json) -> str | None:
+    return None if state.repo.top and not worktrees.is_stranded(state.repo) else ""
 
 
 def _born(state: State, fact: Json) -> str | None:
@@ -127,7 +127,7 @@ def _fetched(state: State, fact: Json) -> str | None:
 
 
 _CHECKS = {
-    "attached": _attached, "base": _base, "born": _born, "branch": _branch, "checkedOut": _checked_out,
+    "canSwitch": _can_switch, "base": _base, "born": _born, "branch": _branch, "checkedOut": _checked_out,
     "clone": _clone, "covered": _covered, "fetched": _fetched, "home": _home, "knowledge": _knowledge,
     "notElsewhere": _not_elsewhere, "tip": _tip, "trusted": _trusted, "worktree": _worktree,
     "worktreeExists": _worktree_exists, "hasBase": _has_base, "landed": _landed,

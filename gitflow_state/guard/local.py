@@ -29,14 +29,29 @@ def read(file: str) -> str:
         return ""
 
 
+def _place(repo: Repo) -> tuple[str, str]:
+    """A moved clone keeps the first of these, and one that is restored in place the second. A copy keeps neither."""
+    return str(os.stat(path(repo, "clone")).st_ino), repo.common_dir
+
+
 def clone_id(repo: Repo) -> str:
-    return read(path(repo, "clone"))
+    """A copy of the repository is another clone, although it has the same files."""
+    name = read(path(repo, "clone"))
+    inode, _, folder = read(path(repo, "place")).partition(" ")
+    if not name or not inode:
+        return name
+    here = _place(repo)
+    return name if inode == here[0] or folder == here[1] else f"{name}-{here[0]}"
 
 
 def name_clone(repo: Repo) -> str:
     """This clone's id, made if it has none. Hold the lock."""
-    if not clone_id(repo):
+    stored = read(path(repo, "clone"))
+    if not stored:
         write(path(repo, "clone"), os.urandom(8).hex().encode())
+    place = " ".join(_place(repo))
+    if read(path(repo, "place")) != place and (not stored or clone_id(repo) == stored):
+        write(path(repo, "place"), os.fsencode(place))
     return clone_id(repo)
 
 

@@ -143,7 +143,9 @@ def submit_job(
         name = next((value[key] for key in ("job", "persona") if isinstance(value.get(key), str)), None)
     with _controlling(ctx, _run_of(ctx, record_id), launches=False) as controller:
         earlier = _repeated(ctx.snapshot().get(Run, controller.run_id), name, value)
+        controller.has_worked = True
         controller.advance()
+        controller.has_worked = False
         if earlier:
             controller.said.append(f"{earlier.label} has this contract already")
             return _outcome(controller, job=earlier.id, duplicate=True)

@@ -54,6 +54,7 @@ class Controller:
     run_id: str
     mode: Mode | None = None
     launches: bool = False
+    has_worked: bool = False  # the caller brings a contract, perhaps for a job that no one took
     seconds: float | None = None
     said: list[str] = field(default_factory=list)
 
@@ -121,8 +122,7 @@ class Controller:
         with settling.changing(ctx, self.control, seen, "run dispatch") as (tx, run):
             task = rules.task_of(run, tx)
             if task and worker == "implement-plan":
-                delivery.require_no_strange_edits(ctx.repo, task)
-                delivery.note_bystanders(ctx.repo, run, task)
+                delivery.note_bystanders(ctx.repo, run, task, has_worked=self.has_worked)
             if task and worker == "review-implement":
                 target = review_subject.Target(task, review.current(task, tx))
                 going, _ = review_subject.open_round(ctx.repo, tx, target)

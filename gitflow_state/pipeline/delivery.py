@@ -2,8 +2,9 @@
 
 import json
 import os
+from dataclasses import asdict, dataclass, field
 
-from gitflow_state.actions import checkout, steps, work
+from gitflow_state.actions import checkout, shelves, steps, work
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.review_subject import Target, changed_since_verdict
 from gitflow_state.agents.sandbox import fingerprint
@@ -49,15 +50,13 @@ def _dirt(repo: Repo, paths: list[str]) -> list[str]:
     return [path for path in found if path in edited or path in unmerged]
 
 
-def require_no_strange_edits(repo: Repo, task: Task) -> None:
-    """Uncommitted edits are fine only where a Step has begun. Any other would be taken for a worker's."""
-    begun = [path for step in task.unfinished_steps if step.since for path in task.paths_of(step)]
-    if strange := [path for path in _dirt(repo, task.all_paths()) if not any_match(begun, path)]:
+def _refuse_strange(repo: Repo, paths: list[str]) -> None:
+    if paths:
         raise Refusal(
             "dirty_tree",
-            f"{repo.top} has uncommitted changes that belong to no Step that has begun",
-            lines=strange[:20],
-            hint="undo them, set them aside with `git stash -u`, or have Git ignore them; then run this again",
+            f"{repo.top} has uncommitted changes that no worker of this run has made",
+            lines=paths[:20],
+            hint="commit or undo them, or set them aside with `git stash`; then run this again",
         )
 
 
@@ -66,43 +65,88 @@ def start_steps(ctx: Context, run: Run, task: Task) -> None:
     held = {job.step for job in run.batch_jobs}
     group = [step for step in task.unfinished_steps if step.id in held] or rules.group(task, run.most_jobs)
     aside = run.worktree and ctx.repo.branch != task.branch
-    if not aside:
-        require_no_strange_edits(ctx.repo, task)
+    if not aside and not task.is_started:
+        shelved = {path for paths in shelves.paused_edits(ctx.state()).values() for path in paths}
+        _refuse_strange(ctx.repo, [path for path in _dirt(ctx.repo, []) if path not in shelved])
     steps.start(ctx, task.id, [step.id for step in group], aside)
 
 
-def _bystanders_file(repo: Repo, run: Run) -> str:
-    return local.path(repo, "runs", run.id, f"untracked-{repo.worktree_name}")
+@dataclass
+class _Ledger:
+    """Whose the uncommitted files in one worktree are. It stays in this clone."""
+
+    bystanders: dict[str, str] = field(default_factory=dict)  # the fingerprint of each untracked file of the user's
+    contracts: list[str] = field(default_factory=list)  # the files in which contracts were handed in
+    made: list[str] | None = field(default_factory=list)  # the workers' edits; None while a worker may be at work
+
+    @staticmethod
+    def _file(repo: Repo, run: Run) -> str:
+        return local.path(repo, "runs", run.id, f"files-{repo.worktree_name}")
+
+    @classmethod
+    def load(cls, repo: Repo, run: Run) -> "_Ledger":
+        return cls(**json.loads(local.read(cls._file(repo, run)) or "{}"))
+
+    def save(self, repo: Repo, run: Run) -> None:
+        local.write(self._file(repo, run), json.dumps(asdict(self)).encode())
 
 
-def note_bystanders(repo: Repo, run: Run, task: Task) -> None:
-    """Remember the untracked files that were there before the workers, so that they are not blamed for them."""
-    paths = task.all_paths()
-    found = [path for path in worktrees.status(repo)[1] if not any_match(paths, path)]
-    known = {path: fingerprint(os.path.join(repo.work_tree, path)) for path in found}
-    local.write(_bystanders_file(repo, run), json.dumps(known).encode())
+def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> None:
+    """Before a batch, tell the user's files from the workers', so that only the workers' are ever committed.
+
+    `has_worked`: the worker hands in a job that it never took, so what has changed since the Step started is its.
+    """
+    ledger, paths = _Ledger.load(repo, run), task.all_paths()
+    untracked = worktrees.status(repo)[1]
+    if ledger.made is None or has_worked:
+        users = {*ledger.bystanders, *shelves.found_at_start(repo, task.id)}.intersection(untracked)
+        made = [path for path in _dirt(repo, paths) if path not in users]
+    else:
+        made = ledger.made
+    made = [path for path in made if any_match(paths, path)]
+    _refuse_strange(repo, [path for path in _dirt(repo, []) if path not in made])
+    others = [path for path in untracked if path not in made]
+    checkout.overlook(repo, [path for path in others if any_match(paths, path)])
+    ledger.bystanders = {path: fingerprint(os.path.join(repo.work_tree, path)) for path in others}
+    ledger.made = None
+    ledger.save(repo, run)
+
+
+def note_made(repo: Repo, run: Run, task: Task) -> None:
+    """After a batch, remember what its workers have left uncommitted. Whatever comes later is someone else's."""
+    ledger = _Ledger.load(repo, run)
+    ledger.made = [path for path in _dirt(repo, task.all_paths()) if path not in ledger.bystanders]
+    ledger.save(repo, run)
 
 
 def excuse(repo: Repo, run: Run, file: str) -> None:
     """The file in which a contract was handed in is no part of the work, whatever it holds later."""
-    path = os.path.relpath(os.path.realpath(file), os.path.realpath(repo.work_tree))
-    known = json.loads(local.read(_bystanders_file(repo, run)) or "{}")
-    local.write(_bystanders_file(repo, run), json.dumps({**known, path: None}).encode())
+    ledger = _Ledger.load(repo, run)
+    ledger.contracts.append(os.path.relpath(os.path.realpath(file), os.path.realpath(repo.work_tree)))
+    ledger.save(repo, run)
 
 
 def _changes(repo: Repo, run: Run, task: Task) -> tuple[list[str], list[str]]:
-    """What the workers changed within the permit of the running Steps, and outside it."""
+    """What the workers changed within the permit of the running Steps, and outside it.
+
+    A change to an untracked file of the user's is outside, since committing it would publish the whole file.
+    """
     assert task.grant
-    known = json.loads(local.read(_bystanders_file(repo, run)) or "{}")
-    untracked, paths = worktrees.status(repo)[1], task.all_paths()
-    handed_in = {path for path in untracked if known.get(path, "") is None}
-    dirt = [path for path in _dirt(repo, paths) if path not in handed_in]
-    new = [path for path in untracked if not any_match(paths, path) and path not in known]
-    touched = [p for p, was in known.items() if was and was != fingerprint(os.path.join(repo.work_tree, p))]
+    ledger, paths = _Ledger.load(repo, run), task.all_paths()
+    untracked = set(worktrees.status(repo)[1])
+    handed_in = untracked.intersection(ledger.contracts)
+    users = {path: mark for path, mark in ledger.bystanders.items() if path not in handed_in}
+    dirt = [path for path in _dirt(repo, paths) if path not in handed_in and path not in users]
+    new = [path for path in untracked - handed_in if not any_match(paths, path) and path not in users]
+    touched = [
+        path
+        for path in untracked.intersection(users)
+        if users[path] != fingerprint(os.path.join(repo.work_tree, path))
+        and (not any_match(paths, path) or path not in checkout.overlooked(repo))
+    ]
     permit = {**task.grant.dump(), "paths": task.paths_of(*task.running_steps)}
     outside = judge(permit, dirt)
-    inside = [path for path in dirt if path not in outside]
-    return inside, sorted({*outside, *new, *(path for path in touched if path in untracked)})
+    return [path for path in dirt if path not in outside], sorted({*outside, *new, *touched})
 
 
 def _pathspecs(paths: list[str]) -> bytes:

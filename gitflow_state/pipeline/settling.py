@@ -93,6 +93,7 @@ def _settle_implementers(ctx: Context, control: Control, world: Snapshot, seen: 
             violation = f"{listed(outside)} changed outside the Step's paths, and was left in place"
     except delivery.ScopeViolation as error:
         violation = str(error)
+    delivery.note_made(ctx.repo, seen, task)
     printed = "\n".join(line for refusal in refusals.values() for line in refusal.lines)
     local.write(envelopes.check_output_file(ctx.repo, seen), printed.encode(errors="replace"))
     with ctx.transaction("run settle") as tx:

@@ -134,19 +134,13 @@ def _startable(task: Task, waiting: list[str], world: World) -> tuple[str, Json,
     command = ("step", "start", "--id", task.id)
     answer = act("start_step", "worker", task.id, f"Step {step.id} is ready", *command, **_briefing(task, step))
     unchanged = fresh(task, with_targets=steps.counts_targets(step))
+    here = fact("canSwitch", {**answer, "command": [*answer["command"], "--worktree"]})
     if task.branch:
-        back = act("switch", "worker", task.id, "HEAD is detached")
-        back["command"] = ["git", "switch", "--ignore-other-worktrees", task.branch]  # only a deleted one can hold it
-        return (
-            "work",
-            answer,
-            [_branch_exists(task), _not_elsewhere(task, always=True), unchanged, fact("attached", back)],
-        )
+        return "work", answer, [_branch_exists(task), _not_elsewhere(task, always=True), unchanged, here]
     root = act("commit_root", "worker", task.id, "The repository has no commit to branch from")
     root["command"] = ["git", "commit", "--allow-empty", "--only", "--message", "Start the history"]
-    aside = {**answer, "command": [*answer["command"], "--worktree"]}
     needed = answers.landed(task.id, task.depends_on)
-    return "work", answer, [fact("born", root), _has_base(task), *needed, unchanged, fact("attached", aside)]
+    return "work", answer, [fact("born", root), _has_base(task), *needed, unchanged, here]
 
 
 def _running(task: Task) -> tuple[str, Json, list[Json]]:
@@ -179,9 +173,9 @@ def _finishing(task: Task, world: World) -> tuple[str, Json, list[Json]]:
     unmoved = fact("tip", moved, branch=task.branch, commit=task.work.head, voids=True)
     if task.status == "awaiting_final_acceptance":
         return "person", ask(task.question(), "Accept this Result?", words.acceptance_lines(task)), [unmoved]
-    assumes = [_not_elsewhere(task, always=False), unmoved]
     if task.status == "awaiting_review":
-        return "work", rules_for("REV-").answer_for(task, world), assumes
+        return "work", rules_for("REV-").answer_for(task, world), [_not_elsewhere(task, always=False), unmoved]
+    assumes = [unmoved]
     if world.project.policy.landing == "local" or task.acceptance is None:
         if beneath := [name for name in task.work.stacked_on if _must_land_first(world.get(Task, name), task)]:
             return "wait", quiet("wait", f"{task.id} is stacked on {listed(beneath)}", task.id), [unmoved]
