@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 
-from gitflow_state.actions import incoming, setup, shared_notes
+from gitflow_state.actions import exception_files, incoming, permission, setup, shared_notes
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.incoming import Incoming
 from gitflow_state.actions.proofs import Auditor
@@ -13,14 +13,15 @@ from gitflow_state.guard import doubts, layout, local, wiring
 from gitflow_state.guard.agenda import next_for
 from gitflow_state.guard.state import State
 from gitflow_state.model.base import Record
+from gitflow_state.model.divergence import Divergence
 from gitflow_state.model.knowledge import KnowledgeMap
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import CLOSED, Step, Task
-from gitflow_state.rules import audit, divergence, succession
+from gitflow_state.rules import audit, divergence, policy, succession
 from gitflow_state.store.lock import locked, swap
 from gitflow_state.store.merge import Merge
 from gitflow_state.store.snapshot import Snapshot
-from gitflow_state.values import Json, listed
+from gitflow_state.values import Json, counted, digest, listed
 
 BACKUPS = "refs/workflow/backup"
 
@@ -93,6 +94,8 @@ def _take(ctx: Context, ours: State | None, found: Incoming, event: str, join: b
     unrelated = Snapshot(ours) if ours and not found.bases else None
     if unrelated and not join:
         _require_nothing_to_lose(unrelated, found)
+    elif unrelated:
+        _require_person(unrelated, found)
     tx = Merge(repo, None if unrelated else ours, found.theirs.state, ctx.actor, event)
     tx.kept_blobs = found.blobs
     more: Json = {}
@@ -108,9 +111,30 @@ def _take(ctx: Context, ours: State | None, found: Incoming, event: str, join: b
     for record in found.records:
         doubt = found.doubts.get(record.id)
         doubts.record(repo, record.dump(), doubt.about(record.id) if doubt else None)
+        if record.status == "approved" and record.id.startswith("EXC-") and record.home == local.clone_id(repo):
+            exception_files.hold(now.state, record.whole())
+        elif isinstance(record, Divergence) and record.status == "resolved":
+            leave_to_its_home(repo, now.record(record.record_id))
     trust_signed(now, (record.id for record in found.records if record.status not in CLOSED))
     warnings = [doubt.about(name) for name, doubt in found.doubts.items()]
     return {**report, **more, "warnings": warnings}
+
+
+def leave_to_its_home(repo: Repo, record: Record) -> None:
+    """Two clones worked on a Task, and a version has been chosen. Only the clone that made it goes on."""
+    if isinstance(record, Task) and record.home not in (None, local.clone_id(repo)):
+        local.distrust(repo, record.definition_hash())
+
+
+def _chosen_twice(tx: Merge, found: Incoming, record_id: str) -> list[Record]:
+    """A version that both clones have put in force is common to them, although no state that they share has it."""
+    chosen = []
+    for name in found.theirs.state.linked("kept", record_id):
+        theirs = found.theirs.get(Divergence, name)
+        ours = tx.state.record(name) if tx.state.has(name) else None
+        if ours and ours["taken"] == theirs.taken == "setAside" and theirs in found.records:
+            chosen.append(divergence.versions(theirs)[1])
+    return chosen
 
 
 def _merge_record(tx: Merge, found: Incoming, theirs: Record) -> None:
@@ -122,7 +146,7 @@ def _merge_record(tx: Merge, found: Incoming, theirs: Record) -> None:
         return
     if ours == theirs or theirs in bases:
         return
-    base = bases[0] if bases else None
+    base = next(iter(_chosen_twice(tx, found, theirs.id)[-1:] + bases), None)
     if isinstance(base, KnowledgeMap) and isinstance(ours, KnowledgeMap) and isinstance(theirs, KnowledgeMap):
         kept: Record | None = succession.combine_maps(base, ours, theirs, tx)
     else:
@@ -158,6 +182,8 @@ def _require_nothing_to_lose(ours: Snapshot, found: Incoming) -> None:
         why = "this clone has shared its own with others"
     elif old.approval == "signed" and not succession.is_as_strict(new, old):
         why = "its policy does not ask for the signatures that this clone's does"
+    elif _needs_person(ours) and not succession.is_as_guarded(new, old):
+        why = "its policy is weaker than the one that was approved here"
     else:
         return
     raise Conflict(
@@ -165,6 +191,24 @@ def _require_nothing_to_lose(ours: Snapshot, found: Incoming) -> None:
         f"the incoming state began with another `init`, and {why}",
         hint="to take it, add --join: your state is kept under a backup ref, and your open Tasks come over as drafts",
     )
+
+
+def _needs_person(ours: Snapshot) -> bool:
+    return ours.knowledge.approval is not None and ours.project.policy.approval != "relayed"
+
+
+def _require_person(ours: Snapshot, found: Incoming) -> None:
+    """Another state brings its own policy and baseline, which no one here has approved."""
+    theirs = found.theirs.project
+    grant = digest([ours.project.project_id, theirs.foundation_hash(), theirs.policy.hash()])
+    if _needs_person(ours) and not local.is_trusted(ours.state.repo, grant):
+        lines = [
+            f"Takes the project {theirs.project_id}, with its baseline and its {counted(len(found.records), 'record')}",
+            *(policy.change_lines(ours.project.policy, theirs.policy) or ["The policy stays the same"]),
+            "Your state is kept under a backup ref, and your open Tasks become drafts",
+        ]
+        why = "Replace this clone's state with another?"
+        raise permission.ask(ours.state, layout.PROJECT_ID, "state_replacement", why, lines, grant=grant)
 
 
 def _back_up(repo: Repo, state: State) -> str:

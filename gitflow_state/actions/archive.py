@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gitflow_state.actions.context import Context
-from gitflow_state.errors import BadInput, Refusal
+from gitflow_state.errors import BadInput, PersonNeeded, Refusal
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import layout, local
 from gitflow_state.guard.push import tracking_ref
@@ -42,14 +42,17 @@ def _save(path: str, data: bytes) -> None:
 
 def bundle(ctx: Context) -> bytes:
     """The state's whole history and the notes, as a Git bundle."""
+    from gitflow_state.actions import exception_files
+
     ctx.state()
+    exception_files.share(ctx)
     refs = [ref for ref in (layout.STATE_REF, layout.NOTES_REF) if ctx.repo.objects.id(ref)]
     return ctx.repo.start("bundle", "create", "--quiet", "-", *refs).succeed().out
 
 
 def export(ctx: Context, path: str) -> Json:
-    state = ctx.state()
     _save(path, data := bundle(ctx))
+    state = ctx.state()
     return {"file": path, "bytes": len(data), "commit": state.commit, "projectId": state.settings["projectId"]}
 
 
@@ -114,6 +117,8 @@ def restore(ctx: Context, path: str, join: bool = False) -> Json:
     with adoption.with_actor(ctx) as named, _unbundled(named.repo, path) as (state, notes):
         try:
             report = adoption.adopt(named, state, notes, "state import", join)
+        except PersonNeeded:
+            raise
         except Refusal as error:
             raise _damaged(path, "holds a state that is not valid", error.lines) from None
         return adoption.outcome(named, {**report, "setUp": adoption.set_up(named, hooks=True)})

@@ -125,4 +125,4 @@ def gather(
             hint="commit or restore the changes, then run the command again",
         )
     tree = repo.objects.tree_of(head)
-    return Evidence(commit=head, tree=tree, checks=runs, actor=ctx.actor, recorded_at=now()), failure
+    return Evidence(commit=head, tree=tree, checks=runs, actor=ctx.actor, via=ctx.via, recorded_at=now()), failure

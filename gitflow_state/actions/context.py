@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 from gitflow_state.errors import BadInput, Conflict, Refusal
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout
+from gitflow_state.guard import layout, local, presence, reports
 from gitflow_state.guard.agenda import next_for
 from gitflow_state.guard.state import State
 from gitflow_state.store.reading import open_state
@@ -16,7 +16,7 @@ from gitflow_state.values import Json, listed
 
 # Reads must not pay for pydantic, so the store is imported only by the methods that need it.
 if TYPE_CHECKING:
-    from gitflow_state.model.base import Record
+    from gitflow_state.model.base import Record, Via
     from gitflow_state.model.task import Task
     from gitflow_state.store.snapshot import Snapshot
     from gitflow_state.store.transaction import Transaction
@@ -29,8 +29,14 @@ class Context:
     """Use it as a context manager. `expected_revision` applies to the record that the next action names."""
 
     def __init__(
-        self, path: str | os.PathLike[str] | None = None, actor: str | None = None, expected_revision: int | None = None
+        self,
+        path: str | os.PathLike[str] | None = None,
+        actor: str | None = None,
+        expected_revision: int | None = None,
+        *,
+        via: "Via | None" = None,
     ) -> None:
+        self.via = via or cast("Via", presence.via())
         self.repo = Repo(path)
         self.expected_revision = expected_revision
         self._actor = actor
@@ -51,7 +57,9 @@ class Context:
 
     def beside(self, path: str) -> "Context":
         """The same actor in another worktree."""
-        return Context(path, self._actor)
+        other = Context(path, self._actor, via=self.via)
+        other.warnings = self.warnings
+        return other
 
     def state(self) -> State:
         self.repo.reread()
@@ -65,26 +73,32 @@ class Context:
         if not any_version:
             state.require_pinned_version()
             state.require_writable_format()
-        return Snapshot(state, self.actor)
+        snapshot = Snapshot(state, self.actor)
+        snapshot.via = self.via
+        return snapshot
 
     @contextmanager
     def transaction(self, event: str, *, any_version: bool = False) -> Iterator["Transaction"]:
         """Commits what the block changed, unless it raises. `any_version` is for moving the policy's pin."""
+        from gitflow_state.actions import reviewers
         from gitflow_state.store.lock import locked
         from gitflow_state.store.transaction import Transaction
 
-        actor = self.actor
+        actor, commands = self.actor, reviewers.configured(self.repo)
         State(self.repo)  # says that `init` is missing before the lock makes a folder
         with locked(self.repo):
             state = self.state()
             transaction = Transaction(self.repo, state, actor, event)
+            transaction.via, transaction.clone = self.via, local.clone_id(self.repo) or None
             if not any_version:
                 state.require_pinned_version()
             if state.is_pinned_version():
                 state.require_writable_format()
                 transaction.format = layout.FORMAT
             yield transaction
-            if transaction.commit() and transaction.format != state.format:
+            changed = transaction.commit()
+            reviewers.add_to_gates(self.repo, commands, changed)
+            if changed and transaction.format != state.format:
                 self.warnings.append(f"the state now has format {transaction.format}, which older versions cannot read")
             self.expected_revision = None
 
@@ -145,5 +159,5 @@ class Context:
         answer = {"id": record_id, "revision": record["revision"], "status": record["status"]}
         upcoming = next_for(state, record_id)
         upcoming["warnings"] += self.warnings
-        self.warnings = []
-        return {**answer, **more, "next": upcoming}
+        self.warnings.clear()
+        return {**answer, **reports.revealed(self.repo, more), "next": upcoming}

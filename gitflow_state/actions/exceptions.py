@@ -36,7 +36,7 @@ def allow(ctx: Context, reason: str, commit_range: str | None = None) -> Json:
 def ask(
     tx: Transaction, reason: str, head: str | None, commits: list[str], edits: list[Edit], **more: object
 ) -> Exemption:
-    """A new request replaces an unanswered one for the same paths. The state keeps both blobs of each edit."""
+    """A new request replaces an unanswered one for the same paths."""
     if len(edits) > MOST_EDITS:
         raise BadInput("input_too_large", f"an exception holds at most {MOST_EDITS} changes", hint="use a Task")
     paths = {edit.path for edit in edits}
@@ -45,7 +45,4 @@ def ask(
             return earlier
         if any(edit.path in paths for edit in earlier.changes):
             rules.withdraw(earlier)
-    record = rules.request(reason, head, commits, edits, tx, **more)
-    versions = [version.split() for edit in edits for version in (edit.old, edit.new) if version and " " in version]
-    tx.kept_blobs = {f"blobs/{blob[:2]}/{blob[2:]}": blob for mode, blob in versions if mode != "160000"}
-    return record
+    return rules.request(reason, head, commits, edits, tx, **more)

@@ -7,6 +7,11 @@ from gitflow_state.values import Json
 
 _Edit = tuple[str, str | None, str | None]
 
+_ELSEWHERE = {
+    False: "fetch the Task's branch",
+    True: "files leave a clone only once they are approved, so look at them in the one that asks",
+}
+
 
 def _ranges(state: State, gate: Json) -> list[tuple[str, str, str]]:
     """A title, a base and a head for each change that a gate accepts or adopts."""
@@ -52,6 +57,8 @@ def diff(state: State, gate: Json) -> str:
         for title, base, head in ranges:
             result = scratch.start("-c", "core.quotePath=false", "diff-tree", "-p", "-M", base, head).finish()
             if not result.ok:
-                raise Broken("object_missing", f"this clone lacks {head[:12]}", hint="fetch the Task's branch")
+                raise Broken(
+                    "object_missing", f"this clone lacks {head[:12]}", hint=_ELSEWHERE[gate["kind"] == "exception"]
+                )
             parts.append(f"Task: {' '.join(title.split())}\n" * (len(ranges) > 1 and bool(title)) + result.text)
     return "\n".join(parts)

@@ -1,10 +1,13 @@
 """The one path through which every kind of gate is approved or rejected."""
 
+from gitflow_state.actions import exception_files, tasks
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal, WorkflowError
-from gitflow_state.guard import facts, local
+from gitflow_state.guard import facts, local, local_gates, reports
+from gitflow_state.guard.agenda import next_action
 from gitflow_state.guard.state import State
 from gitflow_state.model.base import Approval, Channel, Proof, Question, Record
+from gitflow_state.model.task import Task
 from gitflow_state.rules import policy, rules_for
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
@@ -19,13 +22,15 @@ def tidy(code: str) -> str:
 def find(state: State, code: str) -> Json:
     """The answer of `next` that shows the open gate with this code."""
     code = tidy(code)
+    if own := local_gates.with_code(state, code):
+        return dict(own["answer"])
     for entry in filter(None, map(state.entry, state.linked("code", code))):
         elsewhere = any(f["fact"] == "trusted" and facts.check(state, f) is not None for f in entry["assumes"])
         for answer in (entry["answer"], *(fact["otherwise"] for fact in entry["assumes"])):
             if answer and answer.get("requiredHumanGate", {}).get("confirmationCode") == code:
                 if answer is entry["answer"]:
                     _require_standing(state, entry, code, elsewhere)
-                return dict(answer)
+                return reports.revealed(state.repo, local_gates.with_rider(state.repo, dict(answer)), 2000)
     raise Refusal(
         "invalid_code",
         f"no open gate has the code {code}: it is mistyped, already answered, or void because something changed",
@@ -47,6 +52,8 @@ def _require_standing(state: State, entry: Json, code: str, elsewhere: bool) -> 
 
 def _question(snapshot: Snapshot, code: str) -> tuple[Record, Question]:
     record = snapshot.record(find(snapshot.state, code)["id"])
+    if own := local_gates.with_code(snapshot.state, tidy(code)):
+        return record, Question.model_validate(own["question"])
     question = record.question()
     if question is None or question.code() != tidy(code):
         question = rules_for(record.id).question_again(record)
@@ -91,16 +98,36 @@ def _approve(ctx: Context, code: str, proof: Proof, channel: Channel, signature:
         policy.require_proof(tx.project, question.kind, proof, question.code())
         tx.actor = _signer(tx, question, signature) if signature else tx.actor
         tx.event = f"approve {question.kind} ({proof})"
-        if not question.binds.get("inThisClone"):
+        tx.via = ctx.via if proof == "relayed" else None  # the proof says more
+        own = local_gates.with_code(tx.state, question.code())
+        if own and question.kind == "task_cancellation":
+            tasks.close(ctx, tx, tx.get(Task, record.id), own["reason"])
+        elif not own and not question.binds.get("inThisClone"):
             proven = {"actor": tx.actor, "at": tx.now, "proof": proof, "channel": channel, "signature": signature}
             record.gate = None
             rules_for(record.id).approve(record, Approval.model_validate({**question.dump(), **proven}), tx)
         for binds in (question.binds, *question.binds.get("tasks", {}).values()):
             if "definitionHash" in binds:
                 local.trust(ctx.repo, binds["definitionHash"])
+        if shown := own or local_gates.rider(ctx.repo, record.id, question.code()):
+            for grant in shown["grants"]:
+                local.trust(ctx.repo, grant)
+        if question.kind == "exception":
+            exception_files.hold(tx.state, record.whole())
+        local_gates.drop(ctx.repo, record.id)
     if getattr(record, "start_when_authorized", False) and question.kind == "task_execution_authorization":
         return {**_start(ctx, record.id), "proof": proof}
-    return ctx.outcome(record.id, proof=proof)
+    return _outcome(ctx, question, proof=proof)
+
+
+def _outcome(ctx: Context, question: Question, **more: object) -> Json:
+    """An agent stops at `wait` and `idle`. Where the record itself needs nothing more, it is told what else does."""
+    answer = ctx.outcome(question.id, **more)
+    is_for_an_agent = ctx.via in ("chat", "elicitation") or question.kind == "milestone_execution_authorization"
+    if is_for_an_agent and answer["next"]["action"] in ("wait", "idle"):
+        if (upcoming := next_action(ctx.state()))["action"] not in ("wait", "idle"):
+            answer["next"] = {**upcoming, "warnings": answer["next"]["warnings"]}
+    return answer
 
 
 def _start(ctx: Context, task_id: str) -> Json:
@@ -121,7 +148,8 @@ def reject(ctx: Context, code: str, reason: str) -> Json:
         record, question = _question(tx, code)
         ctx.expect(record)
         tx.event, tx.reason = f"reject {question.kind}", reason
-        if not question.binds.get("inThisClone"):
+        if not local_gates.with_code(tx.state, question.code()) and not question.binds.get("inThisClone"):
             record.gate = None
             rules_for(record.id).reject(record, reason, tx)
-    return ctx.outcome(record.id)
+        local_gates.drop(ctx.repo, record.id)
+    return _outcome(ctx, question)

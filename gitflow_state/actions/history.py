@@ -20,6 +20,7 @@ def _event(text: str) -> Json:
         "commit": commit,
         "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(seconds or 0))),
         "actor": actor,
+        "via": next((value for key, _, value in trailers if key == "Via"), None),
         "event": event,
         "reason": next((value for key, _, value in trailers if key == "Reason"), None),
         "records": [

@@ -12,6 +12,7 @@ from gitflow_state.guard.local_base import lacking, require_landed
 from gitflow_state.guard.state import State
 from gitflow_state.model.task import Landing, Task
 from gitflow_state.rules import tasks
+from gitflow_state.store.lock import claim
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json, inert, listed
 
@@ -24,6 +25,11 @@ def merge(ctx: Context, task_id: str | None = None) -> Json:
     if task.status == "merged" and (base := base_tip(state := ctx.state())):
         if (home := home_tip(state)) is None or lacking(state, [task.id], home):
             require_landed(state, [task.id], base)
+    with claim(ctx.repo, f"merge-{task.id}", wait=True):  # `next` offers it in two worktrees
+        return _merge(ctx, task)
+
+
+def _merge(ctx: Context, task: Task) -> Json:
     for _ in range(_MOST_ROUNDS):
         if landed.recognise(ctx, task.id):
             continue

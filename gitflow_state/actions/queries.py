@@ -4,7 +4,7 @@ from itertools import islice
 
 from gitflow_state.actions.context import Context
 from gitflow_state.git import worktrees
-from gitflow_state.guard import agenda, fields, layout, local, phrases
+from gitflow_state.guard import agenda, fields, layout, local, phrases, reports
 from gitflow_state.guard.commits import base_tip
 from gitflow_state.guard.state import State
 from gitflow_state.store.reading import open_state
@@ -22,7 +22,7 @@ def show(ctx: Context, record_id: str | None = None) -> Json:
     state = ctx.state()
     name = ctx.choose(state, record_id, "" if record_id or not state.settings["approved"] else "TASK-")
     state.record(name)  # refuses a field that this version does not know
-    return state.stored(name)
+    return reports.revealed(ctx.repo, state.stored(name))
 
 
 def show_in_context(ctx: Context, record_id: str | None = None) -> Json:
@@ -33,7 +33,12 @@ def show_in_context(ctx: Context, record_id: str | None = None) -> Json:
     names += [member["taskId"] for member in record.get("memberships", [])]
     related = {name: state.record(name) for name in names if name and state.has(name)}
     upcoming = agenda.next_for(state, record["id"])
-    return {"record": record, "title": phrases.title(record), "related": related, "next": upcoming}
+    return {
+        "record": record,
+        "title": phrases.title(record),
+        "related": reports.revealed(ctx.repo, related),
+        "next": upcoming,
+    }
 
 
 def _summary(entry: Json) -> Json:

@@ -1,6 +1,6 @@
 """`resolve`: chooses between two clones' versions of one record."""
 
-from gitflow_state.actions import policy
+from gitflow_state.actions import adoption, policy
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.proofs import Auditor
 from gitflow_state.errors import BadInput, Refusal
@@ -57,6 +57,7 @@ def resolve(ctx: Context, side: str, record_id: str | None = None) -> Json:
         if take_aside and not is_policy and (doubt := Auditor(tx).doubt(rules.versions(record)[1])) and doubt.forged:
             raise Refusal("version_unsound", f"that version cannot be used: {doubt.why}", hint="take the other one")
         rules.resolve(record, take_aside, tx)
+        adoption.leave_to_its_home(ctx.repo, tx.record(record.record_id))
         if is_policy:
             policy.bind_history(tx)
     return {**ctx.outcome(record.record_id), "resolved": record.id, "taken": side}

@@ -3,11 +3,14 @@
 import time
 
 from gitflow_state.actions import review_subject as subjects
+from gitflow_state.actions import withholding
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.review_subject import Target
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.formats import review_answers, review_texts
+from gitflow_state.git.repo import Repo
 from gitflow_state.model.review import Decision, Independence, Opinion, Review, Scope, Subject, Verdict
+from gitflow_state.model.task import Task
 from gitflow_state.rules import review as rules
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, canonical
@@ -106,17 +109,21 @@ def submit_text(
     return _hand_in(ctx, record_id, text, by_person, key)
 
 
-def _read(text: str, review: Review) -> Opinion:
+def _read(repo: Repo, given: Opinion | str, review: Review) -> Opinion:
+    """What is handed in, as it is stored. A worker's contract keeps its report in this clone."""
+    if isinstance(given, Opinion):
+        return withholding.masked(repo, given)
+    text = given
     try:
         if '"status"' not in text or '"verdict"' in text or "\n## " in text:
-            return review_answers.parse(text, len(review.rounds), review.scope)
+            return withholding.masked(repo, review_answers.parse(text, len(review.rounds), review.scope))
         from gitflow_state.actions import workers
         from gitflow_state.rules.review_panel import opinion
 
         contract = workers.checked_contract(workers.contract_value(text), "review-implement", None)
         if contract.status == "WAITING_USER":
             raise review_answers.malformed(f"it gives no verdict, and asks: {contract.questions[0]}")
-        return opinion({"the reviewer": contract})
+        return opinion({"the reviewer": withholding.of_contract(repo, contract)})
     except BadInput as error:
         raise unverified(error.message, f"nothing was recorded; {error.hint}", error.lines) from None
 
@@ -126,6 +133,16 @@ def _statement(review: Review, opinion: Opinion) -> bytes:
     return canonical([review.project_id, "review", about, review.rounds[-1].subject().dump(), opinion.dump()])
 
 
+def rehearse(ctx: Context, given: Opinion | str, record_id: str | None = None) -> tuple[Opinion, Task | None]:
+    """The verdict, and its Task as it would be if a person had given it. Nothing is written."""
+    rehearsal = ctx.snapshot()
+    target = subjects.find(ctx, rehearsal, record_id)
+    review, _ = subjects.open_round(ctx.repo, rehearsal, target)
+    opinion = _read(ctx.repo, given, review)
+    rules.answer(review, target.task, opinion, None, "person", rehearsal)
+    return opinion, target.task
+
+
 def _hand_in(ctx: Context, record_id: str | None, given: Opinion | str, by_person: bool, key: str | None) -> Json:
     signature = None
     if key:  # a key may ask for its passphrase, so sign a rehearsal, outside the lock
@@ -133,12 +150,12 @@ def _hand_in(ctx: Context, record_id: str | None, given: Opinion | str, by_perso
 
         rehearsal = ctx.snapshot()
         review, _ = subjects.open_round(ctx.repo, rehearsal, subjects.find(ctx, rehearsal, record_id))
-        signature = signing.sign(_statement(review, _read(given, review) if isinstance(given, str) else given), key)
+        signature = signing.sign(_statement(review, _read(ctx.repo, given, review)), key)
     with ctx.transaction("review submit") as tx:
         target = subjects.find(ctx, tx, record_id)
         is_approved = target.task and target.task.status == "awaiting_final_acceptance"
         review, answered = subjects.open_round(ctx.repo, tx, target)
-        opinion = _read(given, review) if isinstance(given, str) else given
+        opinion = _read(ctx.repo, given, review)
         if is_approved and opinion.verdict == "APPROVED" and not (by_person or signature):
             raise Refusal(
                 "already_reviewed",
@@ -150,7 +167,7 @@ def _hand_in(ctx: Context, record_id: str | None, given: Opinion | str, by_perso
                 raise Refusal("unlisted_key", "that key is not an approver's", hint="see `git workflow policy show`")
             tx.actor, answered.signature = name, signature
         independence: Independence = "person" if by_person or signature else "claimed"
-        rules.answer(review, target.task, opinion, tx.actor, independence, tx)
+        rules.answer(review, target.task, opinion, None, independence, tx)
     return verdict_outcome(ctx, target)
 
 
@@ -178,7 +195,9 @@ def wait(ctx: Context, record_id: str | None = None, seconds: float = WAIT_SECON
                 hint = f"have the reviewer add R{len(review.rounds)}-03-corrected-review.md, then wait again"
                 raise unverified(error.message, hint, error.lines) from None
             if not isinstance(found, str):
-                return record(ctx, target, found[1], f"{found[0]} through files", "claimed")
+                return record(
+                    ctx, target, withholding.of_opinion(ctx.repo, found[1]), f"{found[0]} through files", "claimed"
+                )
             if time.monotonic() >= deadline:
                 raise Refusal(
                     "review_timeout",
@@ -215,7 +234,7 @@ def respond(ctx: Context, decisions: list[object], record_id: str | None = None,
         target = subjects.find(ctx, tx, record_id)
         if (review := target.review) is None or not review.answered:
             raise Refusal("no_findings", f"{target.id} has no findings to answer", hint="see `git workflow next`")
-        rules.decide(review, target.task, parsed, subjects.changed_since_verdict(ctx.repo, target))
+        rules.decide(review, target.task, parsed, subjects.changed_since_verdict(ctx.repo, target), tx)
         done = review_texts.round_summary(review.answered[-1])
         task = target.task
         if not review.undecided and (task is None or task.status == "awaiting_review"):

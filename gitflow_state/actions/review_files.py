@@ -15,6 +15,7 @@ from gitflow_state.agents import envelope
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.formats import review_answers, review_texts
 from gitflow_state.git.repo import Repo
+from gitflow_state.guard import reports
 from gitflow_state.guard.phrases import last_checks
 from gitflow_state.model import words
 from gitflow_state.model.review import Opinion, Review
@@ -39,6 +40,10 @@ def _add(file: Path, text: Callable[[], str]) -> None:
             os.link(Path(drafts, "draft"), file)
 
 
+def _revealed(repo: Repo, text: Callable[[], str]) -> str:
+    return reports.revealed(repo, text())
+
+
 def publish(repo: Repo, review: Review, task: Task | None) -> Path:
     """Write whatever the record calls for and the folder lacks, so that any interruption heals."""
     folder = folder_of(repo, review)
@@ -52,11 +57,11 @@ def publish(repo: Repo, review: Review, task: Task | None) -> Path:
         if this is review.open_round and this.base and this.head:
             _add(folder / f"{name}-01-changes.diff", partial(envelope.diff, repo, this.base, this.head))
         start = partial(review_texts.round_start, review, this, context, envelope.role("quality-contract"))
-        _add(folder / f"{name}-01-round-start.md", start)
+        _add(folder / f"{name}-01-round-start.md", partial(_revealed, repo, start))
         if this.verdict:
             _add(folder / f"{name}-04-claude-claimed.flg", str)
     if review.status != "open":
-        _add(folder / "final.md", partial(review_texts.final, review))
+        _add(folder / "final.md", partial(_revealed, repo, partial(review_texts.final, review)))
     return folder
 
 

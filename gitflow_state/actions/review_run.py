@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, closing
 
-from gitflow_state.actions import checkout, checks, workers
+from gitflow_state.actions import checkout, checks, withholding, workers
 from gitflow_state.actions import review as actions
 from gitflow_state.actions import review_subject as subjects
 from gitflow_state.actions.context import Context
@@ -10,6 +10,7 @@ from gitflow_state.actions.inputs import read_text
 from gitflow_state.agents import envelope, runners
 from gitflow_state.errors import Refusal
 from gitflow_state.git.repo import Repo
+from gitflow_state.guard import reports
 from gitflow_state.model.contract import PERSONAS, Contract, Worker
 from gitflow_state.model.review import Review
 from gitflow_state.rules import review as rules
@@ -54,6 +55,8 @@ def run(
         if this.head and repo.head() == this.head:
             checkout.require_clean(repo, task.all_paths() if task else [])
         crew = workers.Crew(repo, worker, runner, seconds, strict or snapshot.project.policy.review == "strict")
+        if strict or rules.needs_independence(review, snapshot):
+            crew.require_seen(snapshot.state, target.id)
         with ctx.transaction("review open") as tx:
             target = subjects.find(ctx, tx, target.id)
             review, this = subjects.open_round(ctx.repo, tx, target)
@@ -66,13 +69,13 @@ def run(
             for answer in answers:
                 persona, contract, cause = personas[answer.index], answer.contract, answer.cause
                 if contract and contract.status == "WAITING_USER":
-                    cause = f"it gives no verdict, and asks: {' '.join(contract.questions)[:2000]}"
+                    cause = f"it gives no verdict, and asks: {reports.withhold(repo, ' '.join(contract.questions))}"
                 elif contract and panel and this.base and this.head:
                     cause = workers.unfounded(repo, contract, [this.head, this.base])
                 if cause or contract is None:
                     answers.close()
                     raise _unverified(ctx, target, reviewer, f"{persona or 'the reviewer'}: {cause}", answer.log)
-                contracts[persona or crew.name] = contract
+                contracts[persona or crew.name] = withholding.of_contract(repo, contract)
     ordered = {name: contracts[name] for name in PERSONAS} if panel else contracts
     return actions.record(ctx, target, review_panel.opinion(ordered), reviewer, crew.independence)
 
@@ -83,6 +86,6 @@ def _unverified(ctx: Context, target: subjects.Target, reviewer: str, cause: str
         review: Review = ctx.unchanged(tx, target.review)
         rules.record_fault(review, reviewer, cause, tx)
     hint = "run `git workflow review run` again, or have a person review it" + f"; its output is in {log}" * bool(log)
-    refusal = actions.unverified(cause, hint)
+    refusal = actions.unverified(reports.revealed(ctx.repo, cause, 2000), hint)
     refusal.extra |= ctx.outcome(target.id, review=review.id)
     return refusal

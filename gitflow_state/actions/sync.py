@@ -4,7 +4,7 @@ import random
 import time
 from collections import Counter
 
-from gitflow_state.actions import adoption, landed, policy, remotes, upgrade
+from gitflow_state.actions import adoption, exception_files, landed, policy, remotes, upgrade
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.remotes import Remote
 from gitflow_state.errors import BadInput, Broken, Conflict, Refusal, WorkflowError
@@ -83,6 +83,7 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
 
 def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, report: Json) -> dict[str, str]:
     repo = ctx.repo
+    exception_files.share(ctx)
     our_notes = None if remote.branch else repo.objects.id(layout.NOTES_REF)  # first: a note follows its record
     state = ctx.state()
     if state.format < layout.FORMAT:  # its agenda may be of these rules, which would mislead an older version

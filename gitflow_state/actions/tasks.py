@@ -1,6 +1,6 @@
 """Creating, planning and stopping Tasks."""
 
-from gitflow_state.actions import knowledge
+from gitflow_state.actions import knowledge, permission
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal
 from gitflow_state.guard.commits import base_tip, own_commits
@@ -109,14 +109,28 @@ def unblock(ctx: Context, answer: str | None = None, task_id: str | None = None)
 def cancel(ctx: Context, reason: str, task_id: str | None = None) -> Json:
     """Close the Task. Its branch and commits stay in Git, covered by nothing."""
     with ctx.transaction("task cancel") as tx:
-        task, tx.reason = ctx.task(tx, task_id), reason
-        rules.cancel(task, reason, tx)
+        task = ctx.task(tx, task_id)
+        rules.require_open(task)
+        if rules.needs_person_to_cancel(task, tx):
+            why = "Cancel this Task? Its work was accepted, and will then be covered by nothing"
+            lines = [f"Title: {task.title}", f"Branch: {task.branch}", f"Reason: {reason}"]
+            raise permission.ask(tx.state, task.id, "task_cancellation", why, lines, reason=reason)
+        close(ctx, tx, task, reason)
     return ctx.outcome(task.id)
+
+
+def close(ctx: Context, tx: Transaction, task: Task, reason: str) -> None:
+    tx.reason = reason
+    rules.cancel(task, reason, tx)
+    if task.is_started:
+        from gitflow_state.actions import shelves
+
+        ctx.warnings += shelves.give_up(ctx.repo, task.id)
 
 
 def reopen(ctx: Context, reason: str, task_id: str | None = None) -> Json:
     """Open a repair Step on finished work that has not been merged."""
     with ctx.transaction("task reopen") as tx:
         task, tx.reason = ctx.task(tx, task_id, *FINISHING), reason
-        rules.reopen(task, reason)
+        rules.reopen(task, reason, tx)
     return ctx.outcome(task.id)

@@ -9,7 +9,7 @@ from gitflow_state.errors import BadInput, Broken
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import phrases
+from gitflow_state.guard import phrases, reports
 from gitflow_state.guard.commits import base_tip, home_tip
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNATTENDED, UNCOVERED, Cover, Coverage, baseline
 from gitflow_state.guard.patterns import any_match
@@ -18,7 +18,7 @@ from gitflow_state.values import Json
 
 _AROUND = 250  # commits on each side in which a rebased run is looked for
 _HINT = "give a commit, such as HEAD~2, or a line of a tracked file, such as src/app.py:40"
-_TASK_KEYS = ("id", "title", "status", "milestoneId", "authorizations", "review", "acceptance", "landing")
+_TASK_KEYS = ("id", "title", "status", "milestoneId", "authorizations", "history", "review", "acceptance", "landing")
 
 
 def _tracked(repo: Repo, name: str) -> str | None:
@@ -120,7 +120,7 @@ def why(ctx: Context, target: str = "HEAD") -> Json:
         if record["kind"] == "exception":
             answer["exceptions"].append({key: record[key] for key in ("id", "reason", "approval")})
         else:
-            answer["task"] = _story(record, commit, path)
+            answer["task"] = reports.revealed(repo, _story(record, commit, path))
             finished = cover.level in (UNATTENDED, ACCEPTED) and not commit.is_clean_merge
             answer["rewritten"] = finished and commit.id not in record["result"]["commits"]
     return {**answer, "covered": cover.level >= STARTED, "reason": cover.reason}

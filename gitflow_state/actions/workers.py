@@ -14,11 +14,14 @@ from pathlib import Path
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
+from gitflow_state.actions import permission, reviewers
 from gitflow_state.actions.inputs import parse_json
 from gitflow_state.agents import logs, runners, sandbox
 from gitflow_state.agents.processes import Launch, time_limit, together
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.git.repo import Repo
+from gitflow_state.guard import reports
+from gitflow_state.guard.state import State
 from gitflow_state.model.contract import MOST_BYTES, Contract, Worker
 from gitflow_state.model.review import Independence
 from gitflow_state.values import DATA, Json, listed
@@ -81,7 +84,7 @@ def checked_contract(value: object, worker: Worker, persona: str | None) -> Cont
 
 def unfounded(repo: Repo, contract: Contract, commits: list[str]) -> str | None:
     """A finding may cite only a file of the reviewed commit, or one that the change deleted."""
-    for path in filter(None, (finding.cited for finding in contract.findings)):
+    for path in filter(None, (finding.surely_cited for finding in contract.findings)):
         if not any(repo.objects.blobs(commit, [path])[path] for commit in commits):
             return f"a finding cites {path}, which does not exist at the reviewed commit"
     return None
@@ -97,12 +100,21 @@ class Crew:
         self.read_only = worker not in ("implement-plan", "qa-automation")
         self.sandbox = sandbox.find(repo, runner) if self.read_only else None
         self.independence: Independence = "isolated" if self.sandbox else "sealed"
+        if worker.startswith("review-") and not reviewers.is_seen(repo, runner):
+            self.independence = "claimed"
         if strict and not self.sandbox:
             raise Refusal(
                 "isolation_unavailable",
                 "a strict review needs a sandbox, and none works here; no reviewer was launched",
                 hint="install bubblewrap (`apt install bubblewrap`), or have a person submit the review at a terminal",
             )
+
+    def require_seen(self, state: State, record_id: str) -> None:
+        """Where only an independent review will do, ask a person whether this command is one."""
+        if self.independence == "claimed":
+            why, lines = "Does this command review independently of the author?", [reviewers.line_for(self.runner)]
+            grant = reviewers.grant_for(self.repo, self.runner)
+            raise permission.ask(state, record_id, "reviewer_command", why, lines, grant=grant)
 
     def run(self, envelopes: list[Json]) -> Generator[Answer, None, None]:
         """All at once. Each answer comes as its worker ends; closing the generator ends the others."""
@@ -129,7 +141,7 @@ class Crew:
         os.mkdir(scratch)
         name = time.strftime(f"%Y%m%d-%H%M%S-{envelope['persona'] or self.worker}-")
         folder = tempfile.mkdtemp("", name, logs.folder(self.repo))
-        Path(folder, "input").write_text(json.dumps(envelope))
+        Path(folder, "input").write_text(json.dumps(reports.revealed(self.repo, envelope)))
         line = runners.command_line(self.runner, envelope, scratch, read_only=self.read_only)
         return Launch(
             [*(self.sandbox.prefix if self.sandbox else []), *line], folder, self.repo.work_tree, self.seconds
@@ -153,4 +165,5 @@ class Crew:
         except ValueError as error:
             answer.cause = str(error)
         except BadInput as error:
-            answer.cause = "; ".join([error.message, *error.lines])[:2000]
+            quoting = "; ".join([error.message, *error.lines])[:2000]
+            answer.cause = f"its answer is no contract: {reports.withhold(self.repo, quoting)}"

@@ -11,6 +11,7 @@ import click
 
 from gitflow_state.actions.context import Context
 from gitflow_state.cli import terminal
+from gitflow_state.errors import PersonNeeded
 from gitflow_state.values import Json
 from gitflow_state.views.answers import answer_text, outcome_text
 from gitflow_state.views.output import print_json
@@ -26,6 +27,7 @@ class Call:
     ctx: Context
     id: str | None
     as_json: bool
+    has_asked: bool = False  # the handler has itself put the gate that it opened to the person
 
     @property
     def is_interactive(self) -> bool:
@@ -77,6 +79,9 @@ def writes(render: Render = outcome_text) -> Callable[[Handler], Callable[..., i
         sys.stdout.write(render(outcome))
         upcoming = outcome.get("next")
         if upcoming and upcoming["action"] == "approve" and call.is_interactive:
+            if call.has_asked:
+                print(f"Left open. Later: git workflow {upcoming['requiredHumanGate']['reply']}")
+                return
             decided = terminal.decide(call.ctx, upcoming)
             if decided is None:
                 print(f"Left open. Later: git workflow {upcoming['requiredHumanGate']['reply']}")
@@ -86,7 +91,7 @@ def writes(render: Render = outcome_text) -> Callable[[Handler], Callable[..., i
         if upcoming and (upcoming["action"] != "idle" or upcoming["warnings"]):
             sys.stdout.write(answer_text(upcoming))
 
-    return lambda handler: _wrap(_with_progress(handler), [*_COMMON, *_WRITING], finish)
+    return lambda handler: _wrap(_with_person(handler), [*_COMMON, *_WRITING], finish)
 
 
 def _with_patience(handler: Handler) -> Handler:
@@ -98,14 +103,22 @@ def _with_patience(handler: Handler) -> Handler:
     return run
 
 
-def _with_progress(handler: Handler) -> Handler:
+def _with_person(handler: Handler) -> Handler:
+    """At a terminal, show which check is running, and ask a local gate at once."""
+
     @functools.wraps(handler)
     def run(call: Call, **parameters: object) -> Any:
         if call.is_interactive:
             from gitflow_state.actions import checks
 
             checks.announce = terminal.progress
-        return handler(call, **parameters)
+        try:
+            return handler(call, **parameters)
+        except PersonNeeded as need:
+            decided = terminal.decide(call.ctx, need.answer) if call.is_interactive else None
+            if decided is None:
+                raise
+            return decided if need.is_done_by_a_yes else handler(call, **parameters)
 
     return run
 

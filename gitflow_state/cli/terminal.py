@@ -8,16 +8,15 @@ from contextlib import ExitStack, contextmanager
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import WorkflowError
+from gitflow_state.guard import presence
 from gitflow_state.values import Json
 
+YES, NO = ("y", "yes"), ("n", "no")
 _PATIENCE_SECONDS = 1.0
-# These hosts run their agents' commands on a pseudo-terminal, and mark them so.
-_AGENT_MARKS = ("CODEX_THREAD_ID", "GEMINI_CLI")
 
 
 def is_present() -> bool:
-    """Questions go to stderr, so that stdout can stay one JSON object."""
-    return sys.stdin.isatty() and sys.stderr.isatty() and not any(name in os.environ for name in _AGENT_MARKS)
+    return presence.is_at_terminal()
 
 
 def prompt(question: str) -> str:
@@ -71,7 +70,7 @@ def _show_diff(ctx: Context, gate: Json) -> None:
         sys.stderr.write(text)
 
 
-def confirm(ctx: Context, answer: Json) -> bool:
+def reply_to(ctx: Context, answer: Json) -> str:
     """Ask until the reply is something other than a wish to see the diff."""
     from gitflow_state.actions import gate_diff
 
@@ -80,7 +79,7 @@ def confirm(ctx: Context, answer: Json) -> bool:
     question = "\n" + "Type d to see the full diff.\n" * has_diff + "Approve? [y/N] "
     while (reply := prompt(question)) in ("d", "diff") and has_diff:
         _show_diff(ctx, gate)
-    return reply in ("y", "yes")
+    return reply
 
 
 def decide(ctx: Context, answer: Json, key: str | None = None) -> Json | None:
@@ -94,6 +93,6 @@ def decide(ctx: Context, answer: Json, key: str | None = None) -> Json | None:
     if key is None and gates.needs_signature(ctx, code) and (key := configured_key(ctx)) is None:
         sys.stderr.write("\nThis gate needs a signature: add --key FILE to `approve`.\n")
         return None
-    if not confirm(ctx, answer):
+    if reply_to(ctx, answer) not in YES:
         return None
     return gates.approve(ctx, code, key) if key else gates.approve_witnessed(ctx, code, "terminal")

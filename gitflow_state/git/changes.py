@@ -30,6 +30,10 @@ class Commit:
         self.changes: Changes = {}
 
     @property
+    def first_parent(self) -> str | None:
+        return self.parents[0] if self.parents else None
+
+    @property
     def is_clean_merge(self) -> bool:
         return len(self.parents) > 1 and not self.changes
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitflow_state import __version__
 from gitflow_state.git import worktrees
-from gitflow_state.guard import facts, layout, local, wiring
+from gitflow_state.guard import facts, layout, local, local_gates, reports, wiring
 from gitflow_state.guard.state import State
 from gitflow_state.values import Json
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _GATES_LISTED = 3
+_LONGEST_REPORT = 600
 _NEEDS_REST = ("refresh", "start_step", "merge", "takeover", "validate")
 _NEEDS_PERSON = ("approve", "unblock", "resolve")
 
@@ -34,13 +35,19 @@ def answer(state: State, entry: Json, *, named: bool) -> Json:
     """What an entry says here and now."""
     for divergence in filter(None, map(state.entry, state.linked("diverged", entry["id"]))):
         return dict(divergence["answer"])
-    return (broken_assumption(state, entry, named=named) or ("", entry["answer"]))[1]
+    if gate := local_gates.open_gate(state, entry["id"]):
+        return dict(gate["answer"])
+    broken = broken_assumption(state, entry, named=named)
+    said = local_gates.with_rider(state.repo, broken[1] if broken else entry["answer"])
+    return reports.revealed(state.repo, said, _LONGEST_REPORT)
 
 
 def next_for(state: State, record_id: str) -> Json:
     """What `next --id` says."""
     if entry := state.entry(record_id):
         return _with_warnings(state, answer(state, entry, named=True))
+    if gate := local_gates.open_gate(state, record_id):
+        return _with_warnings(state, gate["answer"])
     return _with_warnings(state, quiet("idle", f"{record_id} is {state.record(record_id)['status']}", record_id))
 
 
@@ -84,7 +91,8 @@ def _candidates(state: State, own: Json | None) -> Iterator[Json]:
 def waiting_gates(state: State, most: int) -> list[Json]:
     gates: list[Json] = []
     for _, entry in zip(range(most), state.lane("person"), strict=False):
-        if gate := answer(state, entry, named=False).get("requiredHumanGate"):
+        is_another_s = any(fact["fact"] == "ours" and facts.check(state, fact) is not None for fact in entry["assumes"])
+        if gate := answer(state, entry, named=is_another_s).get("requiredHumanGate"):
             gates.append({key: gate[key] for key in ("kind", "id", "confirmationCode")})
     return gates
 

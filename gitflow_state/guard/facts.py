@@ -81,7 +81,8 @@ def _landed(state: State, fact: Json) -> str | None:
 
 
 def _not_elsewhere(state: State, fact: Json) -> str | None:
-    if state.repo.branch == fact["branch"]:
+    """With `butForMain`, the main worktree may act on any branch, since the agent in the other may have left."""
+    if state.repo.branch == fact["branch"] or (fact.get("butForMain") and state.repo.worktree_name == "."):
         return None
     return worktrees.checkouts(state.repo).get(fact["branch"])
 
@@ -128,7 +129,7 @@ def _fetched(state: State, fact: Json) -> str | None:
 
 _CHECKS = {
     "canSwitch": _can_switch, "base": _base, "born": _born, "branch": _branch, "checkedOut": _checked_out,
-    "clone": _clone, "covered": _covered, "fetched": _fetched, "home": _home, "knowledge": _knowledge,
+    "clone": _clone, "ours": _clone, "covered": _covered, "fetched": _fetched, "home": _home, "knowledge": _knowledge,
     "notElsewhere": _not_elsewhere, "tip": _tip, "trusted": _trusted, "worktree": _worktree,
     "worktreeExists": _worktree_exists, "hasBase": _has_base, "landed": _landed,
 }  # fmt: skip

@@ -10,6 +10,7 @@ RULES = 2  # raise it whenever the same records would give another agenda or oth
 STATE_REF = "refs/workflow/state"
 BACKUP_REF = "refs/workflow-backup/state"  # deleting a ref deletes its reflog, so a second one follows the state
 NOTES_REF = "refs/notes/workflow"
+HELD_REFS = "refs/workflow/held"  # the files of approved exceptions, until they enter the state
 PROJECT_ID = "PROJECT"
 MAP_ID = "PROJECT-KNOWLEDGE-MAP"
 CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"

@@ -74,6 +74,11 @@ def trust(repo: Repo, definition_hash: str) -> None:
     write(path(repo, "authorized", definition_hash), b"")
 
 
+def distrust(repo: Repo, definition_hash: str) -> None:
+    if is_trusted(repo, definition_hash):
+        os.unlink(path(repo, "authorized", definition_hash))
+
+
 def pin(repo: Repo, approvers: list[str]) -> None:
     """Remember approvers that someone named in this clone. A Plan that one of them signed may run here."""
     write(path(repo, "approvers"), "\n".join(approvers).encode())

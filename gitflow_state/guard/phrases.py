@@ -12,6 +12,38 @@ _CHANNELS = {
     "ssh": "signed with an SSH key",
 }
 
+_VIAS = {
+    "terminal": "at a terminal",
+    "chat": "in the agent's chat",
+    "elicitation": "in an MCP prompt",
+    "agent": "through an agent",
+    "script": "from no terminal",
+}
+_INCIDENTS = {
+    "block": "Blocked",
+    "answer": "Unblocked",
+    "rejection": "Rejected",
+    "reopening": "Reopened",
+    "dispute": "Rejected finding",
+    "unanswered": "Unanswered finding",
+}
+
+
+def who(name: str, via: str | None) -> str:
+    """A name, and where the command under that name came from."""
+    return f"{name} ({_VIAS[via]})" if via in _VIAS else name
+
+
+def setbacks(task: Json) -> list[tuple[str, str]]:
+    """A label and a text for each block, answer, rejection and disputed finding, oldest first."""
+    told = [
+        (_INCIDENTS[one["kind"]], f"{one['text']}; by {who(one['by'], one['via'])}, {one['at'][:10]}")
+        for one in task["history"]
+    ]
+    known = {one["text"] for one in task["history"]}
+    rejected = task["review"]["rejectedFindings"] if task["review"] else []
+    return told + [(_INCIDENTS["dispute"], finding) for finding in rejected if finding not in known]
+
 
 def approved(approval: Json) -> str:
     return f"{approval['actor']}, {_CHANNELS[approval['channel']]}, {approval['at'][:10]}"
@@ -28,7 +60,9 @@ def checked(run: Json) -> str:
 
 def reviewed(review: Json) -> str:
     words = f"{review['reviewer']}, {review['independence']}, approved in round {review['rounds']}"
-    return f"No independent review ({words})" if review["independence"] == "claimed" else words
+    if review["independence"] != "claimed":
+        return words
+    return f"No independent review ({words})" + (f", handed in {_VIAS[review['via']]}" if review["via"] else "")
 
 
 def last_checks(task: Json) -> list[Json]:

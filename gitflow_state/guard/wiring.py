@@ -68,8 +68,9 @@ def _verdict_file(repo: Repo, hook: str) -> str:
 
 def keep_verdict(repo: Repo, hook: str, is_on: bool) -> None:
     """Remember what running a hook has shown, for as long as its text stays the same."""
-    verdict = f"{'on' if is_on else 'off'}\n{read(caller_path(repo, hook))}"
-    local.write(_verdict_file(repo, hook), os.fsencode(verdict))
+    if calls_guard(repo, hook) != is_on:
+        verdict = f"{'on' if is_on else 'off'}\n{read(caller_path(repo, hook))}"
+        local.write(_verdict_file(repo, hook), os.fsencode(verdict))
 
 
 def calls_guard(repo: Repo, hook: str) -> bool:

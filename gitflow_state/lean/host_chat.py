@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitflow_state.guard.state import State
 
-CODE = r"\b(?:MAP|SPEC|RUN|ACC|MSR|MSA|EXC|POL)-[0-9A-Z]{8}\b"
+CODE = r"\b(?:MAP|SPEC|RUN|ACC|MSR|MSA|EXC|POL|CMD|JOIN|END)-[0-9A-Z]{8}\b"
 _FLAGS = re.IGNORECASE | re.ASCII
 _MOST_CODES, _LONGEST_REASON = 20, 10_000
 
@@ -52,7 +52,7 @@ def _record(top: str, verb: str, code: str, reason: str) -> tuple[str, str]:
     from gitflow_state.actions.context import Context
     from gitflow_state.views.answers import answer_text, outcome_text
 
-    with Context(top) as ctx:
+    with Context(top, via="chat") as ctx:
         try:
             if verb == "approve":
                 outcome = gates.approve_witnessed(ctx, code, "chat")

@@ -48,7 +48,7 @@ class Server:
 
     def attempt(self, action: Callable[[Context], Json], revision: int = 0) -> Json:
         try:
-            with Context(self._repo, self._actor, revision or None) as ctx:
+            with Context(self._repo, self._actor, revision or None, via="agent") as ctx:
                 return action(ctx)
         except OSError as error:
             return from_os_error(error).as_json()
@@ -166,6 +166,7 @@ def _decide(ctx: Context, shown: Json, reply: ElicitationResult[TypedAnswer]) ->
             hint="show the user `gate` whole, and end the turn",
             extra={"gate": answer_text(shown)},
         )
+    ctx.via = "elicitation"
     if reason := typed.reason.strip():
         return gates.reject(ctx, code, reason[:10_000])
     return gates.approve_witnessed(ctx, code, "elicitation")

@@ -40,14 +40,17 @@ BranchName = Annotated[str, AfterValidator(_branch_name)]
 Proof = Literal["relayed", "witnessed", "signed"]
 PROOFS: tuple[Proof, ...] = ("relayed", "witnessed", "signed")  # weakest first
 Channel = Literal["command", "terminal", "chat", "elicitation", "ssh"]
+Via = Literal["terminal", "chat", "elicitation", "agent", "script"]  # where a command came from
 GateKind = Literal[
     "knowledge_map_approval", "spec_approval", "task_execution_authorization", "task_final_acceptance",
     "milestone_execution_authorization", "milestone_final_acceptance", "exception", "policy_change",
+    "reviewer_command", "state_replacement", "task_cancellation",
 ]  # fmt: skip
 CODE_PREFIXES: dict[GateKind, str] = {
     "knowledge_map_approval": "MAP", "spec_approval": "SPEC", "task_execution_authorization": "RUN",
     "task_final_acceptance": "ACC", "milestone_execution_authorization": "MSR", "milestone_final_acceptance": "MSA",
     "exception": "EXC", "policy_change": "POL",
+    "reviewer_command": "CMD", "state_replacement": "JOIN", "task_cancellation": "END",
 }  # fmt: skip
 
 
@@ -177,6 +180,7 @@ class Record(Model):
     created_at: str = Field(default_factory=now)
     updated_at: str = ""
     gate: Gate | None = None
+    home: str | None = None  # the clone that made it, or last took it over
 
     def question(self) -> Question | None:
         if (gate := self.gate) is None:

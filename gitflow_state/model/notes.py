@@ -3,7 +3,7 @@
 from gitflow_state.guard import phrases
 from gitflow_state.model.base import Record
 from gitflow_state.model.task import Step, Task
-from gitflow_state.model.words import approved, check_lines, labelled, review_lines
+from gitflow_state.model.words import approved, check_lines, labelled, review_line, setback_lines
 
 
 def notes_of(record: Record) -> dict[str, list[str]]:
@@ -24,16 +24,16 @@ def notes_of(record: Record) -> dict[str, list[str]]:
 
 
 def story(task: Task, steps: list[Step], whole: bool = False) -> list[str]:
-    runs = [run.dump() for step in steps if step.evidence for run in step.evidence.checks]
+    runs = [run.whole() for step in steps if step.evidence for run in step.evidence.checks]
     lines = [f"Task: {task.title} ({task.id})"]
     lines += labelled("Objective", task.plan_objective if whole else None)
     lines += [f"Step: {step.id} {step.title}, within {', '.join(step.paths)}" for step in steps]
     for yes in task.authorizations[-1:]:
         bound = f"plan {yes.binds['planHash'][:8]}, knowledge map {yes.binds['knowledgeMapRevision']}"
         lines.append(f"Authorized: {approved(yes)} ({bound})")
-    lines += check_lines(phrases.last_checks(task.dump()) if whole else runs)
+    lines += check_lines(phrases.last_checks(task.whole()) if whole else runs)
     if whole and task.result:
-        lines += review_lines(task.result.review)
+        lines += [*setback_lines(task), review_line(task.result.review)]
         waiting = f"not yet; merged unattended under {task.milestone_id}"
         lines.append(f"Accepted: {approved(task.acceptance) if task.acceptance else waiting}")
         if task.landing and task.landing.how == "exception":

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from gitflow_state.model.base import BranchName, Model, ObjectId, Record, Text, id_pattern
+from gitflow_state.guard.reports import words_of
+from gitflow_state.model.base import BranchName, Model, ObjectId, Record, Text, Via, id_pattern
 from gitflow_state.model.plan import Pattern
 
 Verdict = Literal["APPROVED", "NEEDS_WORK", "REJECTED"]
@@ -16,7 +17,10 @@ SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor")  # gravest firs
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
 MOST_FINDINGS = 200
 
-_CITATION = re.compile(r"[`'\"]?(?:\./)?([^\s:#`'\"()]+?)[`'\"]?[,.]?(?:[:#\s]|$)")
+_CITATION = re.compile(
+    r"[`'\"]?(?:\./)?(?P<path>[^\s:#`'\"()]+?)[`'\"]?[,.]?(?:(?P<line>(?::|#L|:? line )\d+)|(?P<colon>:)|[#\s]|$)"
+)
+_SOURCE_FILE = re.compile(r"\.(?:c|cc|cpp|cs|go|h|java|jsx|kt|md|php|py|rb|rs|sh|swift|toml|ts|tsx|ya?ml)$")
 
 
 def _severity(value: object) -> object:
@@ -49,14 +53,28 @@ class Claim(Model):
 
     @property
     def cited(self) -> str | None:
-        """The file that the evidence starts with: a first word that ends like a file's name."""
+        """The first word of the evidence, if it ends like a file's name. So does `json.load`."""
         found = _CITATION.match(self.evidence)
-        return found[1] if found and re.search(r"(\w\w|/.*)\.[A-Za-z]\w{0,4}$|\w\.[a-z]{2,4}$", found[1]) else None
+        path = found["path"] if found else ""
+        return path if re.search(r"(\w\w|/.*)\.[A-Za-z]\w{0,4}$|\w\.[a-z]{2,4}$", path) else None
+
+    @property
+    def citation(self) -> str:
+        """The start of the evidence that holds `cited`, with its punctuation and line number."""
+        found = _CITATION.match(self.evidence)
+        return found[0] if found and self.cited else ""
+
+    @property
+    def surely_cited(self) -> str | None:
+        """`cited`, if it can only mean a file: it has a folder or a line number, or is a source file and a colon."""
+        found, path = _CITATION.match(self.evidence), self.cited
+        if not found or not path:
+            return None
+        return path if "/" in path or found["line"] or (found["colon"] and _SOURCE_FILE.search(path)) else None
 
     def gist(self) -> tuple[str, str]:
         """Its summary and evidence without case, spacing and punctuation."""
-        summary, evidence = (" ".join(re.findall(r"\w+", text.casefold())) for text in (self.summary, self.evidence))
-        return summary, evidence
+        return words_of(self.summary), words_of(self.evidence)
 
 
 class Decision(Model):
@@ -121,6 +139,7 @@ class Round(Subject):
     score: float | None = None
     scores: dict[str, float] = {}
     reviewer: str | None = None
+    via: Via | None = None  # of a claimed review
     independence: Independence | None = None
     signature: str | None = None
     at: str | None = None

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from gitflow_state.guard.patterns import any_match
-from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Record, Text, Title, id_pattern
+from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Record, Text, Title, Via, id_pattern
 from gitflow_state.model.plan import Brief, GraphUse, KnowledgeImpact, Plan, PlanStep
 from gitflow_state.values import Json, digest
 
@@ -34,6 +34,7 @@ class Evidence(Model):
     commits: list[ObjectId] = []
     checks: list[CheckRun]
     actor: str
+    via: Via | None = None
     recorded_at: str
 
 
@@ -93,9 +94,20 @@ class Work(Model):
 class ReviewOutcome(Model):
     id: str
     reviewer: str
+    via: Via | None = None  # of a claimed review
     independence: str
     rounds: int
     rejected_findings: list[str] = []
+
+
+class Incident(Model):
+    """Something that stopped the Task or sent it back, or the answer to that."""
+
+    kind: Literal["block", "answer", "rejection", "reopening", "dispute", "unanswered"]
+    text: str
+    by: str
+    via: Via | None = None
+    at: str
 
 
 class Result(Work):
@@ -105,6 +117,7 @@ class Result(Work):
     grant_hash: str
     evidence_hash: str
     review: ReviewOutcome
+    history: list[Incident] = []
 
 
 class Rebind(Model):
@@ -176,6 +189,11 @@ class Task(Record):
     work: Work | None = None
     lost_steps: list[str] = []  # the completed Steps of which no change is left in `work`
     rechecks: list[Evidence] = []
+
+    history: list[Incident] = []
+    earlier_rounds: int = 0  # of the Reviews that a block ended
+    was_accepted: bool = False  # a person accepted a Result that has since been withdrawn
+    follow_up: str | None = None  # the Task that mends what merged unattended and was then rejected
 
     review_id: str | None = None
     review: ReviewOutcome | None = None

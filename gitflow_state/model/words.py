@@ -8,15 +8,19 @@ from gitflow_state.values import Json, counted
 
 
 def approved(approval: Approval) -> str:
-    return phrases.approved(approval.dump())
+    return phrases.approved(approval.whole())
 
 
 def check_lines(runs: list[Json]) -> list[str]:
     return [f"Checked: {phrases.checked(run)}" for run in runs]
 
 
-def review_lines(review: ReviewOutcome) -> list[str]:
-    return [f"Reviewed: {phrases.reviewed(review.dump())}", *labelled("Rejected finding", review.rejected_findings)]
+def review_line(review: ReviewOutcome) -> str:
+    return f"Reviewed: {phrases.reviewed(review.whole())}"
+
+
+def setback_lines(task: Task) -> list[str]:
+    return [f"{label}: {text}" for label, text in phrases.setbacks(task.whole())]
 
 
 def labelled(label: str, values: list[str] | str | None) -> list[str]:
@@ -82,6 +86,7 @@ def authorization_lines(task: Task) -> list[str]:
         *labelled("Documents that changed since the Plan was bound", ", ".join(rebound)),
         *labelled(f"Adopts from {task.branch}", task.adopted),
         *labelled("Already completed", ", ".join(step.id for step in task.steps if step.evidence)),
+        *setback_lines(task),
     ]
 
 
@@ -99,6 +104,7 @@ def acceptance_lines(task: Task) -> list[str]:
         *(f"  {stat.path} +{stat.added} -{stat.removed}" for stat in result.stat),
         *([f"  and {counted(unlisted, 'smaller change')}"] if unlisted else []),
         *labelled("Completed, but no change of it is left", [f"Step {name}" for name in task.lost_steps]),
-        *(check_lines(phrases.last_checks(task.dump())) or ["Checked: nothing, as the Plan has no checks"]),
-        *review_lines(result.review),
+        *(check_lines(phrases.last_checks(task.whole())) or ["Checked: nothing, as the Plan has no checks"]),
+        *setback_lines(task),
+        review_line(result.review),
     ]

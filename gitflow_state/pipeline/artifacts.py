@@ -6,6 +6,8 @@ from pathlib import Path
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput
 from gitflow_state.formats import plan_writer
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import reports
 from gitflow_state.model.contract import PERSONAS, Contract, Worker
 from gitflow_state.model.run import Job, Run
 from gitflow_state.model.task import Step, Task
@@ -66,12 +68,12 @@ def _as_one(parts: dict[str, Contract]) -> Json:
     return {**ruled, **joined, **opinion.model_dump(include={"score", "findings"}), "parts": dumps}
 
 
-def _outputs(jobs: list[Job]) -> dict[str, str]:
+def _outputs(repo: Repo, jobs: list[Job]) -> dict[str, str]:
     """The latest report and contract of each worker."""
     files = {}
     for worker, number in _NUMBERS.items():
         if parts := {j.persona or j.step or "": j.contract for j in jobs if j.worker == worker and j.contract}:
-            contract = _as_one(parts)
+            contract = reports.revealed(repo, _as_one(parts))
             files[f"{number:02}-{worker}.output.md"] = contract["report"] + "\n"
             files[f"{number:02}-{worker}.output.contract.json"] = json.dumps(contract, indent=2) + "\n"
     return files
@@ -83,7 +85,7 @@ def export(ctx: Context, task_id: str | None, directory: str) -> Json:
     task = ctx.task(world, task_id)
     run = world.get(Run, task.run_id) if task.run_id else None
     name = "PLAN_" + slug(run.name if run else task.title).upper().replace("-", "_")
-    files = {f"pipeline/{name}/{file}": text for file, text in _outputs(run.jobs if run else []).items()}
+    files = {f"pipeline/{name}/{file}": text for file, text in _outputs(ctx.repo, run.jobs if run else []).items()}
     if task.steps:
         files |= {f"plans/{name}/plan.md": plan_writer.write(task.plan()), "active-plan": f"plans/{name}\n"}
         for number, step in enumerate(task.planned_steps, 1):

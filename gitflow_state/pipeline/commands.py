@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from gitflow_state.actions import checkout, workers
+from gitflow_state.actions import checkout, withholding, workers
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Conflict, Refusal
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import reports
 from gitflow_state.model.run import Job, Mode, Run
 from gitflow_state.model.task import Task
 from gitflow_state.pipeline import control, delivery, envelopes, runs
@@ -27,18 +29,17 @@ def _outcome(controller: Controller, **more: object) -> Json:
         spent = ", ".join(f"{counted(number, 'repair round')} in {phase}" for phase, number in run.repairs.items())
         done.append(f"Recovered after retry: {spent}")
     if task is None and run.status == "finished":
-        more |= _findings(run)
+        more |= _findings(controller.ctx.repo, run)
     about = {"run": run.id, "name": run.name, "stage": stage, "repairs": run.repairs, "recovered": recovered}
     stopped = {"stopped": run.reason, "questions": run.questions}
     return controller.ctx.outcome(run.task_id or run.id, **about, **stopped, done=done, **more)
 
 
-def _findings(run: Run) -> Json:
+def _findings(repo: Repo, run: Run) -> Json:
     """How an investigation ends: its report, and the command that would plan the fix."""
     if (contract := run.latest("debug-investigator")) is None:
-        raise Refusal(
-            "worker_failed", run.reason or "", hint="see to the cause, then run `git workflow run debug` again"
-        )
+        hint = "see to the cause, then run `git workflow run debug` again"
+        raise Refusal("worker_failed", reports.revealed(repo, run.reason or ""), hint=hint)
     fix = contract.fix_scope or f"Fix: {gist(run.request)}"
     return {"report": contract.report, "suggestion": ["git", "workflow", "run", "plan", fix]}
 
@@ -113,10 +114,10 @@ def start_job(ctx: Context, record_id: str | None = None, name: str | None = Non
             return answer
         submit = ["git", "workflow", "job", "submit", "--id", answer["id"], "--job", job.id, "--file", "FILE"]
         with controller.place(run, rules.task_of(run, tx)) as there:
-            return {**answer, **envelopes.build(there.repo, run, job, tx), "submit": submit}
+            return {**answer, **reports.revealed(ctx.repo, envelopes.build(there.repo, run, job, tx)), "submit": submit}
 
 
-def _repeated(run: Run, name: str | None, value: object) -> Job | None:
+def _repeated(repo: Repo, run: Run, name: str | None, value: object) -> Job | None:
     """The job that already has this very contract.
 
     Unnamed, that can only be the last one to end, and only if the caller has taken no envelope since.
@@ -126,11 +127,14 @@ def _repeated(run: Run, name: str | None, value: object) -> Job | None:
         ended = [one for one in run.jobs if one.finished_at and (one.handed_out_at or job is None)]
         last = max(reversed(ended), key=lambda one: one.finished_at or "", default=None)
         job = None if job and job.handed_out_at else last
+    if job is None or job.contract is None:
+        return None
     try:
-        same = job and job.contract and job.contract == workers.checked_contract(value, job.worker, job.persona)
+        contract = workers.checked_contract(value, job.worker, job.persona)
     except BadInput:
         return None
-    return job if same else None
+    same = reports.revealed(repo, job.contract.dump()) == contract.dump()
+    return job if same or job.contract == withholding.of_contract(repo, contract) else None
 
 
 def submit_job(
@@ -142,7 +146,7 @@ def submit_job(
     if name is None and isinstance(value, dict):
         name = next((value[key] for key in ("job", "persona") if isinstance(value.get(key), str)), None)
     with _controlling(ctx, _run_of(ctx, record_id), launches=False) as controller:
-        earlier = _repeated(ctx.snapshot().get(Run, controller.run_id), name, value)
+        earlier = _repeated(ctx.repo, ctx.snapshot().get(Run, controller.run_id), name, value)
         controller.has_worked = True
         controller.advance()
         controller.has_worked = False
@@ -154,7 +158,7 @@ def submit_job(
         task, job = rules.task_of(run, world), _chosen(run, name)
         if job is None or job.status != "pending":
             raise _not_pending(run, job)
-        answer = workers.Answer(0, cause=failure)
+        answer = workers.Answer(0, cause=failure and reports.withhold(ctx.repo, failure))
         if job.handed_out_at:
             answer.seconds = (datetime.now(UTC) - datetime.fromisoformat(job.handed_out_at)).total_seconds()
         with controller.place(run, task) as there:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 
-from gitflow_state.actions import checkout, checks, review_subject, workers
+from gitflow_state.actions import checkout, checks, review_subject, withholding, workers
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.refresh import refresh_task
 from gitflow_state.agents import runners, sandbox
@@ -107,6 +107,9 @@ class Controller:
         runner = runners.configured(ctx.repo, worker)
         strict = worker == "review-implement" and world.project.policy.review == "strict"
         crew = workers.Crew(ctx.repo, worker, runner, self.seconds, strict) if runner and self.launches else None
+        if crew and task and worker == "review-implement":
+            if review.needs_independence(review.current(task, world), world):
+                crew.require_seen(world.state, task.id)
         if task and task.status == "awaiting_review" and (crew or not run.batch):
             checkout.require_clean(ctx.repo, task.all_paths())
         if run.batch is None:
@@ -172,7 +175,8 @@ class Controller:
             job = next((job for job in run.pending if job.id == given.id), None)
             if job is None:
                 return False
-            job.status, job.contract, job.cause = "done" if answer.contract else "failed", answer.contract, answer.cause
+            job.status, job.cause = "done" if answer.contract else "failed", answer.cause
+            job.contract = answer.contract and withholding.of_contract(ctx.repo, answer.contract)
             job.by, job.finished_at, job.duration_ms = by, tx.now, round(answer.seconds * 1000)
             if job.worker.startswith("review-"):
                 job.independence = independence if answer.contract else "unverified"

@@ -98,7 +98,7 @@ def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> No
     """
     ledger, paths = _Ledger.load(repo, run), task.all_paths()
     untracked = worktrees.status(repo)[1]
-    if ledger.made is None or has_worked:
+    if ledger.made is None or has_worked or worktrees.operation(repo) == "merge":
         users = {*ledger.bystanders, *shelves.found_at_start(repo, task.id)}.intersection(untracked)
         made = [path for path in _dirt(repo, paths) if path not in users]
     else:
@@ -214,7 +214,7 @@ def decide(repo: Repo, task: Task, job: Job, world: World) -> Refusal | BadInput
         decision.files = decision.files or [path for path in ours if path == finding.cited] or ours
         decisions.append(decision)
     try:
-        review.decide(going, task, decisions, changed)
+        review.decide(going, task, decisions, changed, world, by="the implementer")
     except (Refusal, BadInput) as refusal:
         return refusal
     return None

@@ -78,6 +78,12 @@ def trusted(again: Question, lines: list[str]) -> Json:
     return fact("trusted", gate, hash=again.binds["definitionHash"], unnamed=elsewhere)
 
 
+def left_to_its_home(record: Record) -> list[Json]:
+    """Until it is authorized, plain `next` offers work only in one clone, or two would do it."""
+    elsewhere = quiet("wait", f"{record.id} is with another clone; `next --id {record.id}` takes it up here", record.id)
+    return [fact("ours", None, clone=record.home, unnamed=elsewhere)] if record.home else []
+
+
 def landed(record_id: str, task_ids: list[str]) -> list[Json]:
     """Another clone may have merged these Tasks, or someone may have reset the base."""
     why = "Pull the base, merge back what it lost, or `allow --commit` what a rebase changed. It lacks"

@@ -138,6 +138,8 @@ def _result_faults(task: Task) -> Iterator[str]:
     bound = (task.plan_hash(), task.grant.hash(), task.evidence_hash(), task.review)
     if (result.plan_hash, result.grant_hash, result.evidence_hash, result.review) != bound:
         yield "its Plan, evidence or review is not that of its Result"
+    if task.history[: len(result.history)] != result.history:
+        yield "its history is not that of its Result"
     if task.acceptance:
         if task.acceptance.binds != task.acceptance_binds():
             yield "its Result is not the one that was accepted"

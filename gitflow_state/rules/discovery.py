@@ -13,6 +13,7 @@ _LONGEST_TITLE = 200
 
 def create(findings: Findings, world: World) -> Discovery:
     record = Discovery.model_validate({**findings.dump(), "id": new_id("DISC-"), "projectId": world.project.project_id})
+    record.home = world.clone
     world.add(record)
     return record
 
@@ -87,4 +88,4 @@ def entry(record: Discovery, world: World) -> Json | None:
     else:
         command = ("discovery", "materialize", "--id", record.id, "--into", "milestone" if record.tasks else "task")
         lane, answer = "work", answers.act("materialize", "planner", record.id, "No unknown blocks it", *command)
-    return answers.entry(record, _title(record.goal), lane, "32", answer)
+    return answers.entry(record, _title(record.goal), lane, "32", answer, *answers.left_to_its_home(record))

@@ -15,6 +15,7 @@ def request(
     fields = {"reason": reason, "head": head, "commits": commits, "changes": edits, **more}
     record = Exemption.parse({**fields, "id": new_id("EXC-"), "projectId": world.project.project_id}, "exception")
     record.gate = Gate(kind="exception", binds={"changeHash": record.content_hash(), "head": head})
+    record.home = world.clone
     world.add(record)
     return record
 

@@ -62,8 +62,9 @@ def _situation(milestone: Milestone, required: list[Task], world: World) -> tupl
         waiting = [task for task in required if task.status == "awaiting_execution_authorization"]
         bindings = {(task.branch, task.knowledge_map_hash): task for task in waiting}.values()
         fresh = [task_agenda.fresh(task, with_targets=not task.is_started, voids=True) for task in bindings]
+        assumes = [*answers.left_to_its_home(milestone), *fresh]
         why = "Authorize this Milestone, and the Plans of its Tasks?"
-        return "person", ask(milestone.question(), why, _authorization_lines(milestone, required)), fresh
+        return "person", ask(milestone.question(), why, _authorization_lines(milestone, required)), assumes
     if open_ones := [task.id for task in required if task.status != "merged"]:
         return "wait", quiet("wait", f"{name} waits for {listed(open_ones, 3)}", name), []
     command = ("milestone", "validate", "--id", name)

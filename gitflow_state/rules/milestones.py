@@ -40,6 +40,7 @@ def create(fields: Json, members: list[Task], world: World) -> Milestone:
     _require_distinct([task.id for task in members])
     identity = {"id": new_id("MS-"), "projectId": world.project.project_id}
     milestone = Milestone.parse({**fields, **identity, "memberships": []}, "Milestone")
+    milestone.home = world.clone
     world.add(milestone)
     for task in members:
         _set_membership(milestone, task, "required", None, world)
@@ -137,7 +138,7 @@ def approve(milestone: Milestone, approval: Approval, world: World) -> None:
         milestone.status = "active"
         for task in bound:
             if task.status == "awaiting_execution_authorization":
-                tasks.authorize(task, _share(approval, task))
+                tasks.authorize(task, _share(approval, task), world)
     else:
         milestone.status, milestone.acceptance = "accepted", approval
         milestone.accepted_head = approval.binds["head"]
@@ -147,6 +148,8 @@ def approve(milestone: Milestone, approval: Approval, world: World) -> None:
 
 def reject(milestone: Milestone, reason: str, world: World) -> None:
     milestone.objection = reason
+    for task in unaccepted(milestone, world) if milestone.status == "awaiting_final_acceptance" else []:
+        tasks.note(task, "rejection", f"the Result of its Milestone: {reason}", world)
     if milestone.status == "awaiting_final_acceptance":
         milestone.status, milestone.result = "active", None
     else:

@@ -72,11 +72,15 @@ def policy_lines(policy: Policy) -> list[str]:
     return [f"  {key}: {_shown(value)}" for key, value in policy.whole().items() if value]
 
 
+def change_lines(before: Policy, after: Policy) -> list[str]:
+    old, new = before.whole(), after.whole()
+    return [f"{key}: from {_shown(old[key])} to {_shown(new[key])}" for key in new if new[key] != old[key]]
+
+
 def entry(project: Project, world: World) -> Json | None:
     if project.proposed is None:
         return None
-    old, new = project.policy.whole(), project.proposed.whole()
-    lines = [f"{key}: from {_shown(old[key])} to {_shown(new[key])}" for key in new if new[key] != old[key]]
+    lines = change_lines(project.policy, project.proposed)
     return answers.entry(
         project, "Policy", "person", "00", answers.ask(project.question(), "Change the policy?", lines)
     )

@@ -11,7 +11,7 @@ def present(task: Task, review: ReviewOutcome, world: World) -> None:
     assert task.work and task.grant
     hashes = {"planHash": task.plan_hash(), "grantHash": task.grant.hash(), "evidenceHash": task.evidence_hash()}
     task.review = review
-    task.result = Result.model_validate({**task.work.dump(), **hashes, "review": review})
+    task.result = Result.model_validate({**task.work.dump(), **hashes, "review": review, "history": task.history})
     if membership.is_unattended(task, world) and review.independence in ("isolated", "sealed"):
         task.status = "accepted"
     else:

@@ -110,7 +110,14 @@ def _require_made(decision: Decision, changed: list[str]) -> None:
         )
 
 
-def decide(review: Review, task: Task | None, decisions: list[Decision], changed: list[str]) -> None:
+def decide(
+    review: Review,
+    task: Task | None,
+    decisions: list[Decision],
+    changed: list[str],
+    world: World,
+    by: str | None = None,
+) -> None:
     """Record decisions on the last round's findings. Until the next round opens, one may be corrected."""
     require_open(review)
     findings = {finding.id: finding for one in review.answered[-1:] for finding in one.findings}
@@ -135,7 +142,14 @@ def decide(review: Review, task: Task | None, decisions: list[Decision], changed
             decision.files = []
         else:
             _place(decision, findings[decision.finding], review, task, changed)
-        findings[decision.finding].decision = decision
+        finding = findings[decision.finding]
+        is_new, finding.decision = finding.decision != decision, decision
+        if task and is_new and decision.decision == "REJECTED":
+            tasks.note(task, "dispute", _dispute(finding, decision), world, by)
+
+
+def _dispute(finding: Finding, decision: Decision) -> str:
+    return f"{finding.id} {gist(finding.summary)} ({gist(decision.reason)})"
 
 
 def _place(decision: Decision, finding: Finding, review: Review, task: Task | None, changed: list[str]) -> None:
@@ -144,7 +158,8 @@ def _place(decision: Decision, finding: Finding, review: Review, task: Task | No
         decision.files = decision.files or [review.plan_file]
         outside = [path for path in decision.files if path != review.plan_file]
     else:
-        cited = finding.cited
+        is_a_file = finding.cited in (*changed, *review.answered[-1].files)
+        cited = finding.cited if is_a_file else finding.surely_cited
         decision.files = decision.files or ([cited] if cited else changed[:_FILES_KEPT])
         outside = list(judge(started_permit(task.dump()), decision.files)) if task else []
     if outside:
@@ -162,9 +177,14 @@ def _place(decision: Decision, finding: Finding, review: Review, task: Task | No
         )
 
 
+def needs_independence(review: Review | None, world: World) -> bool:
+    """Would a claimed approval be refused?"""
+    return world.project.policy.review == "strict" or bool(review and review.open_fault)
+
+
 def require_countable(review: Review, independence: Independence, world: World) -> None:
     """Would an approval of this independence count?"""
-    hint = "run `git workflow review run`, or have a person submit the review at a terminal"
+    hint = "run `git workflow review run`, or have a person submit the review at a terminal, and answer its question"
     if review.task_id and world.project.policy.review == "strict" and independence not in STRICT:
         message = f"the policy is `review: strict`, and this review is only {independence}"
         raise Refusal("review_not_independent", message, hint=hint)
@@ -181,9 +201,14 @@ def record_fault(review: Review, reviewer: str, cause: str, world: World) -> Non
 
 
 def answer(
-    review: Review, task: Task | None, opinion: Opinion, reviewer: str, independence: Independence, world: World
+    review: Review,
+    task: Task | None,
+    opinion: Opinion,
+    reviewer: str | None,
+    independence: Independence,
+    world: World,
 ) -> None:
-    """Record the verdict of the open round, and act on it."""
+    """Record the verdict of the open round, and act on it. Without a `reviewer`, the actor hands it in."""
     answered = review.open_round
     assert answered
     if opinion.verdict == "APPROVED":
@@ -196,29 +221,31 @@ def answer(
             finding.decision = Decision(finding=finding.id, decision="REJECTED", reason=reason)
     answered.verdict, answered.summary, answered.findings = opinion.verdict, opinion.summary, opinion.findings
     answered.score, answered.scores = opinion.score, opinion.scores
-    answered.reviewer, answered.independence, answered.at = reviewer, independence, world.now
+    answered.reviewer, answered.independence, answered.at = reviewer or world.actor, independence, world.now
+    answered.via = world.via if reviewer is None and independence == "claimed" else None
     points = "; ".join(gist(finding.line()) for finding in opinion.findings[:10]) or gist(opinion.summary)
     if opinion.verdict == "APPROVED":
         review.status = "approved"
         if task:
-            _approve(task, review, reviewer, independence, world)
+            _approve(task, review, answered, world)
     elif opinion.verdict == "REJECTED" or len(review.answered) >= review.max_rounds:
         review.status = "failed" if opinion.verdict == "REJECTED" else "limit"
         review.reason = f"the review ended {review.status}" + f". Still disputed: {points}" * bool(points)
         if task:
-            tasks.block(task, review.reason, world)
+            tasks.block(task, review.reason, world, by=reviewer)
     elif task:
         tasks.open_repair(task, "The review asks for work" + f": {points}" * bool(points))
 
 
-def _approve(task: Task, review: Review, reviewer: str, independence: Independence, world: World) -> None:
-    rejected = [f"{f.id} {gist(f.summary)} ({gist(f.decision.reason)})" for f in review.rejected if f.decision]
+def _approve(task: Task, review: Review, answered: Round, world: World) -> None:
+    assert answered.reviewer and answered.independence
     outcome = ReviewOutcome(
         id=review.id,
-        reviewer=reviewer,
-        independence=independence,
-        rounds=len(review.rounds),
-        rejected_findings=rejected,
+        reviewer=answered.reviewer,
+        via=answered.via,
+        independence=answered.independence,
+        rounds=task.earlier_rounds + len(review.rounds),
+        rejected_findings=[_dispute(finding, finding.decision) for finding in review.rejected if finding.decision],
     )
     if task.run_id and rules_for(task.run_id).wants_qa(task, world):
         task.review = outcome

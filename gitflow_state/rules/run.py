@@ -101,7 +101,7 @@ def stop(run: Run, why: str, questions: list[str], world: World) -> None:
     reason = " ".join([why, *(f"Question: {question}" for question in questions)])
     run.reason, run.questions = reason[:_LONGEST_REASON], questions
     if task := task_of(run, world):
-        tasks.block(task, run.reason, world)
+        tasks.block(task, run.reason, world, by="the pipeline")
     run.status = "waiting" if task else "finished"
 
 

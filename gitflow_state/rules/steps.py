@@ -72,6 +72,7 @@ def start(task: Task, steps: list[Step], holder: Holder, world: World) -> None:
 
 def take_lease(task: Task, holder: Holder, world: World) -> None:
     task.lease_epoch += 1
+    task.home = holder[0]
     task.lease = Lease(
         clone=holder[0], worktree=holder[1], epoch=task.lease_epoch, actor=world.actor, acquired_at=world.now
     )

@@ -8,7 +8,7 @@ from gitflow_state.rules import knowledge
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
-_APPEND_ONLY = ("authorizations", "knowledgeRebinds", "rechecks")
+_APPEND_ONLY = ("authorizations", "knowledgeRebinds", "rechecks", "history")
 _FINAL = {
     "exception": ("approved", "rejected", "withdrawn"),
     "milestone": ("accepted", "cancelled"),
@@ -18,7 +18,7 @@ _FINAL = {
 
 def substance(record: Record) -> Json:
     """A record less its bookkeeping, in which clones differ although they did the same."""
-    found = {key: value for key, value in record.dump().items() if key not in ("revision", "updatedAt")}
+    found = {key: value for key, value in record.dump().items() if key not in ("revision", "updatedAt", "home")}
     for part, key in (("landing", "at"), ("publication", "homeSeen")):
         if found.get(part):
             del found[part][key]
@@ -99,6 +99,11 @@ def is_as_strict(new: Policy, old: Policy) -> bool:
     """Does it ask for as much proof, from no one new?"""
     no_one_new = not old.approvers or (bool(new.approvers) and {*new.approvers} <= {*old.approvers})
     return PROOFS.index(new.approval) >= PROOFS.index(old.approval) and no_one_new
+
+
+def is_as_guarded(new: Policy, old: Policy) -> bool:
+    """Does it also ask for as much review, and leave no further branch alone?"""
+    return is_as_strict(new, old) and new.review in (old.review, "strict") and {*new.ungoverned} <= {*old.ungoverned}
 
 
 def obvious(base: Record | None, ours: Record, theirs: Record) -> Record | None:

@@ -3,7 +3,7 @@
 from gitflow_state.guard.agenda import quiet
 from gitflow_state.guard.scope import started_permit
 from gitflow_state.model import words
-from gitflow_state.model.base import Approval, Question
+from gitflow_state.model.base import Approval, Gate, Question
 from gitflow_state.model.task import CLOSED, FINISHING, STRICT, WORKING, Step, Task
 from gitflow_state.rules import answers, binding, membership, result, rules_for, steps, tasks
 from gitflow_state.rules.answers import act, ask, fact, refresh
@@ -16,7 +16,7 @@ FETCH_IT = "push it where it is and fetch it here, or if it is lost for good, ma
 
 def approve(task: Task, approval: Approval, world: World) -> None:
     if approval.kind == "task_execution_authorization":
-        tasks.authorize(task, approval)
+        tasks.authorize(task, approval, world)
     elif approval.kind == "spec_approval":
         task.brief_approval = approval
     else:
@@ -24,10 +24,13 @@ def approve(task: Task, approval: Approval, world: World) -> None:
 
 
 def reject(task: Task, reason: str, world: World) -> None:
-    if task.status == "awaiting_final_acceptance":
+    if task.status not in ("awaiting_final_acceptance", "merged"):
+        return tasks.reject_plan(task, reason, world)
+    tasks.note(task, "rejection", f"the Result: {reason}", world)
+    if task.status == "merged":
+        tasks.follow_up(task, reason, world)
+    else:
         tasks.open_repair(task, f"The Result was rejected: {reason}")
-    elif task.status != "merged":
-        tasks.reject_plan(task, reason, world)
 
 
 def settle(task: Task, world: World) -> None:
@@ -40,6 +43,8 @@ def settle(task: Task, world: World) -> None:
             tasks.request_authorization(task, world)
     elif task.status == "accepted" and task.acceptance is None and not membership.is_unattended(task, world):
         result.request_acceptance(task)
+    elif task.follow_up and world.get(Task, task.follow_up).status in CLOSED:
+        task.follow_up, task.gate = None, Gate(kind="task_final_acceptance", binds=task.acceptance_binds())
 
 
 def question_again(task: Task) -> Question | None:
@@ -58,6 +63,8 @@ def links(task: Task) -> list[answers.Link]:
         found.append(("branch", task.branch))
     if task.status == "cancelled":
         return found
+    if task.follow_up:
+        found.append(("watch", task.follow_up))
     if task.status != "merged":
         found += [
             ("watch", name) for name in (*task.depends_on, task.milestone_id, task.review_id, task.run_id) if name
@@ -74,7 +81,7 @@ def links(task: Task) -> list[answers.Link]:
 
 
 def entry(task: Task, world: World) -> Json | None:
-    if task.status in CLOSED and task.gate is None:
+    if task.status in CLOSED and task.gate is None and task.follow_up is None:
         return None
     lane, answer, assumes = _situation(task, world)
     needs_branch = [at for at, one in enumerate(assumes) if one["fact"] in ("branch", "checkedOut", "tip")]
@@ -83,6 +90,8 @@ def entry(task: Task, world: World) -> Json | None:
         assumes.insert(needs_branch[0], fact("fetched", absent, branch=task.branch, commit=task.work.head))
     if lane != "parked" and (again := question_again(task)):
         assumes.insert(0, answers.trusted(again, words.authorization_lines(task)))
+    elif lane != "parked" and task.status in ("draft", "awaiting_execution_authorization"):
+        assumes = [*answers.left_to_its_home(task), *assumes]
     stage = 0 if task.is_started else 2 if task.status == "draft" else 1
     order = f"{3 if answer['action'] == 'unblock' else stage}{task.priority}"
     summary = {"branch": task.branch, "milestoneId": task.milestone_id, "priority": task.priority}
@@ -91,6 +100,8 @@ def entry(task: Task, world: World) -> Json | None:
 
 
 def _situation(task: Task, world: World) -> tuple[str, Json, list[Json]]:
+    if task.follow_up:
+        return "wait", quiet("wait", f"{task.id} was sent back, and waits for {task.follow_up}", task.id), []
     if task.status == "merged":
         question = "It merged unattended, and its Milestone was cancelled. Accept this Result?"
         return "person", ask(task.question(), question, words.acceptance_lines(task)), []
@@ -175,7 +186,7 @@ def _finishing(task: Task, world: World) -> tuple[str, Json, list[Json]]:
         return "person", ask(task.question(), "Accept this Result?", words.acceptance_lines(task)), [unmoved]
     if task.status == "awaiting_review":
         return "work", rules_for("REV-").answer_for(task, world), [_not_elsewhere(task, always=False), unmoved]
-    assumes = [unmoved]
+    assumes = [{**_not_elsewhere(task, always=False), "butForMain": True}, unmoved]
     if world.project.policy.landing == "local" or task.acceptance is None:
         if beneath := [name for name in task.work.stacked_on if _must_land_first(world.get(Task, name), task)]:
             return "wait", quiet("wait", f"{task.id} is stacked on {listed(beneath)}", task.id), [unmoved]

@@ -3,10 +3,12 @@
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import Approval, Gate, new_id
 from gitflow_state.model.plan import Plan
-from gitflow_state.model.task import CLOSED, FINISHING, WORKING, Rebind, Step, Task, TaskStatus
+from gitflow_state.model.task import CLOSED, FINISHING, WORKING, Incident, Rebind, Step, Task, TaskStatus
 from gitflow_state.rules import binding, membership
 from gitflow_state.rules.knowledge import require_approved
 from gitflow_state.rules.world import World
+
+_LONGEST_INCIDENT = 4000
 
 
 def require_status(task: Task, *allowed: TaskStatus) -> None:
@@ -32,8 +34,15 @@ def _require_unblocked(task: Task) -> None:
 
 def draft(title: str, world: World, **fields: object) -> Task:
     task = Task.parse({"id": new_id("TASK-"), "projectId": world.project.project_id, "title": title, **fields}, "Task")
+    task.home = world.clone
     world.add(task)
     return task
+
+
+def note(task: Task, kind: str, text: str, world: World, by: str | None = None) -> None:
+    """Add to the history that the Task's gates and notes show. `by` names a worker, in place of the actor."""
+    said = {"kind": kind, "text": text[:_LONGEST_INCIDENT], "at": world.now}
+    task.history.append(Incident.model_validate({**said, "by": by or world.actor, "via": None if by else world.via}))
 
 
 def set_plan(task: Task, plan: Plan, world: World) -> None:
@@ -49,6 +58,7 @@ def set_plan(task: Task, plan: Plan, world: World) -> None:
     if task.authorizations and task.previous_plan is None:
         task.previous_plan = task.plan()
     task.take_plan(plan, steps)
+    task.home = world.clone
     for step in task.unfinished_steps:
         if step.repair:
             step.paths, step.checks = task.all_paths(), task.all_checks()
@@ -94,6 +104,7 @@ def pause(task: Task) -> None:
 
 def withdraw_result(task: Task) -> None:
     """The work will change, so its review, Result and acceptance no longer hold. The history keeps them."""
+    task.was_accepted |= task.acceptance is not None
     task.review = task.result = task.acceptance = task.gate = None
 
 
@@ -111,7 +122,8 @@ def request_authorization(task: Task, world: World) -> None:
         task.gate = Gate(kind="task_execution_authorization", binds=task.authorization_binds())
 
 
-def authorize(task: Task, approval: Approval) -> None:
+def authorize(task: Task, approval: Approval, world: World) -> None:
+    task.home = world.clone
     task.authorizations.append(approval)
     task.grant, task.previous_plan, task.gate = task.wanted_grant(), None, None
     if not task.unfinished_steps:
@@ -180,11 +192,13 @@ def _only_members_changed(task: Task, changed: list[str], world: World) -> bool:
 
 
 def reject_plan(task: Task, reason: str, world: World) -> None:
+    note(task, "rejection", f"the {'spec' if task.status == 'draft' else 'Plan'}: {reason}", world)
     _stop(task, "draft", reason, world)
 
 
-def block(task: Task, reason: str, world: World) -> None:
+def block(task: Task, reason: str, world: World, by: str | None = None) -> None:
     _require_unblocked(task)
+    note(task, "block", reason, world, by)
     _stop(task, "blocked", reason, world)
 
 
@@ -194,6 +208,7 @@ def unblock(task: Task, answer: str | None, world: World) -> None:
     _, dead = membership.dependencies(task, world)
     if task.status != "blocked" and not dead:
         raise Refusal("not_blocked", f"{task.id} is not blocked", hint=f"`git workflow next --id {task.id}`")
+    note(task, "answer", answer or "without an answer", world)
     if dead and task.authorizations:
         task.previous_plan = task.previous_plan or task.plan()
     task.depends_on = [name for name in task.depends_on if name not in dead]
@@ -202,9 +217,27 @@ def unblock(task: Task, answer: str | None, world: World) -> None:
         return
     if not task.unfinished_steps:
         open_repair(task, f"Was blocked: {task.reason}" + (f". The answer: {answer}" if answer else ""))
-    task.review_id = None
+    if task.review_id:
+        _leave_review(task, task.review_id, world)
     request_authorization(task, world)
     task.reason = answer
+
+
+def _leave_review(task: Task, review_id: str, world: World) -> None:
+    """The next review begins afresh, but what this one left open is not forgotten."""
+    from gitflow_state.model.review import Review  # most commands never need the class
+
+    review = world.get(Review, review_id)
+    for finding in review.undecided:
+        note(task, "unanswered", f"{finding.severity}: {finding.summary}", world, review.answered[-1].reviewer)
+    if review.status != "approved":
+        task.earlier_rounds += len(review.answered)
+    task.review_id = None
+
+
+def needs_person_to_cancel(task: Task, world: World) -> bool:
+    """Cancelling voids a person's acceptance for good, also if the Task was reopened first."""
+    return (task.acceptance is not None or task.was_accepted) and world.project.policy.approval != "relayed"
 
 
 def cancel(task: Task, reason: str, world: World) -> None:
@@ -212,7 +245,21 @@ def cancel(task: Task, reason: str, world: World) -> None:
     _stop(task, "cancelled", reason, world)
 
 
-def reopen(task: Task, reason: str) -> None:
+def reopen(task: Task, reason: str, world: World) -> None:
+    if task.status == "merged" and task.gate:
+        note(task, "reopening", reason, world)
+        return follow_up(task, reason, world)
     require_open(task)
     require_status(task, *FINISHING)
+    note(task, "reopening", reason, world)
     open_repair(task, f"Reopened: {reason}")
+
+
+def follow_up(task: Task, reason: str, world: World) -> None:
+    """Work that merged unattended is on the base, so a new Task mends it. Then its acceptance is asked again."""
+    mend = draft(f"Mend: {task.title}"[:1000], world)
+    objective = f"{task.id} is on the base, and was sent back: {reason}"
+    step = {"title": "Mend or revert it", "paths": task.all_paths()[:1000], "checks": task.all_checks()[:100]}
+    plan = {"title": mend.title, "objective": objective, "forbidden": task.forbidden, "steps": [step]}
+    set_plan(mend, Plan.parse(plan, "Plan"), world)
+    task.follow_up, task.gate = mend.id, None

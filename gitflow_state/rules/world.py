@@ -2,7 +2,7 @@
 
 from typing import Protocol, TypeVar
 
-from gitflow_state.model.base import Record
+from gitflow_state.model.base import Record, Via
 from gitflow_state.model.knowledge import KnowledgeMap
 from gitflow_state.model.project import Project
 
@@ -11,6 +11,8 @@ R = TypeVar("R", bound=Record)
 
 class World(Protocol):
     actor: str
+    via: Via | None
+    clone: str | None
     now: str
 
     @property

@@ -39,12 +39,12 @@ def locked(repo: Repo) -> Iterator[None]:
 
 
 @contextmanager
-def claim(repo: Repo, name: str) -> Iterator[bool]:
+def claim(repo: Repo, name: str, *, wait: bool = False) -> Iterator[bool]:
     """Mark slow work as under way, for as long as this process lives. Yields False if a live one already has."""
     os.makedirs(local.path(repo, "claims"), exist_ok=True)
     with open(local.path(repo, "claims", name), "ab") as file:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
             free = True
         except BlockingIOError:
             free = False

@@ -35,9 +35,9 @@ class Merge(Transaction):
         # By bytes, so that clones agree on one spelling of a record that validation tidies.
         return self._state is None or self._state.read(layout.record_path(record.id)) != canonical(record.dump())
 
-    def commit(self) -> bool:
-        self.write(self._settle())
-        return True
+    def commit(self) -> list[Record]:
+        self.write(changed := self._settle())
+        return changed
 
     def _advance(self, batch: Batch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
         ours, theirs = self._state, self._theirs

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 
 from gitflow_state.guard import fields, layout
 from gitflow_state.guard.state import State, damaged
-from gitflow_state.model.base import Record, now, problems
+from gitflow_state.model.base import Record, Via, now, problems
 from gitflow_state.model.knowledge import KnowledgeMap
 from gitflow_state.model.project import Project
 from gitflow_state.model.records import class_of
@@ -34,6 +34,8 @@ class Snapshot:
 
     def __init__(self, state: State | None, actor: str = "") -> None:
         self._state, self.actor, self.now = state, actor, now()
+        self.via: Via | None = None
+        self.clone: str | None = None
         self.records: dict[str, Record] = {}
 
     @property

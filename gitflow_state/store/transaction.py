@@ -68,12 +68,12 @@ class Transaction(Snapshot):
                     pending += self._watchers(record_id)
         return entries
 
-    def commit(self) -> bool:
-        """Returns whether there was anything to write."""
+    def commit(self) -> list[Record]:
+        """Returns the records that changed."""
         changed = self._settle()
         if changed or self.kept_blobs:
             self.write(changed)
-        return bool(changed or self.kept_blobs)
+        return changed
 
     def _advance(self, batch: Batch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
         """The new and the old value of the state ref."""
@@ -124,6 +124,7 @@ class Transaction(Snapshot):
 
     def _message(self, changed: list[Record]) -> str:
         lines = [f"Reason: {inert(self.reason)}"] if self.reason else []
+        lines += [f"Via: {self.via}"] if self.via else []
         lines += [f"Record: {record.id} {record.revision} {record.status}" for record in changed[: layout.MOST_NAMED]]
         lines += notes.vouchers(self._notes.values())
         return "\n".join([self.event, "", *lines, ""])

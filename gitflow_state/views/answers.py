@@ -11,17 +11,15 @@ _NOT_BOUND = ("kind", "id", "revision", "confirmationCode", "shows", "reply")
 def gate_text(answer: Json) -> str:
     gate = answer["requiredHumanGate"]
     bound = [f"{key}={value[:12]}" for key, value in gate.items() if key not in _NOT_BOUND and isinstance(value, str)]
-    return fitted(
-        [
-            answer["why"],
-            "",
-            *(f"  {line}" for line in gate["shows"]),
+    lines = [answer["why"], "", *(f"  {line}" for line in gate["shows"])]
+    if "confirmationCode" in gate:  # a preview has none
+        lines += [
             "",
             f"  Record: {gate['id']}, revision {gate['revision']}",
             f"  Binds: {', '.join(bound)}",
             f"  Code: {gate['confirmationCode']}",
         ]
-    )
+    return fitted(lines)
 
 
 def answer_text(answer: Json) -> str:

@@ -13,7 +13,7 @@ def log_text(result: Json) -> str:
     page = Page()
     rows: list[list[Cell]] = []
     for event in result["events"]:
-        when, said = (words.moment(event["at"]), "quiet"), f"{event['actor']} {words.deed(event['event'])}"
+        when, said = (words.moment(event["at"]), "quiet"), words.event_text(event)
         if result["id"]:
             [record] = event["records"]
             rows.append([when, f"r{record['revision']}", f"{said}; now {words.spaced(record['status'])}"])

@@ -2,7 +2,7 @@
 
 import re
 
-from gitflow_state.guard import phrases
+from gitflow_state.guard import fields, phrases
 from gitflow_state.values import Json, counted, inert
 from gitflow_state.views import words
 
@@ -44,6 +44,7 @@ def _files(work: Json | None) -> list[str]:
 
 def task_markdown(task: Json) -> str:
     """`task` is the stored record."""
+    task = fields.complete_record(task)
     goal = phrases.objective(task)
     checks = [f"{code(run['command'])} {phrases.check_outcome(run)}" for run in phrases.last_checks(task)]
     lines = [

@@ -29,7 +29,10 @@ def _step(page: Page, step: Json) -> None:
     rows: list[tuple[str, Cell]] = [*fields("About", step["description"]), ("May change", ", ".join(step["paths"]))]
     if evidence:
         made = f"{counted(len(evidence['commits']), 'commit')} up to {evidence['commit'][:12]}"
-        rows += [("Done", f"{made}, by {evidence['actor']}"), *_check_fields(evidence["checks"])]
+        rows += [
+            ("Done", f"{made}, by {phrases.who(evidence['actor'], evidence['via'])}"),
+            *_check_fields(evidence["checks"]),
+        ]
     else:
         rows += [*fields("Runs", step["checks"]), *fields("After", ", ".join(step["dependsOn"]))]
     page.fields(rows, indent=6)

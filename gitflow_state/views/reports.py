@@ -39,7 +39,8 @@ def _exchange_lines(result: Json) -> list[str]:
         lines.append(
             f"First push to {result['remote']}: published {' and '.join(first['refs'])},"
             f" with {counted(first['tasks'], 'Task')}. Whoever can fetch from it can now read every Plan, review,"
-            " reason and actor's name, and the files that exceptions changed. The output of checks stays here."
+            " reason and actor's name, and the files that approved exceptions changed. The output of checks and the"
+            " reports of workers stay here."
         )
     return lines + [f"{name} has landed, and is now merged" for name in result.get("landed", [])] + _warnings(result)
 

@@ -25,6 +25,7 @@ _GATES = {
     "milestone_final_acceptance": ("accepted", "the Milestone"),
     "exception": ("allowed", "the exception"),
     "policy_change": ("approved", "the policy change"),
+    "task_cancellation": ("approved", "the cancellation"),
 }
 _EVENTS = {
     "init": "set the project up",
@@ -92,6 +93,10 @@ def deed(event: str) -> str:
     return _EVENTS.get(event) or f"ran {event}"
 
 
+def event_text(event: Json) -> str:
+    return f"{phrases.who(event['actor'], event['via'])} {deed(event['event'])}"
+
+
 def fields(label: str, values: list[str] | str | None) -> list[Field]:
     return [(label, value) for value in ([values] if isinstance(values, str) else values or []) if value]
 
@@ -116,8 +121,9 @@ def approval_fields(record: Json) -> list[Field]:
         ("Authorized", phrases.approved(yes) + " (superseded)" * bool(yes["supersededAt"]))
         for yes in record["authorizations"]
     ]
+    found += phrases.setbacks(record) if "history" in record else []
     if review := record.get("review"):
-        found += [("Reviewed", phrases.reviewed(review)), *fields("Rejected finding", review["rejectedFindings"])]
+        found.append(("Reviewed", phrases.reviewed(review)))
     if record["acceptance"]:
         found.append(("Accepted", phrases.approved(record["acceptance"])))
     elif record["status"] in ("accepted", "merged"):
@@ -174,7 +180,9 @@ def _finding(finding: Json) -> Field:
 
 
 def round_fields(round_: Json) -> list[Field]:
-    given = round_["verdict"] and f"{round_['reviewer']}, {round_['independence']}, {round_['at'][:10]}"
+    given = round_["verdict"] and (
+        f"{phrases.who(round_['reviewer'], round_['via'])}, {round_['independence']}, {round_['at'][:10]}"
+    )
     return [
         ("By", given) if given else ("Opened", round_["openedAt"][:10]),
         *fields("Of commit", round_["head"] and round_["head"][:12]),

@@ -7,7 +7,7 @@ from gitflow_state.actions import review
 from gitflow_state.actions.inputs import read_json, read_text
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, reason_option, writes
-from gitflow_state.model.review import Scope, Verdict
+from gitflow_state.model.review import Opinion, Scope, Verdict
 from gitflow_state.values import Json, inert
 from gitflow_state.views.answers import outcome_text
 
@@ -65,13 +65,25 @@ def open_(
 def submit(call: Call, verdict: Verdict | None, summary: str, file: str | None, key: str | None) -> Json:
     """Record a verdict.
 
+    At a terminal it asks, and counts as a person's review once you answer. Otherwise it is only claimed.
+
     Example: git workflow review submit --verdict NEEDS_WORK --summary "The limit is off by one"
     """
-    if file and not (verdict or summary):
-        return review.submit_text(call.ctx, read_text(file), call.id, terminal.is_present(), key)
-    if verdict and not file:
-        return review.submit(call.ctx, verdict, summary, call.id, terminal.is_present(), key)
-    raise click.UsageError("give either --verdict or --file")
+    if bool(file) == bool(verdict) or (file and summary):
+        raise click.UsageError("give either --verdict or --file")
+    text = read_text(file) if file else ""
+
+    def hand_in(by_person: bool) -> Json:
+        if verdict:
+            return review.submit(call.ctx, verdict, summary, call.id, by_person, key)
+        return review.submit_text(call.ctx, text, call.id, by_person, key)
+
+    if key or not terminal.is_present():
+        return hand_in(False)
+    from gitflow_state.cli import own_review
+
+    given = Opinion.parse({"verdict": verdict, "summary": summary}, "review") if verdict else text
+    return own_review.submit(call, given, hand_in)
 
 
 @command.command("wait")
