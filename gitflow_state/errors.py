@@ -51,6 +51,17 @@ class BadInput(WorkflowError):
     exit_status = 2
 
 
+class UnclearPattern(BadInput):
+    def __init__(self, pattern: str, one: str, other: str) -> None:
+        super().__init__(
+            "unclear_pattern",
+            f"the pattern {pattern} can be read in two ways",
+            lines=[one, other],
+            hint="write the one that you mean; nothing has changed",
+        )
+        self.pattern = pattern
+
+
 class Conflict(WorkflowError):
     """Someone else got there first."""
 

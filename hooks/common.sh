@@ -13,7 +13,7 @@ judge() {
 		"${python%/*}/git-workflow" hook "$@"
 	else
 		printf '%s\n' >&2 \
-			"refused: git workflow guards this repository, but is neither in $package nor on PATH" \
+			"refused: git workflow guards this repository, but is no longer installed in $package, nor on PATH" \
 			"hint: install it again and run \`git workflow init\`; to stop using it, delete the folder ${0%/*}"
 		return 1
 	fi

@@ -9,6 +9,8 @@ from harness import Checkout
 import gitflow_state
 from gitflow_state.model.base import Model
 
+# The user's settings, and the marks of an agent host that may be running the tests.
+FOREIGN = ("GIT_", "XDG_", "SSH_AUTH", "AI_AGENT", "CLAUDECODE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "OPENCODE")
 GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
 
 
@@ -28,7 +30,7 @@ def warm():
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test sees the user's configuration, or the repository that the tests run in."""
-    for name in [name for name in os.environ if name.startswith(("GIT_", "XDG_", "SSH_AUTH"))]:
+    for name in [name for name in os.environ if name.startswith(FOREIGN)]:
         monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     (tmp_path / "home/.gitconfig").write_text(GIT_CONFIG + "[maintenance]\nauto = false\n")
@@ -38,6 +40,12 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
+
+
+@pytest.fixture
+def off_path(monkeypatch):
+    """Call it to take the tool off PATH."""
+    return lambda: monkeypatch.setenv("PATH", "/usr/bin:/bin")
 
 
 @pytest.fixture

@@ -4,7 +4,9 @@ The numbers are those of the invariants in docs/reliability.md.
 """
 
 import json
+import re
 from collections import defaultdict
+from itertools import takewhile
 
 import pygit2
 from harness import STATE
@@ -37,6 +39,7 @@ class Ledger:
         self.path, self.git = path, pygit2.Repository(str(path))
         self.plans = {}  # the latest Plan of each Task
         self.authorized = {}  # the Plan that a person last said yes to, while that yes stands
+        self.scope = {}  # the paths that this yes was shown
         self.granted = defaultdict(set)  # every path that a Task was ever authorized to change
         self.allowed = set()  # paths that a person let through as exceptions
         self.accepted = set(self.files("main"))  # paths that may be on the base
@@ -72,14 +75,15 @@ class Ledger:
         record = self.records[gate["id"]]
         assert record["revision"] == gate["revision"], f"2: {code} outlived the revision that it bound"
         if gate["kind"] == "task_execution_authorization":
-            self._authorize(record["id"])
+            self._authorize(record["id"], gate["shows"])
         elif gate["kind"] == "milestone_execution_authorization":
             for task in gate["tasks"]:
-                self._authorize(task)
+                start = gate["shows"].index(f"Task {task}") + 1
+                self._authorize(task, list(takewhile(lambda line: line[0] == " ", gate["shows"][start:])))
                 self.unattended |= {task} if record["unattended"] else set()
         elif gate["kind"] == "exception":
             self.allowed |= {change["path"] for change in record["changes"]}
-        elif gate["kind"] == "task_final_acceptance":
+        elif gate["kind"] == "task_final_acceptance" and record["status"] != "merged":
             assert self.tip(record["branch"]) == gate["head"], f"2: {code} outlived the commit that it bound"
             self._accept(record["id"], gate["head"])
 
@@ -90,14 +94,20 @@ class Ledger:
             assert any(within(paths, path) for paths in self.granted.values()), f"1: {path} was accepted"
         self.accepted |= covered
 
-    def _authorize(self, task):
+    def _authorize(self, task, shown):
+        """Beside the paths that people wrote, a yes grants those that the tool proposed and the gate showed."""
+        listed = (re.fullmatch(r"[ +]*(?:May|A repair may also) change: (.*)", line) for line in shown)
+        self.scope[task] = {path for found in listed if found for path in found[1].split(", ")}
+        if task not in self.plans:  # a Task that mends unattended work
+            self.plans[task] = {"title": task, "steps": [{"title": "Mend", "paths": sorted(self.scope[task])}]}
+        assert paths_of(self.plans[task]) <= self.scope[task], "2: the gate did not show the Plan"
         self.authorized[task] = self.plans[task]
-        self.granted[task] |= paths_of(self.plans[task])
+        self.granted[task] |= self.scope[task]
 
     def committed(self, branch, path):
         """The hooks have let a commit through."""
         owners = [task["id"] for task in self.tasks("in_progress") if task["branch"] == branch]
-        scope = {name for task in owners if task in self.authorized for name in paths_of(self.authorized[task])}
+        scope = {name for task in owners if task in self.authorized for name in self.scope[task]}
         assert path in self.allowed or within(scope, path), f"1: the hooks let {path} through on {branch}"
 
     def check(self):

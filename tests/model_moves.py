@@ -11,7 +11,8 @@ from model_ledger import Ledger, paths_of
 
 MOVES = []
 AREAS = ("src", "lib", "tests")
-CHECKS = ([], ["true"], ["test ! -e src/broken"])
+GENERATE = "cp src/app.py setup.cfg"  # a check that writes a tracked file; another leaves an untracked one
+CHECKS = ([], ["touch src/report.out"], ["test ! -e src/broken"], [GENERATE])
 CONTRACT = {"status": "PASS", "report": "Sound", "score": 9}
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
@@ -31,6 +32,7 @@ def pick(items, n):
 class Team:
     def __init__(self, home):
         self.home = self.here = home
+        self.generates = False
         home.git("config", "workflow.runner.default", f"echo '{json.dumps(CONTRACT)}'")
         self.ledger, self.log, self.numbers = Ledger(home.path), [], itertools.count(1)
 
@@ -60,8 +62,11 @@ class Team:
         assert done.status in (0, 1, 2, 3) and ("error" not in answer or answer["error"]["hint"])
         if done.status == 0 and plan:
             self.ledger.plans[answer["id"]] = plan
+            self.generates |= GENERATE in str(plan)
         if done.status == 0 and args[0] == "approve":
             self.ledger.approved(args[1])
+        for checkout in self.checkouts() if self.generates else ():  # no one leaves an uncommitted change behind
+            checkout.git("restore", "setup.cfg")
         self.ledger.saw(upcoming)
         self.ledger.check()
         return answer
@@ -94,6 +99,9 @@ class Team:
         action, record, before = answer["action"], answer["id"], self.ledger.seen
         if action == "approve":
             result = self.wf("approve", answer["requiredHumanGate"]["confirmationCode"])
+        elif action == "respond":
+            decisions = [word for finding in answer["findings"] for word in ("--reject", finding["id"], "No")]
+            result = self.wf("review", "respond", "--id", record, *decisions)
         elif action == "review" and self.ledger.records[record]["milestoneId"]:
             result = self.wf("review", "run", "--id", record)
         elif action == "review":
@@ -121,7 +129,27 @@ class Team:
             self.here.stage({"src/broken": None})
             self.git(*NO_HOOKS, "commit", "-qm", "Mend")
         assert self.commit(step["paths"][0]), "5: the running Step cannot commit"
+        return self.regenerate(task, step)
+
+    def regenerate(self, task, step):
+        """Commit what the Task's check would write, after asking for that path as the refusal says."""
+        text = (self.here.path / "src/app.py").read_text()
+        if (
+            GENERATE not in str(self.ledger.records[task]["steps"])
+            or (self.here.path / "setup.cfg").read_text() == text
+        ):
+            return True
+        if "setup.cfg" not in step["paths"]:
+            assert "error" not in self.wf("task", "plan", "--id", task, "--path", "setup.cfg"), "5: no way to the path"
+            self.adopt_plan(task)
+            return False
+        self.here.stage({"setup.cfg": text})
+        assert self.git("commit", "-qm", "Regenerate"), "5: what the check writes cannot be committed"
         return True
+
+    def adopt_plan(self, task):
+        """The people's copy of a Plan follows an amendment that was made with --path."""
+        self.ledger.plans[task] = self.here.wf("task", "export", "--id", task)["plan"]
 
     def plan_of(self, task):
         return copy.deepcopy(
@@ -170,7 +198,8 @@ class Team:
             else:
                 break
             self.obey(answer)
-        left = [self.home.next(record["id"]) for record in self.ledger.tasks() + self.ledger.milestones()]
+        unaccepted = [task for task in self.ledger.tasks("merged") if not task["acceptance"]]
+        left = [self.home.next(one["id"]) for one in self.ledger.tasks() + self.ledger.milestones() + unaccepted]
         assert all(answer["action"] == "idle" for answer in left), f"5: work stays open: {left}"
         assert self.home.wf("verify", "main", "--accepted")["ok"] and self.home.wf("doctor")["ok"]
 
@@ -227,6 +256,27 @@ class Team:
     def review(self, n):
         verdicts = [["submit", "--verdict", verdict] for verdict in ("NEEDS_WORK", "REJECTED", "APPROVED")]
         self.on_task(n // 4, "review", *pick([*verdicts, ["run"]], n), statuses=["awaiting_review"])
+
+    @move(2)
+    def find_fault(self, n):
+        finding = {"severity": "major", "summary": f"Fault {next(self.numbers)}", "evidence": "json.load raises"}
+        self.home.write({"../review.json": json.dumps({"status": "FAIL", "report": "No", "findings": [finding]})})
+        file = str(self.home.path.with_name("review.json"))
+        self.on_task(n, "review", "submit", "--file", file, statuses=["awaiting_review", "awaiting_final_acceptance"])
+
+    @move(1)
+    def accept_a_finding(self, n):
+        self.on_task(n, "review", "respond", "--accept", f"F{1 + n % 2}", "Mended")
+
+    @move(1)
+    def cancel_a_milestone(self, n):
+        if milestone := pick(self.ledger.milestones(), n):
+            self.wf("milestone", "cancel", "--id", milestone["id"])
+
+    @move(1)
+    def send_merged_work_back(self, n):
+        if task := pick([task for task in self.ledger.tasks("merged") if task["gate"]], n):
+            self.wf("reject", self.here.code(self.wf("next", "--id", task["id"])), "--reason", "No")
 
     @move(1)
     def draft(self, n):
@@ -344,6 +394,13 @@ class Team:
         if gone := pick(self.checkouts()[1:], n):
             self.here = self.home
             shutil.rmtree(gone.path) if n % 2 else self.git("worktree", "remove", "--force", gone.path)
+
+    @move(1)
+    def move_a_worktree(self, n):
+        """With Git, or behind its back, as a file manager does."""
+        if moved := pick(self.checkouts()[1:], n):
+            self.here, place = self.home, moved.path.with_name(f"moved{next(self.numbers)}")
+            moved.path.rename(place) if n % 2 else self.git("worktree", "move", moved.path, place)
 
     def branches(self):
         return sorted(name for name in self.ledger.git.branches.local if name != "main")

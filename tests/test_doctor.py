@@ -74,7 +74,8 @@ def test_a_displaced_hook_comes_back_and_the_newcomer_still_runs(project):
     assert "newcomer\ncommit refused" in project.try_commit({"src/a.py": "1\n"}).err
 
 
-def test_hooks_follow_a_tool_that_has_moved(project):
+def test_hooks_follow_a_tool_that_has_moved(project, off_path):
+    off_path()
     project.started()
     common = project.path / ".git/hooks/workflow/common.sh"
     common.write_text(common.read_text().replace("\npython=", "\npython=/moved"))

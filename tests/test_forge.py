@@ -129,8 +129,9 @@ def test_publish_never_overwrites_what_someone_else_pushed(plain, remote, publis
     theirs = forge.others_commit({"src/theirs.py": "1\n"})
     plain.git("-c", "core.hooksPath=/dev/null", "commit", "-q", "--amend", "-m", "Reworded")
 
-    assert plain.wf("task", "publish", status=1)["error"]["code"] == "push_rejected"
-    assert remote.rev(plain.branch) == theirs
+    plain.wf("task", "publish", status=1)
+    assert remote.rev(plain.branch) == theirs and (plain.path / "src/theirs.py").exists()
+    assert plain.next()["step"]["title"] == "Repair"
 
 
 def test_a_landing_that_differs_becomes_an_exception_gate_that_shows_the_difference(plain, remote, published, forge):

@@ -37,7 +37,7 @@ def test_a_code_aware_plan_warns_without_a_current_graph_and_goes_on(project):
 def test_the_handshake_gives_versions_running_steps_and_capabilities(project):
     task = project.started()
     answer = project.wf("gateway", "handshake")
-    assert (answer["packageVersion"], answer["protocolVersion"], answer["stateSchemaVersion"]) == (__version__, 1, 1)
+    assert (answer["packageVersion"], answer["protocolVersion"], answer["stateSchemaVersion"]) == (__version__, 1, 2)
     assert answer["projectId"] == project.show(task)["projectId"]
     assert [(one["id"], one["step"]) for one in answer["runningSteps"]] == [(task, "S1")]
     assert {"task-knowledge-rebind-v1", "milestone-human-final-gate-v1"} <= set(answer["capabilities"])

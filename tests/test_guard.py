@@ -115,14 +115,13 @@ def test_a_commit_made_without_hooks_is_caught_by_every_later_layer(project, mak
     good = project.commit({"src/a.py": "a\n"})
     project.git("push", "-q", "origin", "HEAD")
     bad = make(project, {"setup.cfg": "sneaked\n"})
+    rows = project.wf("verify", status=1)["commits"]
+    assert {row["commit"]: row["covered"] for row in rows} == {bad: False, good: True}
     project.git("branch", "-f", "main", "HEAD")  # the local base excuses nothing
 
     assert "setup.cfg" in project.refused("step", "complete")["message"]
     assert bad[:12] in project.try_git("push", "origin", "HEAD").err
-    assert {row["commit"]: row["covered"] for row in project.wf("verify", status=1)["commits"]} == {
-        bad: False,
-        good: True,
-    }
+    assert not any(row["covered"] for row in project.wf("verify", status=1)["commits"])
     answer = project.next()
     assert answer["action"] == "plan" and f"git rebase --onto {bad[:12]}~ {bad[:12]}" in answer["why"]
     project.git("rebase", "--onto", f"{bad}~", bad)

@@ -167,10 +167,13 @@ def test_an_internal_error_denies_a_tool_and_lets_a_message_through(project, nam
     assert done.returncode == 0 and "decision" not in done.stdout
 
 
-def test_a_deleted_installation_denies_tools_and_says_what_to_do(project):
+def test_a_deleted_installation_denies_tools_and_says_what_to_do(project, off_path):
     host = installed("claude", project)
+    off_path()
     common = project.path / ".git/hooks/workflow/common.sh"
-    common.write_text(common.read_text().replace("\npackage=", "\npackage=/gone"))
+    common.write_text(
+        common.read_text().replace("\npackage=", "\npackage=/gone").replace("\npython=", "\npython=/gone")
+    )
     done = host.run("PreToolUse", json.dumps({"tool_name": "Bash", "tool_input": {"command": "ls"}}), "Bash")
     assert done.returncode == 2 and "no longer installed" in done.stderr
     assert host.run("UserPromptSubmit", "{}").returncode == 1

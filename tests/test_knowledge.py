@@ -90,7 +90,8 @@ def test_running_tasks_do_not_stale_each_other(project):
     ("path", "targets"),
     [
         ("**", []),
-        ("*.md", []),
+        ("./*.md", []),
+        ("**/*.md", []),
         ("docs/**", ["docs/design.md"]),
         ("docs", ["docs/design.md"]),
         ("docs/AGENTS.md", ["docs/AGENTS.md"]),

@@ -88,7 +88,8 @@ async def test_a_form_without_the_typed_code_leaves_the_gate_closed(plain, mode)
     async with chatting(plain, mode) as chat:
         for reply in replies:
             chat.person = lambda message, reply=reply: reply
-            await chat.refused("gate", id=task["id"], code=plain.code(task), reply={"code": plain.code(task)})
+            await chat.refused("gate", id=task["id"])
+        await chat.refused("gate", id=task["id"], code=plain.code(task), reply={"code": plain.code(task)})
         assert plain.rev(STATE) == before and len(chat.forms) == len(replies)
         schema = chat.forms[0].requested_schema
         assert schema["required"] == ["code"] and plain.code(task) not in json.dumps(schema)
@@ -138,3 +139,10 @@ async def test_findings_are_answered_through_mcp(project):
         assert "invalid_decision" in await chat.refused("respond", decisions=[{"finding": 1}])
         decision = {"finding": asked["findings"][0]["id"], "decision": "REJECTED", "reason": "One is what was asked"}
         assert (await chat("respond", decisions=[decision]))["next"]["action"] != "respond"
+
+
+async def test_an_unknown_argument_is_an_error_and_nothing_is_done(project):
+    task = project.authorized()
+    async with chatting(project, "legacy") as chat:
+        assert "no argument task_id" in await chat.refused("task", action="cancel", reason="No", task_id="TASK-NOPE")
+    assert project.show(task)["status"] == "authorized"

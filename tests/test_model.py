@@ -36,6 +36,13 @@ KNOWN = {
         ("new_task", 18), ("follow", 0), ("step", 1), ("change_worktree", 1), ("follow", 0), ("remove_a_worktree", 1),
         ("switch", 2),
     ],
+    "a worktree that moves while its Step runs": [("new_task", 0), ("follow", 0), ("step", 1), ("move_a_worktree", 1)],
+    "two rounds of review": [*TO_THE_LAST_GATE[:4], ("find_fault", 0), ("follow", 1), ("accept_a_finding", 0)],
+    "a check that writes a tracked file": [("new_task", 22)],
+    "unattended work that is sent back": [
+        ("new_task", 0), ("milestone", 0), ("follow", 3), ("follow", 0), ("cancel_a_milestone", 0),
+        ("send_merged_work_back", 0),
+    ],
 }  # fmt: skip
 
 

@@ -85,7 +85,7 @@ def test_three_rounds_with_all_three_decisions_through_commands(project):
     last = project.wf("review", "submit", "--verdict", "APPROVED")
     assert "approved after 3 rounds" in last["done"][-1]
     shows = last["next"]["requiredHumanGate"]["shows"]
-    assert "Rejected finding: F2 No cache (Not asked for)" in shows
+    assert sum(line.startswith("Rejected finding: F2 No cache (Not asked for); by Tester") for line in shows) == 1
     project.approve(last)
     assert "No independent review (Tester, claimed, approved in round 3)" in project.note()
     assert "Rejected finding: F2" in project.note()

@@ -15,6 +15,7 @@ from gitflow_state.rules.review_panel import opinion
 
 @needs_bubblewrap
 def test_a_reviewer_under_bubblewrap_can_write_neither_the_work_tree_nor_git(project):
+    Script(project)
     project.completed()
     script = Script(project, """
         denied = []
@@ -48,6 +49,7 @@ FAULTS = {
 
 
 def test_each_fault_is_unverified_and_only_a_sound_review_clears_it(project):
+    Script(project)  # so that the Task's gate shows the command
     task = project.completed()
     for body, cause in FAULTS.items():
         Script(project, body)
@@ -71,6 +73,7 @@ def test_a_time_out_ends_the_whole_process_group_and_a_person_can_step_in(projec
 
 
 def test_without_a_sandbox_the_seal_decides(project, monkeypatch):
+    Script(project)
     task = project.completed()
     without_sandbox(project, monkeypatch)
     script = Script(project)
@@ -117,6 +120,7 @@ def test_one_blocker_outweighs_three_passes_of_personas_that_run_at_once(project
 
 
 def test_a_panel_needs_every_persona_and_real_files(project):
+    Script(project)
     project.completed()
     for body, cause in {
         "if persona == 'senior_pm': sys.exit()": "senior_pm: it printed no contract",

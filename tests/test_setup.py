@@ -7,6 +7,7 @@ import pytest
 from harness import STATE, Checkout
 
 from gitflow_state.guard import wiring
+from gitflow_state.guard.layout import FORMAT
 
 
 def script(path, text):
@@ -84,7 +85,8 @@ def test_an_existing_hook_runs_once_with_its_input_and_still_blocks(plain):
     assert plain.rev(STATE) and not is_guarded(plain) and not hooks.with_name("hooks.user").exists()
 
 
-def test_an_orphaned_hook_says_how_to_remove_it(project):
+def test_an_orphaned_hook_says_how_to_remove_it(project, off_path):
+    off_path()
     common = project.path / ".git/hooks/workflow/common.sh"
     common.write_text(common.read_text().replace(sys.executable, "/gone/python"))
     assert "delete the folder .git/hooks/workflow" in project.try_git("commit", "--allow-empty", "-m", "x").err
@@ -161,7 +163,7 @@ def test_a_manager_that_displaces_the_hook_is_noticed_and_then_chained(project):
 
 
 def test_a_newer_format_is_refused_with_the_upgrade_step(project):
-    blob = project.git("hash-object", "-w", "--stdin", stdin="2\n")
+    blob = project.git("hash-object", "-w", "--stdin", stdin=f"{FORMAT + 1}\n")
     rows = [row for row in project.git("ls-tree", STATE).split("\n") if not row.endswith("\tformat")]
     tree = project.git("mktree", stdin="\n".join([*rows, f"100644 blob {blob}\tformat\n"]))
     project.git("update-ref", STATE, project.git("commit-tree", "-p", STATE, "-m", "future", tree))

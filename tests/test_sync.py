@@ -371,7 +371,7 @@ def test_fetched_state_that_rewrites_history_or_smuggles_a_command_is_refused_wh
         error = project.refused("sync")
         assert error["code"] == "state_rejected" and cause in error["message"]
     other.git("update-ref", STATE, sound)
-    rewrite(other, {"format": "2\n"})
+    rewrite(other, {"format": "99\n"})
     push_raw(other, f"+{STATE}")
     assert project.refused("sync", status=4)["code"] == "unsupported_schema"
 

@@ -173,9 +173,9 @@ def test_step_start_takes_a_free_branch_but_not_one_with_commits(project):
     assert project.branch == "task/rate-limiting" and project.rev() == project.rev("main")
 
 
-def test_a_detached_head_is_an_error_and_next_has_a_way_on(project):
+def test_a_detached_head_with_commits_of_its_own_is_not_left_and_next_has_a_way_on(project):
     project.authorized()
-    project.git("switch", "-q", "--detach")
+    project.git("switch", "-q", "--detach"), project.commit({"stray": "x"}, hooks=False)
     assert project.refused("step", "start")["code"] == "detached_head"
     assert os.path.isdir(project.wf(*project.next()["command"][2:])["worktree"])
 

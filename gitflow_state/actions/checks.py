@@ -18,7 +18,9 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard import local
 from gitflow_state.model.base import now
 from gitflow_state.model.task import CheckRun, Evidence
+from gitflow_state.values import listed
 
+CHANGED_THE_TREE = "tree_changed_by_check"  # a failure whose lines are the changed files
 _KEPT_BYTES = 1 << 20
 _TAIL_BYTES, _TAIL_LINES = 4000, 25
 
@@ -118,11 +120,12 @@ def gather(
         if failure:
             break
     if runs and ((changed := checkout.note_byproducts(repo, paths)) or repo.head() != head) and not failure:
-        raise Refusal(
-            "tree_changed_by_check",
-            "HEAD or tracked files changed while the checks ran, so they prove nothing about a commit",
-            lines=changed[:20],
-            hint="commit or restore the changes, then run the command again",
+        failure = Refusal(
+            CHANGED_THE_TREE,
+            f"{listed(changed) or 'HEAD'} changed while the checks ran, so they prove nothing about a commit",
+            lines=changed,
+            hint="commit that, after `git workflow task plan --path PATH` if it lies outside the Step; "
+            "a file that every run changes must be untracked and ignored",
         )
     tree = repo.objects.tree_of(head)
     return Evidence(commit=head, tree=tree, checks=runs, actor=ctx.actor, via=ctx.via, recorded_at=now()), failure

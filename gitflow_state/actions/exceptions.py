@@ -27,7 +27,7 @@ def allow(ctx: Context, reason: str, commit_range: str | None = None) -> Json:
             commits = changes.commits(repo, tips, excluded or repo.git("rev-parse", f"{tips[0]}^@").split())[::-1]
             if not commits:
                 raise BadInput("empty_range", f"{commit_range} holds no commit", hint="give a range such as main..HEAD")
-            head, found = [*commits[0].parents, None][0], [commit.changes for commit in commits]
+            head, found = commits[0].first_parent, [commit.changes for commit in commits]
         edits = [Edit(path=path, old=old, new=new) for one in found for path, (old, new) in one.items()]
         record = ask(tx, reason, head, [commit.id for commit in commits], edits)
     return ctx.outcome(record.id)

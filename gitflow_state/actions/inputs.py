@@ -1,9 +1,13 @@
 """Reads the files that people and agents hand to a command."""
 
+import json
 import os
+import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from gitflow_state.errors import BadInput
+from gitflow_state.errors import BadInput, UnclearPattern
 from gitflow_state.formats import limits
 from gitflow_state.formats.source import Source
 from gitflow_state.formats.source import parse_json as parse_json
@@ -71,6 +75,25 @@ def parse_plan(source: Source) -> object:
     return plan_reader.read(source)
 
 
+def _plan_source(path: str) -> Source:
+    return Reader(MOST_BYTES).source(os.path.join(path, "plan.md") if os.path.isdir(path) else path)
+
+
 def read_plan(path: str) -> object:
     """`path` is a file, `-`, or a folder that holds plan.md."""
-    return parse_plan(Reader(MOST_BYTES).source(os.path.join(path, "plan.md") if os.path.isdir(path) else path))
+    return parse_plan(_plan_source(path))
+
+
+@contextmanager
+def plan_from(path: str) -> Iterator[object]:
+    """`read_plan`, for a block in which the refusal of a pattern also names its line."""
+    source = _plan_source(path)
+    try:
+        yield parse_plan(source)
+    except UnclearPattern as error:
+        forms = (error.pattern, json.dumps(error.pattern)[1:-1])
+        whole = re.compile("|".join(rf"(?<![\w/*]){re.escape(form)}(?![\w/*])" for form in forms))
+        if found := whole.search(source.text):
+            line = source.text.count("\n", 0, found.start()) + 1
+            error.message = f"{source.name}, line {line}: {error.message}"
+        raise

@@ -1,11 +1,10 @@
 """Lands an accepted Task on the local base."""
 
-from gitflow_state.actions import branches, checkout, landed, refresh, work
+from gitflow_state.actions import branches, catching_up, checkout, landed, refresh
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.steps import now_in_repair
 from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import changes, worktrees
-from gitflow_state.git.repo import Repo
 from gitflow_state.guard.commits import base_tip, home_tip, own_commits
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
 from gitflow_state.guard.local_base import lacking, require_landed
@@ -14,7 +13,7 @@ from gitflow_state.model.task import Landing, Task
 from gitflow_state.rules import tasks
 from gitflow_state.store.lock import claim
 from gitflow_state.store.transaction import Transaction
-from gitflow_state.values import Json, inert, listed
+from gitflow_state.values import Json, inert
 
 _MOST_ROUNDS = 20  # other Tasks may land while this one's checks run
 
@@ -61,7 +60,7 @@ def _advance(ctx: Context, state: State, seen: Task) -> None:
             changed = Refusal("content_changed", f"{seen.branch} no longer holds what was accepted", hint="")
             raise now_in_repair(ctx, seen.id, changed)
     elif not repo.is_ancestor(base, tip):
-        _merge_base_in(ctx, seen, state.settings["base"], base)
+        catching_up.merge_in(ctx, seen, state.settings["base"], base, is_base=True)
     else:
         _require_accepted(ctx, state, seen, base, tip)
         if repo.branch == seen.branch and repo.top:
@@ -70,30 +69,6 @@ def _advance(ctx: Context, state: State, seen: Task) -> None:
             task = ctx.unchanged(tx, seen)
             if repo.tip(tx.project.policy.base) in (base, None):
                 _land(ctx, tx, task, base, tip)
-
-
-def _merge_commit(repo: Repo, tree: str, ours: str, theirs: str, message: str) -> str:
-    signed = ("-S",) if repo.run("config", "--type=bool", "commit.gpgSign").text == "true" else ()
-    return repo.git("commit-tree", *signed, "-p", ours, "-p", theirs, tree, data=message.encode())
-
-
-def _merge_base_in(ctx: Context, seen: Task, name: str, base: str) -> None:
-    """The merge is made without a work tree, so neither a conflict nor an interruption leaves one half-way."""
-    assert seen.branch and seen.work
-    tree, conflicts = work.merge_trees(ctx.repo, seen.work.head, base)
-    if conflicts is None:
-        with checkout.on_branch(ctx, seen.branch) as there:
-            checkout.require_clean(there.repo, seen.all_paths())
-            message = f"Merge {name} into {seen.branch}\n"
-            return checkout.fast_forward(there.repo, _merge_commit(there.repo, tree, seen.work.head, base, message))
-    what = f"conflicts with {name} in {listed(conflicts)}"
-    with ctx.transaction("task merge") as tx:
-        task = ctx.unchanged(tx, seen)
-        task.bases = list(dict.fromkeys([*task.bases, base]))
-        how = f"Run `git merge {base[:12]}` unless that is under way, and resolve the conflicts"
-        tasks.open_repair(task, f"The branch {what}. {how}")
-        task.steps[-1].merges = base
-    raise now_in_repair(ctx, task.id, Refusal("merge_conflict", f"{task.branch} {what}", hint=""))
 
 
 def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: str) -> None:
@@ -119,7 +94,7 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
     repo, name = ctx.repo, tx.project.policy.base
     checkout.require_not_rebasing(repo, name)
     message = f"Merge {inert(task.title)}\n\nTask: {task.id}\n"
-    commit = _merge_commit(repo, repo.objects.tree_of(tip), base, tip, message)
+    commit = catching_up.merge_commit(repo, repo.objects.tree_of(tip), base, tip, message)
     if path := worktrees.checkouts(repo).get(name):
         with ctx.beside(path) as there:
             checkout.fast_forward(there.repo, commit)

@@ -9,10 +9,14 @@ from gitflow_state.actions import inputs, tasks
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Refusal, WorkflowError
 from gitflow_state.formats import plan_writer
+from gitflow_state.guard.patterns import spelled
 from gitflow_state.model.task import Task
 from gitflow_state.rules.tasks import require_open
 from gitflow_state.values import Json
 
+# A line that was deleted in the editor means the default, not "as it was imported".
+_DELETED: Json = {"objective": None, "acceptance": [], "priority": 2, "dependsOn": []}
+_NEED_A_TERMINAL = ("editor", "vi", "vim", "nvim", "nano", "pico", "micro", "hx", "sensible-editor")
 _GUIDE = """\
 <!--
 Save and close to submit this Plan. Empty the file to leave the Task as it is.
@@ -27,6 +31,10 @@ def _current(task: Task) -> Json:
     """A draft without Steps gets one to fill in."""
     plan = task.plan()
     only = {"id": "S1", "title": task.title, "description": "", "paths": [], "checks": [], "dependsOn": []}
+    if task.knowledge_map_hash:  # its patterns have been read, and must read back the same
+        for holder in (plan, *plan["steps"]):
+            for key in holder.keys() & {"paths", "repairPaths", "forbidden"}:
+                holder[key] = [spelled(pattern) for pattern in holder[key]]
     return {**plan, "steps": plan["steps"] or [only]}
 
 
@@ -42,18 +50,14 @@ def export(ctx: Context, task_id: str | None = None) -> Json:
 
 
 def extend(ctx: Context, paths: Sequence[str] = (), checks: Sequence[str] = (), task_id: str | None = None) -> Json:
-    """Submit the Plan that the Task holds, with `paths` added to each unfinished Step and `checks` to `verify`."""
+    """Submit the Plan that the Task holds, with `paths` added to each unfinished Step or else to repairs."""
     task = ctx.task(ctx.snapshot(), task_id, "draft")
     require_open(task)
     plan = _current(task)
     completed = {step.id for step in task.steps if step.evidence}
     unfinished = [step for step in plan["steps"] if step["id"] not in completed]
     if paths and not unfinished:
-        raise Refusal(
-            "completed_step_changed",
-            "every Step is completed, so more paths need a new Step",
-            hint=f"add one with `git workflow task plan --id {task.id} --edit`",
-        )
+        plan["repairPaths"] = list(dict.fromkeys([*plan.get("repairPaths", []), *paths]))
     for step in unfinished:
         step["paths"] = list(dict.fromkeys([*step["paths"], *paths]))
     if lacking := [step for step in unfinished if not step["paths"]]:
@@ -73,13 +77,18 @@ def edit(ctx: Context, task_id: str | None = None, again: Callable[[WorkflowErro
     editor = ctx.repo.run("var", "GIT_EDITOR")
     if not editor.ok:
         raise BadInput("no_editor", "no editor is set", hint="set core.editor or $EDITOR, or use --plan FILE")
+    if not os.isatty(0) and os.path.basename(editor.text.partition(" ")[0]) in _NEED_A_TERMINAL:
+        hint = "use --path GLOB, or `git workflow task export -o FILE` and then --plan FILE"
+        raise BadInput("no_terminal", f"{editor.text} needs a terminal, and there is none", hint=hint)
     offered = _GUIDE + plan_writer.write(_current(task))
     descriptor, path = tempfile.mkstemp(".md", "PLAN_EDITMSG-", ctx.repo.git_dir)
     with open(descriptor, "w", encoding="utf-8") as file:
         file.write(offered)
     while True:
         try:
-            outcome = _submit(ctx, task, _edited(editor.text, path))
+            _run_editor(editor.text, path)
+            with inputs.plan_from(path) as plan:
+                outcome = _submit(ctx, task, {**_DELETED, **plan} if isinstance(plan, dict) else plan)
         except WorkflowError as error:
             if isinstance(error, BadInput) and again(error):
                 continue
@@ -90,19 +99,12 @@ def edit(ctx: Context, task_id: str | None = None, again: Callable[[WorkflowErro
         return outcome
 
 
-def _edited(editor: str, path: str) -> object:
+def _run_editor(editor: str, path: str) -> None:
     # As Git runs it. Its output goes to stderr, so that stdout can stay one JSON object.
     status = subprocess.run(["sh", "-c", f'{editor} "$@"', editor, path], stdout=2, check=False).returncode
     if status or not inputs.read_text(path).strip():
         cause = f"the editor exited with status {status}" if status else "the Plan is empty"
         raise Refusal("edit_aborted", f"{cause}, so nothing has changed", hint="run the command again to edit it")
-    plan = inputs.read_plan(path)
-    # A line that was deleted means the default, not "as it was imported".
-    return (
-        {"objective": None, "acceptance": [], "priority": 2, "dependsOn": [], **plan}
-        if isinstance(plan, dict)
-        else plan
-    )
 
 
 def _is_worth_keeping(path: str, offered: str) -> bool:

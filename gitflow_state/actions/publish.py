@@ -1,10 +1,13 @@
 """`task publish`: hands an accepted Task to the forge."""
 
-from gitflow_state.actions import landed, sync
+import os
+
+from gitflow_state.actions import branches, landed, sync
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.refresh import refresh_task
 from gitflow_state.actions.remotes import Remote
 from gitflow_state.errors import Refusal
+from gitflow_state.git.repo import Repo
 from gitflow_state.guard.commits import home_tip
 from gitflow_state.model.task import Publication, Task
 from gitflow_state.rules import tasks
@@ -20,6 +23,8 @@ def publish(ctx: Context, task_id: str | None = None, remote_name: str | None = 
     report = sync.exchange(ctx, remote)  # first, because the remote may judge the branch by the state
     ctx.expected_revision = None
     if ctx.task(ctx.snapshot(), task.id).status != "merged":
+        refresh_task(ctx, task.id)
+    if _make_way(ctx, remote, ctx.task(ctx.snapshot(), task.id)):
         refresh_task(ctx, task.id)
     seen = ctx.task(ctx.snapshot(), task.id)
     _require_accepted(seen)
@@ -41,21 +46,58 @@ def _require_accepted(task: Task) -> None:
     if task.acceptance is None:
         raise Refusal(
             "not_accepted",
-            f"{task.id} waits for the acceptance of {task.milestone_id}",
-            hint=f"`git workflow next --id {task.milestone_id}` says what that needs",
+            f"{task.id} is part of {task.milestone_id}, and no person has accepted it yet",
+            hint="`git workflow next` says what that needs",
         )
+
+
+def _make_way(ctx: Context, remote: Remote, seen: Task) -> bool:
+    """Before a first publication, deal with a branch of that name on the remote. True if it must be taken in.
+
+    If it holds none of this Task's commits it is someone else's, and the Task's branch takes another name.
+    """
+    repo = ctx.repo
+    if seen.status != "accepted" or seen.publication or not remote.is_configured:
+        return False
+    assert seen.branch and seen.work
+    found = remote.look(seen.branch)
+    theirs = found.get(f"refs/heads/{seen.branch}")
+    if theirs is None:
+        return False
+    remote.fetch(found)
+    if repo.is_ancestor(theirs, seen.work.head) or _was_ours(repo, seen.branch, theirs):
+        return False
+    shared = [commit for commit in seen.work.commits if repo.is_ancestor(commit, theirs)]
+    with ctx.transaction("task publish") as tx:
+        task = ctx.unchanged(tx, seen)
+        if shared:
+            task.publication = Publication(remote=remote.label, head=shared[-1], home_seen=None)
+        else:
+            task.branch = branches.free_name(tx.state, task)
+            repo.git("branch", "--move", seen.branch, task.branch)
+            ctx.warnings.append(f"{remote.label} has other work on {seen.branch}, so this is now {task.branch}")
+    return bool(shared)
+
+
+def _was_ours(repo: Repo, branch: str, commit: str) -> bool:
+    """Has the branch been at this commit here, as when it was pushed by hand and then rebased?"""
+    return commit in repo.run("rev-list", "--walk-reflogs", f"refs/heads/{branch}", "--").text.split()
 
 
 def _push(ctx: Context, remote: Remote, task: Task) -> list[str]:
     """Returns what the remote said, which on a forge is the address for a pull request.
 
-    A rebased branch replaces only the head that was published before, never a commit that someone else pushed.
+    A rebased branch replaces only a head that it has had, never a commit that someone else pushed.
     """
     assert task.branch and task.work
     ref = f"refs/heads/{task.branch}"
     source = ref if ctx.repo.tip(task.branch) == task.work.head else task.work.head
-    replaced = task.publication and remote.look(task.branch).get(ref) == task.publication.head
-    lease = [f"--force-with-lease={ref}:{task.publication.head}"] if task.publication and replaced else []
+    theirs = remote.look(task.branch).get(ref)
+    known = (task.publication.head, task.publication.taken) if task.publication else ()
+    is_ours = theirs and (theirs in known or _was_ours(ctx.repo, task.branch, theirs))
+    lease = [f"--force-with-lease={ref}:{theirs}"] if is_ours else []
+    if ctx.repo.hooks_muted and os.path.isdir(f"{ctx.repo.common_dir}/lfs/objects"):  # no hook will do it
+        ctx.repo.git("lfs", "push", remote.name, task.work.head)
     upstream = ["--set-upstream"] if remote.is_configured and source == ref else []
     result = ctx.repo.run("push", "--quiet", *lease, *upstream, "--", remote.name, f"{source}:{ref}")
     lines = [line.strip() for line in result.err.decode(errors="replace").splitlines() if line.strip()]
@@ -64,6 +106,6 @@ def _push(ctx: Context, remote: Remote, task: Task) -> list[str]:
             "push_rejected",
             f"cannot push {task.branch} to {remote.label}",
             lines=lines,
-            hint="if others pushed to it, run `git workflow task reopen` and pull; else fix what Git reports",
+            hint="if others have just pushed to it, run the command again; else fix what Git reports",
         )
     return [text for line in lines if line.startswith("remote:") and (text := line.removeprefix("remote:").strip())]

@@ -1,13 +1,13 @@
 """The mechanical transitions that the facts call for."""
 
-from gitflow_state.actions import branches, checkout, checks, knowledge, landed, work
+from gitflow_state.actions import branches, catching_up, checkout, checks, knowledge, landed, work
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.steps import now_in_repair
-from gitflow_state.actions.tasks import follow_branch
+from gitflow_state.actions.tasks import follow_branch, open_repair_over
 from gitflow_state.errors import Refusal
 from gitflow_state.guard.agenda import broken_assumption, next_action
 from gitflow_state.guard.commits import base_tip
-from gitflow_state.guard.coverage import is_same_change
+from gitflow_state.guard.landings import is_same_change
 from gitflow_state.guard.layout import MAP_ID
 from gitflow_state.guard.state import State
 from gitflow_state.model.task import Task
@@ -44,6 +44,9 @@ def refresh_task(ctx: Context, task_id: str) -> list[str]:
         if fact == "tip" and seen.branch and ctx.repo.tip(seen.branch):
             done.append(follow_head(ctx, snapshot.state, seen))
             continue
+        if fact == "pushed" and seen.branch and ctx.repo.tip(seen.branch):
+            done.append(catching_up.take_pushed(ctx, seen))
+            continue
         with ctx.transaction("refresh") as tx:
             if _fact_to_mend(tx.state, task_id) == fact:  # another agent may have been quicker
                 done.append(_mend(ctx, tx, tx.get(Task, task_id), fact))
@@ -76,7 +79,7 @@ def _same_change(state: State, task: Task, tip: str) -> tuple[work.Measured, lis
     fork = base and state.repo.merge_base(tip, base)
     for bases in ([*task.bases, fork], task.bases) if fork and fork not in task.bases else (task.bases,):
         measured = work.measure(state, task, tip, bases)
-        same = is_same_change(state, reference.dump(), measured.work.base, tip, measured.changes)
+        same = is_same_change(state, reference.whole(), measured.work.base, tip, measured.changes)
         if same and not work.objection(state, task, measured.commits):
             return measured, bases
     return None
@@ -99,7 +102,9 @@ def follow_head(ctx: Context, state: State, seen: Task) -> str:
         if evidence.commit != tip:
             raise Refusal("head_moved", "the branch moved while the checks ran", hint="run the command again")
         task.bases = found[1]
-        if failure:
+        if failure and failure.code == checks.CHANGED_THE_TREE:
+            open_repair_over(tx, task, f"On the new base, {failure.message}. Commit what they wrote", failure.lines)
+        elif failure:
             tasks.open_repair(task, f"On the new base, {failure.message}")
         else:
             result.carry(task, found[0].work, evidence, tx)

@@ -234,7 +234,7 @@ def respond(ctx: Context, decisions: list[object], record_id: str | None = None,
         target = subjects.find(ctx, tx, record_id)
         if (review := target.review) is None or not review.answered:
             raise Refusal("no_findings", f"{target.id} has no findings to answer", hint="see `git workflow next`")
-        rules.decide(review, target.task, parsed, subjects.changed_since_verdict(ctx.repo, target), tx)
+        rules.decide(review, target.task, parsed, subjects.files_since_verdict(ctx.repo, target), tx)
         done = review_texts.round_summary(review.answered[-1])
         task = target.task
         if not review.undecided and (task is None or task.status == "awaiting_review"):

@@ -107,6 +107,15 @@ def changed_since_verdict(repo: Repo, target: Target) -> list[str]:
     return list(changes.between(repo, since, head)) if head else []
 
 
+def files_since_verdict(repo: Repo, target: Target) -> rules.Files:
+    assert target.review
+    last = target.review.answered[-1]
+    names = [finding.cited for finding in last.findings if finding.cited]
+    head = last.head if last.head and repo.objects.id(last.head) else repo.head()
+    cited = [path for path, blob in repo.objects.blobs(head, names).items() if blob]
+    return rules.Files(changed_since_verdict(repo, target), cited)
+
+
 def open_round(
     repo: Repo, world: Snapshot, target: Target, note: str = "", *, subject: Subject | None = None,
     scope: Scope | None = None, max_rounds: int | None = None,

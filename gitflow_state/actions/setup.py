@@ -78,9 +78,18 @@ def _create(ctx: Context, wanted: Json) -> bool:
         if is_initialized(repo):
             return False
         tx = Transaction(repo, None, ctx.actor, "init")
+        tx.via = ctx.via
         project_id = os.urandom(12).hex()
-        baseline, directories = _baseline(repo, first.base), _hook_directories(repo)
-        tx.add(Project(project_id=project_id, policy=first, baseline=baseline, hook_directories=directories))
+        baseline = _baseline(repo, first.base)
+        tx.add(
+            Project(
+                project_id=project_id,
+                policy=first,
+                baseline=baseline,
+                open_work=_open_work(repo, baseline),
+                hook_directories=_hook_directories(repo),
+            )
+        )
         tx.add(KnowledgeMap(project_id=project_id))
         knowledge.propose_scan(tx, repo.head())
         tx.commit()
@@ -88,14 +97,20 @@ def _create(ctx: Context, wanted: Json) -> bool:
 
 
 def _baseline(repo: Repo, base: str) -> list[str]:
-    """The base, the home base and HEAD, and each other tip that they do not contain."""
+    """The base and the home base."""
     home = home_ref(repo, base)
-    tips = sorted({tip for tip in (repo.tip(base), home and repo.objects.id(home), repo.head()) if tip})
-    others = repo.git(
-        "for-each-ref", "--format=%(objectname)", *(f"--no-merged={tip}" for tip in tips),
-        "refs/heads", "refs/remotes", "refs/tags",
-    )  # fmt: skip
-    return sorted({*tips, *filter(None, (repo.objects.id(name + "^{commit}") for name in others.split()))})
+    return sorted({tip for tip in (repo.tip(base), home and repo.objects.id(home)) if tip})
+
+
+def _open_work(repo: Repo, baseline: list[str]) -> list[str]:
+    """HEAD and each branch and tag, unless the baseline contains it."""
+    apart = [f"--no-merged={tip}" for tip in baseline]
+    names = repo.git(
+        "for-each-ref", "--format=%(objectname)", *apart, "refs/heads", "refs/remotes", "refs/tags"
+    ).split()
+    if (head := repo.head()) and not any(repo.is_ancestor(head, tip) for tip in baseline):
+        names.append(head)
+    return sorted({commit for name in names if (commit := repo.objects.id(name + "^{commit}"))})
 
 
 def _hook_directories(repo: Repo) -> list[str]:

@@ -172,7 +172,7 @@ def complete(
         raise unchanged
     commands = step.checks + (_closing_checks(state, seen, head) if is_last else [])
     evidence, failure = checks.gather(ctx, commands, seen.all_paths(), seconds)
-    if failure and evidence.checks[-1].command in step.checks:
+    if failure and (failure.code == checks.CHANGED_THE_TREE or evidence.checks[-1].command in step.checks):
         raise failure
     lost = work.lost_steps(seen, measured.commits)
     if lost and is_last and not step.repair:

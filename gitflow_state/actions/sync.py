@@ -11,6 +11,7 @@ from gitflow_state.errors import BadInput, Broken, Conflict, Refusal, WorkflowEr
 from gitflow_state.guard import layout, local
 from gitflow_state.guard.commits import home_ref
 from gitflow_state.guard.push import is_synced
+from gitflow_state.guard.state import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
@@ -46,7 +47,7 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
     base = ctx.state().settings["base"] if repo.objects.id(layout.STATE_REF) else None
     if remote.branch and (remote.branch == base or repo.tip(remote.branch)):
         raise BadInput("branch_taken", f"{remote.branch} is a branch of your own", hint="try --branch workflow-state")
-    branches = [base] if base and remote.is_configured else []
+    branches = [base, *_published(ctx.state(), remote)] if base and remote.is_configured else []
     seen = remote.look(*branches)
     if base is None and remote.state_ref not in seen and (carrier := remote.find_carrier()):
         return exchange(ctx, Remote(repo, remote.name, carrier), fetch_only=fetch_only, join=join)
@@ -79,6 +80,17 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
         f"others kept pushing to {remote.label}",
         hint="run the command again; if that fails too, look there for a stale .lock file",
     )
+
+
+def _accepted(state: State) -> list[str]:
+    return [name for name in state.linked("started") if (state.entry(name) or {}).get("status") == "accepted"]
+
+
+def _published(state: State, remote: Remote) -> list[str]:
+    """The branches that this clone has published there, to which reviewers may have pushed."""
+    tasks = map(state.record, _accepted(state))
+    there = (task for task in tasks if task["publication"] and task["publication"]["remote"] == remote.name)
+    return [task["branch"] for task in there if state.repo.tip(task["branch"])]
 
 
 def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, report: Json) -> dict[str, str]:
@@ -121,7 +133,7 @@ def _refused(remote: Remote, why: str) -> Refusal:
 def _recognise_landings(ctx: Context, remote: Remote, report: Json, *, has_base: bool) -> None:
     """`has_base`: has the remote's base just been fetched?"""
     state = ctx.state()
-    accepted = [name for name in state.linked("started") if (state.entry(name) or {}).get("status") == "accepted"]
+    accepted = _accepted(state)
     base = state.settings["base"]
     home = home_ref(ctx.repo, base) or (
         f"refs/remotes/origin/{base}" if remote.name == "origin" and not has_base else None

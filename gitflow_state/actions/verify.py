@@ -49,7 +49,7 @@ class _Remembering(State):
 
 
 def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False, approvers: str | None = None) -> Json:
-    """By default, HEAD back to the baseline; under `landing: forge`, back to the home base.
+    """By default, HEAD back to the baseline; under `landing: forge`, a branch back to the home base.
 
     `approvers` is an allowed-signers file from outside the state. With it, only those keys' signatures count.
     """
@@ -89,12 +89,16 @@ def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], 
     except BadInput:
         _require_depth(repo, [], ok=False)
         raise
+    if commit_range and not repo.git("rev-list", "-1", *tips, "--not", *excluded):
+        hint = "give a range from the older commit to the newer, such as main..HEAD"
+        raise BadInput("empty_range", f"{commit_range} holds no commit", hint=hint)
     if auditor.roots is None or auditor.vouches("projectHash", project.foundation_hash()):
         excluded += baseline(state, tips[0])
     else:
-        state.settings["hookDirectories"] = []
+        state.settings.update(hookDirectories=[], openWork=[])
         warnings.append("no key in the approvers file signed the baseline, so it excuses nothing")
-    if commit_range is None and project.policy.landing == "forge" and (home := home_tip(state)):
+    home = home_tip(state) if commit_range is None and project.policy.landing == "forge" else None
+    if home and repo.branch != project.policy.base and not repo.is_ancestor(tips[0], home):
         excluded += [home] if auditor.roots is None or auditor.vouches("policyHash", project.policy.hash()) else []
     return changes.commits(repo, tips, excluded), warnings
 
@@ -105,9 +109,12 @@ def _rows(
     snapshot = auditor.snapshot
     notes = judge.notes_on(snapshot.state.repo.objects.id(layout.NOTES_REF), [commit.id for commit in commits])
     proofs = cache(lambda name: [yes.proof for yes in audit.approvals(snapshot.record(name), snapshot)])
+    early = _on_base(snapshot.state, [name for name, cover in covers.items() if cover.level == STARTED])
     for commit in commits:
         cover = covers[commit.id]
         covered, reason = cover.level >= least, cover.reason
+        if commit.id in early:
+            covered, reason = False, f"{reason}, and yet on {snapshot.project.policy.base}"
         if commit.id in notes and judge.standing(commit.id, notes[commit.id], cover.records) == shared_notes.FORGED:
             covered, reason = False, f"no record bears out its note, which is forged or edited; besides that, {reason}"
         yield {
@@ -118,6 +125,15 @@ def _rows(
             "proof": min((proof for name in cover.records for proof in proofs(name)), key=PROOFS.index, default=None),
             "records": cover.records,
         }
+
+
+def _on_base(state: State, commits: list[str]) -> set[str]:
+    """Those that the local base or the home base has."""
+    if not commits:
+        return set()
+    bases = [f"^{tip}" for tip in (state.repo.tip(state.settings["base"]), home_tip(state)) if tip]
+    request = "".join(f"{name}\n" for name in (*commits, *bases)).encode()
+    return set(commits) - set(state.repo.git("rev-list", "--stdin", data=request).split())
 
 
 def _require_depth(repo: Repo, commits: list[Commit], ok: bool) -> None:

@@ -12,6 +12,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard import phrases, reports
 from gitflow_state.guard.commits import base_tip, home_tip
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNATTENDED, UNCOVERED, Cover, Coverage, baseline
+from gitflow_state.guard.landings import found_in
 from gitflow_state.guard.patterns import any_match
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
@@ -76,7 +77,7 @@ def _merged_task(auditor: Auditor, commit: Commit, start: list[str]) -> list[str
     """The Task that a clean merge brings in, if it is one Task."""
     state = auditor.snapshot.state
     side = changes.commits(state.repo, commit.parents[1:], [commit.parents[0], *start])
-    brought = list(Coverage(state, side, auditor.distrust).landings)
+    brought = list(found_in(state, side, auditor.distrust))
     landed_here = [name for name in brought if name in state.linked("commit", commit.id)]
     return landed_here[:1] or (brought if len(brought) == 1 else [])
 

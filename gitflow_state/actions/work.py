@@ -7,11 +7,12 @@ from gitflow_state.git import changes
 from gitflow_state.git.changes import Changes, Commit
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.commits import how_to_drop, own_commits, uncovered
-from gitflow_state.guard.coverage import change_hashes
 from gitflow_state.guard.local_base import vouched_base
 from gitflow_state.guard.patterns import any_match
+from gitflow_state.guard.prints import Prints
 from gitflow_state.guard.scope import fault_lines, started_permit
 from gitflow_state.guard.state import State
+from gitflow_state.guard.suspects import change_hashes
 from gitflow_state.model.task import FileStat, Step, Task, Work
 from gitflow_state.values import counted
 
@@ -57,6 +58,7 @@ def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
             "base": base, "head": tip, "tree": repo.objects.tree_of(tip), "files": len(net),
             "commits": [commit.id for commit in reversed(commits)],
             "stat": sorted(largest, key=lambda file: file.path), **change_hashes(net),
+            "print": f"{Prints(repo).of(net):x}",
         }
     )  # fmt: skip
     return Measured(work, commits, net)
@@ -92,5 +94,5 @@ def objection(state: State, task: Task, commits: list[Commit]) -> Refusal | None
         "path_out_of_scope",
         f"no started Step covers {counted(len(found), 'commit')} of {task.branch}",
         lines=[f"{commit.id[:12]} {line}" for commit, faults in found[:10] for line in fault_lines(faults, 5)],
-        hint=f"amend the Plan with `git workflow task plan`, or {how_to_drop(found[0][0])}",
+        hint=f"ask for them with `git workflow task plan --path PATH`, or {how_to_drop(found[0][0])}",
     )

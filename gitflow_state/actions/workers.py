@@ -165,5 +165,5 @@ class Crew:
         except ValueError as error:
             answer.cause = str(error)
         except BadInput as error:
-            quoting = "; ".join([error.message, *error.lines])[:2000]
-            answer.cause = f"its answer is no contract: {reports.withhold(self.repo, quoting)}"
+            # What is wrong with an answer may quote it.
+            answer.cause = reports.withhold(self.repo, "; ".join([error.message, *error.lines])[:2000])

@@ -12,7 +12,7 @@ from gitflow_state.model.task import Task
 from gitflow_state.values import Json
 from gitflow_state.views.gate import coloured_gate
 
-_QUESTION = "Accept this Result? Either answer records the review as your own."
+_NOTICE = "Yes or no, your answer also records the review as your own.\n"
 
 
 def submit(call: Call, given: Opinion | str, hand_in: Callable[[bool], Json]) -> Json:
@@ -27,8 +27,8 @@ def submit(call: Call, given: Opinion | str, hand_in: Callable[[bool], Json]) ->
 def _submit_and_accept(call: Call, task: Task, hand_in: Callable[[bool], Json]) -> Json:
     assert task.gate
     shown = {"kind": task.gate.kind, "id": task.id, "shows": words.acceptance_lines(task)}
-    preview = {"why": _QUESTION, "requiredHumanGate": shown}
-    sys.stderr.write(coloured_gate(preview))
+    preview = {"why": "Accept this Result?", "requiredHumanGate": shown}
+    sys.stderr.write(f"{coloured_gate(preview)}\n{_NOTICE}")
     reply = terminal.reply_to(call.ctx, preview)
     outcome = hand_in(reply in terminal.YES + terminal.NO)
     gate = outcome["next"].get("requiredHumanGate", {})

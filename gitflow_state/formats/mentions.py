@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from gitflow_state.formats.outline import Block, prose, walk
 from gitflow_state.formats.source import parse_json, strings
@@ -29,10 +29,26 @@ _NOT_A_FILE = re.compile(
     r"|[\w-]+\.(?:com|org|net|io|dev|in)/.*|\.[a-z]{1,4}/\.[a-z./]+"
 )
 _USUAL_FOLDERS = ("src/", "tests/", "test/", "docs/", "lib/", "packages/", "scripts/", "internal/", "cmd/", ".github/")
-_NOT_A_GATE = re.compile(r"(?i)informational|manual|optional|expect|evidence|output|example|^notes?\b")
+_NOT_A_GATE = re.compile(
+    r"(?i)(?!.*\b(?:non|not)\b).*\b(?:informational|manual|optional).*"
+    r"|(?:expect(?:ed)?|examples?|notes?|evidence|outputs?|results?|\W)++"
+)
+_MAYBE_NOT_A_GATE = re.compile(r"(?i)manual|optional|expect|evidence|output|example|\bnotes?\b")
+_MUST_PASS = re.compile(r"(?i)(?:(?:all|these|are|is|expected|to|must|should)\s++)++(?:pass|succeed|be green)\W*")
+_PROGRAM = re.compile(r"[a-z./][\w./-]*+ \S.*|pytest|make|tox|nox|mypy|tsc|rspec|\./\S+")
 _SCRIPT = re.compile(
     r"(?m)^(?:(?:cd|pushd|export|set|source|\.) [^&;\n]*+$|(?:for|if|while|case) |\w++=\S*+$)|<<-?\s?['\"]?\w"
 )
+
+
+@dataclass
+class Unclear:
+    """A line that names a path or a command, and could mean either of two things by it."""
+
+    line: int
+    subject: str
+    one: str
+    other: str
 
 
 def literal(text: str) -> str | None:
@@ -172,7 +188,12 @@ def _script(block: Block) -> list[str]:
     return commands
 
 
-def commands(blocks: Iterable[Block]) -> tuple[list[str], list[str]]:
+def _unclear_command(block: Block, command: str) -> Unclear:
+    runs, does_not = "it must pass: make it an item of its own", "it is not run: list it under `Manual:`"
+    return Unclear(block.line, command, runs, does_not)
+
+
+def commands(blocks: Iterable[Block], unclear: list[Unclear]) -> tuple[list[str], list[str]]:
     """The commands to run, and the checks that are described in words."""
     found: list[str] = []
     in_words: list[str] = []
@@ -183,17 +204,24 @@ def commands(blocks: Iterable[Block]) -> tuple[list[str], list[str]]:
             found += _script(block)
         elif block.kind == "row":
             found += [span_text(span) for cell in block.cells if (span := SPAN.fullmatch(cell))][:1]
-        elif _NOT_A_GATE.search(name):
+        elif _NOT_A_GATE.fullmatch(name):
+            continue
+        elif _MAYBE_NOT_A_GATE.search(name) and not _MUST_PASS.fullmatch(name):
+            doubtful = commands([replace(block, text=value, kind="item")], unclear)[0]
+            unclear += [_unclear_command(block, one) for one in doubtful[:1]]
             continue
         elif literal(value) or re.match(r"`|(?i:run|execute) `", value):
             found += command(value)
+        elif hidden := [one for one in map(span_text, SPAN.finditer(text)) if _PROGRAM.fullmatch(one)]:
+            unclear.append(_unclear_command(block, hidden[0]))
         elif block.children or not value:
             pass
         elif _is_command(text):
             found += command(text)
         elif block.kind == "item" and not NOTHING.fullmatch(text):
             in_words.append(text)
-        below = commands(child for child in block.children if child.kind != "text" or not value or "`" in child.text)
+        children = (child for child in block.children if child.kind != "text" or not value or "`" in child.text)
+        below = commands(children, unclear)
         found += below[0]
         in_words += below[1]
     return found, in_words

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from gitflow_state.errors import BadInput
 from gitflow_state.formats import front_matter, limits, mentions, outline, sections
+from gitflow_state.formats.boundary import Boundary, listed_after_verb
 from gitflow_state.formats.outline import Block
 from gitflow_state.formats.plan_steps import PHASE, Phase, Phases, references
 from gitflow_state.formats.source import Source, string
@@ -13,7 +14,8 @@ from gitflow_state.values import Json
 
 MAIN_KINDS = ("goal", "acceptance", "paths", "steps", "risks", "verify")
 _SETTINGS = ("knowledgeImpact", "knowledgeImpactReason", "graphUse")
-_KINDS = (*MAIN_KINDS, *_SETTINGS, "scope", "forbidden", "after", "title", "priority", "knowledgeTargets")
+_LISTS = ("knowledgeTargets", "repairPaths")
+_KINDS = (*MAIN_KINDS, *_SETTINGS, *_LISTS, "scope", "forbidden", "after", "title", "priority")
 PRIORITIES = {"critical": 0, "urgent": 0, "highest": 0, "high": 1, "medium": 2, "normal": 2, "low": 3, "lowest": 4}
 
 
@@ -23,6 +25,7 @@ class Reading:
 
     fields: Json
     phases: list[Phase]
+    unclear: list[mentions.Unclear]
 
 
 def priority(text: str) -> int | None:
@@ -53,15 +56,19 @@ def _unwrapped(blocks: list[Block]) -> tuple[str, list[Block]]:
     return title, found
 
 
+def _listed(blocks: list[Block]) -> list[str]:
+    return [path for block in outline.walk(blocks) for path in mentions.listed_paths(block.text)]
+
+
 def understand(source: Source, document: outline.Outline | None = None) -> Reading:
     document = document or outline.parse(source.text, source.name)
     title, blocks = _unwrapped(document.blocks)
     found = sections.sort(blocks, *_KINDS)
     head = front_matter.read(document.front_matter, source.name, "title", "priority")
-    boundary = sections.Boundary()
+    boundary = Boundary()
     boundary.read(found["paths"])
     boundary.read(found["scope"], sentences=False)
-    boundary.read(found["forbidden"], forbids=True)
+    boundary.read(found["forbidden"], "forbids")
 
     phases = Phases(source, boundary)
     spelled_out = [block for block in found[""] if block.kind == "heading" and PHASE.match(block.text)]
@@ -80,10 +87,10 @@ def understand(source: Source, document: outline.Outline | None = None) -> Readi
         raise limits.too_large(f"{source.name} is too large once each Step has the paths of the Execution Boundary")
     for step in steps:
         if not step.paths:
-            guessed = mentions.named_paths(f"{step.title}\n{step.description}") if step.paths is None else []
-            step.paths = shared or (guessed if phases.all else [])
+            lines = [step.title, *step.description.split("\n")] if step.paths is None and phases.all else []
+            step.paths = shared or [path for line in lines for path in listed_after_verb(line.removeprefix("- "))]
 
-    verify, in_words = sections.commands(found["verify"])
+    verify, in_words = sections.commands(found["verify"], boundary.unclear)
     remarks = [f"Out of scope: {text}" for text in dict.fromkeys(boundary.remarks)]
     stated = mentions.paragraph(found["priority"]) or string(head.get("priority"))
     fields = {
@@ -93,7 +100,8 @@ def understand(source: Source, document: outline.Outline | None = None) -> Readi
         "risks": mentions.texts(found["risks"]),
         "priority": stated if priority(stated) is None else priority(stated),
         "dependsOn": references([block for block in found["after"] if block.marker == ":" or "TASK-" in block.text]),
-        "knowledgeTargets": [p for b in outline.walk(found["knowledgeTargets"]) for p in mentions.listed_paths(b.text)],
+        "knowledgeTargets": _listed(found["knowledgeTargets"]),
+        "repairPaths": _listed(found["repairPaths"]),
         "forbidden": boundary.forbidden({path for step in steps for path in step.paths or []}),
         "verify": verify,
         **{name: mentions.paragraph(found[name]) for name in _SETTINGS},
@@ -101,11 +109,19 @@ def understand(source: Source, document: outline.Outline | None = None) -> Readi
     for name in ("knowledgeImpact", "graphUse"):
         fields[name] = str(fields[name]).strip("`").lower()
     said_none = {"dependsOn"} if any(block.marker == ":" for block in found["after"]) else set()
-    return Reading({key: value for key, value in fields.items() if value not in ("", []) or key in said_none}, steps)
+    given = {key: value for key, value in fields.items() if value not in ("", []) or key in said_none}
+    return Reading(given, steps, boundary.unclear)
 
 
 def read(source: Source) -> Json:
     reading = understand(source)
+    if unclear := reading.unclear[:10]:
+        raise BadInput(
+            "invalid_plan",
+            f"{source.name} has lines that can be read in two ways:",
+            lines=[f"line {one.line}, `{one.subject[:80]}`: either {one.one}; or {one.other}" for one in unclear],
+            hint="write the one that you mean; nothing has changed",
+        )
     if len(reading.phases) == 1 and reading.fields.keys() <= {"title"} and reading.phases[0].line == 1:
         if not reading.phases[0].paths:
             raise BadInput(

@@ -6,6 +6,7 @@ from itertools import count, pairwise
 
 from gitflow_state.errors import BadInput
 from gitflow_state.formats import front_matter, limits, mentions, outline, sections
+from gitflow_state.formats.boundary import Boundary
 from gitflow_state.formats.outline import Block
 from gitflow_state.formats.source import Source, parse_json, string, strings
 from gitflow_state.values import Json
@@ -58,7 +59,7 @@ def references(blocks: list[Block]) -> list[str]:
 
 
 class Phases:
-    def __init__(self, source: Source, boundary: sections.Boundary) -> None:
+    def __init__(self, source: Source, boundary: Boundary) -> None:
         self.all: list[Phase] = []
         self._source, self._boundary = source, boundary
         self._named: dict[str, Phase] = {}
@@ -94,8 +95,8 @@ class Phases:
                 self._boundary.read(found["scope"], sentences=False)
             phase.allow(self._boundary.allowed[before:])
             del self._boundary.allowed[before:]
-        self._boundary.read(found["forbidden"], forbids=True)
-        checks, in_words = sections.commands(found["verify"])
+        self._boundary.read(found["forbidden"], "forbids")
+        checks, in_words = sections.commands(found["verify"], self._boundary.unclear)
         known = set(phase.checks)
         phase.checks += [check for check in checks if check not in known]
         phase.description = "\n".join(filter(None, [phase.description, *(f"Check: {text}" for text in in_words)]))
@@ -200,7 +201,7 @@ class Phases:
         for holder in (owned, owned.get("execution_boundary")):
             for key in ("allowed", "do_not_modify") if isinstance(holder, dict) else ():
                 blocks = [Block("item", text, 1) for text in strings(holder.get(key))]  # type: ignore[union-attr]
-                self._boundary.read(blocks, forbids=key != "allowed")
+                self._boundary.read(blocks, "allows" if key == "allowed" else "forbids")
         self._read_graph(self._manifest("dependency-graph.json"))
 
     def _read_graph(self, graph: Json) -> None:

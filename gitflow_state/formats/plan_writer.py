@@ -76,6 +76,7 @@ def write(plan: Json) -> str:
         *([f"- Depends on: {', '.join(plan['dependsOn'])}"] if plan["dependsOn"] else []),
         *(f"- {label}: {_text(plan[key])}" for key, label in _SETTINGS.items() if plan[key]),
         *(_paths("Knowledge targets", plan["knowledgeTargets"]) if plan["knowledgeTargets"] else []),
+        *(_paths("Repair paths", plan["repairPaths"]) if plan.get("repairPaths") else []),
     ]
     steps: list[list[str]] = []
     previous: list[str] = []

@@ -27,22 +27,17 @@ _NAMES = {
     "knowledgeImpact": r"knowledge ?impact",
     "knowledgeImpactReason": r"knowledge ?impact ?reason",
     "knowledgeTargets": r"knowledge ?targets?",
+    "repairPaths": r"repair ?paths?",
     "graphUse": r"graph ?use",
 }
 _KINDS = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _NAMES.items()))
 _LONG_NAMES = ("acceptance criteria", "execution boundary", "implementation order", "verify commands")
-_NEGATIVE = re.compile(
-    r"(?i)\b(?:not|never|no changes?|out.of.scope|outside|avoid|read.?only|off.limits|protected|không|cấm)\b"
-    r"|n['’]t\b|forbid|exclu[ds]|prohibit|disallow|untouched|unchanged|denied"
-)
-_EXCEPT = re.compile(r"(?i)\b(?:except|excluding|but not)\b:?")
-_FILE_VERB = re.compile(r"(?i)(?:create|modify|add|new|edit|update|delete|remove|test|change)\w*")
 
 Sections = defaultdict[str, list[Block]]
 
 
 @lru_cache(maxsize=1024)
-def _kind(name: str) -> str:
+def kind_of(name: str) -> str:
     words = " ".join(re.findall(r"[^\W\d_]+", re.split(r"[(\[]|\s[-–—]\s", name)[0].lower()))
     words = (difflib.get_close_matches(words, _LONG_NAMES, 1, 0.9) or [words])[0]  # a slip must not drop the checks
     return (found.lastgroup or "") if (found := _KINDS.fullmatch(words)) else ""
@@ -51,10 +46,10 @@ def _kind(name: str) -> str:
 def named(block: Block) -> tuple[str, str]:
     """What a heading or a label stands for, or nothing; and the value on its line."""
     name, value = block.label or ("", "")
-    if block.kind == "heading" and ":" in name and not _kind(name[:200]):
+    if block.kind == "heading" and ":" in name and not kind_of(name[:200]):
         name, _, value = name.partition(":")
-        return ("goal", value.strip()) if _kind(name[:200]) == "goal" else ("", "")
-    return _kind(name[:200]), value
+        return ("goal", value.strip()) if kind_of(name[:200]) == "goal" else ("", "")
+    return kind_of(name[:200]), value
 
 
 def sort(blocks: list[Block], *kinds: str) -> Sections:
@@ -76,64 +71,11 @@ def sort(blocks: list[Block], *kinds: str) -> Sections:
     return found
 
 
-def commands(blocks: list[Block]) -> tuple[list[str], list[str]]:
+def commands(blocks: list[Block], unclear: list[mentions.Unclear]) -> tuple[list[str], list[str]]:
     found: list[str] = []
     in_words: list[str] = []
     for block in blocks:
-        more = (mentions.command(block.text), []) if block.marker == ":" else mentions.commands([block])
+        more = (mentions.command(block.text), []) if block.marker == ":" else mentions.commands([block], unclear)
         found += more[0]
         in_words += more[1]
     return found, in_words
-
-
-class Boundary:
-    """The paths that may change and those that may not. A sentence that could forbid a path never allows it."""
-
-    def __init__(self) -> None:
-        self.allowed: list[str] = []
-        self.remarks: list[str] = []  # what is out of scope, in words
-        self._forbidden: list[str] = []
-        self._mentioned: list[str] = []
-
-    def forbidden(self, allowed: set[str]) -> list[str]:
-        """`Out of scope: refactoring src/app.py` does not take back a path that the Plan lists as allowed."""
-        settled = allowed.union(self._forbidden)
-        return [*self._forbidden, *dict.fromkeys(path for path in self._mentioned if path not in settled)]
-
-    def read(self, blocks: list[Block], *, forbids: bool = False, sentences: bool = True) -> None:
-        previous = ""
-        for block in blocks:
-            name, text = block.label or ("", mentions.unboxed(block.text))
-            if text and not _FILE_VERB.fullmatch(name) and not named(block)[0] and re.search(r"[/*]|\.\w", name):
-                name, text = "", block.text  # `src/app.py: what changes there`
-            turned = _kind(name[:200]) == "paths" and not _NEGATIVE.search(name)
-            negative = bool(_NEGATIVE.search(name)) or (forbids and not turned)
-            if block.kind == "code":
-                for line in text.split("\n"):
-                    self._line("" if line.lstrip().startswith("#") else line.strip(), negative, sentences)
-            elif block.kind == "row":
-                if previous == "row":
-                    self._line(" ".join(block.cells), negative, sentences)
-            elif text:
-                self._line(text, negative, sentences)
-            if block.children and not name:
-                negative = negative or bool(_NEGATIVE.search(mentions.SPAN.sub("", text)) or _EXCEPT.search(text))
-            explains = bool(text) and not name and not negative  # what stands under a path describes it
-            self.read(block.children, forbids=negative, sentences=sentences and not explains)
-            previous = block.kind
-
-    def _line(self, text: str, forbids: bool, sentences: bool) -> None:
-        listed = mentions.listed_paths(text)
-        remark = "" if mentions.literal(text) else mentions.SPAN.sub(lambda span: " " * len(span[0]), text)
-        remark = re.sub(r"\S++", lambda word: " " * len(word[0]) if word[0] in listed[:50] else word[0], remark)
-        if not forbids and (exception := _EXCEPT.search(remark)):
-            self._line(text[: exception.start()].rstrip(" ,("), False, sentences)
-            self._line(text[exception.end() :].strip(" .)"), True, sentences)
-        elif listed:
-            warns = re.search(r"(?i)(?:not|n['’]t|never) (?:be )?(?:modif|touch|edit|change)|read.?only|forbid", remark)
-            (self._forbidden if forbids or warns else self.allowed).extend(listed)
-        elif forbids or _NEGATIVE.search(remark):
-            self._mentioned += mentions.named_paths(text) if forbids or sentences else []
-            self.remarks += [text] if forbids and not mentions.NOTHING.fullmatch(text) else []
-        elif sentences:
-            self.allowed += mentions.named_paths(text)

@@ -58,14 +58,33 @@ def between(repo: Repo, old: str, new: str) -> Changes:
     return _parse(repo.git("diff-tree", "-r", *_RAW, old, new))
 
 
+def edits_of(repo: Repo, path: str, tip: str, excluded: str | None) -> list[tuple[str | None, str | None]]:
+    """What each ordinary commit in the history of `tip`, less that of `excluded`, did to one file."""
+    revisions = [tip, f"^{excluded}"] if excluded else [tip]
+    options = ("--no-follow", "--min-parents=1", "--max-parents=1", "--format=", "--ignore-missing")
+    output = repo.git("--literal-pathspecs", "log", *_RAW, *_PLAIN_LOG, *options, *revisions, "--", path)
+    fields, found = iter(output.split("\0")[:-1]), []
+    for header in fields:
+        one: Changes = {}
+        _read_change(header, fields, one)
+        if path in one:
+            found.append(one[path])
+    return found
+
+
+def merge_heads(repo: Repo) -> list[str]:
+    """The commits that a merge under way brings in."""
+    try:
+        with open(os.path.join(repo.git_dir, "MERGE_HEAD")) as file:
+            return file.read().split()
+    except FileNotFoundError:
+        return []
+
+
 def staged(repo: Repo) -> Changes:
     """What the commit under way would change. Git itself reads the index, which may be a lock file."""
     head = repo.head()
-    try:
-        with open(os.path.join(repo.git_dir, "MERGE_HEAD")) as file:
-            others = file.read().split()
-    except FileNotFoundError:
-        others = []
+    others = merge_heads(repo)
     if head and others:
         merge = Commit("", repo.git("write-tree"), [head, *others], "")
         _find_additions(repo, [merge])

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _GATES_LISTED = 3
+_STARTED_WATCHED = 10
 _LONGEST_REPORT = 600
 _NEEDS_REST = ("refresh", "start_step", "merge", "takeover", "validate")
 _NEEDS_PERSON = ("approve", "unblock", "resolve")
@@ -104,6 +105,22 @@ def _in_the_way(state: State, result: Json) -> str | None:
     return None if own and own["id"] == result["id"] else stopped
 
 
+def _unaccepted_on_base(state: State, record_id: str | None) -> list[str]:
+    """A fast-forward fires no hook. This looks at one record and the latest started Tasks; `verify` looks at all."""
+    started = state.linked("started")
+    names = dict.fromkeys([*started[-_STARTED_WATCHED:], *(name for name in started if name == record_id)])
+    entries = [entry for entry in map(state.entry, names) if entry and entry.get("unaccepted")]
+    if not entries:
+        return []
+    from gitflow_state.guard.commits import merged_unaccepted
+
+    return [
+        f"{state.settings['base']} holds work of {task_id} that no one has accepted, so `verify` fails: "
+        "finish that Task, or take its commits off the base"
+        for task_id in merged_unaccepted(state, entries)
+    ]
+
+
 def _with_warnings(state: State, result: Json) -> Json:
     warnings = list(result.get("warnings", []))
     if result["action"] in _NEEDS_REST and (stopped := _in_the_way(state, result)):
@@ -111,6 +128,7 @@ def _with_warnings(state: State, result: Json) -> Json:
         result = {**quiet("resolve", why, result["id"]), "role": "worker", "command": ["git", stopped, "--continue"]}
     if state.repo.top and (hooks := wiring.unwired(state.repo)):
         warnings.append(f"{wiring.guard_off(hooks)}; `git workflow doctor` says how to turn it on")
+    warnings += _unaccepted_on_base(state, result["id"])
     if result.get("graphUse"):
         from gitflow_state.guard.graph import standing
 

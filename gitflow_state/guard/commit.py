@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
 from gitflow_state.guard import facts
@@ -27,8 +25,12 @@ def judge_staged(state: State) -> None:
     head = repo.head()
     if is_ungoverned(state, repo.branch) or _is_root_commit(state, head):
         return
-    staged = changes.staged(repo)
-    if not staged and os.path.exists(f"{repo.git_dir}/MERGE_HEAD"):
+    staged, merged = changes.staged(repo), changes.merge_heads(repo)
+    if merged and repo.branch == state.settings["base"]:
+        from gitflow_state.guard.local_base import require_accepted_merge
+
+        require_accepted_merge(state, merged)
+    if merged and not staged:
         return
     entry = state.branch_entry(repo.branch)
     if objection(state, entry, staged):
@@ -37,7 +39,7 @@ def judge_staged(state: State) -> None:
         if not staged and head and _keeps_author_date(state, head):  # an amend of the message alone shows no change
             [last] = changes.commits(repo, [head], repo.git("rev-parse", f"{head}^@").split())
             is_the_task_s = entry and entry["id"] in state.linked("commit", head)
-            if is_the_task_s or Exceptions(state).cover(last.changes, [*last.parents, None][0], head):
+            if is_the_task_s or Exceptions(state).cover(last.changes, last.first_parent, head):
                 return
         exceptions = Exceptions(state)
         rest = [path for path in staged if exceptions.cover({path: staged[path]}, head) is None]
@@ -88,6 +90,6 @@ def objection(state: State, entry: Json | None, paths: Iterable[str]) -> Refusal
             f"{counted(len(faults), 'path')} {'is' if len(faults) == 1 else 'are'} outside {permit['label']}"
             f" ({listed(permit['paths'])})",
             lines=fault_lines(faults),
-            hint="unstage them with `git restore --staged`, or amend the Plan with `git workflow task plan`",
+            hint="unstage them with `git restore --staged`, or ask for them: `git workflow task plan --path PATH`",
         )
     return None

@@ -48,8 +48,7 @@ def uncovered(state: State, commits: list[Commit], permit: Json) -> list[tuple[C
     return [
         (commit, faults)
         for commit, faults in suspects
-        if exceptions.cover({path: commit.changes[path] for path in faults}, [*commit.parents, None][0], commit.id)
-        is None
+        if exceptions.cover({path: commit.changes[path] for path in faults}, commit.first_parent, commit.id) is None
     ]
 
 
@@ -57,3 +56,19 @@ def how_to_drop(commit: Commit) -> str:
     if len(commit.parents) > 1:
         return f"make the merge {commit.id[:12]} again without them"
     return f"drop the commit with `git rebase --onto {commit.id[:12]}~ {commit.id[:12]}`"
+
+
+def merged_unaccepted(state: State, entries: list[Json]) -> list[str]:
+    """The Tasks, of those with these entries, whose work someone has put on the base before it was accepted."""
+    repo = state.repo
+    tips = {tip for tip in (repo.tip(state.settings["base"]), home_tip(state)) if tip}
+    firsts = {}
+    for entry in entries:
+        commit, bases = entry["unaccepted"]["commit"], entry["unaccepted"]["bases"]
+        is_allowed = any(name.startswith("EXC-") for name in state.linked("commit", commit))
+        if not tips.issubset(bases) and not is_allowed and repo.objects.id(commit):
+            firsts[entry["id"]] = commit
+    if not firsts:
+        return []
+    apart = repo.git("rev-list", *firsts.values(), "--not", *tips).split()
+    return [task_id for task_id, commit in firsts.items() if commit not in apart]

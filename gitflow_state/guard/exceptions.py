@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import os
 from contextlib import ExitStack
+from itertools import accumulate, chain
 
-from gitflow_state.git.changes import MERGED, Changes, between
+from gitflow_state.git.changes import MERGED, Changes, edits_of
 from gitflow_state.guard import wiring
+from gitflow_state.guard.prints import MODULUS, Prints
 from gitflow_state.guard.state import State
 from gitflow_state.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
 Version = str | None
 Use = tuple[str, str, Version, Version]  # an exception, a path, and the old and new version that it allows
 
-# How many of a path's latest exceptions are tried as a rebased or squashed run.
-_REPLAY_WINDOW = 12
+Edit = tuple[Json, Version, Version]  # an exception, and the old and new version that it allows for one path
 
 
 class Exceptions:
@@ -31,6 +32,7 @@ class Exceptions:
         self.state, self.repo = state, state.repo
         self._load = load or state.record
         self._spent: set[Use] = set()
+        self._prints = Prints(state.repo)
 
     def cover(self, changes: Changes, parent: str | None, commit: str | None = None) -> list[str] | None:
         """The ids of the exceptions that together cover all of `changes`, or None."""
@@ -58,13 +60,26 @@ class Exceptions:
             if change["path"] == path and (record_id, path, change["old"], change["new"]) not in self._spent
         ]
         exact = [[edit] for edit in reversed(edits) if edit[1:] == (old, new)]
-        recent = [edit for edit in edits if edit[1] != MERGED][-_REPLAY_WINDOW:] if old != MERGED else []
-        runs = [recent[start:end] for end in range(len(recent), 0, -1) for start in range(end - 1, -1, -1)]
-        for run in exact + runs:
+        for run in chain(exact, self._likely_runs(path, edits, old, new)):
             pairs = [(before, after) for _, before, after in run]
             if self._replays(pairs, old, new) and not any(self._used_before(r, a, b, path, parent) for r, a, b in run):
                 return [(record["id"], path, before, after) for record, before, after in run]
         return None
+
+    def _likely_runs(self, path: str, edits: list[Edit], old: Version, new: Version) -> Iterator[list[Edit]]:
+        """The runs of consecutive edits that have the print of this change, latest and shortest first."""
+        edits = [edit for edit in edits if edit[1] != MERGED]
+        if old == MERGED or not edits:
+            return
+        sums = list(accumulate((self._prints.of_edit(path, *edit[1:]) for edit in edits), initial=0))
+        places: dict[int, list[int]] = {}
+        for place, total in enumerate(sums):
+            places.setdefault(total % MODULUS, []).append(place)
+        wanted = self._prints.of_edit(path, old, new)
+        for end in range(len(edits), 0, -1):
+            for start in reversed(places.get((sums[end] - wanted) % MODULUS, [])):
+                if start < end:
+                    yield edits[start:end]
 
     def _replays(self, pairs: list[tuple[Version, Version]], old: Version, new: Version) -> bool:
         back = [(after, before) for before, after in reversed(pairs)]
@@ -91,14 +106,13 @@ class Exceptions:
         """Has a commit before `parent`, and after the exception was made, already made this edit?"""
         if parent is None or parent == record["head"]:
             return False
-        since = [f"^{record['head']}"] if record["head"] else []
-        earlier = self.repo.git(
-            "--literal-pathspecs", "rev-list", "--ignore-missing", "--no-merges", parent, *since, "--", path
-        )
         return any(
-            (edit := between(self.repo, commit + "^", commit).get(path)) and self._replays([(old, new)], *edit)
-            for commit in earlier.split()
-            if self.repo.objects.id(commit + "^")
+            edit == (old, new)
+            or (
+                self._prints.of_edit(path, *edit) == self._prints.of_edit(path, old, new)
+                and self._replays([(old, new)], *edit)
+            )
+            for edit in edits_of(self.repo, path, parent, record["head"])
         )
 
     def _only_wires_guard(self, path: str, old: Version, new: Version) -> bool:

@@ -127,11 +127,19 @@ def _fetched(state: State, fact: Json) -> str | None:
     return None if repo.git("for-each-ref", f"refs/remotes/*/{fact['branch']}") else ""
 
 
+def _pushed(state: State, fact: Json) -> str | None:
+    """Has the Task's branch all that its published copy had when it was last fetched?"""
+    theirs = state.repo.objects.id(fact["ref"])
+    if theirs is None or theirs in fact["known"] or state.repo.is_ancestor(theirs, fact["commit"]):
+        return None
+    return ""
+
+
 _CHECKS = {
     "canSwitch": _can_switch, "base": _base, "born": _born, "branch": _branch, "checkedOut": _checked_out,
     "clone": _clone, "ours": _clone, "covered": _covered, "fetched": _fetched, "home": _home, "knowledge": _knowledge,
     "notElsewhere": _not_elsewhere, "tip": _tip, "trusted": _trusted, "worktree": _worktree,
-    "worktreeExists": _worktree_exists, "hasBase": _has_base, "landed": _landed,
+    "worktreeExists": _worktree_exists, "hasBase": _has_base, "landed": _landed, "pushed": _pushed,
 }  # fmt: skip
 
 

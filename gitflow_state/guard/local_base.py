@@ -3,9 +3,10 @@
 from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
 from gitflow_state.guard.commits import home_tip
-from gitflow_state.guard.coverage import UNATTENDED, Coverage
+from gitflow_state.guard.coverage import UNATTENDED, Coverage, baseline
+from gitflow_state.guard.landings import found_in
 from gitflow_state.guard.state import State
-from gitflow_state.values import Json, listed
+from gitflow_state.values import Json, counted, listed
 
 
 def vouched_base(state: State, task_id: str, tip: str, bases: list[str]) -> list[str]:
@@ -19,6 +20,21 @@ def vouched_base(state: State, task_id: str, tip: str, bases: list[str]) -> list
         return []
     coverage = Coverage(state, commits)
     return [] if coverage.below(UNATTENDED) or task_id in coverage.landings else [fork]
+
+
+def require_accepted_merge(state: State, merged: list[str]) -> None:
+    """A merge into the base may bring in only finished work, exceptions, and what a remote's base has already."""
+    repo, base = state.repo, state.settings["base"]
+    published = repo.git("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{base}").split()
+    commits = changes.commits(repo, merged, [repo.head(), *published, *baseline(state, merged[0])])
+    if faults := Coverage(state, commits).below(UNATTENDED):
+        raise Refusal(
+            "unaccepted_commit",
+            f"this merge would put {counted(len(faults), 'commit')} on {base} that no one has accepted",
+            lines=faults[:20],
+            hint="run `git merge --abort`; then finish the Task, make one with `git workflow task new --adopt` on that "
+            "branch, or have a person run `git workflow allow --commit RANGE`",
+        )
 
 
 def lacking(state: State, task_ids: list[str], tip: str) -> list[str]:
@@ -37,7 +53,7 @@ def _is_rewritten_in(state: State, task: Json, tip: str) -> bool:
     commits = changes.commits(state.repo, [tip], [task["result"]["base"], *task["bases"]])
     files = {file["path"] for file in task["result"]["stat"]}
     allowed = (c for c in commits if any(name.startswith("EXC-") for name in state.linked("commit", c.id)))
-    return any(files & commit.changes.keys() for commit in allowed) or task["id"] in Coverage(state, commits).landings
+    return any(files & commit.changes.keys() for commit in allowed) or task["id"] in found_in(state, commits)
 
 
 def require_landed(state: State, task_ids: list[str], tip: str) -> None:

@@ -23,6 +23,12 @@ def literal_prefix(pattern: str) -> str:
     return pattern[: min((pattern.index(c) for c in "*?[\\" if c in pattern), default=len(pattern))]
 
 
+def spelled(pattern: str) -> str:
+    """A stored pattern as a Plan writes it. There `*.md` is at any depth, so one for the top alone is `./*.md`."""
+    is_top_only = "/" not in pattern and pattern != "**" and literal_prefix(pattern) != pattern
+    return f"./{pattern}" if is_top_only else pattern
+
+
 def matches(pattern: str, path: str) -> bool:
     """A pattern also matches itself literally, and all that lies below it."""
     if path == pattern or path.startswith(pattern.removesuffix("/") + "/"):

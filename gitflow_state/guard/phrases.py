@@ -12,7 +12,7 @@ _CHANNELS = {
     "ssh": "signed with an SSH key",
 }
 
-_VIAS = {
+VIAS = {
     "terminal": "at a terminal",
     "chat": "in the agent's chat",
     "elicitation": "in an MCP prompt",
@@ -31,7 +31,7 @@ _INCIDENTS = {
 
 def who(name: str, via: str | None) -> str:
     """A name, and where the command under that name came from."""
-    return f"{name} ({_VIAS[via]})" if via in _VIAS else name
+    return f"{name} ({VIAS[via]})" if via in VIAS else name
 
 
 def setbacks(task: Json) -> list[tuple[str, str]]:
@@ -62,7 +62,7 @@ def reviewed(review: Json) -> str:
     words = f"{review['reviewer']}, {review['independence']}, approved in round {review['rounds']}"
     if review["independence"] != "claimed":
         return words
-    return f"No independent review ({words})" + (f", handed in {_VIAS[review['via']]}" if review["via"] else "")
+    return f"No independent review ({words})" + (f", handed in {VIAS[review['via']]}" if review["via"] else "")
 
 
 def last_checks(task: Json) -> list[Json]:

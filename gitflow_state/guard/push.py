@@ -45,8 +45,8 @@ def judge_push(
     source: str | None = None,
     distrust: Callable[[Json], str | None] | None = None,
     home: str | None = None,
-) -> bool:
-    """Raise a `Refusal` unless the remote's `ref` may move. Returns whether that rests on a record.
+) -> set[str]:
+    """Raise a `Refusal` unless the remote's `ref` may move. Returns the ids of the records that this rests on.
 
     `source` is the branch that holds the commits. On a server, `home` is its own base.
     """
@@ -54,7 +54,7 @@ def judge_push(
     to_base = ref == f"refs/heads/{base}"
     branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
     if not (branch or ref.startswith("refs/tags/")) or is_ungoverned(state, branch):
-        return False
+        return set()
     if to_base and old:
         if not repo.objects.id(old):
             raise Refusal(
@@ -66,8 +66,9 @@ def judge_push(
             )
     tip = new and repo.objects.id(new + "^{commit}")
     if not tip:
-        return False
-    commits = changes.commits(repo, [tip], [old, home or home_tip(state), *baseline(state, tip)])
+        return set()
+    open_work = [] if to_base else state.settings["openWork"]
+    commits = changes.commits(repo, [tip], [old, home or home_tip(state), *baseline(state, tip), *open_work])
     coverage = Coverage(state, commits, distrust, source)
     if faults := coverage.below(ACCEPTED if to_base else STARTED):
         raise Refusal(
@@ -77,4 +78,4 @@ def judge_push(
             hint=("run `git workflow sync` first; if that is done, " if distrust else "")
             + "finish the Task (`git workflow next`), or have a person run `git workflow allow --commit RANGE`",
         )
-    return any(cover.records for cover in coverage.covers.values())
+    return {name for cover in coverage.covers.values() for name in cover.records}

@@ -7,6 +7,7 @@ import sys
 
 from gitflow_state.errors import WorkflowError, from_os_error
 from gitflow_state.git.repo import Repo
+from gitflow_state.guard.layout import HELD_REFS
 from gitflow_state.guard.state import State
 from gitflow_state.guard.wiring import HOOKS, PROBE
 from gitflow_state.store.reading import open_state
@@ -47,11 +48,13 @@ def _value(object_id: str) -> str | None:
 def _judge_push(state: State, remote: str) -> None:
     from gitflow_state.guard.push import is_synced, judge_push, tracking_ref
 
-    needs_state = False
+    needed: set[str] = set()
     for source, new, ref, old in (line.rsplit(" ", 3) for line in _given()):
         branch = state.repo.branch if source == "HEAD" else source.removeprefix("refs/heads/")
-        needs_state |= judge_push(state, ref, (_value(old), _value(new)), branch)
-    if needs_state and not is_synced(state, state.repo.objects.id(tracking_ref(remote))):
+        needed |= judge_push(state, ref, (_value(old), _value(new)), branch)
+    objects = state.repo.objects
+    is_held = any(objects.id(f"{HELD_REFS}/{name}") for name in needed if name.startswith("EXC-"))
+    if is_held or (needed and not is_synced(state, objects.id(tracking_ref(remote)))):
         sys.stderr.write("note: the workflow state is not synced; others can verify this after `git workflow sync`\n")
 
 

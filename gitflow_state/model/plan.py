@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from gitflow_state.guard.patterns import any_match
+from gitflow_state.guard.patterns import any_match, literal_prefix, spelled
 from gitflow_state.model.base import Model, Text, Title
 
 
@@ -15,7 +15,10 @@ def _pattern(value: str) -> str:
         raise ValueError(f"'{value}' lies outside the repository; give a path from its top, such as src/**")
     if value.startswith((":", "!")) or "\0" in value or ".git" in map(str.lower, names):
         raise ValueError(f"'{value}' should be a path or a glob, such as src/**; exclusions go in `forbidden`")
-    return "/".join(names) or "**"
+    pattern = "/".join(names) or "**"
+    if value.endswith("/") and literal_prefix(pattern) != pattern and not pattern.endswith("**"):  # folders
+        return f"{pattern}/**" if names[1:] or value.startswith("./") else f"**/{pattern}/**"
+    return spelled(pattern) if value.startswith("./") else pattern
 
 
 def _command(value: str) -> str:
@@ -61,6 +64,7 @@ class Plan(Model):
     knowledge_targets: Patterns = []
     graph_use: GraphUse | None = None
     forbidden: Patterns = []
+    repair_paths: Patterns = []  # what a repair Step may change beside the Steps' paths
     verify: Commands = []
     steps: list[PlanStep] = Field(min_length=1, max_length=500)
 

@@ -22,6 +22,7 @@ class Settings(Policy):
 
     project_id: str
     baseline: list[str]
+    open_work: list[str] = []
     hook_directories: list[str]
     approved: bool
     canonical: dict[str, str]
@@ -37,6 +38,7 @@ class Project(Record):
     id: Literal["PROJECT"] = "PROJECT"
     status: Literal["active"] = "active"
     baseline: list[ObjectId]
+    open_work: list[ObjectId] = []  # the other tips at `init`, which may be pushed, but not to the base
     hook_directories: list[str] = []  # tracked hook directories, to which the guard's lines may be added
     policy: Policy
     proposed: Policy | None = None
@@ -44,4 +46,5 @@ class Project(Record):
 
     def foundation_hash(self) -> str:
         """What the first gate binds for good."""
-        return digest([self.project_id, self.baseline, self.hook_directories])
+        bound = [self.project_id, self.baseline, self.hook_directories]
+        return digest([*bound, self.open_work] if self.open_work else bound)

@@ -86,6 +86,7 @@ class Work(Model):
     commits: list[ObjectId]
     paths_hash: str
     changes_hash: str
+    print: str | None = Field(default=None, pattern=r"^[0-9a-f]{1,16}$")  # see `guard.prints`
     files: int
     stat: list[FileStat]
     stacked_on: list[str] = []  # the unmerged Tasks whose commits `base` is among
@@ -141,6 +142,7 @@ class Publication(Model):
     remote: str
     head: ObjectId
     home_seen: ObjectId | None  # the home base when a landing was last looked for
+    taken: ObjectId | None = None  # what others had pushed to the branch when it was last taken in here
 
 
 class Task(Record):
@@ -163,6 +165,7 @@ class Task(Record):
     priority: int = Field(default=2, ge=0, le=4)
     depends_on: list[str] = []
     forbidden: list[str] = []
+    repair_paths: list[str] = []
     verify: list[str] = []
     graph_use: GraphUse | None = None
     steps: list[Step] = []
@@ -231,13 +234,13 @@ class Task(Record):
         return list(dict.fromkeys([*(path for step in steps for path in step.paths), *self.loose_targets()]))
 
     def all_paths(self) -> list[str]:
-        return self.paths_of(*self.planned_steps)
+        return list(dict.fromkeys([*self.paths_of(*self.planned_steps), *self.repair_paths]))
 
     def all_checks(self) -> list[str]:
         return list(dict.fromkeys([*(check for step in self.planned_steps for check in step.checks), *self.verify]))
 
     def plan(self) -> Json:
-        """The Plan, in the shape that `--plan` reads."""
+        """The Plan, in the shape that `--plan` reads. It is hashed, so a later field is there only if it is set."""
         return {
             "title": self.title,
             "objective": self.plan_objective,
@@ -252,6 +255,7 @@ class Task(Record):
             "forbidden": self.forbidden,
             "verify": self.verify,
             "steps": [step.definition() for step in self.planned_steps],
+            **self.model_dump(include={"repair_paths"}),
         }
 
     def take_plan(self, plan: Plan, steps: list[Step]) -> None:
@@ -260,11 +264,15 @@ class Task(Record):
         self.knowledge_impact, self.knowledge_impact_reason = plan.knowledge_impact, plan.knowledge_impact_reason
         self.knowledge_targets, self.targets_must_change = plan.knowledge_targets, bool(plan.knowledge_targets)
         self.graph_use, self.forbidden, self.verify, self.steps = plan.graph_use, plan.forbidden, plan.verify, steps
+        self.repair_paths = plan.repair_paths
 
     def wanted_grant(self) -> Grant:
         loose = self.loose_targets()
+        steps = {step.id: step.paths + loose for step in self.planned_steps}
+        if self.repair_paths:
+            steps["+repair"] = self.repair_paths  # no Step can have that id
         return Grant(
-            steps={step.id: step.paths + loose for step in self.planned_steps},
+            steps=steps,
             forbidden=self.forbidden,
             protected=sorted(self.knowledge_files.keys() - self.knowledge_targets),
         )

@@ -1,6 +1,7 @@
 """The plain words of a Task's gates, as lines. Whoever prints a line makes it inert."""
 
 from gitflow_state.guard import phrases
+from gitflow_state.guard.patterns import spelled
 from gitflow_state.model.base import Approval
 from gitflow_state.model.plan import Brief
 from gitflow_state.model.task import ReviewOutcome, Task
@@ -41,6 +42,10 @@ def brief_lines(brief: Brief | None) -> list[str]:
     ]
 
 
+def _patterns(patterns: list[str]) -> str:
+    return ", ".join(map(spelled, patterns))
+
+
 def plan_lines(plan: Json) -> list[str]:
     lines = [
         f"Title: {plan['title']}",
@@ -54,12 +59,13 @@ def plan_lines(plan: Json) -> list[str]:
     for step in plan["steps"]:
         order = "" if step["dependsOn"] == previous else f" (after {', '.join(step['dependsOn']) or 'nothing'})"
         lines += [f"Step {step['id']}: {step['title']}{order}", *labelled("  About", step["description"])]
-        lines += [f"  May change: {', '.join(step['paths'])}", *labelled("  Runs", step["checks"])]
+        lines += [f"  May change: {_patterns(step['paths'])}", *labelled("  Runs", step["checks"])]
         previous = [step["id"]]
     impact = filter(None, (plan["knowledgeImpact"], plan["knowledgeImpactReason"]))
     return [
         *lines,
-        *labelled("Must not change", ", ".join(plan["forbidden"])),
+        *labelled("A repair may also change", _patterns(plan.get("repairPaths", []))),
+        *labelled("Must not change", _patterns(plan["forbidden"])),
         *labelled("Runs at the end", plan["verify"]),
         *labelled("Knowledge impact", ", ".join(impact)),
         *labelled("Documents that must change", ", ".join(plan["knowledgeTargets"])),

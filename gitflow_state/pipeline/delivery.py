@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 
 from gitflow_state.actions import checkout, shelves, steps, work
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.review_subject import Target, changed_since_verdict
+from gitflow_state.actions.review_subject import Target, files_since_verdict
 from gitflow_state.agents.sandbox import fingerprint
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.git import worktrees
@@ -205,8 +205,8 @@ def decide(repo: Repo, task: Task, job: Job, world: World) -> Refusal | BadInput
     """Record the implementer's decisions on the review's findings. One that it does not mention is ACCEPTED."""
     going = review.current(task, world)
     assert going and job.contract
-    changed = changed_since_verdict(repo, Target(task, going))
-    ours = [path for path in changed if any_match(task.all_paths(), path)]
+    files = files_since_verdict(repo, Target(task, going))
+    ours = [path for path in files.changed if any_match(task.all_paths(), path)]
     given = {decision.finding: decision.model_copy() for decision in job.contract.decisions}
     decisions = []
     for finding in envelopes.to_decide(task, world):
@@ -214,7 +214,7 @@ def decide(repo: Repo, task: Task, job: Job, world: World) -> Refusal | BadInput
         decision.files = decision.files or [path for path in ours if path == finding.cited] or ours
         decisions.append(decision)
     try:
-        review.decide(going, task, decisions, changed, world, by="the implementer")
+        review.decide(going, task, decisions, files, world, by="the implementer")
     except (Refusal, BadInput) as refusal:
         return refusal
     return None

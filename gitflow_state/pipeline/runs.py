@@ -6,7 +6,7 @@ from itertools import count
 
 from gitflow_state.actions import inputs
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.tasks import give_plan
+from gitflow_state.actions.tasks import give_plan, read_patterns
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.guard import local
 from gitflow_state.model.base import new_id
@@ -119,7 +119,7 @@ def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> R
         raise BadInput("ambiguous_id", f"{path} could mean {listed(known, 3)}", hint="name one with --id")
     if known:
         task = tx.get(Task, known[0])
-        if task.steps and [step.dump() for step in plan.steps] != task.plan()["steps"]:
+        if task.steps and [step.dump() for step in read_patterns(tx, task, plan).steps] != task.plan()["steps"]:
             raise Refusal(
                 "plan_differs",
                 f"{path} is not the Plan that {task.id} has",
@@ -127,9 +127,9 @@ def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> R
             )
         if task.steps:
             return task
-    if overlap := ownership.conflict(plan.steps):
-        raise BadInput("ownership_overlap", overlap, hint="correct the Plan, and run the command again")
     task = tx.get(Task, known[0]) if known else tasks.draft(plan.title, tx)
+    if overlap := ownership.conflict(read_patterns(tx, task, plan).steps):
+        raise BadInput("ownership_overlap", overlap, hint="correct the Plan, and run the command again")
     give_plan(tx, task, plan)
     run = tx.get(Run, task.run_id) if task.run_id else _new(tx, "implement", plan.title, task, name)
     run.plan_file = key

@@ -89,13 +89,15 @@ def _gate_lines(knowledge: KnowledgeMap, world: World) -> list[str]:
         gone, come = set(old) - set(new), set(new) - set(old)
         return [*(f"- {row}" for row in old if row in gone), *(f"+ {row}" for row in new if row in come), *survey]
     project = world.project
+    open_work = f"{counted(len(project.open_work), 'other tip')}, which may be pushed, but not land without a Task"
     return [
         "Agents rely on these documents, and change them only where a Plan says so:",
         *(f"  {row}" for row in new or ["none yet"]),
         *survey,
         "Policy:",
         *policy_lines(project.policy),
-        f"Baseline: the history that exists now ({counted(len(project.baseline), 'tip')}) needs no Task",
+        f"Baseline: the history that {project.policy.base} has now needs no Task",
+        *labelled("Open work", open_work if project.open_work else None),
         *labelled("Allows a commit that only adds the guard's lines in", ", ".join(project.hook_directories)),
     ]
 

@@ -93,6 +93,7 @@ def settings(world: World) -> Json:
         **dict(project.policy),
         project_id=project.project_id,
         baseline=project.baseline,
+        open_work=project.open_work,
         hook_directories=project.hook_directories,
         approved=knowledge.approval is not None,
         canonical=dict(knowledge.canonical_files()),

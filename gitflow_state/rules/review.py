@@ -1,5 +1,7 @@
 """A Review's rounds and decisions, and what its verdict means for the Task."""
 
+from dataclasses import dataclass
+
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.guard.scope import judge, started_permit
 from gitflow_state.model.base import new_id
@@ -110,13 +112,16 @@ def _require_made(decision: Decision, changed: list[str]) -> None:
         )
 
 
+@dataclass
+class Files:
+    """`changed` since the last verdict; `cited` are the files of the reviewed commit that its findings name."""
+
+    changed: list[str]
+    cited: list[str]
+
+
 def decide(
-    review: Review,
-    task: Task | None,
-    decisions: list[Decision],
-    changed: list[str],
-    world: World,
-    by: str | None = None,
+    review: Review, task: Task | None, decisions: list[Decision], files: Files, world: World, by: str | None = None
 ) -> None:
     """Record decisions on the last round's findings. Until the next round opens, one may be corrected."""
     require_open(review)
@@ -141,7 +146,7 @@ def decide(
         if decision.decision == "REJECTED":
             decision.files = []
         else:
-            _place(decision, findings[decision.finding], review, task, changed)
+            _place(decision, findings[decision.finding], review, task, files)
         finding = findings[decision.finding]
         is_new, finding.decision = finding.decision != decision, decision
         if task and is_new and decision.decision == "REJECTED":
@@ -152,15 +157,15 @@ def _dispute(finding: Finding, decision: Decision) -> str:
     return f"{finding.id} {gist(finding.summary)} ({gist(decision.reason)})"
 
 
-def _place(decision: Decision, finding: Finding, review: Review, task: Task | None, changed: list[str]) -> None:
+def _place(decision: Decision, finding: Finding, review: Review, task: Task | None, files: Files) -> None:
     """A change is in the files that its author lists; else in the file that the finding cites; else anywhere."""
     if review.plan_file:
         decision.files = decision.files or [review.plan_file]
         outside = [path for path in decision.files if path != review.plan_file]
     else:
-        is_a_file = finding.cited in (*changed, *review.answered[-1].files)
+        is_a_file = finding.cited in (*files.changed, *files.cited)
         cited = finding.cited if is_a_file else finding.surely_cited
-        decision.files = decision.files or ([cited] if cited else changed[:_FILES_KEPT])
+        decision.files = decision.files or ([cited] if cited else files.changed[:_FILES_KEPT])
         outside = list(judge(started_permit(task.dump()), decision.files)) if task else []
     if outside:
         raise Refusal(
@@ -168,7 +173,7 @@ def _place(decision: Decision, finding: Finding, review: Review, task: Task | No
             f"{finding.id} would change {listed(outside)}, outside the scope of this review",
             hint=f"reject it, or name the file in scope that you changed with `--in {finding.id} PATH`",
         )
-    _require_made(decision, changed)
+    _require_made(decision, files.changed)
     if decision.decision == "INLINE FIX" and len(decision.files) > 1:
         raise Refusal(
             "not_an_inline_fix",

@@ -74,7 +74,9 @@ def links(task: Task) -> list[answers.Link]:
     for work in (task.work, task.result) if task.is_started else ():
         found += [("commit", commit) for commit in work.commits] if work else []
     if task.result and task.status in ("accepted", "merged"):
-        found += [("paths", task.result.paths_hash), ("commit", task.result.head)][: 1 + bool(task.result.commits)]
+        found.append(("changed", task.result.stat[0].path if task.result.stat else ""))
+        if task.result.commits:
+            found.append(("commit", task.result.head))
     if task.landing:
         found.append(("commit", task.landing.commit))
     return found
@@ -96,6 +98,8 @@ def entry(task: Task, world: World) -> Json | None:
     order = f"{3 if answer['action'] == 'unblock' else stage}{task.priority}"
     summary = {"branch": task.branch, "milestoneId": task.milestone_id, "priority": task.priority}
     found = answers.entry(task, task.title, lane, order, answer, *assumes, **summary, permit=_permit(task))
+    if task.work and task.work.commits and task.status not in ("accepted", "merged"):
+        found["unaccepted"] = {"commit": task.work.commits[0], "bases": task.bases}
     return rules_for(task.run_id).steer(found, task, world) if task.run_id else found
 
 
@@ -192,6 +196,10 @@ def _finishing(task: Task, world: World) -> tuple[str, Json, list[Json]]:
             return "wait", quiet("wait", f"{task.id} is stacked on {listed(beneath)}", task.id), [unmoved]
         merge = act("merge", "coordinator", task.id, "It is accepted", "task", "merge", "--id", task.id)
         return "work", merge, [*assumes, _has_base(task)]
+    if published := task.publication:
+        pushed = refresh(task.id, f"Someone has pushed to {task.branch} on {published.remote}")
+        ref, known = f"refs/remotes/{published.remote}/{task.branch}", [published.head, published.taken]
+        assumes.append(fact("pushed", pushed, ref=ref, known=known, commit=task.work.head))
     if task.publication is None or task.publication.head != task.work.head:
         return (
             "work",
@@ -199,11 +207,10 @@ def _finishing(task: Task, world: World) -> tuple[str, Json, list[Json]]:
             assumes,
         )
     landed = fact("home", refresh(task.id, "The home base has moved"), commit=task.publication.home_seen)
-    return (
-        "work",
-        quiet("wait", f"{task.id} waits for the forge; `git workflow sync` looks", task.id),
-        [landed, unmoved],
+    why = (
+        f"{task.id} waits for the forge; `git workflow sync` looks. If it landed changed, `task merge --landed COMMIT`"
     )
+    return "work", quiet("wait", why, task.id), [*assumes[1:], landed]
 
 
 def _must_land_first(beneath: Task, task: Task) -> bool:

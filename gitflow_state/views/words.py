@@ -1,6 +1,7 @@
 """Words that the terminal, the page and the Markdown share."""
 
 from gitflow_state.guard import phrases
+from gitflow_state.guard.patterns import spelled
 from gitflow_state.values import Json, counted, inert
 
 Field = tuple[str, str]
@@ -94,7 +95,9 @@ def deed(event: str) -> str:
 
 
 def event_text(event: Json) -> str:
-    return f"{phrases.who(event['actor'], event['via'])} {deed(event['event'])}"
+    said = f"{event['actor']} {deed(event['event'])}"
+    where = phrases.VIAS.get(event["via"])
+    return f"{where[0].upper()}{where[1:]}, {said}" if where else said
 
 
 def fields(label: str, values: list[str] | str | None) -> list[Field]:
@@ -149,7 +152,8 @@ def plan_fields(task: Json) -> list[Field]:
         *fields("Done when", task["acceptanceCriteria"]),
         *fields("Risk", task["risks"]),
         *fields("Priority", str(task["priority"]) if task["priority"] != 2 else None),
-        *fields("Must not change", ", ".join(task["forbidden"])),
+        *fields("A repair may also change", ", ".join(map(spelled, task["repairPaths"]))),
+        *fields("Must not change", ", ".join(map(spelled, task["forbidden"]))),
         *fields("Runs at the end", task["verify"]),
         *fields("Documents", ", ".join(task["knowledgeTargets"])),
         *fields("Imported from", task["origin"]),

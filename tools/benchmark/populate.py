@@ -12,7 +12,7 @@ from gitflow_state.actions import gates, setup, tasks, work
 from gitflow_state.actions.context import Context
 from gitflow_state.git import changes
 from gitflow_state.guard import local
-from gitflow_state.guard.coverage import change_hashes
+from gitflow_state.guard.suspects import change_hashes
 from gitflow_state.model.base import Approval
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import CheckRun, Evidence, Landing, ReviewOutcome

@@ -27,6 +27,7 @@ def read(source: Source, document: outline.Outline) -> Listing:
         raise limits.too_large(f"{source.name} is larger than the {limits.PLAN_BYTES >> 20} MiB of a Plan")
     reading = plan_reader.understand(source, document)
     plan, listing = reading.fields, Listing("lp")
+    listing.warnings += [(one.line, f"`{one.subject[:80]}` is unclear there, and left out") for one in reading.unclear]
     top = Item("plan", 1, plan.get("title", source.name), counted=False, text=plan.get("objective", ""))
     top.acceptance, top.after = plan.get("acceptance", []), plan.get("dependsOn", [])
     top.priority = str(plan.get("priority", ""))

@@ -3,7 +3,7 @@ import os
 import click
 
 from gitflow_state.actions import tasks
-from gitflow_state.actions.inputs import read_plan
+from gitflow_state.actions.inputs import plan_from
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.guard.patterns import literal_prefix
 from gitflow_state.values import Json
@@ -46,8 +46,9 @@ def command(
     if file and (paths or checks):
         raise click.UsageError("give the paths and checks in the Plan or as options, not both")
     if file:
-        plan = read_plan(file)
-        return tasks.new(call.ctx, {**plan, "title": title} if title and isinstance(plan, dict) else plan, adopt, start)
+        with plan_from(file) as plan:
+            titled = {**plan, "title": title} if title and isinstance(plan, dict) else plan
+            return tasks.new(call.ctx, titled, adopt, start)
     if title is None:
         raise click.UsageError("give a TITLE or --plan FILE")
     for path in paths:

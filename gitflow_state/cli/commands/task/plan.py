@@ -3,7 +3,7 @@ import sys
 import click
 
 from gitflow_state.actions import tasks
-from gitflow_state.actions.inputs import read_plan
+from gitflow_state.actions.inputs import plan_from
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.errors import WorkflowError
@@ -13,7 +13,7 @@ from gitflow_state.values import Json
 @click.command("plan")
 @click.option("--plan", "file", metavar="FILE", help="The Plan, in JSON or Markdown; - reads it from stdin.")
 @click.option("--edit", is_flag=True, help="Open the Plan as Markdown in Git's editor.")
-@click.option("--path", "paths", metavar="GLOB", multiple=True, help="Add a path to each unfinished Step. Repeatable.")
+@click.option("--path", "paths", metavar="GLOB", multiple=True, help="Add a path to what is left to do. Repeatable.")
 @click.option("--check", "checks", metavar="CMD", multiple=True, help="Add a command to run at the end. Repeatable.")
 @writes()
 def command(call: Call, file: str | None, edit: bool, paths: tuple[str, ...], checks: tuple[str, ...]) -> Json:
@@ -27,7 +27,8 @@ def command(call: Call, file: str | None, edit: bool, paths: tuple[str, ...], ch
     if (file is not None) + edit + bool(paths or checks) > 1:
         raise click.UsageError("give only one of --plan, --edit, and --path or --check")
     if file is not None:
-        return tasks.plan(call.ctx, read_plan(file), call.id)
+        with plan_from(file) as plan:
+            return tasks.plan(call.ctx, plan, call.id)
     from gitflow_state.actions import plans
 
     def again(error: WorkflowError) -> bool:

@@ -1,0 +1,122 @@
+"""The paths that a Markdown Plan lets change, and those that it forbids. Only a list grants a path, never prose."""
+
+import re
+from typing import Literal
+
+from gitflow_state.formats import mentions, sections
+from gitflow_state.formats.mentions import Unclear
+from gitflow_state.formats.outline import Block
+
+Sense = Literal["allows", "forbids", "unclear"]
+
+_KEEP_OUT = (
+    r"hands.off|off.limits|\bleave\b.*\balone\b|\b(?:keep|stay) (?:out|away)|\bas(?: it)?.is\b|read.?only|forbid"
+    r"|out.of.scope|untouched|unchanged|frozen|\bno changes?\b|(?:not|n['’]t|never) (?:be )?(?:modif|touch|edit|change)"
+)
+_WARNING = re.compile(rf"(?i){_KEEP_OUT}")
+_NEGATIVE = re.compile(
+    rf"(?i){_KEEP_OUT}|\b(?:not|never|outside|avoid|protected|không|cấm)\b|n['’]t\b|exclu[ds]|prohibit|disallow|denied"
+)
+_EXCEPT = re.compile(r"(?i)\b(?:except|excluding|but not)\b:?")
+_VERB = r"(?:create|modif|add|new|edit|update|delete|remove|test|change|touch|write|rename)\w*"
+# A label, or a sentence without paths, made only of these words says that the list below it may change.
+_GRANTING = re.compile(
+    rf"(?i)(?:(?:{_VERB}|allow\w*|may|can|only|will|files?|paths?|folders?|director\w+|code|source|docs?|scope|in|to|be"
+    r"|the|these|this|following|below|and|or|is|are|work|limited|you|we|it|task|plan|step|existing|within|được|phép|sửa)"
+    r"\b\W*+)++"
+)
+_LEAD_IN = re.compile(rf"(?i)(?:(?:only|may|also) )*{_VERB}(?: only)? (?=[`\w.*])")
+_REMARK = re.compile(r"[\s,;+&.]*+(?:and\s++)*+(?:$|[(:#→—–-])")
+
+
+def listed_after_verb(text: str) -> list[str]:
+    """The paths of `Update src/a.py and src/b.py`, in which they are all that the verb applies to."""
+    lead = _LEAD_IN.match(text)
+    if not lead or _NEGATIVE.search(mentions.SPAN.sub("", text)) or _EXCEPT.search(text):
+        return []
+    rest = text[lead.end() :].rstrip(".")
+    named = mentions.named_paths(rest)
+    others = re.sub(r"\band\b|[\s,`]", "", rest)
+    return named if others == "".join(named) else []
+
+
+class Boundary:
+    def __init__(self) -> None:
+        self.allowed: list[str] = []
+        self.remarks: list[str] = []  # what is out of scope, in words
+        self.unclear: list[Unclear] = []
+        self._forbidden: list[str] = []
+        self._mentioned: list[str] = []
+
+    def forbidden(self, allowed: set[str]) -> list[str]:
+        """`Out of scope: refactoring src/app.py` does not take back a path that the Plan lists as allowed."""
+        settled = allowed.union(self._forbidden)
+        return [*self._forbidden, *dict.fromkeys(path for path in self._mentioned if path not in settled)]
+
+    def read(self, blocks: list[Block], sense: Sense = "allows", *, sentences: bool = True) -> None:
+        """Without `sentences`, running text describes the work, and says nothing of what may change."""
+        previous, outer = "", sense
+        for block in blocks:
+            name, text = block.label or ("", mentions.unboxed(block.text))
+            is_path = re.search(r"[/*]|\.\w", name) and not _GRANTING.fullmatch(name)
+            if text and is_path and not sections.named(block)[0]:
+                name, text = "", block.text  # `src/app.py: what changes there`
+            own = _sense_of_label(name, outer) if name else sense
+            if block.kind == "code":
+                for line in text.split("\n"):
+                    self._line("" if line.lstrip().startswith("#") else line.strip(), block.line, own, sentences)
+            elif block.kind == "row":
+                if previous == "row":
+                    self._line(" - ".join(filter(None, block.cells)), block.line, own, sentences)
+            elif text:
+                self._line(text, block.line, own, sentences)
+            names_paths = bool(mentions.listed_paths(text) or mentions.named_paths(text))
+            if not name and text and block.kind != "code":
+                if _NEGATIVE.search(mentions.SPAN.sub("", text)) or _EXCEPT.search(text):
+                    own = "forbids"
+                elif not names_paths:
+                    own = _sense_of_label(text, own)
+                if block.kind == "text" and not names_paths and sentences and outer == "allows":
+                    sense = "allows" if own == "allows" else "unclear"  # it may introduce the list that follows
+            explains = names_paths and not name and own != "forbids"  # what stands under a path describes it
+            self.read(block.children, own, sentences=sentences and not explains)
+            previous = block.kind
+
+    def _line(self, text: str, number: int, sense: Sense, sentences: bool) -> None:
+        listed = mentions.listed_paths(text)
+        remark = "" if mentions.literal(text) else mentions.SPAN.sub(lambda span: " " * len(span[0]), text)
+        remark = re.sub(r"[^\s,;:]++", lambda word: " " * len(word[0]) if word[0] in listed[:50] else word[0], remark)
+        is_sentence = (
+            "`" in text and text[0] != "[" and not _REMARK.match(remark) and not _GRANTING.fullmatch(remark.strip())
+        )
+        if sense != "forbids" and (exception := _EXCEPT.search(remark)):
+            self._line(text[: exception.start()].rstrip(" ,("), number, sense, sentences)
+            self._line(text[exception.end() :].strip(" .)"), number, "forbids", sentences)
+        elif listed and (sense == "forbids" or _WARNING.search(remark)):
+            self._forbidden += listed
+        elif listed and not is_sentence:
+            self._grant(listed, number, sense)
+        elif sense == "forbids" or _NEGATIVE.search(remark):
+            self._mentioned += mentions.named_paths(text) if sense == "forbids" or sentences else []
+            self.remarks += [text] if sense == "forbids" and not mentions.NOTHING.fullmatch(text) else []
+        elif sentences and (named := listed_after_verb(text)):
+            self._grant(named, number, sense)
+        elif sentences:
+            self._grant(listed or mentions.named_paths(text), number, "unclear")
+
+    def _grant(self, paths: list[str], number: int, sense: Sense) -> None:
+        if sense == "allows":
+            self.allowed += paths
+        elif paths:
+            may, may_not = "it may change: list it under `May change:`", "it must not: list it under `Do not modify:`"
+            self.unclear.append(Unclear(number, paths[0], may, may_not))
+
+
+def _sense_of_label(name: str, outer: Sense) -> Sense:
+    if _NEGATIVE.search(name):
+        return "forbids"
+    if sections.kind_of(name[:200]) == "paths":
+        return "allows"
+    if outer == "forbids" or _GRANTING.fullmatch(name[:200]):
+        return outer
+    return "unclear"
