@@ -1,16 +1,14 @@
 """Merges another clone's state into this one, record by record. `sync` and `state import` both come here."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable
 
-from gitflow_state.actions import exception_files, incoming, permission, setup, shared_notes
+from gitflow_state.actions import exception_files, incoming, permission, shared_notes
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.incoming import Incoming
 from gitflow_state.actions.proofs import Auditor
-from gitflow_state.errors import BadInput, Conflict
+from gitflow_state.errors import Conflict
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import doubts, layout, local, wiring
-from gitflow_state.guard.agenda import next_for
+from gitflow_state.guard import doubts, layout, local
 from gitflow_state.guard.state import State
 from gitflow_state.model.base import Record
 from gitflow_state.model.divergence import Divergence
@@ -21,20 +19,9 @@ from gitflow_state.rules import audit, divergence, policy, succession
 from gitflow_state.store.lock import locked, swap
 from gitflow_state.store.merge import Merge
 from gitflow_state.store.snapshot import Snapshot
-from gitflow_state.values import Json, counted, digest, listed
+from gitflow_state.values import Json, counted, digest
 
 BACKUPS = "refs/workflow/backup"
-
-
-@contextmanager
-def with_actor(ctx: Context) -> Iterator[Context]:
-    """CI names no user, and taking state is no one's decision."""
-    try:
-        actor = ctx.actor
-    except BadInput:
-        actor = None
-    with nullcontext(ctx) if actor else Context(ctx.repo.directory, "git workflow") as named:
-        yield named
 
 
 def adopt(ctx: Context, commit: str, notes: str | None, event: str, join: bool = False) -> Json:
@@ -54,39 +41,6 @@ def adopt(ctx: Context, commit: str, notes: str | None, event: str, join: bool =
         if notes:
             report["warnings"] += shared_notes.merge(ctx, notes)
     return report
-
-
-def set_up(ctx: Context, *, hooks: bool) -> list[str]:
-    """Equip a clone that never ran `init`. Returns what is left for a person to do."""
-    repo = ctx.repo
-    if local.clone_id(repo) or not repo.top or not setup.is_initialized(repo):
-        return []
-    if not hooks:
-        with locked(repo):
-            setup.show_notes(repo)
-        return []
-    setup.equip(ctx)
-    return wiring.remedy(repo, off) if (off := wiring.unwired(repo)) else []
-
-
-def outcome(ctx: Context, report: Json) -> Json:
-    """The answer of a command that took state. Two versions of a record make it a conflict, once all else is done."""
-    state = ctx.state()
-    unresolved = state.linked("unresolved")
-    answer = {**ctx.outcome(layout.PROJECT_ID), **report, "diverged": unresolved}
-    # Plain `next` would pass over every Task of the other clones, which costs more than the rest of a sync.
-    entries = (*map(state.entry, unresolved[:1]), state.branch_entry(ctx.repo.branch), state.entry(layout.MAP_ID))
-    if entry := next(filter(None, entries), None):
-        answer["next"] = next_for(state, entry["id"])
-    if unresolved:
-        raise Conflict(
-            "sync_diverged",
-            f"two clones changed {listed(state.record(name)['recordId'] for name in unresolved)}."
-            " Both versions are kept, and all else is up to date",
-            hint=f"`git workflow resolve --id {unresolved[0]}` shows them",
-            extra=answer,
-        )
-    return answer
 
 
 def _take(ctx: Context, ours: State | None, found: Incoming, event: str, join: bool) -> Json:
@@ -232,6 +186,11 @@ def _as_drafts(tx: Merge, ours: Snapshot) -> list[str]:
         task.depends_on = [name for name in old.depends_on if name in ids]
         tx.add(task)
     return ids
+
+
+def pin(state: State, approvers: list[str]) -> None:
+    local.pin(state.repo, approvers)
+    trust_signed(Snapshot(state), (entry["id"] for entry in state.entries()))
 
 
 def trust_signed(snapshot: Snapshot, ids: Iterable[str]) -> None:

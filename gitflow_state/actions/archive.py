@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gitflow_state.actions import taking_state
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, PersonNeeded, Refusal
 from gitflow_state.git.repo import Repo
@@ -114,11 +115,11 @@ def restore(ctx: Context, path: str, join: bool = False) -> Json:
     """Take an export as `sync` takes a remote's state: validated, merged, and with no Plan authorized to run here."""
     from gitflow_state.actions import adoption
 
-    with adoption.with_actor(ctx) as named, _unbundled(named.repo, path) as (state, notes):
+    with taking_state.with_actor(ctx) as named, _unbundled(named.repo, path) as (state, notes):
         try:
             report = adoption.adopt(named, state, notes, "state import", join)
         except PersonNeeded:
             raise
         except Refusal as error:
             raise _damaged(path, "holds a state that is not valid", error.lines) from None
-        return adoption.outcome(named, {**report, "setUp": adoption.set_up(named, hooks=True)})
+        return taking_state.outcome(named, {**report, "setUp": taking_state.set_up(named, hooks=True)})

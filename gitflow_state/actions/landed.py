@@ -10,7 +10,7 @@ from gitflow_state.git.scratch import Scratch
 from gitflow_state.guard import local
 from gitflow_state.guard.commits import home_tip
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
-from gitflow_state.guard.landings import found_in
+from gitflow_state.guard.landings import is_in_history
 from gitflow_state.guard.state import State
 from gitflow_state.model.exception import Edit
 from gitflow_state.model.task import Landing, Result, Task
@@ -44,12 +44,9 @@ def find(state: State, task: Task, base: str, now: str) -> Landing | None:
     repo = state.repo
     if repo.is_ancestor(task.work.head, base):
         return Landing(commit=_entry_point(repo, task.work.head, base), how="merge", at=now)
-    if not repo.objects.id(task.result.base):
+    if not is_in_history(state, task.whole(), base):
         return None
-    commits = changes.commits(repo, [base], [task.result.base, *task.bases])
-    if task.id not in found_in(state, commits):
-        return None
-    coverage = Coverage(state, commits)
+    coverage = Coverage(state, changes.commits(repo, [base], [task.result.base, *task.bases]))
     last = coverage.landings.get(task.id)
     if last and all(coverage.covers[commit].level >= UNATTENDED for commit in coverage.commits_of(task.id)):
         return Landing(commit=last, how="replay", at=now)

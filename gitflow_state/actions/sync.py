@@ -1,18 +1,21 @@
-"""`sync`: exchanges the state with a remote, without ever forcing a push."""
+"""`sync`: exchanges the state with a remote, without ever forcing a push.
+
+Most syncs find nothing new, and loading the models would double their time. So what writes is imported where it is due.
+"""
 
 import random
 import time
 from collections import Counter
 
-from gitflow_state.actions import adoption, exception_files, landed, policy, remotes, upgrade
+from gitflow_state.actions import remotes, taking_state
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.remotes import Remote
 from gitflow_state.errors import BadInput, Broken, Conflict, Refusal, WorkflowError
 from gitflow_state.guard import layout, local
-from gitflow_state.guard.commits import home_ref
+from gitflow_state.guard.commits import home_ref, home_tip
+from gitflow_state.guard.landings import is_in_history
 from gitflow_state.guard.push import is_synced
 from gitflow_state.guard.state import State
-from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
 _MOST_TRIES = 12
@@ -27,18 +30,22 @@ def sync(
     approvers: str | None = None,
 ) -> Json:
     """Fetch, validate, merge, look for landings, and push. In a fresh clone it is the whole set-up."""
-    pinned = policy.read_approvers(approvers) if approvers else None
-    with adoption.with_actor(ctx) as named:
+    pinned = None
+    if approvers:
+        from gitflow_state.actions.policy import read_approvers
+
+        pinned = read_approvers(approvers)
+    with taking_state.with_actor(ctx) as named:
         try:
             report = exchange(named, Remote(named.repo, remote, branch), fetch_only=fetch_only, join=join)
         finally:  # a clone that may fetch, but not push, is set up too
-            left = adoption.set_up(named, hooks=not fetch_only)
+            left = taking_state.set_up(named, hooks=not fetch_only)
         report["setUp"] = left
         if pinned:
-            local.pin(named.repo, pinned)
-            state = named.state()
-            adoption.trust_signed(Snapshot(state), (entry["id"] for entry in state.entries()))
-        return adoption.outcome(named, report)
+            from gitflow_state.actions import adoption
+
+            adoption.pin(named.state(), pinned)
+        return taking_state.outcome(named, report)
 
 
 def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bool = False) -> Json:
@@ -55,6 +62,8 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
         theirs, notes = remote.fetch(seen)
         ours = repo.objects.id(layout.STATE_REF)
         if theirs and (theirs != ours or notes not in (None, repo.objects.id(layout.NOTES_REF))):
+            from gitflow_state.actions import adoption
+
             taken = adoption.adopt(ctx, theirs, notes, "sync", join)
             report |= {**taken, **{key: report[key] + taken[key] for key in ("received", "warnings")}}
         elif not ours:
@@ -95,13 +104,18 @@ def _published(state: State, remote: Remote) -> list[str]:
 
 def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, report: Json) -> dict[str, str]:
     repo = ctx.repo
-    exception_files.share(ctx)
+    if repo.git("for-each-ref", "--count=1", layout.HELD_REFS):
+        from gitflow_state.actions import exception_files
+
+        exception_files.share(ctx)
     our_notes = None if remote.branch else repo.objects.id(layout.NOTES_REF)  # first: a note follows its record
     state = ctx.state()
     if state.format < layout.FORMAT:  # its agenda may be of these rules, which would mislead an older version
         if is_synced(state, theirs):
             return {}
         state.require_writable_format()
+        from gitflow_state.actions import upgrade
+
         upgrade.raise_format(ctx)
         report["warnings"].append(f"the state now has format {layout.FORMAT}, which older versions cannot read")
         state = ctx.state()
@@ -143,7 +157,20 @@ def _recognise_landings(ctx: Context, remote: Remote, report: Json, *, has_base:
         report["warnings"] += [] if result.ok else [f"could not fetch the home base: {result.complaint}"]
     for task_id in accepted:
         try:
+            if not _has_news(ctx.state(), task_id):
+                continue
+            from gitflow_state.actions import landed
+
             if landed.recognise(ctx, task_id):
                 report["landed"].append(task_id)
         except WorkflowError as error:
             report["warnings"].append(f"could not look for the landing of {task_id}: {error.message}")
+
+
+def _has_news(state: State, task_id: str) -> bool:
+    """Has the home base moved since this clone's published Task last looked, or has either base the Task's change?"""
+    task, home = state.record(task_id), home_tip(state)
+    if task["publication"] and task["publication"]["homeSeen"] != home:
+        return True
+    bases = {home, state.repo.tip(state.settings["base"])}
+    return any(is_in_history(state, task, base) for base in bases if base)

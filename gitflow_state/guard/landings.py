@@ -141,3 +141,11 @@ class Landings:
 def found_in(state: State, commits: list[Commit], distrust: Distrust | None = None) -> dict[str, str]:
     """The last commit of each finished Task among `commits`."""
     return Landings(Believed(state, distrust), commits).last
+
+
+def is_in_history(state: State, task: Json, tip: str) -> bool:
+    """Is an accepted Task's change in the history of `tip`: merged, squashed or rebased?"""
+    repo, start = state.repo, task["result"]["base"]
+    if repo.is_ancestor(task["work"]["head"], tip):
+        return True
+    return bool(repo.objects.id(start)) and task["id"] in found_in(state, history(repo, [tip], [start, *task["bases"]]))

@@ -11,6 +11,7 @@ from itertools import zip_longest
 import chart
 import ours
 import peers
+import replayed
 from timing import BARE, Samples
 
 # Tasks, the share of them that is finished, files and commits.
@@ -35,6 +36,7 @@ def options():
     parser.add_argument("--shape", action="append", choices=SHAPES, help="only these")
     parser.add_argument("--keep", metavar="DIR", help="keep generated repositories and peers here, for another run")
     parser.add_argument("--chart", metavar="FILE", help="write the chart; needs --peers")
+    parser.add_argument("--against", metavar="PROGRAM", help="another git-workflow, for the search for replayed work")
     return parser.parse_args()
 
 
@@ -124,6 +126,7 @@ def main(given, scratch):
             f"{name} {f'({versions[name]}) ' if name in versions else ''}{value:.1f}" for name, value in bars.items()
         )
         print(f"- {heading}: {', '.join(named)}")
+    replayed.measure(samples, f"{scratch}/replayed", given.rounds, given.against)
     if given.chart:
         with open(given.chart, "w") as file:
             file.write(chart.svg(groups))

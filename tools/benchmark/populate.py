@@ -107,6 +107,7 @@ def finish(tx, task, commits, empty):
         fields = {"head": commit.id, "tree": commit.tree, "commits": [c.id for c in own[:number]], "files": len(net)}
         stat = [{"path": path, "added": 1, "removed": 0} for path in net]
         done = empty.model_validate({**task.work.dump(), **fields, **change_hashes(net), "stat": stat})
+        done.print = commit.tree[:16]  # these commits are never replayed, so any number will do
         runs = [CheckRun(command="true", exit_status=0, duration_ms=1, output_hash=commit.id + commit.tree[:24])]
         facts = {"commit": commit.id, "tree": commit.tree, "commits": [commit.id], "checks": runs}
         steps.complete(task, step, done, Evidence(**facts, actor=tx.actor, recorded_at=tx.now), None)
@@ -127,6 +128,7 @@ def populate(path, seed, count, finished_share, files, commits):
         empty = work.nothing_yet(ctx.state(), ctx.repo.head())
         for first in range(0, count, BATCH):
             with ctx.transaction("generate") as tx:
+                tx.clone = None  # the Tasks belong to whichever copy of the project is timed
                 tasks.follow_branch(tx, rules.draft("Unplanned", tx))
                 for number, given in enumerate(plans[first : first + BATCH], first):
                     task = rules.draft(given["title"], tx)
