@@ -96,6 +96,33 @@ def test_prose_never_grants_a_path(project, text, line):
     assert f"line {line}, `tests/**`: either it may change" in message and "or it must not" in message
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Things that must not change\n- `src/a.py` and anything in `src/static/`",
+        "## Off limits\n- `src/a.py`\n- `src/static`",
+        "## Non-goals\n- Tidying `src/a.py` or `src/static/`",
+        "## Constraints\n- Follow the style of `src/b.py`\n- Do not touch `src/a.py` or `src/static/`",
+        "Do not modify:\n- `src/a.py` and anything in `src/static/`",
+    ],
+)
+def test_no_prohibition_is_dropped(project, text):
+    assert read(project, text)["forbidden"] == ["src/a.py", "src/static"]
+
+
+def test_a_forbidden_path_is_not_offered_as_one_to_ask_for(project):
+    project.started(forbidden=["src/app.py"])
+    assert "--path" not in project.try_commit({"src/app.py": "1\n"}).err
+    assert project.refused("task", "plan", "--path", "src/app.py")["code"] == "path_forbidden"
+
+
+def test_next_launches_the_reviewer_that_is_set(project):
+    project.completed()
+    assert project.next()["command"][2:4] == ["review", "submit"]
+    project.git("config", "workflow.runner.review-implement", ECHO)
+    assert project.next()["command"][2:4] == ["review", "run"]
+
+
 def test_a_step_s_description_grants_no_path(project):
     text = "# T\n## Steps\n1. Speed up `src/app.py`, and leave `tests/**` alone\n"
     assert "gives no paths" in project.refused("task", "new", "--plan", "-", stdin=text, status=2)["message"]
@@ -261,7 +288,9 @@ def test_a_squash_is_covered_however_many_tasks_on_its_files_landed_meanwhile(pl
     plain.wf("task", "publish"), plain.git("switch", "-q", "main")
     for number in range(10, 31):
         lines[number] = "changed\n"
-        plain.merged({"src/app.py": "".join(lines)}, title=f"Newer {number}")
+        plain.accepted({"src/app.py": "".join(lines)}, title=f"Newer {number}")
+        plain.git("switch", "-q", "main"), plain.commit({"src/app.py": "".join(lines)}, "Squashed", hooks=False)
+        assert plain.wf("task", "merge", "--id", plain.wf("task", "list")["tasks"][-1]["id"])["status"] == "merged"
     plain.git("push", "-q", "origin", "main")
     Forge(remote).land("task/waiting")
     assert plain.wf("sync")["landed"] == [waiting] and plain.wf("verify", "--accepted", "origin/main")["ok"]
@@ -275,7 +304,7 @@ def test_a_rebased_exception_is_covered_however_many_came_after_it(project):
         project.stage({"setup.cfg": edited}), project.approve(project.wf("allow", "--reason", "A typo"))
         project.git("commit", "-qm", "Typo")
     project.git("rebase", "-q", "main", "early")
-    assert project.wf("verify", "--accepted")["ok"]
+    assert project.wf("verify", "--accepted", "main..early")["ok"]
 
 
 def test_every_task_of_a_large_import_has_its_timeline(project):

@@ -9,10 +9,10 @@ from gitflow_state.actions import inputs, tasks
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Refusal, WorkflowError
 from gitflow_state.formats import plan_writer
-from gitflow_state.guard.patterns import spelled
+from gitflow_state.guard.patterns import any_match, spelled
 from gitflow_state.model.task import Task
 from gitflow_state.rules.tasks import require_open
-from gitflow_state.values import Json
+from gitflow_state.values import Json, listed
 
 # A line that was deleted in the editor means the default, not "as it was imported".
 _DELETED: Json = {"objective": None, "acceptance": [], "priority": 2, "dependsOn": []}
@@ -56,6 +56,12 @@ def extend(ctx: Context, paths: Sequence[str] = (), checks: Sequence[str] = (), 
     plan = _current(task)
     completed = {step.id for step in task.steps if step.evidence}
     unfinished = [step for step in plan["steps"] if step["id"] not in completed]
+    if forbidden := [path for path in paths if any_match(task.forbidden, path)]:
+        raise Refusal(
+            "path_forbidden",
+            f"the Plan forbids {listed(forbidden)}, and that wins over any Step's paths",
+            hint="take it out of `forbidden`: `git workflow task export -o FILE`, edit that, then --plan FILE",
+        )
     if paths and not unfinished:
         plan["repairPaths"] = list(dict.fromkeys([*plan.get("repairPaths", []), *paths]))
     for step in unfinished:

@@ -92,7 +92,11 @@ def follow_head(ctx: Context, state: State, seen: Task) -> str:
     found = _same_change(state, seen, tip)
     if found is None:
         with ctx.transaction("refresh") as tx:
-            tasks.open_repair(ctx.unchanged(tx, seen), "The branch's content changed after the evidence was recorded")
+            task = ctx.unchanged(tx, seen)
+            if task.acceptance:
+                since = f"git diff {task.acceptance.binds['head'][:12]} {tip[:12]}"
+                tasks.note(task, "reopening", f"the branch changed after it was accepted ({since})", tx, "the tool")
+            tasks.open_repair(task, "The branch's content changed after the evidence was recorded")
         return "opened a repair Step, because its content changed"
     checks.require_trusted(ctx.repo, seen.id, seen.definition_hash())
     with checkout.on_branch(ctx, seen.branch) as there:

@@ -31,7 +31,7 @@ def is_seen(repo: Repo, runner: str) -> bool:
 
 
 def line_for(command: str) -> str:
-    return f"Counts as an independent reviewer in this clone: {command}"
+    return f"A yes makes this an independent reviewer in this clone: {command}"
 
 
 def configured(repo: Repo) -> list[str]:

@@ -47,7 +47,7 @@ def outcome(ctx: Context, report: Json) -> Json:
     # Plain `next` would pass over every Task of the other clones, which costs more than the rest of a sync.
     entries = (*map(state.entry, unresolved[:1]), state.branch_entry(ctx.repo.branch), state.entry(layout.MAP_ID))
     if entry := next(filter(None, entries), None):
-        answer["next"] = next_for(state, entry["id"])
+        answer["next"] = next_for(state, entry["id"], named=False)
     if unresolved:
         raise Conflict(
             "sync_diverged",

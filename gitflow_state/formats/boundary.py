@@ -5,7 +5,7 @@ from typing import Literal
 
 from gitflow_state.formats import mentions, sections
 from gitflow_state.formats.mentions import Unclear
-from gitflow_state.formats.outline import Block
+from gitflow_state.formats.outline import Block, walk
 
 Sense = Literal["allows", "forbids", "unclear"]
 
@@ -17,6 +17,7 @@ _WARNING = re.compile(rf"(?i){_KEEP_OUT}")
 _NEGATIVE = re.compile(
     rf"(?i){_KEEP_OUT}|\b(?:not|never|outside|avoid|protected|không|cấm)\b|n['’]t\b|exclu[ds]|prohibit|disallow|denied"
 )
+_CONSTRAINTS = re.compile(r"(?i)\b(?:constraints?|restrictions?|guardrails?|rules|non.goals?|boundaries|limits)\b")
 _EXCEPT = re.compile(r"(?i)\b(?:except|excluding|but not)\b:?")
 _VERB = r"(?:create|modif|add|new|edit|update|delete|remove|test|change|touch|write|rename)\w*"
 # A label, or a sentence without paths, made only of these words says that the list below it may change.
@@ -82,6 +83,24 @@ class Boundary:
             self.read(block.children, own, sentences=sentences and not explains)
             previous = block.kind
 
+    def read_elsewhere(self, blocks: list[Block]) -> None:
+        """The sections that are no part of a Plan grant nothing, but what they keep out stays out."""
+        for block in blocks:
+            name = (block.label or ("", ""))[0]
+            if _WARNING.search(name):
+                self.read([block])
+            elif _CONSTRAINTS.search(name):
+                for line in walk(block.children):
+                    self._constraint(line, is_non_goal=name.lower().startswith("non"))
+
+    def _constraint(self, block: Block, *, is_non_goal: bool) -> None:
+        text = mentions.unboxed(block.text)
+        named = mentions.named_paths(text)
+        if is_non_goal or _WARNING.search(text):
+            self._mentioned += named
+        elif named and mentions.listed_paths(text):
+            self._grant(named, block.line, "unclear")
+
     def _line(self, text: str, number: int, sense: Sense, sentences: bool) -> None:
         listed = mentions.listed_paths(text)
         remark = "" if mentions.literal(text) else mentions.SPAN.sub(lambda span: " " * len(span[0]), text)
@@ -89,11 +108,18 @@ class Boundary:
         is_sentence = (
             "`" in text and text[0] != "[" and not _REMARK.match(remark) and not _GRANTING.fullmatch(remark.strip())
         )
+        others = [path for path in mentions.named_paths(text) if path not in listed] if remark.strip() else []
         if sense != "forbids" and (exception := _EXCEPT.search(remark)):
             self._line(text[: exception.start()].rstrip(" ,("), number, sense, sentences)
             self._line(text[exception.end() :].strip(" .)"), number, "forbids", sentences)
-        elif listed and (sense == "forbids" or _WARNING.search(remark)):
+        elif listed and sense == "forbids":
             self._forbidden += listed
+            self._mentioned += others
+        elif listed and _WARNING.search(remark):
+            if others:  # the warning may be about either
+                self._grant(listed, number, "unclear")
+            else:
+                self._forbidden += listed
         elif listed and not is_sentence:
             self._grant(listed, number, sense)
         elif sense == "forbids" or _NEGATIVE.search(remark):

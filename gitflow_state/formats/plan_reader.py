@@ -72,6 +72,7 @@ def understand(source: Source, document: outline.Outline | None = None) -> Readi
 
     phases = Phases(source, boundary)
     spelled_out = [block for block in found[""] if block.kind == "heading" and PHASE.match(block.text)]
+    boundary.read_elsewhere([block for block in found[""] if block not in spelled_out])
     phases.read_order(spelled_out or found["steps"])
     if any(phase.file for phase in phases.all) or os.path.basename(source.name).lower() == "plan.md":
         phases.read_files()

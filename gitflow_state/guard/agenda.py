@@ -43,10 +43,10 @@ def answer(state: State, entry: Json, *, named: bool) -> Json:
     return reports.revealed(state.repo, said, _LONGEST_REPORT)
 
 
-def next_for(state: State, record_id: str) -> Json:
-    """What `next --id` says."""
+def next_for(state: State, record_id: str, *, named: bool = True) -> Json:
+    """What `next --id` says. Unless `named`, a record that is with another clone or worktree is left to that."""
     if entry := state.entry(record_id):
-        return _with_warnings(state, answer(state, entry, named=True))
+        return _with_warnings(state, answer(state, entry, named=named))
     if gate := local_gates.open_gate(state, record_id):
         return _with_warnings(state, gate["answer"])
     return _with_warnings(state, quiet("idle", f"{record_id} is {state.record(record_id)['status']}", record_id))

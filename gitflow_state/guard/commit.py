@@ -69,6 +69,8 @@ def objection(state: State, entry: Json | None, paths: Iterable[str]) -> Refusal
     permit, follow = entry.get("permit"), f"run `git workflow next --id {entry['id']}`"
     if permit is None:
         lapsed = entry["status"] == "awaiting_execution_authorization"
+        if entry["status"] == "accepted":
+            follow = "run `git workflow task reopen`; for a small suggestion, a person can run `git workflow allow`"
         return Refusal(
             "authorization_superseded" if lapsed else "no_running_step",
             f'no Step of "{entry["title"]}" is running: the Task is {entry["status"].replace("_", " ")}',
@@ -85,11 +87,13 @@ def objection(state: State, entry: Json | None, paths: Iterable[str]) -> Refusal
                 hint="run `git workflow refresh` to rebind it, then have the Plan authorized again",
             )
     if faults := judge(permit, paths):
+        is_askable = not any(any_match(permit["forbidden"], path) for path in faults)
+        way_on = "ask for them: `git workflow task plan --path PATH`" if is_askable else "have the Plan amended"
         return Refusal(
             "path_out_of_scope",
             f"{counted(len(faults), 'path')} {'is' if len(faults) == 1 else 'are'} outside {permit['label']}"
             f" ({listed(permit['paths'])})",
             lines=fault_lines(faults),
-            hint="unstage them with `git restore --staged`, or ask for them: `git workflow task plan --path PATH`",
+            hint=f"unstage them with `git restore --staged`, or {way_on}",
         )
     return None

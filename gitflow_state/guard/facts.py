@@ -135,11 +135,17 @@ def _pushed(state: State, fact: Json) -> str | None:
     return ""
 
 
+def _no_reviewer(state: State, fact: Json) -> str | None:
+    runners = (state.repo.config(f"workflow.runner.{name}") or "" for name in ("review-implement", "default"))
+    return "" if any(map(str.strip, runners)) else None
+
+
 _CHECKS = {
     "canSwitch": _can_switch, "base": _base, "born": _born, "branch": _branch, "checkedOut": _checked_out,
     "clone": _clone, "ours": _clone, "covered": _covered, "fetched": _fetched, "home": _home, "knowledge": _knowledge,
     "notElsewhere": _not_elsewhere, "tip": _tip, "trusted": _trusted, "worktree": _worktree,
     "worktreeExists": _worktree_exists, "hasBase": _has_base, "landed": _landed, "pushed": _pushed,
+    "noReviewer": _no_reviewer,
 }  # fmt: skip
 
 

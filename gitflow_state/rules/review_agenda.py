@@ -22,15 +22,17 @@ def entry(review: Review, world: World) -> Json | None:
     return answers.entry(review, review.title, "work", "19", answer)
 
 
-def answer_for(task: Task, world: World) -> Json:
-    """What a Task that awaits review needs."""
+def answer_for(task: Task, world: World) -> tuple[Json, list[Json]]:
+    """What a Task that awaits review needs, and what that assumes."""
     assert task.work
-    review = current(task, world)
+    review, change = current(task, world), {"base": task.work.base, "head": task.work.head}
+    launch = {**_launch(task.id, "Every Step is done. The tool launches the reviewer"), **change}
+    if under_way := review and _under_way(review, task.id):
+        return {**under_way, **change}, []
     if membership.is_unattended(task, world) or world.project.policy.review == "strict":
-        fresh = _launch(task.id, "Every Step is done. The tool launches an independent reviewer")
-    else:
-        fresh = _ask(task.id, "Every Step is done. Someone other than the author reviews the change")
-    return {**((review and _under_way(review, task.id)) or fresh), "base": task.work.base, "head": task.work.head}
+        return launch, []
+    ask = _ask(task.id, "Every Step is done. Someone other than the author reviews the change")
+    return {**ask, **change}, [] if task.run_id else [answers.fact("noReviewer", launch)]
 
 
 def _ask(record_id: str, why: str) -> Json:

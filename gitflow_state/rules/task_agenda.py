@@ -189,7 +189,8 @@ def _finishing(task: Task, world: World) -> tuple[str, Json, list[Json]]:
     if task.status == "awaiting_final_acceptance":
         return "person", ask(task.question(), "Accept this Result?", words.acceptance_lines(task)), [unmoved]
     if task.status == "awaiting_review":
-        return "work", rules_for("REV-").answer_for(task, world), [_not_elsewhere(task, always=False), unmoved]
+        answer, assumed = rules_for("REV-").answer_for(task, world)
+        return "work", answer, [_not_elsewhere(task, always=False), unmoved, *assumed]
     assumes = [{**_not_elsewhere(task, always=False), "butForMain": True}, unmoved]
     if world.project.policy.landing == "local" or task.acceptance is None:
         if beneath := [name for name in task.work.stacked_on if _must_land_first(world.get(Task, name), task)]:

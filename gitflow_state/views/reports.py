@@ -49,7 +49,10 @@ def sync_text(result: Json) -> str:
     """For `sync` and `state import`."""
     done = [f"took {counted(result['received'], 'record')}"] * bool(result["received"])
     done += ["pushed"] * result.get("pushed", False)
-    lines = [f"{result.get('remote', 'Import')}: {', '.join(done) or 'nothing new'}", *_exchange_lines(result)]
+    lines = [
+        f"{result.get('remote', 'Import')}: {', '.join(done) or 'nothing new in the state'}",
+        *_exchange_lines(result),
+    ]
     if "waiting" in result:
         lines.append(f"Waiting for a person: git workflow next --id {result['waiting']}")
     return fitted(lines) + lines_text(result["setUp"])

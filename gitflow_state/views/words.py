@@ -50,7 +50,8 @@ _EVENTS = {
     "step complete": "ran a Step's checks",
     "review submit": "submitted a review",
     "review open": "opened a review round",
-    "review verdict": "recorded a verdict",
+    "review verdict": "recorded a verdict of the reviewer",
+    "keep the files of exceptions": "shared the files of committed exceptions",
     "review respond": "answered the findings",
     "review unverified": "recorded an unverified review",
     "review cancel": "cancelled the Review",
@@ -91,6 +92,8 @@ def deed(event: str) -> str:
     if verb in ("approve", "reject") and kind in _GATES:
         yes, what = _GATES[kind]
         return f"{yes} {what} {proof}" if verb == "approve" else f"rejected {what}"
+    if verb == "upgrade":
+        return f"upgraded the state {event.partition(' ')[2]}"
     return _EVENTS.get(event) or f"ran {event}"
 
 
