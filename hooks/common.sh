@@ -21,7 +21,7 @@ judge() {
 
 # `doctor` runs Git's hooks with this variable, to see that they reach the guard and heed its refusal.
 if [ -n "${GIT_WORKFLOW_PROBE-}" ]; then
-	judge probe
+	judge probe "${0##*/}"
 	exit 1
 fi
 

@@ -11,7 +11,8 @@ import pytest
 from harness import STATE, Checkout, Done
 from teamwork import NOTES, Signing, edit, make_key, member, needs_ssh, path_of, push_raw, rewrite
 
-from gitflow_state.guard.layout import FORMAT
+from gitflow_state import __version__
+from gitflow_state.guard.layout import FORMAT, RULES
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.project import Policy, Project
@@ -150,6 +151,24 @@ def test_work_that_the_first_release_began_is_finished_after_an_upgrade(plain, t
     project.wf("sync"), checker.wf("sync", "--fetch-only"), checker.git("pull", "-q")
     assert checker.wf(*verifying)["ok"] and format_of(checker) == FORMAT
     assert "upgrade" in teammate.wf("sync", status=4)["error"]["hint"]
+
+
+def test_the_first_release_goes_on_in_a_clone_that_this_version_only_read_or_offered_to_repin(plain, first_release):
+    old, remote = Installed(plain, first_release), plain.add_remote()
+    old.init(), old.authorized(), old.wf("sync")
+    other = remote.clone("other")
+    other.wf("sync", "--fetch-only")
+    assert other.rev(STATE) == plain.rev(STATE) and Installed(other, first_release).next()["action"]
+
+    old.approve(old.wf("policy", "set", "toolVersion", "0.1.0"))
+    plain.wf("reject", plain.code(plain.wf("policy", "set", "toolVersion", __version__)), "--reason", "Later")
+    assert format_of(plain) == 1 and old.next()["action"] == "start_step"
+
+
+def test_the_agenda_of_format_1_is_never_believed(tmp_path):
+    project = stored(tmp_path, 1)
+    rewrite(project, {"agenda/rules": f"{RULES}\n", "agenda/settings": "{}"})
+    assert project.wf("verify", "--accepted")["ok"]
 
 
 def stored(tmp_path, number):

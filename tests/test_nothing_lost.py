@@ -1,7 +1,10 @@
 """Nothing of the user's is lost, and nothing that no one approved leaves the clone."""
 
 import shutil
+import signal
 import subprocess
+import sys
+import time
 
 import pytest
 from harness import STATE, Checkout
@@ -137,16 +140,89 @@ def test_a_paused_task_s_edits_stay_with_it_and_return_as_they_were(project, how
     if how == "block":
         project.approve(project.wf("task", "unblock", "--id", first))
     project.wf("step", "start", "--id", first)
-    assert project.git("status", "--porcelain") == status and project.git("stash", "list") == ""
+    assert (
+        "?? src/new.py" in status
+        and project.git("status", "--porcelain") == status
+        and project.git("stash", "list") == ""
+    )
     assert (project.path / "src/app.py").read_text() == "half done\n" and project.git(
         "show", ":src/staged.py"
     ) == SECRET
     assert SECRET not in everything_in(remote)
 
 
-def test_a_cancelled_task_s_shelved_edits_go_to_the_stash(project):
+def test_a_shelf_does_not_overwrite_a_file_that_is_ignored_by_now(project):
     first = project.started(title="First")
-    project.write({"src/app.py": "half done\n"}), project.wf("step", "pause"), project.started(title="Second")
+    project.stage({"src/cfg.py": "old\n"}), project.wf("step", "pause"), project.started("tests/**", title="Second")
+    project.write({".git/info/exclude": "cfg.py\n", "src/cfg.py": "new\n"}), project.wf("step", "pause")
+    assert "git stash list" in project.wf("step", "start", "--id", first)["next"]["warnings"][0]
+    assert (project.path / "src/cfg.py").read_text() == "new\n" and project.git("show", "stash@{0}:src/cfg.py") == "old"
+
+
+def test_a_paused_task_s_edits_follow_it_into_a_worktree(project):
+    task = project.started()
+    project.write({"src/app.py": "half done\n"}), project.wf("step", "pause"), project.git("switch", "-q", "main")
+    aside = Checkout(project.wf("step", "start", "--worktree", "--id", task)["worktree"])
+    assert project.git("status", "--porcelain") == "" and (aside.path / "src/app.py").read_text() == "half done\n"
+
+
+def test_a_refused_switch_leaves_the_edits_where_they_were(project):
+    other = project.started("lib/**", title="Other")
+    project.commit({"lib/a": "1\n"}), project.wf("step", "pause"), project.started()
+    project.write({"src/app.py": "half done\n", "lib/a": "mine\n"}), project.wf("step", "pause")
+    assert project.refused("step", "start", "--id", other)["code"] == "switch_failed"
+    assert (project.path / "src/app.py").read_text() == "half done\n"
+
+
+def test_an_exception_that_was_committed_on_a_detached_head_shares_its_files(project):
+    remote = project.add_remote()
+    project.git("switch", "-q", "--detach"), project.stage({"src/app.py": "urgent fix\n"})
+    project.approve(project.wf("allow", "--reason", "Urgent")), project.git("commit", "-qm", "Fix"), project.wf("sync")
+    assert "urgent fix" in everything_in(remote)
+
+
+def test_only_secrets_are_masked(project):
+    env = "DB_PASSWORD=password\nPASS=postgres\nAPI_TOKEN='my long secret'\nSLACK_WEBHOOK_URL=https://h.example/T1\n"
+    project.write({".git/info/exclude": ".env\n", ".env": env})
+    task = project.completed()
+    told = "The password is postgres, src/postgres.py has my long secret and https://h.example/T1"
+    finding = {"severity": "major", "summary": told, "evidence": "It does"}
+    project.wf("review", "submit", "--file", "-", stdin={"status": "FAIL", "report": "No", "findings": [finding]})
+    stored = project.show(project.show(task)["reviewId"])["rounds"][0]["findings"][0]["summary"]
+    assert stored == "The password is [.env], src/postgres.py has [.env] and [.env]"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_what_the_user_changes_after_a_run_is_interrupted_is_not_committed(project, number):
+    mark = project.path.with_name("once")
+    body = f"""
+        import os, time
+        if worker == "implement-plan" and not os.path.exists("{mark}"):
+            open("{mark}", "w").close()
+            time.sleep(30)
+    """
+    team(project, body)
+    task = project.authorized()
+    command = [sys.executable, "-m", "gitflow_state", "run", "implement", "--id", task]
+    with subprocess.Popen(command, cwd=project.path, stdout=subprocess.DEVNULL) as running:
+        while not mark.exists() and running.poll() is None:
+            time.sleep(0.02)
+        running.send_signal(number)
+    time.sleep(0.6)  # longer than a killed controller's last sign of life counts for
+    project.write({"src/local_settings.py": SECRET, "src/app.py": "mine\n"})
+
+    assert "src/app.py" in project.wf("run", "implement", "--id", task, status=1)["error"]["message"]
+    project.git("restore", "src/app.py")
+    assert project.wf("run", "implement", "--id", task)["status"] == "awaiting_final_acceptance"
+    assert project.git("diff", "--name-only", "main") == "src/limit.py"
+
+
+@pytest.mark.parametrize("is_shelved", [False, True])
+def test_a_cancelled_task_s_paused_edits_go_to_the_stash(project, is_shelved):
+    first = project.started(title="First")
+    project.write({"src/app.py": "half done\n"}), project.wf("step", "pause")
+    if is_shelved:
+        project.started(title="Second")
     assert "git stash list" in project.wf("task", "cancel", "--id", first)["next"]["warnings"][0]
     assert project.git("show", "stash@{0}:src/app.py") == "half done"
 
@@ -253,6 +329,13 @@ def test_another_state_replaces_this_one_only_with_a_person_s_yes(witnessed, tmp
 
     assert witnessed.at_terminal(*importing, "--join").status == 0
     assert witnessed.wf("policy", "show")["approval"] == "relayed"
+
+
+def test_an_unapproved_state_with_a_later_baseline_does_not_replace_an_approved_one(witnessed, tmp_path):
+    witnessed.commit({"stray": "1\n"}, hooks=False), witnessed.git("clone", "-q", ".", tmp_path / "later")
+    later = Checkout(tmp_path / "later")
+    later.wf("init", "--approval", "witnessed"), later.wf("state", "export", tmp_path / "later.bundle")
+    assert witnessed.refused("state", "import", tmp_path / "later.bundle", status=3)["code"] == "unrelated_state"
 
 
 @pytest.mark.parametrize("is_reopened", [False, True])

@@ -92,8 +92,8 @@ def test_doctor_runs_a_wrapper_to_see_whether_it_heeds_the_guard(guarded, call, 
     assert log.read_text() == "pre-commit\nprepare-commit-msg\n"
 
 
-@pytest.mark.parametrize("line", ["exit 0", '[ -n "$NEVER_SET" ] || exit 0'])
-def test_a_line_that_leaves_before_the_guard_is_found_and_kept(guarded, line):
+@pytest.mark.parametrize("line", ["exit 0", '[ -n "$NEVER_SET" ] || exit 0', "while read -r x; do :; done", "wc -l"])
+def test_a_line_that_leaves_or_takes_the_refs_before_the_guard_is_found_and_kept(guarded, line):
     file = guarded.path / ".git/hooks/pre-push"
     file.write_text(file.read_text().replace("\n", f"\n{line}\n", 1))
     assert_says_off(guarded)
@@ -107,6 +107,22 @@ def test_doctor_s_probe_runs_none_of_the_user_s_hooks(plain):
     plain.init()
     append(plain, "pre-commit", f"touch {log}")
     assert plain.wf("doctor")["ok"] and not log.exists()
+
+
+def test_doctor_does_not_run_a_hook_that_cannot_come_to_the_guard(project):
+    log, folder = project.path.with_name("log"), project.path.with_name("theirs")
+    folder.mkdir(), project.git("config", "core.hooksPath", folder)
+    for hook in HOOKS:
+        script(folder / hook, f"touch {log}")
+    assert_says_off(project)
+    assert not log.exists()
+
+
+def test_a_hook_that_no_longer_runs_because_another_tool_overwrote_it_is_named(plain):
+    script(plain.path / ".git/hooks/pre-push", "echo first"), plain.init()
+    script(plain.path / ".git/hooks/pre-push", "echo second")
+    assert "pre-push.replaced1" in plain.run("doctor", "--repair").out.replace("\n", "")
+    assert "pre-push.replaced1" in plain.run("uninstall").out
 
 
 @needs("bd")

@@ -35,7 +35,7 @@ def test_the_first_push_says_what_it_publishes_and_a_fresh_clone_needs_only_sync
     remote = project.add_remote()
     assert project.run("sync", "--fetch-only").status == 0 and remote.try_git("rev-parse", STATE).status
     assert "Whoever can fetch" in project.run("sync").out
-    assert project.run("sync").out == "origin: nothing new\n"
+    assert project.run("sync").out == "origin: nothing new in the state\n"
 
     fresh = member(remote, "fresh")
 

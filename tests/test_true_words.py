@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import plan
+from harness import Checkout, plan
 from scripted import needs_bubblewrap
 from teamwork import Forge, member
 
@@ -36,6 +36,9 @@ def flat(text):
         ("src\\db\\1.sql", "src/db/1.sql"),
         ("src/[id]/**", "src/[id]/page.tsx"),
         ("'src/db/**'", "src/db/1.sql"),
+        ("src/[user-id]/**", "src/[user-id]/page.tsx"),
+        ("**/conf.d", "src/conf.d/a"),
+        ("*.{sql}", "src/a.sql"),
     ],
 )
 def test_a_pattern_means_what_its_author_plainly_meant(project, pattern, path):
@@ -56,7 +59,9 @@ def test_a_pattern_for_the_top_alone_is_shown_and_exported_so(project):
     assert project.try_commit({"docs/a.md": "1\n"}).status
 
 
-@pytest.mark.parametrize("pattern", ["*.md", "src/**, tests/**", "src/** tests/**", "src/@(a|b).py", "^src/.*\\.py$"])
+@pytest.mark.parametrize(
+    "pattern", ["*.md", "src/**, tests/**", "src/** tests/**", "src/@(a|b).py", "^src/a$", "src/.*\\.py", "*.a|*.b"]
+)
 def test_a_pattern_with_two_readings_is_refused_with_its_line(plain, pattern):
     plain.commit({"docs/a.md": "1\n"}), plain.init()
     error = plain.refused("task", "new", "--plan", "-", stdin=json.dumps(plan(pattern), indent=1), status=2)
@@ -75,7 +80,17 @@ def read(project, boundary, verify="- `true`"):
 
 @pytest.mark.parametrize(
     "text",
-    ["Leave `tests/**` alone.", "Hands off:\n- `tests/**`", "`tests/**` is off limits.", "- `tests/**` (keep as is)"],
+    [
+        "Leave `tests/**` alone.",
+        "Hands off:\n- `tests/**`",
+        "`tests/**` is off limits.",
+        "- `tests/**` (keep as is)",
+        "`tests/**`: keep intact.",
+        "- `tests/**` (must not be altered)",
+        "- `tests/**` (protected)",
+        "- `tests/**` — not to be changed, since QA owns it",
+        "- `src/**` (not `tests/**`)",
+    ],
 )
 def test_prose_that_keeps_a_path_out_forbids_it(project, text):
     task = read(project, text)
@@ -89,6 +104,8 @@ def test_prose_that_keeps_a_path_out_forbids_it(project, text):
         ("`tests/**` belongs to another team", 5),
         ("Owned by QA:\n- `tests/**`", 6),
         ("These are for reference.\n- `tests/**`", 6),
+        ("- `tests/**` — new field; signatures unchanged", 5),
+        ("- `tests/**` (do not change the fixtures)", 5),
     ],
 )
 def test_prose_never_grants_a_path(project, text, line):
@@ -131,11 +148,39 @@ def test_a_step_s_description_grants_no_path(project):
 def test_prose_never_drops_a_check(project):
     assert read(project, "", "Expected to pass:\n- `pytest -q`")["verify"] == ["pytest -q"]
     assert read(project, "", "- `true`\n\nManual:\n- `open index.html`")["verify"] == ["true"]
-    for text in ("Make sure that `pytest -q` passes.", "Evidence of success:\n- `pytest -q`"):
+    assert read(project, "", "- `ruff check .` && `pytest -q`")["verify"] == ["ruff check . && pytest -q"]
+    for text in (
+        "Make sure that `pytest -q` passes.",
+        "Evidence of success:\n- `pytest -q`",
+        "Automated (no manual steps):\n- `pytest -q`",
+        "- Optional fields are validated: `pytest -q`",
+        "- `true` or `pytest -q`",
+    ):
         assert "line 8, `pytest -q`: either it must pass" in read(project, "", text)["message"]
 
 
+def test_a_command_under_expected_is_not_taken_for_output(project):
+    assert "`pytest -q`: either it must pass" in read(project, "", "Expected:\n- `pytest -q`")["message"]
+
+
 # Reviews
+
+
+def test_a_reviewer_that_was_seen_is_the_same_in_a_task_s_worktree(project):
+    project.write({"review.sh": ECHO}), project.git("config", "workflow.runner.default", f"sh {project.path}/review.sh")
+    aside = Checkout(project.wf("step", "start", "--worktree", "--id", project.authorized())["worktree"])
+    aside.commit({"src/a.py": "1\n"}), aside.wf("step", "complete")
+    assert aside.wf("review", "run")["independence"] in ("isolated", "sealed")
+
+
+def test_a_dispute_that_was_given_up_is_shown_so(project):
+    project.completed()
+    finding = {"severity": "major", "summary": "Too slow", "evidence": "It loops"}
+    project.wf("review", "submit", "--file", "-", stdin={"status": "FAIL", "report": "No", "findings": [finding]})
+    project.wf("review", "respond", "--reject", "F1", "Fine"), project.wf("step", "start")
+    project.commit({"src/a.py": "2\n"}), project.wf("review", "respond", "--accept", "F1", "Fixed")
+    project.wf("step", "complete")
+    assert "Accepted after all: F1 Too slow (Fixed)" in shows(project.wf("review", "submit", "--verdict", "APPROVED"))
 
 
 def test_a_command_that_no_person_has_seen_is_no_independent_reviewer(project):
@@ -246,6 +291,17 @@ def test_a_rejected_result_cannot_be_merged_into_the_base_unnoticed(project):
     assert "no one has accepted" in flat(project.run("status").out)
     project.follow()
     assert project.wf("verify", "--accepted")["ok"] and project.next()["warnings"] == []
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_next_warns_of_a_running_or_cancelled_task_s_work_on_the_base(project, is_cancelled):
+    task = project.started()
+    project.commit({"src/a.py": "1\n"})
+    if is_cancelled:
+        project.wf("step", "complete"), project.wf("task", "cancel")
+    assert project.next()["warnings"] == []
+    project.git("branch", "--force", "main", "HEAD")
+    assert f"main holds work of {task}" in project.next()["warnings"][0]
 
 
 def test_verify_on_the_base_looks_at_the_base_and_an_empty_range_is_an_error(plain):

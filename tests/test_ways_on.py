@@ -154,6 +154,37 @@ def test_a_suggestion_that_a_teammate_pushed_is_taken_in_and_judged(pair, is_reo
     assert one.wf("sync")["landed"] == [task] and one.wf("verify", "--accepted", "origin/main")["ok"]
 
 
+@pytest.mark.parametrize("is_amended", [False, True])
+def test_a_branch_that_the_forge_rebased_is_followed(pair, is_amended):
+    one, _, forge, task = pair
+    one.follow(lambda answer: {"src/a.py": "1\n"})
+    (
+        one.git("switch", "-q", "main"),
+        one.accepted({"docs/a": "1\n"}, "docs/**", title="Other"),
+        one.wf("task", "publish"),
+    )
+    forge.land("task/other")
+    forge.git("switch", "-q", "task/rate-limiting"), forge.git("rebase", "-q", "main")
+    if is_amended:
+        forge.commit({"src/b.py": "2\n"}, "Apply suggestion")
+    forge.git("push", "-qf"), forge.git("switch", "-q", "main")
+
+    one.wf("sync"), one.follow()
+    assert one.wf("verify", "--accepted", "origin/main..origin/task/rate-limiting")["ok"]
+    forge.git("fetch", "-q"), forge.git("merge", "--no-ff", "--no-edit", "origin/task/rate-limiting"), forge.git("push")
+    assert one.wf("sync")["landed"] == [task] and one.wf("verify", "--accepted", "origin/main")["ok"]
+
+
+def test_a_suggestion_that_was_merged_before_the_author_synced_is_judged_and_then_done(pair):
+    one, _, forge, task = pair
+    one.follow(lambda answer: {"src/a.py": "1\n"})
+    forge.git("fetch", "-q"), forge.git("switch", "-q", "task/rate-limiting"), forge.commit({"src/a.py": "2\n"})
+    forge.git("push", "-q"), forge.git("switch", "-q", "main"), forge.git("merge", "--squash", "task/rate-limiting")
+    forge.git("commit", "-qm", "Squashed"), forge.git("push", "-q")
+    one.wf("sync"), one.follow()
+    assert one.show(task)["status"] == "merged"
+
+
 def test_a_step_starts_on_a_detached_head_as_in_a_host_s_own_worktree(project):
     hosts = project.add_worktree("hosts", "--detach")
     task = project.authorized()
@@ -169,7 +200,9 @@ def test_the_main_worktree_merges_a_task_that_has_its_own(project):
     assert actions(project.follow()) == ["merge", "idle"]
 
 
-@pytest.mark.parametrize("evidence", ["json.load raises on this", "`os.path.join` drops it", "request.json: is None"])
+@pytest.mark.parametrize(
+    "evidence", ["json.load raises on this", "`os.path.join` drops it", "request.json: is None", "net/http.Get leaks"]
+)
 def test_a_finding_that_starts_with_a_dotted_name_cites_no_file(project, evidence):
     Script(project, f"c.update(status='NEEDS_REVISION', score=7, findings=[finding(evidence={evidence!r})])")
     project.completed()

@@ -138,6 +138,8 @@ def _require_nothing_to_lose(ours: Snapshot, found: Incoming) -> None:
         why = "its policy does not ask for the signatures that this clone's does"
     elif _needs_person(ours) and not succession.is_as_guarded(new, old):
         why = "its policy is weaker than the one that was approved here"
+    elif _needs_person(ours) and _excuses_more(ours, found.theirs):
+        why = "it is not approved, or has another base or a later baseline than the one that was approved here"
     else:
         return
     raise Conflict(
@@ -145,6 +147,12 @@ def _require_nothing_to_lose(ours: Snapshot, found: Incoming) -> None:
         f"the incoming state began with another `init`, and {why}",
         hint="to take it, add --join: your state is kept under a backup ref, and your open Tasks come over as drafts",
     )
+
+
+def _excuses_more(ours: Snapshot, theirs: Snapshot) -> bool:
+    old, new, repo = ours.project, theirs.project, ours.state.repo
+    is_later = any(not any(repo.is_ancestor(commit, known) for known in old.baseline) for commit in new.baseline)
+    return theirs.knowledge.approval is None or new.policy.base != old.policy.base or is_later
 
 
 def _needs_person(ours: Snapshot) -> bool:

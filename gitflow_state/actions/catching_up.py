@@ -44,6 +44,10 @@ def take_pushed(ctx: Context, seen: Task) -> str:
     if ctx.repo.is_ancestor(seen.work.head, theirs):
         with checkout.on_branch(ctx, seen.branch) as there:
             checkout.fast_forward(there.repo, theirs)
+    elif ctx.repo.tip(seen.branch) == seen.work.head and work.same_change(ctx.state(), seen, theirs):
+        with checkout.on_branch(ctx, seen.branch) as there:  # the forge has rebased it
+            checkout.require_clean(there.repo, seen.all_paths())
+            there.repo.git("switch", "--quiet", "--no-overwrite-ignore", "--no-track", "-C", seen.branch, theirs)
     else:
         merge_in(ctx, seen, name, theirs, is_base=False)
     with ctx.transaction("refresh") as tx:

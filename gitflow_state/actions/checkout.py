@@ -115,7 +115,7 @@ def switch(ctx: Context, branch: str, start: str | None = None) -> None:
     require_nothing_stranded(repo)
     edits = shelves.paused_edits(ctx.state())
     require_clean(repo, [], {path for paths in edits.values() for path in paths})
-    ctx.warnings += shelves.put_away(repo, edits)
+    shelved = shelves.put_away(repo, edits)
     if start:
         target = ["--no-track", "--create", branch, start]
     elif is_reserved(repo, branch):
@@ -125,7 +125,10 @@ def switch(ctx: Context, branch: str, start: str | None = None) -> None:
     result = repo.run("switch", "--quiet", "--no-overwrite-ignore", *target)
     repo.reread()
     if not result.ok:
+        for task_id in edits:
+            shelves.bring_back(repo, task_id)
         raise Refusal("switch_failed", result.complaint, hint="move those files away, then run the command again")
+    ctx.warnings += shelved
 
 
 def fast_forward(repo: Repo, commit: str) -> None:

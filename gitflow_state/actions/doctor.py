@@ -44,7 +44,7 @@ def doctor(ctx: Context, repair: bool = False) -> Json:
         faults = list(_faults(ctx))
     left = {fault["code"] for fault in faults}
     repaired = [f"{message}; {_REPAIRS[code][1]}" for code, message in tried.items() if code not in left]
-    return {"ok": not faults, "faults": faults, "repaired": repaired}
+    return {"ok": not faults, "faults": faults, "repaired": repaired + ctx.warnings}
 
 
 def _faults(ctx: Context) -> Iterator[Json]:
@@ -184,7 +184,7 @@ _REPAIRS: dict[str, tuple[Callable[[Context], object], str]] = {
     "state_deleted": (recovery.restore_state, "restored from the reflog"),
     "state_rewound": (recovery.restore_state, "restored from the reflog, keeping all that was written since"),
     "record_missing": (recovery.restore_records, "restored from the state's history"),
-    "guard_off": (setup.equip, "installed the hooks again, and yours still run"),
+    "guard_off": (setup.equip, "installed the hooks again, beside those that were there"),
     "hooks_outdated": (setup.equip, "they now call this one"),
     "agent_outdated": (hosts.repair, "installed again"),
     "format_outdated": (

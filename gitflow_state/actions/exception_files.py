@@ -46,13 +46,14 @@ def share(ctx: Context) -> None:
 
 
 def _committed(state: State, exception: Json) -> list[Json]:
-    """The edits that a branch of this clone has made, as they were allowed or rebased."""
+    """The edits that a branch or a detached HEAD of this clone has made, as they were allowed or rebased."""
     from gitflow_state.guard.exceptions import Exceptions
 
     repo = state.repo
     if exception["commits"]:
         return list(exception["changes"])
-    tips = repo.git("for-each-ref", "--format=%(objectname)", "refs/heads").split()
+    # `--all` adds each worktree's HEAD.
+    tips = repo.git("rev-list", "--no-walk", "--exclude=refs/*", "--all", "--branches", "--remotes").split()
     paths = {edit["path"] for edit in exception["changes"]}
     made: set[str] = set()
     for commit in changes.commits(repo, tips, [exception["head"], *state.settings["baseline"]]):

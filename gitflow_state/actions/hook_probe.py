@@ -2,39 +2,46 @@
 
 import os
 import tempfile
+from pathlib import Path
 
 from gitflow_state.agents.processes import Launch, together
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import wiring
+from gitflow_state.guard import local, wiring
 
 _SECONDS = 60
+_NO_COMMIT = "0" * 40
+_PUSHED = f"(delete) {_NO_COMMIT} refs/heads/git-workflow-probe {_NO_COMMIT}\n"
+
+
+def may_call_guard(repo: Repo, hook: str) -> bool:
+    """Does the hook name the guard, or has its tool moved our hook aside in order to wrap it?"""
+    caller = Path(wiring.caller_path(repo, hook))
+    aside = (file for pattern in (f"{hook}.*", f"{hook}.*/*") for file in caller.parent.glob(pattern) if file.is_file())
+    text = local.read(str(caller))
+    names_it = f"/workflow/{hook}" in text or wiring.LEFTHOOK_LINE in text
+    return names_it or any(wiring.BLOCK_END in local.read(str(file)) for file in aside)
 
 
 def probe(repo: Repo, hooks: list[str]) -> None:
     """Run each hook while the guard refuses everything, and keep the verdict for `wiring`.
 
-    The guard comes first and ends the hook, so only what stands before it runs.
+    The guard ends the hook, so only what stands before it runs. A hook that cannot come to the guard is not run.
     """
     with tempfile.TemporaryDirectory(prefix="git-workflow-") as scratch:
-        launches = {hook: _launch(repo, hook, os.path.join(scratch, hook)) for hook in hooks}
+        launches = {hook: _launch(repo, hook, f"{scratch}/{hook}") for hook in hooks if may_call_guard(repo, hook)}
         list(together(list(launches.values())))
         for hook, launch in launches.items():
-            if launch.stopped:
-                continue
-            if launch.status == 0:
-                wiring.keep_verdict(repo, hook, is_on=False)
-            elif os.path.exists(launch.file("reached")):  # otherwise something before the guard refused
-                wiring.keep_verdict(repo, hook, is_on=True)
+            reached = local.read(launch.file("reached"))
+            if not launch.stopped and (reached or launch.status == 0):  # otherwise something before the guard refused
+                wiring.keep_verdict(repo, hook, is_on=reached == "on" and launch.status != 0)
 
 
 def _launch(repo: Repo, hook: str, folder: str) -> Launch:
     os.mkdir(folder)
-    for name in ("input", "message"):
-        open(os.path.join(folder, name), "wb").close()
+    Path(folder, "message").touch()
+    Path(folder, "input").write_text(_PUSHED if hook == "pre-push" else "")
     arguments = {"prepare-commit-msg": [f"{folder}/message"], "pre-push": [".", "."]}.get(hook, [])
-    caller = wiring.caller_path(repo, hook)
-    command = ["git", "hook", "run", hook, "--"]
-    if caller.endswith(".legacy"):  # the pre-commit framework heeds it, but would go on to stash the user's edits
-        command = [caller]
-    variable = f"{wiring.PROBE}={folder}/reached"
-    return Launch(["env", variable, *command, *arguments], folder, repo.work_tree, _SECONDS)
+    program = wiring.caller_path(repo, hook)
+    if not program.endswith(".legacy"):  # the pre-commit framework heeds that, but would go on to stash edits
+        program = os.path.join(repo.hooks_dir, hook)
+    return Launch(["env", f"{wiring.PROBE}={folder}/reached", program, *arguments], folder, repo.work_tree, _SECONDS)

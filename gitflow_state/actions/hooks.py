@@ -15,7 +15,7 @@ from gitflow_state.guard import local, wiring
 from gitflow_state.values import DATA
 
 _SHEBANG = "#!/bin/sh\n"
-_BLOCK = re.compile(rf"(?ms)^# --- Installed by git workflow.*?^{re.escape(wiring.BLOCK_END)}\n")
+_BLOCK = re.compile(rf"(?ms)^{wiring.BLOCK_START}.*?^{re.escape(wiring.BLOCK_END)}\n")
 _FIRST_BLOCK = re.compile(r"(?ms)^# Installed by git workflow.*?^esac\n")  # as 0.1.0 wrote it
 _FIRST_BLOCK_CRC = 1192426201
 
@@ -62,6 +62,11 @@ def _write(file: Path, text: str) -> None:
     local.write(str(file), os.fsencode(text), 0o777)
 
 
+def set_aside(repo: Repo) -> set[str]:
+    """The displaced hooks that no longer run, because another tool wrote a hook in their place."""
+    return {str(file) for file in _directories(repo)[1].glob("*.replaced*")}
+
+
 def install(repo: Repo) -> None:
     for path, text in _scripts(repo).items():
         _write(Path(path), text)
@@ -97,15 +102,9 @@ def _wire(repo: Repo, hook: str) -> None:
         if wiring.LEFTHOOK_LINE not in text:
             first, _, rest = text.partition("\n")
             _write(slot, f"{first}\n{wiring.LEFTHOOK_LINE}\n{rest}")
-    elif not (_may_call_guard(own, hook, text) and _reaches_guard(repo, hook)):
+    elif not (hook_probe.may_call_guard(repo, hook) and _reaches_guard(repo, hook)):
         _displace(slot, yours / hook)
         _write(slot, fresh)
-
-
-def _may_call_guard(own: Path, hook: str, text: str) -> bool:
-    """Does it name the guard, or has its tool moved our hook aside in order to wrap it?"""
-    aside = (file for pattern in (f"{hook}.*", f"{hook}.*/*") for file in own.glob(pattern) if file.is_file())
-    return f"/workflow/{hook}" in text or any(wiring.BLOCK_END in local.read(str(file)) for file in aside)
 
 
 def _reaches_guard(repo: Repo, hook: str) -> bool:

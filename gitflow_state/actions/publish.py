@@ -32,6 +32,8 @@ def publish(ctx: Context, task_id: str | None = None, remote_name: str | None = 
     state, home = ctx.state(), home_tip(ctx.state())
     about = {"branch": seen.branch, "base": state.settings["base"], "title": seen.title}
     if home and landed.find(state, seen, home, ""):
+        if task.status == "accepted":  # it has only now come to light
+            return ctx.outcome(seen.id, **report, **about, remoteSays=[], alreadyLanded=True)
         raise Refusal("already_landed", f"the home base has {seen.id} already", hint="run `git workflow next`")
     said = _push(ctx, remote, seen)
     if seen.status == "accepted":

@@ -7,7 +7,6 @@ from gitflow_state.actions.tasks import follow_branch, open_repair_over
 from gitflow_state.errors import Refusal
 from gitflow_state.guard.agenda import broken_assumption, next_action
 from gitflow_state.guard.commits import base_tip
-from gitflow_state.guard.landings import is_same_change
 from gitflow_state.guard.layout import MAP_ID
 from gitflow_state.guard.state import State
 from gitflow_state.model.task import Task
@@ -71,25 +70,11 @@ def _mend(ctx: Context, tx: Transaction, task: Task, fact: str) -> str:
     return "rebound its knowledge"
 
 
-def _same_change(state: State, task: Task, tip: str) -> tuple[work.Measured, list[str]] | None:
-    """The Task's change at `tip` and the bases that it stands on, if it was only rebased, squashed or merged."""
-    reference = task.result if task.status == "accepted" else task.work
-    assert reference
-    base = base_tip(state)
-    fork = base and state.repo.merge_base(tip, base)
-    for bases in ([*task.bases, fork], task.bases) if fork and fork not in task.bases else (task.bases,):
-        measured = work.measure(state, task, tip, bases)
-        same = is_same_change(state, reference.whole(), measured.work.base, tip, measured.changes)
-        if same and not work.objection(state, task, measured.commits):
-            return measured, bases
-    return None
-
-
 def follow_head(ctx: Context, state: State, seen: Task) -> str:
     """A finished Task's branch has moved. The same change reruns its checks; any other opens a repair Step."""
     assert seen.branch
     tip = branches.starting_point(state, seen)
-    found = _same_change(state, seen, tip)
+    found = work.same_change(state, seen, tip)
     if found is None:
         with ctx.transaction("refresh") as tx:
             task = ctx.unchanged(tx, seen)

@@ -22,7 +22,8 @@ def grant_for(repo: Repo, command: str) -> str:
     """Names a command with the files of the work tree that it names, which an agent could otherwise rewrite."""
     words = re.findall(r"""[^\s"';&|<>()=]+""", command)
     files = {word: os.path.realpath(os.path.join(repo.directory, word)) for word in words}
-    inside = {word: file for word, file in files.items() if file.startswith(repo.directory + os.sep)}
+    tops = (repo.directory + os.sep, repo.common_dir.removesuffix(".git"))  # a full path names the main work tree's
+    inside = {word: file for word, file in files.items() if file.startswith(tops)}
     return digest([command, {word: local.read(file) for word, file in inside.items() if os.path.isfile(file)}])
 
 

@@ -124,7 +124,12 @@ def equip(ctx: Context) -> None:
     """All that one clone needs beside the state: a name, the hooks, and notes in `git log`."""
     repo = ctx.repo
     with locked(repo):
+        before = hooks.set_aside(repo)
         hooks.install(repo)
+        ctx.warnings += [
+            f"another tool has overwritten a hook, so your earlier one no longer runs. It is now {file}"
+            for file in sorted(hooks.set_aside(repo) - before)
+        ]
         show_notes(repo)
         local.name_clone(repo)  # last, since `sync` takes a named clone to be equipped
 
@@ -146,4 +151,5 @@ def uninstall(ctx: Context) -> Json:
         hooks.remove(ctx.repo)
         ctx.repo.run("config", "--local", "--fixed-value", "--unset-all", "notes.displayRef", layout.NOTES_REF)
     kept = [ref for ref in (layout.STATE_REF, layout.NOTES_REF) if ctx.repo.objects.id(ref)]
-    return {"id": layout.PROJECT_ID, "revision": None, "status": "uninstalled", "kept": kept, "next": None}
+    left = {"kept": kept, "setAside": sorted(hooks.set_aside(ctx.repo))}
+    return {"id": layout.PROJECT_ID, "revision": None, "status": "uninstalled", **left, "next": None}

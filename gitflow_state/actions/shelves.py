@@ -89,7 +89,7 @@ def put_away(repo: Repo, edits: dict[str, list[str]]) -> list[str]:
     told = []
     for task_id, paths in edits.items():
         shelf = _commit(repo, task_id, paths)
-        repo.git("update-ref", f"{_SHELVES}/{task_id}/{repo.objects.tree_of(shelf)}", shelf)
+        repo.git("update-ref", f"{_SHELVES}/{task_id}/{shelf}", shelf)
         # With every path in the index, `restore` also takes away the new files.
         repo.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", data=_separated(paths))
         known = repo.git("diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD").split("\0")
@@ -104,18 +104,27 @@ def _commit(repo: Repo, task_id: str, paths: list[str]) -> str:
     wanted = set(paths)
     rows = repo.git("ls-files", "--stage", "-z").split("\0")
     staged = [row for row in rows if row.partition("\t")[2] in wanted]
+    known = {row.partition("\t")[2] for row in staged}
+    untracked = [
+        path for path, blob in repo.objects.blobs(repo.head(), paths).items() if not blob and path not in known
+    ]
+    tracked = sorted(wanted.difference(untracked))
     with tempfile.TemporaryDirectory() as folder:
         env = {**repo.env, "GIT_INDEX_FILE": f"{folder}/index"}
 
         def git(*arguments: str, data: bytes = b"") -> str:
             return Process(repo.directory, (*_IDENTITY, *arguments), env).succeed(data).text
 
+        git("update-index", "--add", "-z", "--stdin", data=_separated(untracked))
+        others = git("commit-tree", "-m", "untracked", git("write-tree"))
         git("read-tree", "HEAD")
         git("update-index", "--force-remove", "-z", "--stdin", data=_separated(paths))
         git("update-index", "-z", "--index-info", data=_separated(staged))
         index = git("commit-tree", "-p", "HEAD", "-m", "index", git("write-tree"))
-        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", data=_separated(paths))
-        return git("commit-tree", "-p", "HEAD", "-p", index, "-m", f"Edits of {task_id}", git("write-tree"))
+        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", data=_separated(tracked))
+        return git(
+            "commit-tree", "-p", "HEAD", "-p", index, "-p", others, "-m", f"Edits of {task_id}", git("write-tree")
+        )
 
 
 def _shelves_of(repo: Repo, task_id: str) -> list[str]:
@@ -126,13 +135,25 @@ def bring_back(repo: Repo, task_id: str) -> list[str]:
     """Put a Task's edits into this worktree, staged as they were. Returns what to tell the user."""
     told = []
     for ref in _shelves_of(repo, task_id):
-        if repo.run(*_IDENTITY, "stash", "apply", "--quiet", "--index", ref).ok:
+        if not _would_overwrite(repo, ref) and repo.run(*_IDENTITY, "stash", "apply", "--quiet", "--index", ref).ok:
             repo.git("update-ref", "-d", ref)
             told.append("the edits that were shelved are back")
         else:
             _hand_to_stash(repo, ref, task_id)
             told.append("the shelved edits no longer fit as they are; they are in `git stash list`, on top")
     return told
+
+
+def _would_overwrite(repo: Repo, shelf: str) -> bool:
+    """`git stash apply` writes over an ignored file."""
+    options = ("--include-untracked", "--name-only", "--no-renames", "--diff-filter=A", "-z")
+    added = repo.git("stash", "show", *options, shelf).split("\0")
+    return any(os.path.lexists(os.path.join(repo.work_tree, path)) for path in added if path)
+
+
+def put_away_own(state: State, task_id: str) -> None:
+    """A paused Task leaves this worktree, and its edits go with it."""
+    put_away(state.repo, {name: paths for name, paths in paused_edits(state).items() if name == task_id})
 
 
 def give_up(repo: Repo, task_id: str) -> list[str]:

@@ -83,6 +83,8 @@ def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims:
         if not claims.enter_context(claim(ctx.repo, f"start-{task.id}")):
             raise Conflict("lease_held", f"another agent is starting {task.id}", hint="run `git workflow next` again")
         path = branches.take_aside(ctx, tx.state, task)
+        if task.is_started and path != ctx.repo.top:
+            shelves.put_away_own(tx.state, task.id)
     from gitflow_state.actions import hosts  # only here, so that other Steps do not pay for it
 
     set_up = hosts.equip_worktree(ctx, path)

@@ -110,7 +110,7 @@ def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, r
         exception_files.share(ctx)
     our_notes = None if remote.branch else repo.objects.id(layout.NOTES_REF)  # first: a note follows its record
     state = ctx.state()
-    if state.format < layout.FORMAT:  # its agenda may be of these rules, which would mislead an older version
+    if state.format < layout.FORMAT:
         if is_synced(state, theirs):
             return {}
         state.require_writable_format()

@@ -165,6 +165,7 @@ def close(ctx: Context, tx: Transaction, task: Task, reason: str) -> None:
     if task.is_started:
         from gitflow_state.actions import shelves
 
+        shelves.put_away_own(tx.state, task.id)
         ctx.warnings += shelves.give_up(ctx.repo, task.id)
 
 

@@ -13,8 +13,9 @@ from gitflow_state.guard import local, reports
 from gitflow_state.model.contract import Contract
 from gitflow_state.model.review import Claim, Opinion
 
-_SETTING = re.compile(r"""(?m)^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']{6,})""")
-_SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pwd|credential|auth|dsn|private|salt")
+_SETTING = re.compile(r"""(?m)^[ \t]*(?:export\s+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S+))""")
+_SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pwd|credential|auth|dsn|private|salt|webhook")
+_SHORTEST = 6
 _URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]{6,})@")
 _NOT_PROSE = ("paths", "repairPaths", "forbidden", "knowledgeTargets", "checks", "verify", "files", "id", "dependsOn")
 
@@ -28,9 +29,11 @@ def _secrets(repo: Repo) -> list[str]:
         file = os.path.join(repo.directory, name)
         if tracked[name] or not os.path.isfile(file) or not os.access(file, os.R_OK):
             continue
-        for key, value in _SETTING.findall(local.read(file)):
+        for key, *spellings in _SETTING.findall(local.read(file)):
+            value = "".join(spellings)
             found.update(_URL_PASSWORD.findall(value))
-            if _SECRET_NAME.search(key):
+            is_placeholder = value.lower() in key.lower()  # DB_PASSWORD=password
+            if _SECRET_NAME.search(key) and len(value) >= _SHORTEST and not is_placeholder:
                 found.add(value)
     return sorted(found, key=len, reverse=True)
 
@@ -42,7 +45,9 @@ def _masked(value: object, secrets: list[str]) -> object:
         return [_masked(item, secrets) for item in value]
     if isinstance(value, str):
         for secret in secrets:
-            value = value.replace(secret, "[.env]")
+            # A plain word is left alone within a longer word or a path.
+            pattern = rf"(?<![\w/.-]){secret}(?![\w/-]|\.\w)" if secret.isalpha() else re.escape(secret)
+            value = re.sub(pattern, "[.env]", value)
     return value
 
 

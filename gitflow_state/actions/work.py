@@ -6,7 +6,8 @@ from gitflow_state.errors import Broken, Refusal
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Changes, Commit
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard.commits import how_to_drop, own_commits, uncovered
+from gitflow_state.guard.commits import base_tip, how_to_drop, own_commits, uncovered
+from gitflow_state.guard.landings import is_same_change
 from gitflow_state.guard.local_base import vouched_base
 from gitflow_state.guard.patterns import any_match
 from gitflow_state.guard.prints import Prints
@@ -96,3 +97,17 @@ def objection(state: State, task: Task, commits: list[Commit]) -> Refusal | None
         lines=[f"{commit.id[:12]} {line}" for commit, faults in found[:10] for line in fault_lines(faults, 5)],
         hint=f"ask for them with `git workflow task plan --path PATH`, or {how_to_drop(found[0][0])}",
     )
+
+
+def same_change(state: State, task: Task, tip: str) -> tuple[Measured, list[str]] | None:
+    """The Task's change at `tip` and the bases that it stands on, if it was only rebased, squashed or merged."""
+    reference = task.result if task.status == "accepted" else task.work
+    assert reference
+    base = base_tip(state)
+    fork = base and state.repo.merge_base(tip, base)
+    for bases in ([*task.bases, fork], task.bases) if fork and fork not in task.bases else (task.bases,):
+        measured = measure(state, task, tip, bases)
+        same = is_same_change(state, reference.whole(), measured.work.base, tip, measured.changes)
+        if same and not objection(state, task, measured.commits):
+            return measured, bases
+    return None

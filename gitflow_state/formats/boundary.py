@@ -18,7 +18,15 @@ _NEGATIVE = re.compile(
     rf"(?i){_KEEP_OUT}|\b(?:not|never|outside|avoid|protected|không|cấm)\b|n['’]t\b|exclu[ds]|prohibit|disallow|denied"
 )
 _CONSTRAINTS = re.compile(r"(?i)\b(?:constraints?|restrictions?|guardrails?|rules|non.goals?|boundaries|limits)\b")
-_EXCEPT = re.compile(r"(?i)\b(?:except|excluding|but not)\b:?")
+_EXCEPT = re.compile(r"(?i)\b(?:except|excluding|but not)\b:?|\bnot(?= {4,}\)?\.?$)")  # the spaces were a code span
+_HOLDS_BACK = re.compile(rf"(?i){_NEGATIVE.pattern.removeprefix('(?i)')}|\bintact\b|\bpreserve")
+# A remark made only of these words, one of which holds back, is about the path as a whole.
+_PLAIN_WORDS = re.compile(
+    r"(?i)(?:(?:must|should|may|can|is|are|to|be|stays?|remains?|keep|leave|it|them|this|these|files?|do|please|no|not"
+    r"|never|\w+n['’]t|alter\w*|modif\w+|touch\w*|edit\w*|change[sd]?|intact|protected|exclu\w+|untouched|unchanged"
+    r"|frozen|read|only|readonly|hands|off|limits|alone|as|out|away|of|scope|forbid\w*|preserved?|for|reference|or)"
+    r"\b\W*+)++"
+)
 _VERB = r"(?:create|modif|add|new|edit|update|delete|remove|test|change|touch|write|rename)\w*"
 # A label, or a sentence without paths, made only of these words says that the list below it may change.
 _GRANTING = re.compile(
@@ -115,11 +123,11 @@ class Boundary:
         elif listed and sense == "forbids":
             self._forbidden += listed
             self._mentioned += others
-        elif listed and _WARNING.search(remark):
-            if others:  # the warning may be about either
-                self._grant(listed, number, "unclear")
-            else:
+        elif listed and (warned := _sense_of_remark(remark, is_sentence=is_sentence)) != "allows":
+            if warned == "forbids" and not others:  # with others, the warning may be about either
                 self._forbidden += listed
+            else:
+                self._grant(listed, number, "unclear")
         elif listed and not is_sentence:
             self._grant(listed, number, sense)
         elif sense == "forbids" or _NEGATIVE.search(remark):
@@ -136,6 +144,15 @@ class Boundary:
         elif paths:
             may, may_not = "it may change: list it under `May change:`", "it must not: list it under `Do not modify:`"
             self.unclear.append(Unclear(number, paths[0], may, may_not))
+
+
+def _sense_of_remark(remark: str, *, is_sentence: bool) -> Sense:
+    """`(must not be altered)` keeps a path out. `(signatures unchanged)` may only say how it is to change."""
+    first = next((part.strip() for part in re.split(r"[,;:().—–#→]| - ", remark) if re.search(r"\w", part)), "")
+    first = first.lstrip("-*_ ")
+    if (_PLAIN_WORDS.fullmatch(first) and _HOLDS_BACK.search(first)) or (is_sentence and _WARNING.search(remark)):
+        return "forbids"
+    return "unclear" if _WARNING.search(remark) or _HOLDS_BACK.match(first) else "allows"
 
 
 def _sense_of_label(name: str, outer: Sense) -> Sense:

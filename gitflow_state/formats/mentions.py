@@ -30,12 +30,15 @@ _NOT_A_FILE = re.compile(
 )
 _USUAL_FOLDERS = ("src/", "tests/", "test/", "docs/", "lib/", "packages/", "scripts/", "internal/", "cmd/", ".github/")
 _NOT_A_GATE = re.compile(
-    r"(?i)(?!.*\b(?:non|not)\b).*\b(?:informational|manual|optional).*"
+    r"(?i)(?!.*\b(?:non?|not|none)\b)(?:.*\((?:informational|manual|optional)(?: only)?\)\W*"
+    r"|(?:\w+ )?(?:informational|manual|optional)(?:ly)?"
+    r"(?:\W++(?:and|or|only|checks?|commands?|verif\w+|test\w*|steps?|smoke|qa|validation|review))*+\W*)"
     r"|(?:expect(?:ed)?|examples?|notes?|evidence|outputs?|results?|\W)++"
 )
 _MAYBE_NOT_A_GATE = re.compile(r"(?i)manual|optional|expect|evidence|output|example|\bnotes?\b")
 _MUST_PASS = re.compile(r"(?i)(?:(?:all|these|are|is|expected|to|must|should)\s++)++(?:pass|succeed|be green)\W*")
 _PROGRAM = re.compile(r"[a-z./][\w./-]*+ \S.*|pytest|make|tox|nox|mypy|tsc|rspec|\./\S+")
+_RUNNER = re.compile(r"(?:pytest|make|tox|nox|mypy|ruff|tsc|rspec|npm|npx|pnpm|yarn|cargo|go|uv|python3?)(?: .*)?")
 _SCRIPT = re.compile(
     r"(?m)^(?:(?:cd|pushd|export|set|source|\.) [^&;\n]*+$|(?:for|if|while|case) |\w++=\S*+$)|<<-?\s?['\"]?\w"
 )
@@ -164,11 +167,16 @@ def command(text: str) -> list[str]:
     if value := literal(text):
         return [value]
     if text.startswith("`") or re.match(r"(?i)(?:run|execute) `", text):
-        found, rest = [], text[text.index("`") :]
+        found, rest, start = [], text[text.index("`") :], ""
         for span in SPAN.finditer(rest):
-            found.append(span_text(span))
+            if joiner := re.compile(r"\s*+(&&|\|\|?)\s*+`").match(rest, span.end()):
+                start += f"{span_text(span)} {joiner[1]} "
+                continue
+            found.append(start + span_text(span))
+            start = ""
             if not re.compile(r"[\s,;]*+(?:(?:and|then)\s+)*+`").match(rest, span.end()):
                 break
+        found += [start] if start else []
         return found
     return [] if NOTHING.fullmatch(text) else [text.removeprefix("$ ")]
 
@@ -188,6 +196,10 @@ def _script(block: Block) -> list[str]:
     return commands
 
 
+def _runners(text: str) -> list[str]:
+    return [one for one in map(span_text, SPAN.finditer(text)) if _RUNNER.fullmatch(one)]
+
+
 def _unclear_command(block: Block, command: str) -> Unclear:
     runs, does_not = "it must pass: make it an item of its own", "it is not run: list it under `Manual:`"
     return Unclear(block.line, command, runs, does_not)
@@ -205,13 +217,16 @@ def commands(blocks: Iterable[Block], unclear: list[Unclear]) -> tuple[list[str]
         elif block.kind == "row":
             found += [span_text(span) for cell in block.cells if (span := SPAN.fullmatch(cell))][:1]
         elif _NOT_A_GATE.fullmatch(name):
+            if name.lower().startswith("expect"):  # what stands there is output, unless it is plainly a command
+                unclear += [_unclear_command(item, one) for item in block.children for one in _runners(item.text)[:1]]
             continue
         elif _MAYBE_NOT_A_GATE.search(name) and not _MUST_PASS.fullmatch(name):
             doubtful = commands([replace(block, text=value, kind="item")], unclear)[0]
             unclear += [_unclear_command(block, one) for one in doubtful[:1]]
             continue
         elif literal(value) or re.match(r"`|(?i:run|execute) `", value):
-            found += command(value)
+            found += (given := command(value))
+            unclear += [_unclear_command(block, one) for one in _runners(value) if one not in " ".join(given)][:1]
         elif hidden := [one for one in map(span_text, SPAN.finditer(text)) if _PROGRAM.fullmatch(one)]:
             unclear.append(_unclear_command(block, hidden[0]))
         elif block.children or not value:

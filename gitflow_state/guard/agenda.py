@@ -110,14 +110,13 @@ def _unaccepted_on_base(state: State, record_id: str | None) -> list[str]:
     started = state.linked("started")
     names = dict.fromkeys([*started[-_STARTED_WATCHED:], *(name for name in started if name == record_id)])
     entries = [entry for entry in map(state.entry, names) if entry and entry.get("unaccepted")]
-    if not entries:
-        return []
-    from gitflow_state.guard.commits import merged_unaccepted
+    from gitflow_state.guard.commits import is_merged_early, merged_unaccepted
 
+    early = [entry["id"] for entry in entries if entry["id"] == record_id and is_merged_early(state, entry)]
     return [
         f"{state.settings['base']} holds work of {task_id} that no one has accepted, so `verify` fails: "
-        "finish that Task, or take its commits off the base"
-        for task_id in merged_unaccepted(state, entries)
+        "have that work accepted, or take its commits off the base"
+        for task_id in dict.fromkeys(early + merged_unaccepted(state, entries))
     ]
 
 

@@ -65,10 +65,25 @@ def merged_unaccepted(state: State, entries: list[Json]) -> list[str]:
     firsts = {}
     for entry in entries:
         commit, bases = entry["unaccepted"]["commit"], entry["unaccepted"]["bases"]
-        is_allowed = any(name.startswith("EXC-") for name in state.linked("commit", commit))
-        if not tips.issubset(bases) and not is_allowed and repo.objects.id(commit):
+        if not commit or tips.issubset(bases) or not repo.objects.id(commit):
+            continue
+        if not any(name.startswith("EXC-") for name in state.linked("commit", commit)):
             firsts[entry["id"]] = commit
-    if not firsts:
-        return []
-    apart = repo.git("rev-list", *firsts.values(), "--not", *tips).split()
-    return [task_id for task_id, commit in firsts.items() if commit not in apart]
+    apart = repo.git("rev-list", *firsts.values(), "--not", *tips).split() if firsts else []
+    dropped = [name for tip in tips for name in state.linked("dropped", tip) if not state.linked("commit", tip)]
+    return [*(task_id for task_id, commit in firsts.items() if commit not in apart), *dropped]
+
+
+def is_merged_early(state: State, entry: Json) -> bool:
+    """Does the local base hold commits of a Task that has not completed a Step, and so has recorded none?"""
+    repo, known = state.repo, entry["unaccepted"]
+    base, tip = repo.tip(state.settings["base"]), repo.tip(entry["branch"])
+    if known["commit"] or not base or not tip or base in known["bases"] or base == home_tip(state):
+        return False
+    fork = repo.merge_base(tip, base)
+    if not fork or fork in known["bases"]:
+        return False
+    from gitflow_state.guard.coverage import Coverage
+
+    covers = Coverage(state, own_commits(state, entry["id"], fork, known["bases"])).covers
+    return any(entry["id"] in cover.records for cover in covers.values())

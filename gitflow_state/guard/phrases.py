@@ -25,6 +25,7 @@ _INCIDENTS = {
     "rejection": "Rejected",
     "reopening": "Reopened",
     "dispute": "Rejected finding",
+    "concession": "Accepted after all",
     "unanswered": "Unanswered finding",
 }
 

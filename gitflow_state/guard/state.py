@@ -46,7 +46,9 @@ class State:
         self.format = int(version)
         if not 1 <= self.format <= layout.FORMAT:
             raise fields.too_new(f"the state has format {self.format}")
-        self.has_own_agenda = repo.objects.read(f"{self.tree}:{layout.RULES_PATH}") == b"%d\n" % layout.RULES
+        # 0.1.0 knows no such number, and would leave it in place while it writes its own agenda.
+        rules = repo.objects.read(f"{self.tree}:{layout.RULES_PATH}") if self.format > 1 else None
+        self.has_own_agenda = rules == b"%d\n" % layout.RULES
         self._settings: Json | None = None
         self._links: dict[str, bytes] = {}
 

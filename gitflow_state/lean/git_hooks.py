@@ -14,8 +14,9 @@ from gitflow_state.store.reading import open_state
 
 
 def main(arguments: list[str]) -> int | None:
-    if arguments == ["probe"] and (mark := os.environ.get(PROBE)):
-        open(mark, "wb").close()
+    if arguments[:1] == ["probe"] and (mark := os.environ.get(PROBE)):
+        with open(mark, "w") as file:
+            file.write("off" if arguments[1:] == ["pre-push"] and not _given() else "on")
         return 1
     if not arguments or arguments[0] not in (*HOOKS, "pre-receive"):
         return None

@@ -66,11 +66,12 @@ class Claim(Model):
 
     @property
     def surely_cited(self) -> str | None:
-        """`cited`, if it can only mean a file: it has a folder or a line number, or is a source file and a colon."""
+        """`cited`, if it can only mean a file: it has a line number, or is a source file with a folder or a colon."""
         found, path = _CITATION.match(self.evidence), self.cited
         if not found or not path:
             return None
-        return path if "/" in path or found["line"] or (found["colon"] and _SOURCE_FILE.search(path)) else None
+        is_source = _SOURCE_FILE.search(path) or ("/" in path and path.endswith((".js", ".json", ".html", ".sql")))
+        return path if found["line"] or (is_source and ("/" in path or found["colon"])) else None
 
     def gist(self) -> tuple[str, str]:
         """Its summary and evidence without case, spacing and punctuation."""

@@ -104,7 +104,7 @@ class ReviewOutcome(Model):
 class Incident(Model):
     """Something that stopped the Task or sent it back, or the answer to that."""
 
-    kind: Literal["block", "answer", "rejection", "reopening", "dispute", "unanswered"]
+    kind: Literal["block", "answer", "rejection", "reopening", "dispute", "concession", "unanswered"]
     text: str
     by: str
     via: Via | None = None

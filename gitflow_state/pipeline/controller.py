@@ -1,7 +1,7 @@
 """The one loop behind both ways of driving a run. It keeps nothing in memory that the state does not hold."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from gitflow_state.actions import checkout, checks, review_subject, withholding, workers
@@ -102,7 +102,8 @@ class Controller:
                 delivery.start_steps(ctx, run, task)
                 return True
         if is_over:
-            settling.settle(ctx, self.control, world, run)
+            with self._attending(ctx, run, task, worker):
+                settling.settle(ctx, self.control, world, run)
             return True
         runner = runners.configured(ctx.repo, worker)
         strict = worker == "review-implement" and world.project.policy.review == "strict"
@@ -117,8 +118,14 @@ class Controller:
                 delivery.begin_merge(ctx.repo, task)
             world, run = self._open_batch(ctx, run, worker, is_claimed=runner is None)
         if crew:
-            self._launch(ctx, crew, world, run)
+            with self._attending(ctx, run, task, worker):
+                self._launch(ctx, crew, world, run)
         return crew is not None
+
+    def _attending(self, ctx: Context, run: Run, task: Task | None, worker: Worker) -> AbstractContextManager[None]:
+        if task and worker == "implement-plan":
+            return delivery.attending(ctx.repo, run, task, has_worked=self.has_worked)
+        return nullcontext()
 
     def _open_batch(self, ctx: Context, seen: Run, worker: Worker, *, is_claimed: bool) -> tuple[Snapshot, Run]:
         seal = _seal(ctx.repo) if worker in _SEALED else None

@@ -2,6 +2,9 @@
 
 import json
 import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 
 from gitflow_state.actions import checkout, shelves, steps, work
@@ -23,6 +26,7 @@ from gitflow_state.rules import run as rules
 from gitflow_state.rules.world import World
 from gitflow_state.values import listed
 
+_BEAT_SECONDS = 0.2
 _WORKERS_FAULTS = (
     "check_failed", "check_timeout", "conflict_unresolved", "knowledge_target_unchanged", "no_change",
     "tree_changed_by_check", "work_lost",
@@ -78,17 +82,22 @@ class _Ledger:
     bystanders: dict[str, str] = field(default_factory=dict)  # the fingerprint of each untracked file of the user's
     contracts: list[str] = field(default_factory=list)  # the files in which contracts were handed in
     made: list[str] | None = field(default_factory=list)  # the workers' edits; None while a worker may be at work
+    controller: int | None = None  # the process that watches the workers; the file's time shows when it last lived
+
+    @property
+    def is_orphaned(self) -> bool:
+        return self.controller not in (None, os.getpid())
 
     @staticmethod
-    def _file(repo: Repo, run: Run) -> str:
+    def file(repo: Repo, run: Run) -> str:
         return local.path(repo, "runs", run.id, f"files-{repo.worktree_name}")
 
     @classmethod
     def load(cls, repo: Repo, run: Run) -> "_Ledger":
-        return cls(**json.loads(local.read(cls._file(repo, run)) or "{}"))
+        return cls(**json.loads(local.read(cls.file(repo, run)) or "{}"))
 
     def save(self, repo: Repo, run: Run) -> None:
-        local.write(self._file(repo, run), json.dumps(asdict(self)).encode())
+        local.write(self.file(repo, run), json.dumps(asdict(self)).encode())
 
 
 def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> None:
@@ -98,6 +107,11 @@ def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> No
     """
     ledger, paths = _Ledger.load(repo, run), task.all_paths()
     untracked = worktrees.status(repo)[1]
+    if ledger.is_orphaned and not has_worked and worktrees.operation(repo) != "merge":
+        end = os.stat(_Ledger.file(repo, run)).st_mtime + 2 * _BEAT_SECONDS
+        later = [path for path in _dirt(repo, paths) if _changed_at(os.path.join(repo.work_tree, path)) > end]
+        _refuse_strange(repo, [path for path in later if path not in ledger.bystanders and path not in untracked])
+        ledger.bystanders |= dict.fromkeys(later, "")
     if ledger.made is None or has_worked or worktrees.operation(repo) == "merge":
         users = {*ledger.bystanders, *shelves.found_at_start(repo, task.id)}.intersection(untracked)
         made = [path for path in _dirt(repo, paths) if path not in users]
@@ -108,14 +122,46 @@ def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> No
     others = [path for path in untracked if path not in made]
     checkout.overlook(repo, [path for path in others if any_match(paths, path)])
     ledger.bystanders = {path: fingerprint(os.path.join(repo.work_tree, path)) for path in others}
-    ledger.made = None
+    ledger.made = ledger.controller = None
     ledger.save(repo, run)
+
+
+def _changed_at(file: str) -> float:
+    """For a deleted file, the time of its folder."""
+    return os.lstat(file).st_ctime if os.path.lexists(file) else _changed_at(os.path.dirname(file))
+
+
+def _beat(file: str, stop: threading.Event) -> None:
+    while not stop.wait(_BEAT_SECONDS):
+        os.utime(file)
+
+
+@contextmanager
+def attending(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> Iterator[None]:
+    """Around launching and settling a batch. What changes after an interruption is not the workers'."""
+    ledger = _Ledger.load(repo, run)
+    if ledger.made is not None or ledger.is_orphaned:
+        note_bystanders(repo, run, task, has_worked=has_worked)
+    ledger = _Ledger.load(repo, run)
+    ledger.controller = os.getpid()
+    ledger.save(repo, run)
+    stop = threading.Event()
+    threading.Thread(target=_beat, args=(_Ledger.file(repo, run), stop), daemon=True).start()
+    try:
+        yield
+    except BaseException:
+        if _Ledger.load(repo, run).controller == os.getpid():
+            note_made(repo, run, task)
+        raise
+    finally:
+        stop.set()
 
 
 def note_made(repo: Repo, run: Run, task: Task) -> None:
     """After a batch, remember what its workers have left uncommitted. Whatever comes later is someone else's."""
     ledger = _Ledger.load(repo, run)
     ledger.made = [path for path in _dirt(repo, task.all_paths()) if path not in ledger.bystanders]
+    ledger.controller = None
     ledger.save(repo, run)
 
 

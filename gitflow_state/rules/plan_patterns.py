@@ -13,9 +13,11 @@ from gitflow_state.model.task import Task
 
 _MOST_CHOICES = 1000
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*,[^{}]*)\}")
-_ROUTE = re.compile(r"(?<![^/])\[{1,2}(?:\.\.\.)?[A-Za-z_]\w+\]{1,2}(?![^/])")  # a folder such as [id]
+_ROUTE = re.compile(r"(?<![^/])\[{1,2}(?:\.\.\.)?[A-Za-z_]\w[\w-]*\]{1,2}(?![^/])")  # a folder such as [id]
 _LIST = re.compile(r"[/*.][^,;]*(?<!\\)[,;]\s*\S*[/*.]|(?:[*/]|\.\w{1,4})\s+\S*[/*]")
-_OTHER_SYNTAX = re.compile(r"^\^|\$$|\([^()]*\|[^()]*\)|!\(")
+_OTHER_SYNTAX = re.compile(r"^\^|\$$|\||!\(|\.[*+]\\\.")
+_ONE_EXTENSION = re.compile(r"\.\{(\w+)\}$")
+_FILE_NAME = re.compile(r"\.env.*|.+\.(?!d$|app$|git$)[a-z\d*]{1,4}")
 
 
 class Files(Protocol):
@@ -64,7 +66,7 @@ def _choices(pattern: str, files: Files) -> list[str]:
     elif "/" not in text and re.search(r"\w\\\*", text):
         slashed = text.replace("\\", "/")
         raise UnclearPattern(pattern, f"with Windows separators: `{slashed}`", "with a real `*`: write that as `[*]`")
-    found, pending = [], [text]
+    found, pending = [], [_ONE_EXTENSION.sub(r".\1", text)]
     while pending:
         one = pending.pop()
         if braces := _BRACES.search(one):
@@ -97,7 +99,7 @@ def _mended(pattern: str) -> str:
 def _and_below(pattern: str) -> list[str]:
     """Only a plain path holds what lies below it. A glob that may name a folder needs a second pattern for that."""
     last = pattern.rpartition("/")[2]
-    is_file = "." in last[1:] or last.startswith(".env")
+    is_file = _FILE_NAME.fullmatch(last)
     return [pattern] if _is_literal(pattern) or is_file or last.endswith("**") else [pattern, f"{pattern}/**"]
 
 

@@ -148,9 +148,11 @@ def decide(
         else:
             _place(decision, findings[decision.finding], review, task, files)
         finding = findings[decision.finding]
-        is_new, finding.decision = finding.decision != decision, decision
-        if task and is_new and decision.decision == "REJECTED":
+        earlier, finding.decision = finding.decision, decision
+        if task and earlier != decision and decision.decision == "REJECTED":
             tasks.note(task, "dispute", _dispute(finding, decision), world, by)
+        elif task and earlier and earlier.decision == "REJECTED" != decision.decision:
+            tasks.note(task, "concession", _dispute(finding, decision), world, by)
 
 
 def _dispute(finding: Finding, decision: Decision) -> str:

@@ -62,7 +62,7 @@ def links(task: Task) -> list[answers.Link]:
     if task.branch:
         found.append(("branch", task.branch))
     if task.status == "cancelled":
-        return found
+        return [*found, ("dropped", task.work.head)] if task.work and task.work.commits else found
     if task.follow_up:
         found.append(("watch", task.follow_up))
     if task.status != "merged":
@@ -98,8 +98,8 @@ def entry(task: Task, world: World) -> Json | None:
     order = f"{3 if answer['action'] == 'unblock' else stage}{task.priority}"
     summary = {"branch": task.branch, "milestoneId": task.milestone_id, "priority": task.priority}
     found = answers.entry(task, task.title, lane, order, answer, *assumes, **summary, permit=_permit(task))
-    if task.work and task.work.commits and task.status not in ("accepted", "merged"):
-        found["unaccepted"] = {"commit": task.work.commits[0], "bases": task.bases}
+    if task.work and task.status not in ("accepted", "merged"):
+        found["unaccepted"] = {"commit": next(iter(task.work.commits), None), "bases": task.bases}
     return rules_for(task.run_id).steer(found, task, world) if task.run_id else found
 
 

@@ -42,7 +42,16 @@ class Merge(Transaction):
     def _advance(self, batch: Batch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
         ours, theirs = self._state, self._theirs
         behind = ours is None or self.repo.is_ancestor(ours.commit, theirs.commit)
-        if behind and tree == theirs.tree:
+        if behind and (tree == theirs.tree or self._only_follows_an_older_format()):
             return theirs.commit, self._old
+        if ours and self.format < layout.FORMAT:
+            ours.require_writable_format()
         parents = [ours.commit, theirs.commit] if ours and not behind else [theirs.commit]
         return batch.commit(tree, parents, self.actor, self._message(changed)), self._old
+
+    def _only_follows_an_older_format(self) -> bool:
+        """Then their commit is taken as it is. This version never reads its agenda, and the older one needs it."""
+        return self.format < layout.FORMAT and all(
+            self._theirs.read(layout.record_path(name)) == canonical(record.dump())
+            for name, record in self.records.items()
+        )

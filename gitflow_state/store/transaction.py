@@ -82,6 +82,11 @@ class Transaction(Snapshot):
 
     def _derived_files(self, changed: list[Record]) -> agenda.Files:
         """What changes in the agenda and the links. Those of other rules are replaced whole."""
+        if self._state and self.format < layout.FORMAT and [record.id for record in changed] == [layout.PROJECT_ID]:
+            # Only the pin is being moved. Until it is, the pinned version needs its own agenda.
+            entries = {layout.PROJECT_ID: agenda.entry_of(self.project, self)}
+            files = agenda.agenda_files(State(self.repo, self._state.commit), entries)
+            return {**files, layout.SETTINGS_PATH: canonical(policy.settings(self))}
         if self._state and not self._state.has_own_agenda:
             ids = sorted({*self._state.ids(), *self.records})
             return {"agenda": None, "links": None, **agenda.recomputed(self, ids)}

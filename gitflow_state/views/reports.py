@@ -59,6 +59,8 @@ def sync_text(result: Json) -> str:
 
 
 def publish_text(result: Json) -> str:
+    if result.get("alreadyLanded"):
+        return fitted([*_exchange_lines(result), f"Nothing to publish: {result['base']} has this work already."])
     request = result["pullRequest"]
     lines = [*_exchange_lines(result), f"Pushed {result['branch']} to {result['remote']}."]
     after = [*result["remoteSays"], f"Open a pull request into {result['base']}, with this text:", ""]
