@@ -1,5 +1,7 @@
+import gc
 import os
 import pkgutil
+import shutil
 import sys
 from importlib import import_module
 
@@ -7,6 +9,8 @@ import pytest
 from harness import Checkout
 
 import gitflow_state
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import local
 from gitflow_state.model.base import Model
 
 # The user's settings, and the marks of an agent host that may be running the tests.
@@ -25,6 +29,7 @@ def warm():
         models += model.__subclasses__()
         model.model_rebuild()
     import_module("ulid")
+    gc.freeze()  # so that a forked command does not copy these pages when it collects
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +60,14 @@ def plain(tmp_path):
 
 
 @pytest.fixture
-def project(plain):
-    """A governed repository under the policy `relayed`, with its Knowledge Map approved."""
-    return plain.init()
+def project(tmp_path, tmp_path_factory):
+    """A governed repository under the policy `relayed`, with its Knowledge Map approved. One `init` serves all."""
+    original = tmp_path_factory.getbasetemp() / "governed"
+    if not original.exists():
+        Checkout.create(tmp_path / "original").init().path.rename(original)
+    copy = Checkout(shutil.copytree(original, tmp_path / "project", symlinks=True))
+    copy.git("update-index", "--refresh")
+    with Repo(str(copy.path)) as repo:  # so that it is the same clone, and no copy of it
+        os.remove(local.path(repo, "place"))
+        local.name_clone(repo)
+    return copy
