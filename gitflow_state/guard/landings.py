@@ -148,4 +148,9 @@ def is_in_history(state: State, task: Json, tip: str) -> bool:
     repo, start = state.repo, task["result"]["base"]
     if repo.is_ancestor(task["work"]["head"], tip):
         return True
-    return bool(repo.objects.id(start)) and task["id"] in found_in(state, history(repo, [tip], [start, *task["bases"]]))
+    if not repo.objects.id(start):
+        return False
+    for file in task["result"]["stat"][:1]:  # Git sees much sooner that no one has touched one of its files
+        if not repo.git("rev-list", "-1", "--full-history", tip, f"^{start}", "--", f":(top,literal){file['path']}"):
+            return False
+    return task["id"] in found_in(state, history(repo, [tip], [start, *task["bases"]]))
