@@ -11,7 +11,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard import reports
 from gitflow_state.model.run import Job, Mode, Run
 from gitflow_state.model.task import Task
-from gitflow_state.pipeline import control, delivery, envelopes, runs
+from gitflow_state.pipeline import control, envelopes, ledger, runs
 from gitflow_state.pipeline.controller import Controller, launched_workers, objection
 from gitflow_state.rules import run as rules
 from gitflow_state.rules import steps
@@ -165,7 +165,7 @@ def submit_job(
             if task:
                 steps.require_holder(task, checkout.holder(there.repo))
             if file and job.worker == "implement-plan":
-                delivery.excuse(there.repo, run, file)
+                ledger.excuse(there.repo, run, file)
             if failure is None:
                 answer.contract = workers.checked_contract(value, job.worker, job.persona)
                 if cause := objection(there.repo, job, task, answer.contract):

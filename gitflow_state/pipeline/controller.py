@@ -17,7 +17,7 @@ from gitflow_state.model.contract import Contract, Worker
 from gitflow_state.model.review import Independence
 from gitflow_state.model.run import PHASES, Job, Mode, Run
 from gitflow_state.model.task import Task
-from gitflow_state.pipeline import delivery, envelopes, settling
+from gitflow_state.pipeline import delivery, envelopes, ledger, settling
 from gitflow_state.pipeline.control import Control
 from gitflow_state.rules import ownership, review
 from gitflow_state.rules import run as rules
@@ -124,7 +124,7 @@ class Controller:
 
     def _attending(self, ctx: Context, run: Run, task: Task | None, worker: Worker) -> AbstractContextManager[None]:
         if task and worker == "implement-plan":
-            return delivery.attending(ctx.repo, run, task, has_worked=self.has_worked)
+            return ledger.attending(ctx.repo, run, task, has_worked=self.has_worked)
         return nullcontext()
 
     def _open_batch(self, ctx: Context, seen: Run, worker: Worker, *, is_claimed: bool) -> tuple[Snapshot, Run]:
@@ -132,7 +132,7 @@ class Controller:
         with settling.changing(ctx, self.control, seen, "run dispatch") as (tx, run):
             task = rules.task_of(run, tx)
             if task and worker == "implement-plan":
-                delivery.note_bystanders(ctx.repo, run, task, has_worked=self.has_worked)
+                ledger.note_bystanders(ctx.repo, run, task, has_worked=self.has_worked)
             if task and worker == "review-implement":
                 target = review_subject.Target(task, review.current(task, tx))
                 going, _ = review_subject.open_round(ctx.repo, tx, target)

@@ -10,7 +10,7 @@ from gitflow_state.guard import local
 from gitflow_state.model.review import Opinion
 from gitflow_state.model.run import Run
 from gitflow_state.model.task import Task
-from gitflow_state.pipeline import delivery, envelopes
+from gitflow_state.pipeline import delivery, envelopes, ledger
 from gitflow_state.pipeline.control import Control
 from gitflow_state.rules import review_panel, run_verdicts
 from gitflow_state.rules import run as rules
@@ -93,7 +93,7 @@ def _settle_implementers(ctx: Context, control: Control, world: Snapshot, seen: 
             violation = f"{listed(outside)} changed outside the Step's paths, and was left in place"
     except delivery.ScopeViolation as error:
         violation = str(error)
-    delivery.note_made(ctx.repo, seen, task)
+    ledger.note_made(ctx.repo, seen, task)
     printed = "\n".join(line for refusal in refusals.values() for line in refusal.lines)
     local.write(envelopes.check_output_file(ctx.repo, seen), printed.encode(errors="replace"))
     with ctx.transaction("run settle") as tx:

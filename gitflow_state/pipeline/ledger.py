@@ -1,0 +1,161 @@
+"""Tells the edits of a run's workers from the user's, so that the controller commits only the workers'."""
+
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+
+from gitflow_state.actions import checkout, shelves
+from gitflow_state.agents.sandbox import fingerprint
+from gitflow_state.errors import Refusal
+from gitflow_state.git import worktrees
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import local
+from gitflow_state.guard.patterns import any_match
+from gitflow_state.guard.scope import judge
+from gitflow_state.model.run import Run
+from gitflow_state.model.task import Task
+
+_BEAT_SECONDS = 0.2
+
+
+def uncommitted(repo: Repo, paths: list[str]) -> list[str]:
+    """What a merge has staged by itself is no one's edit."""
+    found = checkout.dirt(repo, paths)
+    if worktrees.operation(repo) != "merge":
+        return found
+    edited = repo.git("ls-files", "-z", "--modified", "--deleted", "--others", "--exclude-standard").split("\0")
+    unmerged = repo.git("diff-files", "-z", "--name-only", "--diff-filter=U").split("\0")
+    return [path for path in found if path in edited or path in unmerged]
+
+
+def refuse_strange(repo: Repo, paths: list[str]) -> None:
+    if paths:
+        raise Refusal(
+            "dirty_tree",
+            f"{repo.top} has uncommitted changes that no worker of this run has made",
+            lines=paths[:20],
+            hint="commit or undo them, or set them aside with `git stash`; then run this again",
+        )
+
+
+@dataclass
+class _Ledger:
+    """Whose the uncommitted files in one worktree are. It stays in this clone."""
+
+    bystanders: dict[str, str] = field(default_factory=dict)  # the fingerprint of each untracked file of the user's
+    contracts: list[str] = field(default_factory=list)  # the files in which contracts were handed in
+    made: list[str] | None = field(default_factory=list)  # the workers' edits; None while a worker may be at work
+    controller: int | None = None  # the process that watches the workers; the file's time shows when it last lived
+
+    @property
+    def is_orphaned(self) -> bool:
+        return self.controller not in (None, os.getpid())
+
+    @staticmethod
+    def file(repo: Repo, run: Run) -> str:
+        return local.path(repo, "runs", run.id, f"files-{repo.worktree_name}")
+
+    @classmethod
+    def load(cls, repo: Repo, run: Run) -> "_Ledger":
+        return cls(**json.loads(local.read(cls.file(repo, run)) or "{}"))
+
+    def save(self, repo: Repo, run: Run) -> None:
+        local.write(self.file(repo, run), json.dumps(asdict(self)).encode())
+
+
+def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> None:
+    """Before a batch, tell the user's files from the workers', so that only the workers' are ever committed.
+
+    `has_worked`: the worker hands in a job that it never took, so what has changed since the Step started is its.
+    """
+    ledger, paths = _Ledger.load(repo, run), task.all_paths()
+    untracked = worktrees.status(repo)[1]
+    if ledger.is_orphaned and not has_worked and worktrees.operation(repo) != "merge":
+        end = os.stat(_Ledger.file(repo, run)).st_mtime + 2 * _BEAT_SECONDS
+        later = [path for path in uncommitted(repo, paths) if _changed_at(os.path.join(repo.work_tree, path)) > end]
+        refuse_strange(repo, [path for path in later if path not in ledger.bystanders and path not in untracked])
+        ledger.bystanders |= dict.fromkeys(later, "")
+    if ledger.made is None or has_worked or worktrees.operation(repo) == "merge":
+        users = {*ledger.bystanders, *shelves.found_at_start(repo, task.id)}.intersection(untracked)
+        made = [path for path in uncommitted(repo, paths) if path not in users]
+    else:
+        made = ledger.made
+    made = [path for path in made if any_match(paths, path)]
+    refuse_strange(repo, [path for path in uncommitted(repo, []) if path not in made])
+    others = [path for path in untracked if path not in made]
+    checkout.overlook(repo, [path for path in others if any_match(paths, path)])
+    ledger.bystanders = {path: fingerprint(os.path.join(repo.work_tree, path)) for path in others}
+    ledger.made = ledger.controller = None
+    ledger.save(repo, run)
+
+
+def _changed_at(file: str) -> float:
+    """For a deleted file, the time of its folder."""
+    return os.lstat(file).st_ctime if os.path.lexists(file) else _changed_at(os.path.dirname(file))
+
+
+def _beat(file: str, stop: threading.Event) -> None:
+    while not stop.wait(_BEAT_SECONDS):
+        os.utime(file)
+
+
+@contextmanager
+def attending(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> Iterator[None]:
+    """Around launching and settling a batch. What changes after an interruption is not the workers'."""
+    ledger = _Ledger.load(repo, run)
+    if ledger.made is not None or ledger.is_orphaned:
+        note_bystanders(repo, run, task, has_worked=has_worked)
+    ledger = _Ledger.load(repo, run)
+    ledger.controller = os.getpid()
+    ledger.save(repo, run)
+    stop = threading.Event()
+    threading.Thread(target=_beat, args=(_Ledger.file(repo, run), stop), daemon=True).start()
+    try:
+        yield
+    except BaseException:
+        if _Ledger.load(repo, run).controller == os.getpid():
+            note_made(repo, run, task)
+        raise
+    finally:
+        stop.set()
+
+
+def note_made(repo: Repo, run: Run, task: Task) -> None:
+    """After a batch, remember what its workers have left uncommitted. Whatever comes later is someone else's."""
+    ledger = _Ledger.load(repo, run)
+    ledger.made = [path for path in uncommitted(repo, task.all_paths()) if path not in ledger.bystanders]
+    ledger.controller = None
+    ledger.save(repo, run)
+
+
+def excuse(repo: Repo, run: Run, file: str) -> None:
+    """The file in which a contract was handed in is no part of the work, whatever it holds later."""
+    ledger = _Ledger.load(repo, run)
+    ledger.contracts.append(os.path.relpath(os.path.realpath(file), os.path.realpath(repo.work_tree)))
+    ledger.save(repo, run)
+
+
+def changes(repo: Repo, run: Run, task: Task) -> tuple[list[str], list[str]]:
+    """What the workers changed within the permit of the running Steps, and outside it.
+
+    A change to an untracked file of the user's is outside, since committing it would publish the whole file.
+    """
+    assert task.grant
+    ledger, paths = _Ledger.load(repo, run), task.all_paths()
+    untracked = set(worktrees.status(repo)[1])
+    handed_in = untracked.intersection(ledger.contracts)
+    users = {path: mark for path, mark in ledger.bystanders.items() if path not in handed_in}
+    dirt = [path for path in uncommitted(repo, paths) if path not in handed_in and path not in users]
+    new = [path for path in untracked - handed_in if not any_match(paths, path) and path not in users]
+    touched = [
+        path
+        for path in untracked.intersection(users)
+        if users[path] != fingerprint(os.path.join(repo.work_tree, path))
+        and (not any_match(paths, path) or path not in checkout.overlooked(repo))
+    ]
+    permit = {**task.grant.dump(), "paths": task.paths_of(*task.running_steps)}
+    outside = judge(permit, dirt)
+    return [path for path in dirt if path not in outside], sorted({*outside, *new, *touched})
