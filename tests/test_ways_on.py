@@ -36,6 +36,15 @@ def test_a_check_that_regenerates_a_tracked_file_on_the_new_base_opens_a_repair(
     assert plain.show(task)["status"] == "merged" and plain.wf("verify", "--accepted")["ok"]
 
 
+def test_what_a_check_left_outside_its_task_is_not_in_the_next_one_s_way(project):
+    project.write({"src/mine.txt": "1\n"})
+    project.started({"paths": ["lib"], "checks": ["touch src/report.out"]}, title="First")
+    project.follow(lambda answer: {"lib/a": "1\n"})
+    project.started(), project.commit({"src/a.py": "1\n"})
+    message = project.refused("step", "complete")["message"]
+    assert "src/mine.txt" in message and "report.out" not in message
+
+
 def test_a_repair_step_can_be_given_one_more_path(project):
     task = project.accepted()
     project.wf("task", "reopen"), project.wf("step", "start")

@@ -1,6 +1,7 @@
 """The work tree in which a Task's branch is checked out, and whether it is fit to work in."""
 
 import json
+import math
 import os
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard import local, wiring
 from gitflow_state.guard.patterns import any_match
 from gitflow_state.values import counted
+
+_CLOCK_TICK = 0.01  # by which a file's time may lag
 
 
 def require_guard(repo: Repo) -> None:
@@ -77,10 +80,14 @@ def require_clean(repo: Repo, paths: list[str], excused: Container[str] = ()) ->
         )
 
 
-def note_byproducts(repo: Repo, paths: list[str]) -> list[str]:
-    """After checks that began on a clean tree, remember what they left. Returns the tracked files that they changed."""
+def note_byproducts(repo: Repo, paths: list[str], began: float = math.inf) -> list[str]:
+    """After checks that began on a clean tree, remember what they left. Returns the tracked files that they changed.
+
+    Outside `paths`, where a later Task may work, that is what was written since the time `began`.
+    """
     changed, untracked = worktrees.status(repo)
-    overlook(repo, [path for path in untracked if any_match(paths, path)])
+    since = (began - _CLOCK_TICK) * 1e9
+    overlook(repo, [path for path in untracked if any_match(paths, path) or _fingerprint(repo, path)[1] >= since])
     return changed
 
 

@@ -114,12 +114,13 @@ def gather(
         checkout.require_nothing_hidden(repo, paths)
     head = repo.head()
     assert head
+    began = time.time()
     for command in dict.fromkeys(commands):
         run, failure = run_command(repo, command, seconds)
         runs.append(run)
         if failure:
             break
-    if runs and ((changed := checkout.note_byproducts(repo, paths)) or repo.head() != head) and not failure:
+    if runs and ((changed := checkout.note_byproducts(repo, paths, began)) or repo.head() != head) and not failure:
         failure = Refusal(
             CHANGED_THE_TREE,
             f"{listed(changed) or 'HEAD'} changed while the checks ran, so they prove nothing about a commit",
