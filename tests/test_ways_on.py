@@ -203,6 +203,22 @@ def test_a_step_starts_on_a_detached_head_as_in_a_host_s_own_worktree(project):
     assert project.show(task)["status"] == "merged"
 
 
+def test_a_takeover_keeps_the_commits_of_a_detached_head_on_a_branch(project):
+    aside = project.wf("step", "start", "--worktree", "--id", project.authorized())["worktree"]
+    project.git("worktree", "remove", aside), project.git("switch", "-q", "--detach")
+    mine = project.commit({"mine": "1\n"}, hooks=False)
+    assert project.wf(*project.next()["command"][2:])["next"]["action"] == "work"
+    assert project.rev(f"detached-{mine[:12]}") == mine
+
+
+def test_what_a_check_left_is_not_shelved_as_an_edit(project):
+    task = project.started({"paths": ["src"], "checks": ["touch src/report.out"]}, "src")
+    project.commit({"src/a": "1\n"}), project.wf("step", "complete"), project.wf("step", "start")
+    project.wf("step", "pause"), project.started("lib", title="Other"), project.wf("step", "pause")
+    project.wf("step", "start", "--id", task), project.commit({"src/b": "1\n"})
+    assert project.wf("step", "complete")["status"] == "awaiting_review"
+
+
 def test_the_main_worktree_merges_a_task_that_has_its_own(project):
     aside = Checkout(project.wf("step", "start", "--worktree", "--id", project.authorized())["worktree"])
     aside.follow(lambda answer: {"src/a.py": "1\n"}, until=["merge"])

@@ -1,13 +1,11 @@
 """The work tree in which a Task's branch is checked out, and whether it is fit to work in."""
 
-import json
-import math
 import os
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gitflow_state.actions import shelves
+from gitflow_state.actions import byproducts, shelves
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import worktrees
@@ -15,8 +13,6 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard import local, wiring
 from gitflow_state.guard.patterns import any_match
 from gitflow_state.values import counted
-
-_CLOCK_TICK = 0.01  # by which a file's time may lag
 
 
 def require_guard(repo: Repo) -> None:
@@ -46,27 +42,11 @@ def require_nothing_stranded(repo: Repo) -> None:
         )
 
 
-def _byproducts_file(repo: Repo) -> str:
-    return os.path.join(repo.git_dir, "workflow-byproducts")
-
-
-def _fingerprint(repo: Repo, path: str) -> list[int]:
-    about = os.lstat(os.path.join(repo.work_tree, path))
-    return [about.st_size, about.st_mtime_ns]
-
-
 def dirt(repo: Repo, paths: list[str]) -> list[str]:
     """Untracked files count only within `paths`, and not if a check left them there and no one has touched them."""
     changed, untracked = worktrees.status(repo)
-    left = overlooked(repo)
+    left = byproducts.overlooked(repo)
     return changed + [path for path in untracked if any_match(paths, path) and path not in left]
-
-
-def overlooked(repo: Repo) -> dict[str, list[int]]:
-    """The files given to `overlook` that no one has touched since, with their fingerprints."""
-    known = json.loads(local.read(_byproducts_file(repo)) or "{}")
-    present = (path for path in known if os.path.lexists(os.path.join(repo.work_tree, path)))
-    return {path: known[path] for path in present if known[path] == _fingerprint(repo, path)}
 
 
 def require_clean(repo: Repo, paths: list[str], excused: Container[str] = ()) -> None:
@@ -78,24 +58,6 @@ def require_clean(repo: Repo, paths: list[str], excused: Container[str] = ()) ->
             lines=found[:20],
             hint="commit them, set them aside with `git stash -u`, or have Git ignore them",
         )
-
-
-def note_byproducts(repo: Repo, paths: list[str], began: float = math.inf) -> list[str]:
-    """After checks that began on a clean tree, remember what they left. Returns the tracked files that they changed.
-
-    Outside `paths`, where a later Task may work, that is what was written since the time `began`.
-    """
-    changed, untracked = worktrees.status(repo)
-    since = (began - _CLOCK_TICK) * 1e9
-    overlook(repo, [path for path in untracked if any_match(paths, path) or _fingerprint(repo, path)[1] >= since])
-    return changed
-
-
-def overlook(repo: Repo, untracked: list[str]) -> None:
-    """These files are no part of the work, for as long as no one touches them."""
-    if untracked:
-        kept = overlooked(repo) | {path: _fingerprint(repo, path) for path in untracked}
-        local.write(_byproducts_file(repo), json.dumps(kept).encode())
 
 
 def require_no_step_here(ctx: Context) -> None:
@@ -119,9 +81,12 @@ def switch(ctx: Context, branch: str, start: str | None = None) -> None:
     """Change to a branch, made at `start` if that is given. Uncommitted changes would follow, so there must be none."""
     repo = ctx.repo
     require_no_step_here(ctx)
-    require_nothing_stranded(repo)
     edits = shelves.paused_edits(ctx.state())
     require_clean(repo, [], {path for paths in edits.values() for path in paths})
+    if worktrees.is_stranded(repo):
+        name = f"detached-{str(repo.head())[:12]}"
+        repo.git("branch", name)
+        ctx.warnings.append(f"the commits that only the detached HEAD had are now on the branch {name}")
     shelved = shelves.put_away(repo, edits)
     if start:
         target = ["--no-track", "--create", branch, start]

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import IO
 
-from gitflow_state.actions import checkout
+from gitflow_state.actions import byproducts, checkout
 from gitflow_state.actions.context import Context
 from gitflow_state.agents import logs, processes
 from gitflow_state.errors import Refusal
@@ -120,7 +120,7 @@ def gather(
         runs.append(run)
         if failure:
             break
-    if runs and ((changed := checkout.note_byproducts(repo, paths, began)) or repo.head() != head) and not failure:
+    if runs and ((changed := byproducts.note(repo, paths, began)) or repo.head() != head) and not failure:
         failure = Refusal(
             CHANGED_THE_TREE,
             f"{listed(changed) or 'HEAD'} changed while the checks ran, so they prove nothing about a commit",

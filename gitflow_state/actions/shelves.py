@@ -7,6 +7,7 @@ import json
 import os
 import tempfile
 
+from gitflow_state.actions import byproducts
 from gitflow_state.git import worktrees
 from gitflow_state.git.process import Process
 from gitflow_state.git.repo import Repo
@@ -62,6 +63,7 @@ def paused_edits(state: State, but_for: str | None = None) -> dict[str, list[str
     if not paused:
         return {}
     changed, untracked = worktrees.status(repo)
+    untracked = sorted(set(untracked).difference(byproducts.overlooked(repo)))
     unclaimed = [path for path in changed + untracked if not _is_folder(repo, path)]
     edits = {}
     for task in paused:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
-from gitflow_state.actions import checkout, checks, review_subject, withholding, workers
+from gitflow_state.actions import byproducts, checkout, checks, review_subject, withholding, workers
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.refresh import refresh_task
 from gitflow_state.agents import runners, sandbox
@@ -168,7 +168,7 @@ class Controller:
             changed = listed(worktrees.status(ctx.repo)[0], 5) or "HEAD"
             answer.contract, answer.cause, answer.wrote = None, f"{changed} changed, and was left in place", True
         elif task_seen and given.worker == "qa-automation":
-            checkout.note_byproducts(ctx.repo, task_seen.all_paths())
+            byproducts.note(ctx.repo, task_seen.all_paths())
         with ctx.transaction("job submit") as tx:
             self.control.require()
             run = tx.get(Run, seen.id)

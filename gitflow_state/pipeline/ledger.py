@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 
-from gitflow_state.actions import checkout, shelves
+from gitflow_state.actions import byproducts, checkout, shelves
 from gitflow_state.agents.sandbox import fingerprint
 from gitflow_state.errors import Refusal
 from gitflow_state.git import worktrees
@@ -86,7 +86,7 @@ def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> No
     made = [path for path in made if any_match(paths, path)]
     refuse_strange(repo, [path for path in uncommitted(repo, []) if path not in made])
     others = [path for path in untracked if path not in made]
-    checkout.overlook(repo, [path for path in others if any_match(paths, path)])
+    byproducts.overlook(repo, [path for path in others if any_match(paths, path)])
     ledger.bystanders = {path: fingerprint(os.path.join(repo.work_tree, path)) for path in others}
     ledger.made = ledger.controller = None
     ledger.save(repo, run)
@@ -154,7 +154,7 @@ def changes(repo: Repo, run: Run, task: Task) -> tuple[list[str], list[str]]:
         path
         for path in untracked.intersection(users)
         if users[path] != fingerprint(os.path.join(repo.work_tree, path))
-        and (not any_match(paths, path) or path not in checkout.overlooked(repo))
+        and (not any_match(paths, path) or path not in byproducts.overlooked(repo))
     ]
     permit = {**task.grant.dump(), "paths": task.paths_of(*task.running_steps)}
     outside = judge(permit, dirt)
