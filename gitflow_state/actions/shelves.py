@@ -9,7 +9,7 @@ import tempfile
 
 from gitflow_state.actions import byproducts
 from gitflow_state.git import worktrees
-from gitflow_state.git.process import Process
+from gitflow_state.git.process import Process, nul_separated
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import local
 from gitflow_state.guard.patterns import any_match, literal_prefix
@@ -82,10 +82,6 @@ def _is_folder(repo: Repo, path: str) -> bool:
     return os.path.exists(os.path.join(repo.work_tree, path, ".git"))
 
 
-def _separated(paths: list[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)
-
-
 def put_away(repo: Repo, edits: dict[str, list[str]]) -> list[str]:
     """Shelve what `paused_edits` found. Returns what to tell the user."""
     told = []
@@ -93,11 +89,11 @@ def put_away(repo: Repo, edits: dict[str, list[str]]) -> list[str]:
         shelf = _commit(repo, task_id, paths)
         repo.git("update-ref", f"{_SHELVES}/{task_id}/{shelf}", shelf)
         # With every path in the index, `restore` also takes away the new files.
-        repo.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", data=_separated(paths))
+        repo.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", data=nul_separated(paths))
         known = repo.git("diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD").split("\0")
         if differing := sorted(set(paths).intersection(known)):
             options = ("--source=HEAD", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
-            repo.git("restore", "--quiet", *options, data=_separated([f":(literal){path}" for path in differing]))
+            repo.git("restore", "--quiet", *options, data=nul_separated([f":(literal){path}" for path in differing]))
         told.append(f"shelved the edits of {task_id} ({listed(paths, 3)}); they return when its Step starts again")
     return told
 
@@ -117,13 +113,13 @@ def _commit(repo: Repo, task_id: str, paths: list[str]) -> str:
         def git(*arguments: str, data: bytes = b"") -> str:
             return Process(repo.directory, (*_IDENTITY, *arguments), env).succeed(data).text
 
-        git("update-index", "--add", "-z", "--stdin", data=_separated(untracked))
+        git("update-index", "--add", "-z", "--stdin", data=nul_separated(untracked))
         others = git("commit-tree", "-m", "untracked", git("write-tree"))
         git("read-tree", "HEAD")
-        git("update-index", "--force-remove", "-z", "--stdin", data=_separated(paths))
-        git("update-index", "-z", "--index-info", data=_separated(staged))
+        git("update-index", "--force-remove", "-z", "--stdin", data=nul_separated(paths))
+        git("update-index", "-z", "--index-info", data=nul_separated(staged))
         index = git("commit-tree", "-p", "HEAD", "-m", "index", git("write-tree"))
-        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", data=_separated(tracked))
+        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", data=nul_separated(tracked))
         return git(
             "commit-tree", "-p", "HEAD", "-p", index, "-p", others, "-m", f"Edits of {task_id}", git("write-tree")
         )

@@ -131,9 +131,7 @@ def _on_base(state: State, commits: list[str]) -> set[str]:
     """Those that the local base or the home base has."""
     if not commits:
         return set()
-    bases = [f"^{tip}" for tip in (state.repo.tip(state.settings["base"]), home_tip(state)) if tip]
-    request = "".join(f"{name}\n" for name in (*commits, *bases)).encode()
-    return set(commits) - set(state.repo.git("rev-list", "--stdin", data=request).split())
+    return set(commits) - state.repo.only_in(commits, [state.repo.tip(state.settings["base"]), home_tip(state)])
 
 
 def _require_depth(repo: Repo, commits: list[Commit], ok: bool) -> None:

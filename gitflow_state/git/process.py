@@ -114,3 +114,8 @@ class Process:
                 hint="fix what Git reports, then run the command again; `git workflow doctor` looks for causes",
             )
         return result
+
+
+def nul_separated(items: list[str]) -> bytes:
+    """The input of a Git command that is given `-z`."""
+    return b"".join(os.fsencode(item) + b"\0" for item in items)

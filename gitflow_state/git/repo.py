@@ -8,6 +8,10 @@ from gitflow_state.errors import Broken
 from gitflow_state.git.objects import Objects
 from gitflow_state.git.process import Process, Result, detached_environment
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 _QUESTIONS = (
     ("--show-object-format",), ("--git-dir",), ("--git-common-dir",), ("--git-path", "hooks"), ("--show-toplevel",),
 )  # fmt: skip
@@ -77,6 +81,12 @@ class Repo:
 
     def tip(self, branch: str) -> str | None:
         return self.objects.id("refs/heads/" + branch)
+
+    def only_in(self, tips: Iterable[str], excluded: Iterable[str | None]) -> set[str]:
+        """The ids in the history of `tips` less that of `excluded`. Missing commits are ignored."""
+        revisions = [*tips, *(f"^{commit}" for commit in excluded if commit)]
+        request = "".join(f"{revision}\n" for revision in revisions).encode()
+        return set(self.git("rev-list", "--ignore-missing", "--stdin", data=request).split())
 
     def reread(self) -> None:
         """Forget the refs, the branch and the configuration, which may have changed since they were read."""

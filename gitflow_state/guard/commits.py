@@ -69,7 +69,7 @@ def merged_unaccepted(state: State, entries: list[Json]) -> list[str]:
             continue
         if not any(name.startswith("EXC-") for name in state.linked("commit", commit)):
             firsts[entry["id"]] = commit
-    apart = repo.git("rev-list", *firsts.values(), "--not", *tips).split() if firsts else []
+    apart = repo.only_in(firsts.values(), tips) if firsts else set()
     dropped = [name for tip in tips for name in state.linked("dropped", tip) if not state.linked("commit", tip)]
     return [*(task_id for task_id, commit in firsts.items() if commit not in apart), *dropped]
 

@@ -86,10 +86,7 @@ class Coverage:
     def _open_work(self) -> set[str]:
         """The commits that other branches had at `init`, and the base had not."""
         settings = self.state.settings
-        if not settings["openWork"]:
-            return set()
-        request = "".join(f"{name}\n" for name in (*settings["openWork"], *(f"^{c}" for c in settings["baseline"])))
-        return set(self.state.repo.git("rev-list", "--ignore-missing", "--stdin", data=request.encode()).split())
+        return self.state.repo.only_in(settings["openWork"], settings["baseline"]) if settings["openWork"] else set()
 
     def _doubts_about(self, commit: Commit) -> list[str]:
         """Why the records that might have covered a commit are not believed."""

@@ -85,8 +85,7 @@ class Suspects:
         known = {commit for commit in landings.values() if commit not in self._commits and repo.objects.id(commit)}
         if not known:
             return tasks
-        request = "".join([*(f"{commit}\n" for commit in known), *(f"^{commit}\n" for commit in self._commits)])
-        below = known - set(repo.git("rev-list", "--stdin", data=request.encode()).split())
+        below = known - repo.only_in(known, self._commits)
         return [task for task in tasks if landings.get(task["id"]) not in below]
 
     def ending_at(self, last: Commit) -> Iterator[Suspect]:

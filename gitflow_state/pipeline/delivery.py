@@ -7,6 +7,7 @@ from gitflow_state.actions.context import Context
 from gitflow_state.actions.review_subject import Target, files_since_verdict
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.git import worktrees
+from gitflow_state.git.process import nul_separated
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.patterns import any_match
 from gitflow_state.model.review import Decision
@@ -48,14 +49,14 @@ def start_steps(ctx: Context, run: Run, task: Task) -> None:
 
 def _pathspecs(paths: list[str]) -> bytes:
     """`--literal-pathspecs` would reach the user's hooks too."""
-    return b"\0".join(b":(literal)" + os.fsencode(path) for path in paths)
+    return nul_separated([f":(literal){path}" for path in paths])
 
 
 def _conclude_merge(repo: Repo, paths: list[str]) -> Refusal | None:
     found = repo.run("--literal-pathspecs", "grep", "-l", "-z", "-e", "^<<<<<<< ", "--", *paths).text.split("\0")
     if marked := [path for path in paths if path in found]:
         return Refusal("conflict_unresolved", f"conflict markers are left in {listed(marked)}", hint="")
-    repo.git("update-index", "--add", "--remove", "-z", "--stdin", data=b"".join(os.fsencode(p) + b"\0" for p in paths))
+    repo.git("update-index", "--add", "--remove", "-z", "--stdin", data=nul_separated(paths))
     result = repo.run("commit", "--quiet", "--no-edit", "--cleanup=strip")
     return None if result.ok else _failed(result.complaint)
 

@@ -150,11 +150,12 @@ def changes(repo: Repo, run: Run, task: Task) -> tuple[list[str], list[str]]:
     users = {path: mark for path, mark in ledger.bystanders.items() if path not in handed_in}
     dirt = [path for path in uncommitted(repo, paths) if path not in handed_in and path not in users]
     new = [path for path in untracked - handed_in if not any_match(paths, path) and path not in users]
+    overlooked = byproducts.overlooked(repo)
     touched = [
         path
         for path in untracked.intersection(users)
         if users[path] != fingerprint(os.path.join(repo.work_tree, path))
-        and (not any_match(paths, path) or path not in byproducts.overlooked(repo))
+        and (not any_match(paths, path) or path not in overlooked)
     ]
     permit = {**task.grant.dump(), "paths": task.paths_of(*task.running_steps)}
     outside = judge(permit, dirt)

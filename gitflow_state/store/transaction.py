@@ -80,7 +80,7 @@ class Transaction(Snapshot):
         parent = self._state.commit if self._state else None
         return batch.commit(tree, [parent] if parent else [], self.actor, self._message(changed)), parent
 
-    def _derived_files(self, changed: list[Record]) -> agenda.Files:
+    def _derived_files(self, changed: list[Record], originals: dict[str, Record]) -> agenda.Files:
         """What changes in the agenda and the links. Those of other rules are replaced whole."""
         if self._state and self.format < layout.FORMAT and [record.id for record in changed] == [layout.PROJECT_ID]:
             # Only the pin is being moved. Until it is, the pinned version needs its own agenda.
@@ -96,24 +96,22 @@ class Transaction(Snapshot):
         if self._state is None:
             files[layout.RULES_PATH] = agenda.STAMP
         for record in changed:
-            old = self._original(record.id)
+            old = originals.get(record.id)
             old_links, links = agenda.link_paths(old) if old else set(), agenda.link_paths(record)
             files |= {**dict.fromkeys(old_links - links), **dict.fromkeys(links - old_links, b"")}
         return files
 
-    def _original(self, record_id: str) -> Record | None:
-        return parse(record_id, self._before[record_id]) if record_id in self._before else None
-
     def write(self, changed: list[Record]) -> None:
         """Publish these records, even if there are none."""
         batch = Batch(self.repo)
-        files = self._derived_files(changed)
+        originals = {r.id: parse(r.id, self._before[r.id]) for r in changed if r.id in self._before}
+        files = self._derived_files(changed, originals)
         if self._state is None or self._state.format != self.format:
             files[layout.FORMAT_PATH] = b"%d\n" % self.format
         edits: Edits = dict(self.kept_blobs)
         for record in changed:
             blob = edits[layout.record_path(record.id)] = batch.blob(canonical(record.dump()))
-            old = self._original(record.id)
+            old = originals.get(record.id)
             told = notes_of(old) if old else {}
             for commit, lines in notes_of(record).items():
                 if told.get(commit) != lines:
