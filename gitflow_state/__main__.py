@@ -11,15 +11,15 @@ def run(arguments: list[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a title may hold what the locale cannot
     status = None
     if arguments[:1] == ["next"]:
-        from gitflow_state.lean import next_action
+        from gitflow_state.entry import next_action
 
         status = next_action.main(arguments[1:])
     elif arguments[:1] == ["hook"] and arguments[1:2] in (["claude"], ["codex"], ["gemini"]):
-        from gitflow_state.lean import host_hooks
+        from gitflow_state.entry import host_hooks
 
         status = host_hooks.main(arguments[1:])
     elif arguments[:1] == ["hook"]:
-        from gitflow_state.lean import git_hooks
+        from gitflow_state.entry import git_hooks
 
         status = git_hooks.main(arguments[1:])
     if status is None:

@@ -10,8 +10,8 @@ from harness import Checkout
 
 import gitflow_state
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import local
 from gitflow_state.model.base import Model
+from gitflow_state.state import local
 
 # The user's settings, and the marks of an agent host that may be running the tests.
 FOREIGN = ("GIT_", "XDG_", "SSH_AUTH", "AI_AGENT", "CLAUDECODE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "OPENCODE")

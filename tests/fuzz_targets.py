@@ -15,15 +15,16 @@ from test_import import FILES
 from test_plan_markdown import PLAN
 from test_review_rounds import ENGLISH, RUSSIAN
 
-from gitflow_state.actions import inputs, workers
+from gitflow_state.entry import host_hooks
 from gitflow_state.errors import BadInput, Refusal
-from gitflow_state.formats import imports, plan_writer, review_answers
+from gitflow_state.formats import imports, inputs, plan_writer, review_answers
 from gitflow_state.formats.imports.drafts import File, Shaper
 from gitflow_state.formats.source import Source
-from gitflow_state.guard.patterns import matches
-from gitflow_state.lean import host_chat, host_hooks, host_shell
+from gitflow_state.git.patterns import matches
+from gitflow_state.hosts import messages, shell_commands
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import Task
+from gitflow_state.workers.contracts import checked_contract, contract_value
 
 
 def plans(text):
@@ -46,12 +47,12 @@ def reviews(text):
 
 def contracts(text):
     with contextlib.suppress(Refusal):
-        workers.checked_contract(workers.contract_value(text), "create-plan", None)
+        checked_contract(contract_value(text), "create-plan", None)
 
 
 def shell(text):
-    list(host_shell._offences(text, set()))
-    host_chat.answer_in(text)
+    list(shell_commands._offences(text, set()))
+    messages.answer_in(text)
 
 
 def payloads(text):

@@ -11,10 +11,10 @@ from itertools import takewhile
 import pygit2
 from harness import STATE
 
-from gitflow_state.actions import incoming
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard.state import State
-from gitflow_state.store import agenda
+from gitflow_state.sharing import incoming
+from gitflow_state.state.reader import State
+from gitflow_state.store import derived
 from gitflow_state.store.snapshot import Snapshot
 
 
@@ -132,8 +132,8 @@ class Ledger:
                 assert task["id"] in self.unattended, "1: a Task was accepted without a person"
                 self._accept(task["id"], task["result"]["head"])
         with Repo(self.path) as repo:
-            right = agenda.recomputed(Snapshot(State(repo)), records)
+            right = derived.recomputed(Snapshot(State(repo)), records)
             doubts = earlier and incoming.examine(State(repo), [State(repo, str(earlier))], thorough=True).doubts
         assert not doubts, "6: another clone would not believe this transition"
-        derived = {path: blob.data for path, blob in stored.items() if path.startswith(("agenda/", "links/"))}
-        assert derived == {path: data for path, data in right.items() if data is not None}, "4: the agenda is wrong"
+        found = {path: blob.data for path, blob in stored.items() if path.startswith(("agenda/", "links/"))}
+        assert found == {path: data for path, data in right.items() if data is not None}, "4: the agenda is wrong"

@@ -8,7 +8,7 @@ import pygit2
 import pytest
 from harness import STATE
 
-from gitflow_state.guard.layout import BACKUP_REF, NOTES_REF, entry_path, record_path
+from gitflow_state.state.layout import BACKUP_REF, NOTES_REF, entry_path, record_path
 
 
 def leave_lock(project, name):

@@ -12,11 +12,11 @@ from harness import STATE, Checkout, Done
 from teamwork import NOTES, Signing, edit, make_key, member, needs_ssh, path_of, push_raw, rewrite
 
 from gitflow_state import __version__
-from gitflow_state.guard.layout import FORMAT, RULES
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.project import Policy, Project
 from gitflow_state.model.task import Evidence, Task
+from gitflow_state.state.layout import FORMAT, RULES
 
 ROOT = Path(__file__).parent.parent
 FIRST_RELEASE = "6c36114"

@@ -2,8 +2,8 @@ import random
 
 from agent_host import installed, witnessed
 
-from gitflow_state.lean.host_shell import objection
-from gitflow_state.lean.host_words import commands
+from gitflow_state.hosts.shell_commands import script_refusal
+from gitflow_state.hosts.shell_words import commands
 
 APPROVALS = r"""
 git workflow approve RUN-7K3M9Q2X
@@ -89,17 +89,17 @@ ORDINARY += ['git commit -m "$(cat <<\'EOF\'\nDon\'t say "yes" (ever)\n\ngit wor
 
 def test_commands_that_answer_for_the_user_or_go_round_the_guard_are_denied(plain):
     witnessed(plain, quick=True)
-    assert [command for command in APPROVALS + DENIED if not objection(str(plain.path), command)] == []
+    assert [command for command in APPROVALS + DENIED if not script_refusal(str(plain.path), command)] == []
 
 
 def test_commands_that_only_mention_them_pass(plain):
     witnessed(plain, quick=True)
-    assert [command for command in ORDINARY if objection(str(plain.path), command)] == []
+    assert [command for command in ORDINARY if script_refusal(str(plain.path), command)] == []
 
 
 def test_the_policy_relayed_lets_an_agent_pass_a_code_on_and_no_more(project):
-    assert [command for command in APPROVALS if objection(str(project.path), command)] == []
-    assert [command for command in DENIED if not objection(str(project.path), command)] == []
+    assert [command for command in APPROVALS if script_refusal(str(project.path), command)] == []
+    assert [command for command in DENIED if not script_refusal(str(project.path), command)] == []
     assert installed("codex", project).shell(f"{APPROVALS[0]} && git commit -n")
 
 

@@ -13,7 +13,7 @@ from harness import STATE, Checkout
 from teamwork import member
 
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard.state import State
+from gitflow_state.state.reader import State
 
 NEW_TASK = ("task", "new", "Fix", "--path", "src")
 

@@ -1,7 +1,7 @@
 import pytest
 from harness import plan
 
-from gitflow_state.rules.scan import category_of
+from gitflow_state.rules.knowledge_scan import category_of
 
 
 @pytest.mark.parametrize(

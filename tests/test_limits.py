@@ -8,7 +8,7 @@ import pytest
 from harness import STATE, plan
 from teamwork import rewrite
 
-from gitflow_state.guard.layout import record_path
+from gitflow_state.state.layout import record_path
 
 
 def capped():

@@ -6,7 +6,7 @@ import random
 import pytest
 import soak
 
-from gitflow_state.guard.patterns import matches
+from gitflow_state.git.patterns import matches
 
 NAMES = ["a", "b", "ab", "a.b", ".a", "A", "a b", "é", "a\nb", "*", "[a]", "a-", "]", "\\", "\udcff", "1", "a\v"]
 PIECES = [

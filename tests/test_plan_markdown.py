@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitflow_state.actions.inputs import parse_plan, read_plan
 from gitflow_state.errors import BadInput
 from gitflow_state.formats import limits, plan_writer
+from gitflow_state.formats.inputs import parse_plan, read_plan
 from gitflow_state.formats.source import Source
 from gitflow_state.model.plan import Plan
 

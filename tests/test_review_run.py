@@ -7,10 +7,10 @@ import jsonschema
 import pytest
 from scripted import Script, is_gone, needs_bubblewrap, until, with_program, without_sandbox
 
-from gitflow_state.agents import runners, sandbox
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import PERSONAS, Contract, schema_for
 from gitflow_state.rules.review_panel import opinion
+from gitflow_state.workers import runners, sandbox
 
 
 @needs_bubblewrap

@@ -10,5 +10,5 @@ def test_published_schemas_are_what_the_models_generate():
 
 
 def test_the_guard_s_table_of_fields_is_what_the_models_generate():
-    table = json.loads((Path(__file__).parents[1] / "gitflow_state/guard/fields.json").read_text())
+    table = json.loads((Path(__file__).parents[1] / "gitflow_state/state/fields.json").read_text())
     assert table == field_tables(), "run tools/schemas"

@@ -7,7 +7,7 @@ import pytest
 from harness import STATE, Checkout
 
 from gitflow_state.guard import wiring
-from gitflow_state.guard.layout import FORMAT
+from gitflow_state.state.layout import FORMAT
 
 
 def script(path, text):

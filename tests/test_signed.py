@@ -9,10 +9,10 @@ import pytest
 from harness import STATE
 from teamwork import NOTES, Signing, edit, make_key, member, needs_ssh, push_raw, rewrite
 
-from gitflow_state.actions import signing
-from gitflow_state.guard.layout import link_prefix
+from gitflow_state.audit import signing
 from gitflow_state.model.base import Approval
 from gitflow_state.model.project import Policy
+from gitflow_state.state.layout import link_prefix
 from gitflow_state.values import DATA
 
 pytestmark = needs_ssh

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from harness import STATE, Checkout
 
-from gitflow_state.guard.layout import FORMAT
 from gitflow_state.model.records import KINDS, class_of, kind_of
+from gitflow_state.state.layout import FORMAT
 
 STORED = Path(__file__).with_name("stored")
 

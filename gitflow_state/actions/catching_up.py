@@ -1,24 +1,21 @@
 """Brings others' commits into a finished Task's branch: the base's, or those pushed to its pull request."""
 
-from gitflow_state.actions import checkout, work
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.steps import now_in_repair
-from gitflow_state.actions.tasks import open_repair_over
 from gitflow_state.errors import Refusal
-from gitflow_state.git.repo import Repo
+from gitflow_state.evidence import measuring
+from gitflow_state.git import merges
+from gitflow_state.git.merges import merge_commit
 from gitflow_state.model.task import Task
 from gitflow_state.values import listed
-
-
-def merge_commit(repo: Repo, tree: str, ours: str, theirs: str, message: str) -> str:
-    signed = ("-S",) if repo.run("config", "--type=bool", "commit.gpgSign").text == "true" else ()
-    return repo.git("commit-tree", *signed, "-p", ours, "-p", theirs, tree, data=message.encode())
+from gitflow_state.workspace import checkout
+from gitflow_state.workspace.planning import open_repair_over
 
 
 def merge_in(ctx: Context, seen: Task, name: str, commit: str, *, is_base: bool) -> None:
     """The merge is made without a work tree, so neither a conflict nor an interruption leaves one half-way."""
     assert seen.branch and seen.work
-    tree, conflicts = work.merge_trees(ctx.repo, seen.work.head, commit)
+    tree, conflicts = merges.merge_trees(ctx.repo, seen.work.head, commit)
     if conflicts is None:
         with checkout.on_branch(ctx, seen.branch) as there:
             checkout.require_clean(there.repo, seen.all_paths())
@@ -44,7 +41,7 @@ def take_pushed(ctx: Context, seen: Task) -> str:
     if ctx.repo.is_ancestor(seen.work.head, theirs):
         with checkout.on_branch(ctx, seen.branch) as there:
             checkout.fast_forward(there.repo, theirs)
-    elif ctx.repo.tip(seen.branch) == seen.work.head and work.same_change(ctx.state(), seen, theirs):
+    elif ctx.repo.tip(seen.branch) == seen.work.head and measuring.same_change(ctx.state(), seen, theirs):
         with checkout.on_branch(ctx, seen.branch) as there:  # the forge has rebased it
             checkout.require_clean(there.repo, seen.all_paths())
             there.repo.git("switch", "--quiet", "--no-overwrite-ignore", "--no-track", "-C", seen.branch, theirs)

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Self, TypeVar, cast
 
+from gitflow_state.agenda.reading import next_for
 from gitflow_state.errors import BadInput, Conflict, Refusal
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout, local, presence, reports
-from gitflow_state.guard.agenda import next_for
-from gitflow_state.guard.state import State
+from gitflow_state.hosts import presence
+from gitflow_state.state import layout, local, reports
+from gitflow_state.state.reader import State
 from gitflow_state.store.reading import open_state
 from gitflow_state.values import Json, listed
 
@@ -80,9 +81,9 @@ class Context:
     @contextmanager
     def transaction(self, event: str, *, any_version: bool = False) -> Iterator["Transaction"]:
         """Commits what the block changed, unless it raises. `any_version` is for moving the policy's pin."""
-        from gitflow_state.actions import reviewers
         from gitflow_state.store.lock import locked
         from gitflow_state.store.transaction import Transaction
+        from gitflow_state.workers import reviewers
 
         actor, commands = self.actor, reviewers.configured(self.repo)
         State(self.repo)  # says that `init` is missing before the lock makes a folder

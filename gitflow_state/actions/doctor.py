@@ -8,20 +8,24 @@ from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
-from gitflow_state.actions import hook_probe, hooks, hosts, recovery, setup, shared_notes, upgrade
+from gitflow_state.actions import hosts, setup
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.proofs import Auditor
+from gitflow_state.audit import note_judge
+from gitflow_state.audit.auditor import Auditor
 from gitflow_state.errors import WorkflowError
 from gitflow_state.git import locks
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout, local, wiring
-from gitflow_state.guard.state import State
+from gitflow_state.guard import wiring
 from gitflow_state.model.notes import notes_of
-from gitflow_state.store import agenda, notes
+from gitflow_state.sharing import recovery
+from gitflow_state.state import layout, local
+from gitflow_state.state.reader import State
+from gitflow_state.store import derived, notes, upgrade
 from gitflow_state.store.lock import locked, swap
-from gitflow_state.store.objects import Batch, Edits
+from gitflow_state.store.objects import Edits, ObjectBatch
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import DATA, Json, counted, listed
+from gitflow_state.workspace import hook_probe, hooks
 
 _REPAIR = "run `git workflow doctor --repair`"
 _INDEX_LOCK = "index.lock"  # never removed: a commit holds it for as long as its editor is open
@@ -89,7 +93,7 @@ def _faults(ctx: Context) -> Iterator[Json]:
         hint = f"upgrade your CI jobs and servers, then {_REPAIR}"
         yield _fault("format_outdated", f"the state has format {state.format}", hint)
         return
-    if wrong := _agenda_edits(Batch(repo), snapshot, ids):
+    if wrong := _agenda_edits(ObjectBatch(repo), snapshot, ids):
         yield _fault("agenda_wrong", f"the agenda differs from the records in {listed(wrong, 3)}")
     if missing := _missing_notes(snapshot, ids):
         yield _fault("notes_missing", f"notes are missing or out of date on {counted(len(missing), 'commit')}")
@@ -138,9 +142,9 @@ def _files(state: State, tree: str, *directories: str) -> dict[str, str]:
     return {path: about.rpartition(" ")[2] for about, path in (row.split("\t", 1) for row in rows)}
 
 
-def _agenda_edits(batch: Batch, snapshot: Snapshot, ids: list[str]) -> Edits:
+def _agenda_edits(batch: ObjectBatch, snapshot: Snapshot, ids: list[str]) -> Edits:
     stored = _files(snapshot.state, snapshot.state.tree, "agenda", "links")
-    right = {path: batch.blob(data) for path, data in agenda.recomputed(snapshot, ids).items() if data is not None}
+    right = {path: batch.blob(data) for path, data in derived.recomputed(snapshot, ids).items() if data is not None}
     return {
         path: right.get(path) for path in sorted(stored.keys() | right.keys()) if stored.get(path) != right.get(path)
     }
@@ -151,7 +155,7 @@ def _missing_notes(snapshot: Snapshot, ids: list[str]) -> dict[str, bytes]:
     state, objects = snapshot.state, snapshot.state.repo.objects
     root = objects.id(layout.NOTES_REF)
     noted = {path.replace("/", ""): blob for path, blob in _files(state, root).items()} if root else {}
-    missing, judge = {}, shared_notes.Judge(Auditor(snapshot))
+    missing, judge = {}, note_judge.NoteJudge(Auditor(snapshot))
     for record_id in ids:
         for commit, lines in notes_of(snapshot.record(record_id)).items():
             right = notes.text(lines, str(objects.id(f"{state.tree}:{layout.record_path(record_id)}")))
@@ -159,7 +163,7 @@ def _missing_notes(snapshot: Snapshot, ids: list[str]) -> dict[str, bytes]:
             if not found:
                 missing[commit] = right
             elif record_id.encode() in found and {*right.splitlines()[:-1]} - {*found.splitlines()}:
-                if judge.standing(commit, found) != shared_notes.CURRENT:  # it may only be worded otherwise
+                if judge.standing(commit, found) != note_judge.CURRENT:  # it may only be worded otherwise
                     missing[commit] = right
     return missing
 
@@ -168,7 +172,7 @@ def rebuild(ctx: Context) -> None:
     """Derive the agenda and the missing notes from the records again."""
     repo = ctx.repo
     with locked(repo):
-        state, batch = ctx.state(), Batch(repo)
+        state, batch = ctx.state(), ObjectBatch(repo)
         snapshot, ids = Snapshot(state), state.ids()
         missing = _missing_notes(snapshot, ids)
         vouchers = sorted({*notes.vouchers(missing.values())} - notes.given_vouchers(state))

@@ -1,9 +1,9 @@
 """`allow`: asks a person to let a change through without a Task."""
 
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.revisions import parse_range
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.git import changes
+from gitflow_state.git.revisions import parse_range
 from gitflow_state.model.exception import Edit, Exemption
 from gitflow_state.rules import exceptions as rules
 from gitflow_state.store.transaction import Transaction

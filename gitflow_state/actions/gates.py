@@ -1,14 +1,16 @@
 """The one path through which every kind of gate is approved or rejected."""
 
-from gitflow_state.actions import exception_files, tasks
+from gitflow_state.actions import tasks
 from gitflow_state.actions.context import Context
+from gitflow_state.agenda import facts
+from gitflow_state.agenda.reading import next_action
 from gitflow_state.errors import Refusal, WorkflowError
-from gitflow_state.guard import facts, local, local_gates, reports
-from gitflow_state.guard.agenda import next_action
-from gitflow_state.guard.state import State
 from gitflow_state.model.base import Approval, Channel, Proof, Question, Record
 from gitflow_state.model.task import Task
 from gitflow_state.rules import policy, rules_for
+from gitflow_state.sharing import exception_files
+from gitflow_state.state import local, local_gates, reports
+from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
@@ -70,7 +72,7 @@ def approve(ctx: Context, code: str, key: str | None = None) -> Json:
     """Approve with the proof `relayed`, or `signed` if an SSH key is given. The policy decides if that counts."""
     if key is None:
         return _approve(ctx, code, "relayed", "command")
-    from gitflow_state.actions import signing
+    from gitflow_state.audit import signing
 
     signature = signing.sign(_question(ctx.snapshot(any_version=True), code)[1].statement(), key)
     return _approve(ctx, code, "signed", "ssh", signature)
@@ -82,7 +84,7 @@ def approve_witnessed(ctx: Context, code: str, channel: Channel) -> Json:
 
 
 def _signer(snapshot: Snapshot, question: Question, signature: str) -> str:
-    from gitflow_state.actions import signing
+    from gitflow_state.audit import signing
 
     if name := signing.signer(question.statement(), signature, snapshot.project.policy.approvers):
         return name

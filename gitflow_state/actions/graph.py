@@ -3,10 +3,10 @@
 import os
 
 from gitflow_state.actions.context import Context
-from gitflow_state.guard import graph
-from gitflow_state.guard.state import State
 from gitflow_state.model.graph import GraphBinding, GraphRequest, GraphSubmission
 from gitflow_state.rules import graph as rules
+from gitflow_state.state import code_graph
+from gitflow_state.state.reader import State
 from gitflow_state.values import DATA, Json
 
 
@@ -15,7 +15,7 @@ def _request(state: State, kind: str, mode: str) -> GraphRequest:
         "projectId": state.settings["projectId"],
         "graphKind": kind,
         "sourceRoot": state.repo.work_tree if kind == "product" else os.path.dirname(DATA),
-        "rootFingerprint": graph.fingerprint(state, kind),
+        "rootFingerprint": code_graph.fingerprint(state, kind),
         "mode": mode,
     }
     return GraphRequest.parse(fields, "graph request")
@@ -24,7 +24,7 @@ def _request(state: State, kind: str, mode: str) -> GraphRequest:
 def request(ctx: Context, kind: str = "product", mode: str = "fast") -> Json:
     """What to index. `bindingRevision` is the revision of the binding that it would replace."""
     state = ctx.state()
-    binding = graph.standing(state, kind)["binding"]
+    binding = code_graph.standing(state, kind)["binding"]
     return {"request": _request(state, kind, mode).dump(), "bindingRevision": binding and binding["revision"]}
 
 
@@ -40,4 +40,4 @@ def bind(ctx: Context, submission: object) -> Json:
 
 def status(ctx: Context) -> Json:
     state = ctx.state()
-    return {kind: graph.standing(state, kind) for kind in graph.KINDS}
+    return {kind: code_graph.standing(state, kind) for kind in code_graph.KINDS}

@@ -5,9 +5,10 @@ import time
 
 from gitflow_state.actions.context import Context
 from gitflow_state.git.batch import read_many
-from gitflow_state.guard import layout, phrases
-from gitflow_state.guard.state import State
+from gitflow_state.state import layout
+from gitflow_state.state.reader import State
 from gitflow_state.values import Json
+from gitflow_state.wording import phrases
 
 _PLAIN = ("--no-show-signature", "--no-notes", "--no-color", "--no-follow", "--no-mailmap", "--encoding=UTF-8")
 

@@ -10,16 +10,17 @@ from importlib.util import find_spec
 
 from gitflow_state.actions import setup
 from gitflow_state.actions.context import Context
-from gitflow_state.agents.hosts import catalog
-from gitflow_state.agents.hosts.parts import Part, meaning
-from gitflow_state.agents.hosts.worktree import Files, exclude
+from gitflow_state.agenda.reading import next_action
 from gitflow_state.errors import BadInput, WorkflowError
 from gitflow_state.git import worktrees
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout, local
-from gitflow_state.guard.agenda import next_action
+from gitflow_state.hosts import catalog
+from gitflow_state.hosts.host_files import Files
+from gitflow_state.hosts.settings import Part, meaning
+from gitflow_state.state import layout, local
 from gitflow_state.store.lock import locked
 from gitflow_state.values import Json, listed
+from gitflow_state.workspace.excludes import exclude
 
 _REVIEWERS = ("review-spec", "review-plan", "review-implement")
 _TRUST = {

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.inputs import Reader
 from gitflow_state.errors import BadInput
 from gitflow_state.formats import imports, limits
 from gitflow_state.formats.imports.drafts import Draft, File, Shaper, without_cycles
 from gitflow_state.formats.imports.items import require_few
+from gitflow_state.formats.inputs import Reader
 from gitflow_state.model.base import new_id
 from gitflow_state.model.task import Task
 from gitflow_state.store.snapshot import Snapshot

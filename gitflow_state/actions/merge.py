@@ -1,19 +1,22 @@
 """Lands an accepted Task on the local base."""
 
-from gitflow_state.actions import branches, catching_up, checkout, landed, refresh
+from gitflow_state.actions import catching_up, landed, refresh
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.steps import now_in_repair
 from gitflow_state.errors import Conflict, Refusal
-from gitflow_state.git import changes, worktrees
-from gitflow_state.guard.commits import base_tip, home_tip, own_commits
+from gitflow_state.git import changes, merges, worktrees
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
 from gitflow_state.guard.local_base import lacking, require_landed
-from gitflow_state.guard.state import State
+from gitflow_state.guard.task_commits import own_commits
 from gitflow_state.model.task import Landing, Task
 from gitflow_state.rules import tasks
+from gitflow_state.sharing import landings
+from gitflow_state.state.bases import base_tip, home_tip
+from gitflow_state.state.reader import State
 from gitflow_state.store.lock import claim
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json, inert
+from gitflow_state.workspace import branches, checkout
 
 _MOST_ROUNDS = 20  # other Tasks may land while this one's checks run
 
@@ -94,7 +97,7 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
     repo, name = ctx.repo, tx.project.policy.base
     checkout.require_not_rebasing(repo, name)
     message = f"Merge {inert(task.title)}\n\nTask: {task.id}\n"
-    commit = catching_up.merge_commit(repo, repo.objects.tree_of(tip), base, tip, message)
+    commit = merges.merge_commit(repo, repo.objects.tree_of(tip), base, tip, message)
     if path := worktrees.checkouts(repo).get(name):
         with ctx.beside(path) as there:
             checkout.fast_forward(there.repo, commit)
@@ -109,7 +112,7 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
             "update-ref", "-m", f"task merge {task.id}", f"refs/heads/{name}", commit, base if repo.tip(name) else ""
         )
     task.bases = list(dict.fromkeys([*task.bases, base]))
-    landed.record(tx, task, Landing(commit=commit, how="merge", at=tx.now))
+    landings.record(tx, task, Landing(commit=commit, how="merge", at=tx.now))
 
 
 def _end_on_base(ctx: Context, task: Task, base: str) -> None:

@@ -2,10 +2,10 @@
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal
-from gitflow_state.guard.commits import base_tip
 from gitflow_state.model.milestone import Disposition, Milestone
 from gitflow_state.model.task import Task
 from gitflow_state.rules import milestones as rules
+from gitflow_state.state.bases import base_tip
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
@@ -41,8 +41,9 @@ def amend(
 
 def validate(ctx: Context, milestone_id: str | None = None, seconds: float | None = None) -> Json:
     """Run the Milestone's checks at the clean base HEAD, in the worktree that holds the base."""
-    from gitflow_state.actions import checkout, checks
+    from gitflow_state.evidence import checks
     from gitflow_state.guard.local_base import require_landed
+    from gitflow_state.workspace import checkout
 
     snapshot = ctx.snapshot()
     seen = _named(ctx, snapshot, milestone_id, "active", "awaiting_final_acceptance")

@@ -5,11 +5,11 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
 
-from gitflow_state.actions import inputs, tasks
+from gitflow_state.actions import tasks
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Refusal, WorkflowError
-from gitflow_state.formats import plan_writer
-from gitflow_state.guard.patterns import any_match, spelled
+from gitflow_state.formats import inputs, plan_writer
+from gitflow_state.git.patterns import any_match, spelled
 from gitflow_state.model.task import Task
 from gitflow_state.rules.tasks import require_open
 from gitflow_state.values import Json, listed

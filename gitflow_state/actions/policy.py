@@ -3,36 +3,18 @@
 import re
 
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.inputs import read_text
 from gitflow_state.errors import BadInput
+from gitflow_state.formats.approvers import read_approvers
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import local
-from gitflow_state.guard.commits import home_ref
-from gitflow_state.guard.layout import PROJECT_ID
 from gitflow_state.model.project import Policy
 from gitflow_state.rules import policy as rules
+from gitflow_state.state import local
+from gitflow_state.state.bases import home_ref
+from gitflow_state.state.layout import PROJECT_ID
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
 
 KEYS = ("approval", "approvers", "review", "landing", "ungoverned", "base", "toolVersion")
-_SIGNER = r"(?!(sk-)?(ssh|ecdsa)-\S+ AAAA)\S+\s+(.*\s)?(sk-)?(ssh|ecdsa)-\S+\s+AAAA\S+.*"
-
-
-def read_approvers(path: str) -> list[str]:
-    """The lines of an SSH allowed-signers file."""
-    found = []
-    for number, raw in enumerate(read_text(path).splitlines(), 1):
-        if (line := raw.strip()) and not line.startswith("#"):
-            if not re.fullmatch(_SIGNER, line):
-                raise BadInput(
-                    "invalid_approvers",
-                    f"line {number} of {path} is not a name followed by a public key",
-                    hint="write each approver as: ada@example.com ssh-ed25519 AAAA...",
-                )
-            found.append(line)
-    if not found:
-        raise BadInput("invalid_approvers", f"{path} lists no one", hint="add a line: NAME ssh-ed25519 AAAA...")
-    return found
 
 
 def require_branch(repo: Repo, base: str) -> None:

@@ -2,16 +2,18 @@
 
 import os
 
-from gitflow_state.actions import branches, landed, sync
+from gitflow_state.actions import sync
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.refresh import refresh_task
-from gitflow_state.actions.remotes import Remote
 from gitflow_state.errors import Refusal
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard.commits import home_tip
 from gitflow_state.model.task import Publication, Task
 from gitflow_state.rules import tasks
+from gitflow_state.sharing import landings
+from gitflow_state.sharing.remotes import Remote
+from gitflow_state.state.bases import home_tip
 from gitflow_state.values import Json
+from gitflow_state.workspace import branches
 
 
 def publish(ctx: Context, task_id: str | None = None, remote_name: str | None = None) -> Json:
@@ -31,7 +33,7 @@ def publish(ctx: Context, task_id: str | None = None, remote_name: str | None = 
     assert seen.branch and seen.work
     state, home = ctx.state(), home_tip(ctx.state())
     about = {"branch": seen.branch, "base": state.settings["base"], "title": seen.title}
-    if home and landed.find(state, seen, home, ""):
+    if home and landings.find(state, seen, home, ""):
         if task.status == "accepted":  # it has only now come to light
             return ctx.outcome(seen.id, **report, **about, remoteSays=[], alreadyLanded=True)
         raise Refusal("already_landed", f"the home base has {seen.id} already", hint="run `git workflow next`")

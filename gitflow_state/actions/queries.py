@@ -3,18 +3,20 @@
 from itertools import islice
 
 from gitflow_state.actions.context import Context
+from gitflow_state.agenda import reading
 from gitflow_state.git import worktrees
-from gitflow_state.guard import agenda, fields, layout, local, phrases, reports
-from gitflow_state.guard.commits import base_tip
-from gitflow_state.guard.state import State
+from gitflow_state.state import fields, layout, local, reports
+from gitflow_state.state.bases import base_tip
+from gitflow_state.state.reader import State
 from gitflow_state.store.reading import open_state
 from gitflow_state.values import Json
+from gitflow_state.wording import phrases
 
 _SHOWN_PER_LANE = 5
 
 
 def next_action(ctx: Context, record_id: str | None = None) -> Json:
-    return agenda.ask(ctx.state(), record_id)
+    return reading.ask(ctx.state(), record_id)
 
 
 def show(ctx: Context, record_id: str | None = None) -> Json:
@@ -32,7 +34,7 @@ def show_in_context(ctx: Context, record_id: str | None = None) -> Json:
     names = [*(record.get(key) for key in ("reviewId", "milestoneId", "taskId")), *record.get("dependsOn", [])]
     names += [member["taskId"] for member in record.get("memberships", [])]
     related = {name: state.record(name) for name in names if name and state.has(name)}
-    upcoming = agenda.next_for(state, record["id"])
+    upcoming = reading.next_for(state, record["id"])
     return {
         "record": record,
         "title": phrases.title(record),
@@ -79,7 +81,7 @@ def status(ctx: Context, record_id: str | None = None) -> Json:
     state = ctx.state()
     lanes = {
         lane: [
-            {**_summary(entry), **_where(state, entry), "next": agenda.answer(state, entry, named=False)}
+            {**_summary(entry), **_where(state, entry), "next": reading.answer(state, entry, named=False)}
             for entry in islice(state.lane(lane), _SHOWN_PER_LANE)
         ]
         for lane in layout.LIVE_LANES
@@ -95,7 +97,7 @@ def status(ctx: Context, record_id: str | None = None) -> Json:
         **lanes,
         "milestones": milestones,
         "changedDocuments": _changed_documents(state, state.record(layout.MAP_ID), base_tip(state)),
-        "next": agenda.ask(state, record_id),
+        "next": reading.ask(state, record_id),
     }
 
 

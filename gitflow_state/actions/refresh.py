@@ -1,18 +1,20 @@
 """The mechanical transitions that the facts call for."""
 
-from gitflow_state.actions import branches, catching_up, checkout, checks, knowledge, landed, work
+from gitflow_state.actions import catching_up, landed
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.steps import now_in_repair
-from gitflow_state.actions.tasks import follow_branch, open_repair_over
+from gitflow_state.agenda.reading import broken_assumption, next_action
 from gitflow_state.errors import Refusal
-from gitflow_state.guard.agenda import broken_assumption, next_action
-from gitflow_state.guard.commits import base_tip
-from gitflow_state.guard.layout import MAP_ID
-from gitflow_state.guard.state import State
+from gitflow_state.evidence import checks, measuring
 from gitflow_state.model.task import Task
-from gitflow_state.rules import result, tasks
+from gitflow_state.rules import results, tasks
+from gitflow_state.state.bases import base_tip
+from gitflow_state.state.layout import MAP_ID
+from gitflow_state.state.reader import State
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
+from gitflow_state.workspace import branches, checkout, documents
+from gitflow_state.workspace.planning import follow_branch, open_repair_over
 
 _MOST_MENDS = 6  # a branch that someone keeps moving must not hold the command for ever
 
@@ -28,7 +30,7 @@ def refresh(ctx: Context, record_id: str | None = None) -> Json:
     ids = dict.fromkeys([*([upcoming["id"]] if upcoming["action"] == "refresh" else []), *state.linked("started")])
     done = {task_id: steps for task_id in ids if (steps := refresh_task(ctx, task_id))}
     with ctx.transaction("refresh") as tx:
-        knowledge.follow(tx, base_tip(tx.state))
+        documents.follow(tx, base_tip(tx.state))
     return ctx.outcome(next(iter(done or ids), MAP_ID), done=[line for steps in done.values() for line in steps])
 
 
@@ -74,7 +76,7 @@ def follow_head(ctx: Context, state: State, seen: Task) -> str:
     """A finished Task's branch has moved. The same change reruns its checks; any other opens a repair Step."""
     assert seen.branch
     tip = branches.starting_point(state, seen)
-    found = work.same_change(state, seen, tip)
+    found = measuring.same_change(state, seen, tip)
     if found is None:
         with ctx.transaction("refresh") as tx:
             task = ctx.unchanged(tx, seen)
@@ -96,7 +98,7 @@ def follow_head(ctx: Context, state: State, seen: Task) -> str:
         elif failure:
             tasks.open_repair(task, f"On the new base, {failure.message}")
         else:
-            result.carry(task, found[0].work, evidence, tx)
+            results.carry(task, found[0].work, evidence, tx)
     if failure:
         raise now_in_repair(ctx, task.id, failure)
     return "reran its checks on the new base"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from gitflow_state.actions import history
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput
-from gitflow_state.guard.state import State
+from gitflow_state.state.reader import State
 from gitflow_state.values import Json
 
 _SHOWN = ("TASK-", "MS-", "REV-", "EXC-")

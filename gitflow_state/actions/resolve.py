@@ -1,12 +1,13 @@
 """`resolve`: chooses between two clones' versions of one record."""
 
-from gitflow_state.actions import adoption, policy
+from gitflow_state.actions import policy
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.proofs import Auditor
+from gitflow_state.audit.auditor import Auditor
 from gitflow_state.errors import BadInput, Refusal
-from gitflow_state.guard import layout, local
 from gitflow_state.model.divergence import Divergence
 from gitflow_state.rules import divergence as rules
+from gitflow_state.sharing import trust
+from gitflow_state.state import layout, local
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, listed
 
@@ -57,7 +58,7 @@ def resolve(ctx: Context, side: str, record_id: str | None = None) -> Json:
         if take_aside and not is_policy and (doubt := Auditor(tx).doubt(rules.versions(record)[1])) and doubt.forged:
             raise Refusal("version_unsound", f"that version cannot be used: {doubt.why}", hint="take the other one")
         rules.resolve(record, take_aside, tx)
-        adoption.leave_to_its_home(ctx.repo, tx.record(record.record_id))
+        trust.leave_to_its_home(ctx.repo, tx.record(record.record_id))
         if is_policy:
             policy.bind_history(tx)
     return {**ctx.outcome(record.record_id), "resolved": record.id, "taken": side}

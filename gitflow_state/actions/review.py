@@ -2,18 +2,18 @@
 
 import time
 
-from gitflow_state.actions import review_subject as subjects
-from gitflow_state.actions import withholding
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.review_subject import Target
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.formats import review_answers, review_texts
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.review import Decision, Independence, Opinion, Review, Scope, Subject, Verdict
 from gitflow_state.model.task import Task
-from gitflow_state.rules import review as rules
+from gitflow_state.rules import reviews as rules
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, canonical
+from gitflow_state.workers import review_subject as subjects
+from gitflow_state.workers import withholding
+from gitflow_state.workers.review_subject import Target
 
 WAIT_SECONDS = 1800.0
 _LOOK_EVERY = 0.2
@@ -24,7 +24,7 @@ def outcome(ctx: Context, target: Target, done: list[str], **more: object) -> Js
     review = target.review
     assert review
     if review.through_files:
-        from gitflow_state.actions import review_files
+        from gitflow_state.workers import review_files
 
         more["directory"] = str(review_files.publish(ctx.repo, review, target.task))
     ending = review_texts.ending(review) if review.status != "open" else []
@@ -51,7 +51,7 @@ def _alone(
     repo, subject, branch = ctx.repo, None, None
     path = subjects.plan_path(repo, plan) if plan else None
     if commits:
-        from gitflow_state.actions.revisions import parse_range
+        from gitflow_state.git.revisions import parse_range
 
         tips, excluded = parse_range(repo, commits)
         base = repo.merge_base(tips[0], excluded[0]) if excluded else repo.objects.id(tips[0] + "^")
@@ -83,8 +83,8 @@ def open_round(
             ctx.repo, tx, target, note, subject=subject, scope=scope, max_rounds=max_rounds
         )
         review.through_files |= files
-    from gitflow_state.actions import review_files
-    from gitflow_state.agents.envelope import role
+    from gitflow_state.workers import review_files
+    from gitflow_state.workers.envelopes import role
 
     done = [f"Round {opened.number} of {review.id} is open: {review.scope}"]
     if review.through_files:
@@ -117,10 +117,10 @@ def _read(repo: Repo, given: Opinion | str, review: Review) -> Opinion:
     try:
         if '"status"' not in text or '"verdict"' in text or "\n## " in text:
             return withholding.masked(repo, review_answers.parse(text, len(review.rounds), review.scope))
-        from gitflow_state.actions import workers
         from gitflow_state.rules.review_panel import opinion
+        from gitflow_state.workers import contracts
 
-        contract = workers.checked_contract(workers.contract_value(text), "review-implement", None)
+        contract = contracts.checked_contract(contracts.contract_value(text), "review-implement", None)
         if contract.status == "WAITING_USER":
             raise review_answers.malformed(f"it gives no verdict, and asks: {contract.questions[0]}")
         return opinion({"the reviewer": withholding.of_contract(repo, contract)})
@@ -146,7 +146,7 @@ def rehearse(ctx: Context, given: Opinion | str, record_id: str | None = None) -
 def _hand_in(ctx: Context, record_id: str | None, given: Opinion | str, by_person: bool, key: str | None) -> Json:
     signature = None
     if key:  # a key may ask for its passphrase, so sign a rehearsal, outside the lock
-        from gitflow_state.actions import signing
+        from gitflow_state.audit import signing
 
         rehearsal = ctx.snapshot()
         review, _ = subjects.open_round(ctx.repo, rehearsal, subjects.find(ctx, rehearsal, record_id))
@@ -173,7 +173,8 @@ def _hand_in(ctx: Context, record_id: str | None, given: Opinion | str, by_perso
 
 def wait(ctx: Context, record_id: str | None = None, seconds: float = WAIT_SECONDS) -> Json:
     """Wait for the answer to the open round, in its file or from someone's `review submit`, and record it."""
-    from gitflow_state.actions import checks, review_files
+    from gitflow_state.evidence import checks
+    from gitflow_state.workers import review_files
 
     with ctx.transaction("review open") as tx:
         target = subjects.find(ctx, tx, record_id, ended=True)

@@ -2,20 +2,22 @@
 
 from contextlib import ExitStack, closing
 
-from gitflow_state.actions import checkout, checks, withholding, workers
 from gitflow_state.actions import review as actions
-from gitflow_state.actions import review_subject as subjects
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.inputs import read_text
-from gitflow_state.agents import envelope, runners
 from gitflow_state.errors import Refusal
+from gitflow_state.evidence import checks
+from gitflow_state.formats.inputs import read_text
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import reports
 from gitflow_state.model.contract import PERSONAS, Contract, Worker
 from gitflow_state.model.review import Review
-from gitflow_state.rules import review as rules
 from gitflow_state.rules import review_panel
+from gitflow_state.rules import reviews as rules
+from gitflow_state.state import reports
 from gitflow_state.values import Json
+from gitflow_state.workers import crews, envelopes, runners, withholding
+from gitflow_state.workers import review_subject as subjects
+from gitflow_state.workers.contracts import unfounded
+from gitflow_state.workspace import checkout
 
 
 def about_round(repo: Repo, target: subjects.Target) -> Json:
@@ -24,7 +26,7 @@ def about_round(repo: Repo, target: subjects.Target) -> Json:
     assert review
     this = review.rounds[-1]
     if this.base and this.head:
-        subject = envelope.about_change(repo, this.base, this.head, target.task)
+        subject = envelopes.about_change(repo, this.base, this.head, target.task)
     else:
         text = read_text(str(subjects.plan_file(repo, review)))
         subject = {"base": None, "head": None, "diff": "", "evidence": [], "plan": text}
@@ -54,7 +56,7 @@ def run(
             repo = stack.enter_context(checkout.on_branch(ctx, task.branch)).repo
         if this.head and repo.head() == this.head:
             checkout.require_clean(repo, task.all_paths() if task else [])
-        crew = workers.Crew(repo, worker, runner, seconds, strict or snapshot.project.policy.review == "strict")
+        crew = crews.Crew(repo, worker, runner, seconds, strict or snapshot.project.policy.review == "strict")
         if strict or rules.needs_independence(review, snapshot):
             crew.require_seen(snapshot.state, target.id)
         with ctx.transaction("review open") as tx:
@@ -62,16 +64,16 @@ def run(
             review, this = subjects.open_round(ctx.repo, tx, target)
         about, personas = about_round(repo, target), [*PERSONAS] if panel else [None]
         canonical = snapshot.knowledge.canonical_files()
-        envelopes = [envelope.build(worker, persona, target.task, canonical, **about) for persona in personas]
+        letters = [envelopes.build(worker, persona, target.task, canonical, **about) for persona in personas]
         reviewer = f"a panel of four ({crew.name})" if panel else crew.name
         contracts: dict[str, Contract] = {}
-        with checks.announce(f"review by {reviewer}"), closing(crew.run(envelopes)) as answers:
+        with checks.announce(f"review by {reviewer}"), closing(crew.run(letters)) as answers:
             for answer in answers:
                 persona, contract, cause = personas[answer.index], answer.contract, answer.cause
                 if contract and contract.status == "WAITING_USER":
                     cause = f"it gives no verdict, and asks: {reports.withhold(repo, ' '.join(contract.questions))}"
                 elif contract and panel and this.base and this.head:
-                    cause = workers.unfounded(repo, contract, [this.head, this.base])
+                    cause = unfounded(repo, contract, [this.head, this.base])
                 if cause or contract is None:
                     answers.close()
                     raise _unverified(ctx, target, reviewer, f"{persona or 'the reviewer'}: {cause}", answer.log)

@@ -2,20 +2,23 @@
 
 import os
 
-from gitflow_state.actions import hooks, knowledge, policy
+from gitflow_state.actions import policy
 from gitflow_state.actions.context import Context
+from gitflow_state.agenda.reading import next_action
 from gitflow_state.errors import BadInput, Broken
+from gitflow_state.formats.approvers import read_approvers
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout, local, wiring
-from gitflow_state.guard.agenda import next_action
-from gitflow_state.guard.commits import home_ref
+from gitflow_state.guard import wiring
 from gitflow_state.model.knowledge import KnowledgeMap
 from gitflow_state.model.project import Policy, Project
 from gitflow_state.rules.policy import require_usable
+from gitflow_state.state import layout, local
+from gitflow_state.state.bases import home_ref
 from gitflow_state.store.lock import locked, swap
-from gitflow_state.store.objects import Batch
+from gitflow_state.store.objects import ObjectBatch
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
+from gitflow_state.workspace import documents, hooks
 
 OLDEST_GIT = (2, 39)
 
@@ -50,14 +53,14 @@ def init(
     """Create the state and install the hooks. On a later run, a different option opens a policy gate."""
     repo = ctx.repo
     require_recent_git(repo)
-    given = {"approval": approval, "approvers": approvers and policy.read_approvers(approvers), "landing": landing}
+    given = {"approval": approval, "approvers": approvers and read_approvers(approvers), "landing": landing}
     wanted: Json = {key: value for key, value in {**given, "base": base}.items() if value}
     created = not is_initialized(repo) and _create(ctx, wanted)
     if not created and (wanted or ctx.state().record(layout.MAP_ID)["status"] == "rejected"):
         with ctx.transaction("init") as tx:
             policy.propose(tx, wanted)
             if tx.knowledge.status == "rejected":
-                knowledge.propose_scan(tx, repo.head())
+                documents.propose_scan(tx, repo.head())
     equip(ctx)
     if approvers:
         local.pin(repo, wanted["approvers"])
@@ -91,7 +94,7 @@ def _create(ctx: Context, wanted: Json) -> bool:
             )
         )
         tx.add(KnowledgeMap(project_id=project_id))
-        knowledge.propose_scan(tx, repo.head())
+        documents.propose_scan(tx, repo.head())
         tx.commit()
     return True
 
@@ -137,7 +140,7 @@ def equip(ctx: Context) -> None:
 def show_notes(repo: Repo) -> None:
     """Make `git log` show the notes. Hold the lock."""
     if repo.objects.id(layout.NOTES_REF) is None:  # `git log` would warn of a missing notes ref
-        batch = Batch(repo)
+        batch = ObjectBatch(repo)
         empty = batch.commit(repo.git("mktree"), [], "git workflow", "Notes by git workflow\n")
         batch.write()
         swap(repo, layout.NOTES_REF, empty, None, "init")

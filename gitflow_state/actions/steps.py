@@ -2,21 +2,23 @@
 
 from contextlib import ExitStack
 
-from gitflow_state.actions import branches, checkout, checks, shelves, work
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.tasks import follow_branch
+from gitflow_state.agenda import facts
 from gitflow_state.errors import Conflict, Refusal
+from gitflow_state.evidence import checks, measuring
 from gitflow_state.git import changes, worktrees
-from gitflow_state.guard import facts, local
+from gitflow_state.git.patterns import any_match, literal_prefix
 from gitflow_state.guard.local_base import require_landed
-from gitflow_state.guard.patterns import any_match, literal_prefix
-from gitflow_state.guard.state import State
 from gitflow_state.model.task import FINISHING, WORKING, Step, Task
 from gitflow_state.rules import binding, membership, tasks
 from gitflow_state.rules import steps as rules
+from gitflow_state.state import local
+from gitflow_state.state.reader import State
 from gitflow_state.store.lock import claim
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json, listed
+from gitflow_state.workspace import branches, checkout, shelves
+from gitflow_state.workspace.planning import follow_branch
 
 
 def staleness(state: State, task: Task, commit: str, *, with_targets: bool) -> Refusal | None:
@@ -157,12 +159,14 @@ def complete(
     if repo.branch != seen.branch or not (head := repo.head()):
         raise Refusal("wrong_branch", f"the Step runs on {seen.branch}", hint=f"run `git switch {seen.branch}` first")
     checkout.require_clean(repo, seen.all_paths())
-    measured = work.measure(state, seen, head, seen.bases)
-    if refusal := work.objection(state, seen, measured.commits) or staleness(state, seen, head, with_targets=False):
+    measured = measuring.measure(state, seen, head, seen.bases)
+    if refusal := measuring.scope_refusal(state, seen, measured.commits) or staleness(
+        state, seen, head, with_targets=False
+    ):
         raise refusal
     if not step.repair:
         _require_change(state, step, measured)
-    if (conflicts := work.open_conflicts(repo, step, head)) is not None:
+    if (conflicts := measuring.open_conflicts(repo, step, head)) is not None:
         raise Refusal(
             "conflict_unresolved",
             f"the branch still conflicts with the base in {listed(conflicts)}",
@@ -176,7 +180,7 @@ def complete(
     evidence, failure = checks.gather(ctx, commands, seen.all_paths(), seconds)
     if failure and (failure.code == checks.CHANGED_THE_TREE or evidence.checks[-1].command in step.checks):
         raise failure
-    lost = work.lost_steps(seen, measured.commits)
+    lost = measuring.lost_steps(seen, measured.commits)
     if lost and is_last and not step.repair:
         failure = Refusal("work_lost", f"the branch no longer has the work of Step {listed(lost)}", hint="")
     failure = failure or unchanged
@@ -214,7 +218,7 @@ def _is_for(paths: list[str], commit: changes.Commit) -> bool:
     return not commit.changes or any(any_match(paths, path) for path in commit.changes)
 
 
-def _require_change(state: State, step: Step, measured: work.Measured) -> None:
+def _require_change(state: State, step: Step, measured: measuring.Measured) -> None:
     assert step.since
     since = step.since if state.repo.objects.id(step.since) else measured.work.base
     ours = {path for commit in measured.commits for path in commit.changes}
@@ -228,7 +232,7 @@ def _require_change(state: State, step: Step, measured: work.Measured) -> None:
         )
 
 
-def _unchanged_targets(task: Task, measured: work.Measured) -> Refusal | None:
+def _unchanged_targets(task: Task, measured: measuring.Measured) -> Refusal | None:
     wanted = task.knowledge_targets if task.targets_must_change else []
     missing = [target for target in wanted if not any(any_match([target], path) for path in measured.changes)]
     if not missing:

@@ -7,15 +7,16 @@ import random
 import time
 from collections import Counter
 
-from gitflow_state.actions import remotes, taking_state
+from gitflow_state.actions import taking_state
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.remotes import Remote
 from gitflow_state.errors import BadInput, Broken, Conflict, Refusal, WorkflowError
-from gitflow_state.guard import layout, local
-from gitflow_state.guard.commits import home_ref, home_tip
 from gitflow_state.guard.landings import is_in_history
-from gitflow_state.guard.push import is_synced
-from gitflow_state.guard.state import State
+from gitflow_state.sharing import remotes
+from gitflow_state.sharing.remotes import Remote
+from gitflow_state.state import layout, local
+from gitflow_state.state.bases import home_ref, home_tip
+from gitflow_state.state.reader import State
+from gitflow_state.state.tracking import is_synced
 from gitflow_state.values import Json
 
 _MOST_TRIES = 12
@@ -32,7 +33,7 @@ def sync(
     """Fetch, validate, merge, look for landings, and push. In a fresh clone it is the whole set-up."""
     pinned = None
     if approvers:
-        from gitflow_state.actions.policy import read_approvers
+        from gitflow_state.formats.approvers import read_approvers
 
         pinned = read_approvers(approvers)
     with taking_state.with_actor(ctx) as named:
@@ -42,9 +43,9 @@ def sync(
             left = taking_state.set_up(named, hooks=not fetch_only)
         report["setUp"] = left
         if pinned:
-            from gitflow_state.actions import adoption
+            from gitflow_state.sharing import trust
 
-            adoption.pin(named.state(), pinned)
+            trust.pin(named.state(), pinned)
         return taking_state.outcome(named, report)
 
 
@@ -62,9 +63,9 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
         theirs, notes = remote.fetch(seen)
         ours = repo.objects.id(layout.STATE_REF)
         if theirs and (theirs != ours or notes not in (None, repo.objects.id(layout.NOTES_REF))):
-            from gitflow_state.actions import adoption
+            from gitflow_state.sharing import intake
 
-            taken = adoption.adopt(ctx, theirs, notes, "sync", join)
+            taken = intake.adopt(ctx, theirs, notes, "sync", join)
             report |= {**taken, **{key: report[key] + taken[key] for key in ("received", "warnings")}}
         elif not ours:
             raise Broken(
@@ -105,7 +106,7 @@ def _published(state: State, remote: Remote) -> list[str]:
 def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, report: Json) -> dict[str, str]:
     repo = ctx.repo
     if repo.git("for-each-ref", "--count=1", layout.HELD_REFS):
-        from gitflow_state.actions import exception_files
+        from gitflow_state.sharing import exception_files
 
         exception_files.share(ctx)
     our_notes = None if remote.branch else repo.objects.id(layout.NOTES_REF)  # first: a note follows its record
@@ -114,7 +115,7 @@ def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, r
         if is_synced(state, theirs):
             return {}
         state.require_writable_format()
-        from gitflow_state.actions import upgrade
+        from gitflow_state.store import upgrade
 
         upgrade.raise_format(ctx)
         report["warnings"].append(f"the state now has format {layout.FORMAT}, which older versions cannot read")

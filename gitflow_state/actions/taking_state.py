@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from gitflow_state.actions.context import Context
+from gitflow_state.agenda.reading import next_for
 from gitflow_state.errors import BadInput, Conflict
-from gitflow_state.guard import layout, local, wiring
-from gitflow_state.guard.agenda import next_for
+from gitflow_state.guard import wiring
+from gitflow_state.state import layout, local
 from gitflow_state.values import Json, listed
 
 

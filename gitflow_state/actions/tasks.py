@@ -1,65 +1,16 @@
 """Creating, planning and stopping Tasks."""
 
-from gitflow_state.actions import knowledge, permission
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal
-from gitflow_state.git.repo import Repo
-from gitflow_state.guard.commits import base_tip, own_commits
-from gitflow_state.guard.patterns import any_match
+from gitflow_state.guard.task_commits import own_commits
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import FINISHING, WORKING, Task
-from gitflow_state.rules import plan_patterns
 from gitflow_state.rules import tasks as rules
+from gitflow_state.state.bases import base_tip
+from gitflow_state.store import local_questions
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
-
-
-def _commit_of(tx: Transaction, task: Task) -> str | None:
-    """The tip of the Task's branch, or the commit that its branch will start from."""
-    return (task.branch and tx.repo.tip(task.branch)) or base_tip(tx.state)
-
-
-def follow_branch(tx: Transaction, task: Task) -> None:
-    """Reconcile the Map with what the Task works on."""
-    knowledge.follow(tx, _commit_of(tx, task))
-
-
-class _Files:
-    def __init__(self, repo: Repo, commit: str | None) -> None:
-        self._repo, self._commit = repo, commit
-        self._all: list[str] | None = None
-
-    def has(self, path: str) -> bool:
-        return self._repo.objects.blobs(self._commit, [path])[path] is not None
-
-    def all(self) -> list[str]:
-        if self._all is None and self._commit:
-            self._all = self._repo.git("ls-tree", "-r", "-z", "--full-tree", "--name-only", self._commit).split("\0")[
-                :-1
-            ]
-        return self._all or []
-
-
-def read_patterns(tx: Transaction, task: Task, plan: Plan) -> Plan:
-    return plan_patterns.read(plan, task, _Files(tx.repo, _commit_of(tx, task)))
-
-
-def open_repair_over(tx: Transaction, task: Task, why: str, paths: list[str]) -> None:
-    """Open a repair Step that must change `paths`. Those beyond the Plan are put to a person at once."""
-    rules.open_repair(task, why)
-    beyond = [path for path in paths if not any_match([*task.all_paths(), *task.forbidden], path)]
-    if beyond:
-        plan = Plan.model_validate(task.plan())
-        plan.repair_paths = [*plan.repair_paths, *beyond][:1000]
-        follow_branch(tx, task)
-        rules.set_plan(task, plan, tx)
-
-
-def give_plan(tx: Transaction, task: Task, plan: Plan) -> None:
-    plan = read_patterns(tx, task, plan)
-    plan.depends_on = list(dict.fromkeys(tx.state.resolve(name, "TASK-") for name in plan.depends_on))
-    follow_branch(tx, task)
-    rules.set_plan(task, plan, tx)
+from gitflow_state.workspace.planning import follow_branch, give_plan
 
 
 def new(ctx: Context, plan: object, adopt: bool = False, start: bool = False) -> Json:
@@ -81,7 +32,8 @@ def new_draft(ctx: Context, title: str, start: bool = False) -> Json:
 
 
 def _adopt(tx: Transaction, task: Task) -> None:
-    from gitflow_state.actions import checkout, work
+    from gitflow_state.evidence import measuring
+    from gitflow_state.workspace import checkout
 
     repo, base = tx.repo, tx.project.policy.base
     checkout.require_at_rest(repo)
@@ -104,7 +56,7 @@ def _adopt(tx: Transaction, task: Task) -> None:
                 hint="complete that Task's Step first, or rebase this branch off it",
             )
     task.branch, task.bases = repo.branch, [fork]
-    task.work = work.nothing_yet(tx.state, work.fork_point(tx.state, commits, head, fork))
+    task.work = measuring.nothing_yet(tx.state, measuring.fork_point(tx.state, commits, head, fork))
     task.adopted = [f"{commit.id[:12]} {commit.subject}" for commit in reversed(commits)]
 
 
@@ -154,7 +106,7 @@ def cancel(ctx: Context, reason: str, task_id: str | None = None) -> Json:
         if rules.needs_person_to_cancel(task, tx):
             why = "Cancel this Task? Its work was accepted, and will then be covered by nothing"
             lines = [f"Title: {task.title}", f"Branch: {task.branch}", f"Reason: {reason}"]
-            raise permission.ask(tx.state, task.id, "task_cancellation", why, lines, reason=reason)
+            raise local_questions.ask(tx.state, task.id, "task_cancellation", why, lines, reason=reason)
         close(ctx, tx, task, reason)
     return ctx.outcome(task.id)
 
@@ -163,7 +115,7 @@ def close(ctx: Context, tx: Transaction, task: Task, reason: str) -> None:
     tx.reason = reason
     rules.cancel(task, reason, tx)
     if task.is_started:
-        from gitflow_state.actions import shelves
+        from gitflow_state.workspace import shelves
 
         shelves.put_away_own(tx.state, task.id)
         ctx.warnings += shelves.give_up(ctx.repo, task.id)

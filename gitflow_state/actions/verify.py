@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from functools import cache
 
-from gitflow_state.actions import policy, shared_notes
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.proofs import Auditor
-from gitflow_state.actions.revisions import parse_range
+from gitflow_state.audit import consistency, note_judge
+from gitflow_state.audit.auditor import Auditor
 from gitflow_state.errors import BadInput, Broken
+from gitflow_state.formats.approvers import read_approvers
 from gitflow_state.git import changes
 from gitflow_state.git.batch import read_many
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout, local
-from gitflow_state.guard.commits import home_tip
+from gitflow_state.git.revisions import parse_range
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover, Coverage, baseline
-from gitflow_state.guard.state import State
 from gitflow_state.model.base import PROOFS
-from gitflow_state.rules import audit
+from gitflow_state.state import layout, local
+from gitflow_state.state.bases import home_tip
+from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, counted
 
@@ -54,7 +54,7 @@ def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False
     `approvers` is an allowed-signers file from outside the state. With it, only those keys' signatures count.
     """
     state, repo = _Remembering(ctx.state()), ctx.repo
-    auditor = Auditor(Snapshot(state), policy.read_approvers(approvers) if approvers else None)
+    auditor = Auditor(Snapshot(state), read_approvers(approvers) if approvers else None)
     fault = auditor.project_fault or auditor.settings_fault()
     commits, warnings = _commits(auditor, commit_range)
     state.read_ahead({name for commit in commits for name in state.linked("commit", commit.id)})
@@ -62,7 +62,7 @@ def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False
         covers = {commit.id: Cover(UNCOVERED, "the policy is not believed") for commit in commits}
     else:
         covers = Coverage(state, commits, auditor.distrust, None if commit_range else repo.branch).covers
-    judge = shared_notes.Judge(auditor)
+    judge = note_judge.NoteJudge(auditor)
     rows = list(_rows(auditor, judge, commits, covers, ACCEPTED if accepted else STARTED))
     if judge.vouched and (approvers or auditor.snapshot.project.policy.approval == "signed"):
         count = counted(len(judge.vouched), "note")
@@ -104,18 +104,18 @@ def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], 
 
 
 def _rows(
-    auditor: Auditor, judge: shared_notes.Judge, commits: list[Commit], covers: dict[str, Cover], least: int
+    auditor: Auditor, judge: note_judge.NoteJudge, commits: list[Commit], covers: dict[str, Cover], least: int
 ) -> Iterator[Json]:
     snapshot = auditor.snapshot
     notes = judge.notes_on(snapshot.state.repo.objects.id(layout.NOTES_REF), [commit.id for commit in commits])
-    proofs = cache(lambda name: [yes.proof for yes in audit.approvals(snapshot.record(name), snapshot)])
+    proofs = cache(lambda name: [yes.proof for yes in consistency.approvals(snapshot.record(name), snapshot)])
     early = _on_base(snapshot.state, [name for name, cover in covers.items() if cover.level == STARTED])
     for commit in commits:
         cover = covers[commit.id]
         covered, reason = cover.level >= least, cover.reason
         if commit.id in early:
             covered, reason = False, f"{reason}, and yet on {snapshot.project.policy.base}"
-        if commit.id in notes and judge.standing(commit.id, notes[commit.id], cover.records) == shared_notes.FORGED:
+        if commit.id in notes and judge.standing(commit.id, notes[commit.id], cover.records) == note_judge.FORGED:
             covered, reason = False, f"no record bears out its note, which is forged or edited; besides that, {reason}"
         yield {
             "commit": commit.id,

@@ -4,18 +4,19 @@ import os
 import re
 
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.proofs import Auditor
+from gitflow_state.audit.auditor import Auditor
 from gitflow_state.errors import BadInput, Broken
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Commit
+from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import phrases, reports
-from gitflow_state.guard.commits import base_tip, home_tip
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNATTENDED, UNCOVERED, Cover, Coverage, baseline
 from gitflow_state.guard.landings import found_in
-from gitflow_state.guard.patterns import any_match
+from gitflow_state.state import reports
+from gitflow_state.state.bases import base_tip, home_tip
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
+from gitflow_state.wording import phrases
 
 _AROUND = 250  # commits on each side in which a rebased run is looked for
 _HINT = "give a commit, such as HEAD~2, or a line of a tracked file, such as src/app.py:40"

@@ -109,7 +109,7 @@ def _with_person(handler: Handler) -> Handler:
     @functools.wraps(handler)
     def run(call: Call, **parameters: object) -> Any:
         if call.is_interactive:
-            from gitflow_state.actions import checks
+            from gitflow_state.evidence import checks
 
             checks.announce = terminal.progress
         try:

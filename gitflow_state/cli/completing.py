@@ -7,8 +7,8 @@ import click
 from click.shell_completion import ShellComplete
 
 from gitflow_state.actions.context import Context
+from gitflow_state.agenda.reading import waiting_gates
 from gitflow_state.errors import WorkflowError
-from gitflow_state.guard.agenda import waiting_gates
 from gitflow_state.values import short_id
 
 _MOST = 50

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import WorkflowError
-from gitflow_state.guard import presence
+from gitflow_state.hosts import presence
 from gitflow_state.values import Json
 
 YES, NO = ("y", "yes"), ("n", "no")
@@ -56,7 +56,7 @@ def _show_diff(ctx: Context, gate: Json) -> None:
     """Through Git's pager, with the settings that Git gives it."""
     import subprocess
 
-    from gitflow_state.actions import gate_diff
+    from gitflow_state.evidence import gate_diff
     from gitflow_state.views.gate import diff_text
     from gitflow_state.views.page import console
 
@@ -72,7 +72,7 @@ def _show_diff(ctx: Context, gate: Json) -> None:
 
 def reply_to(ctx: Context, answer: Json) -> str:
     """Ask until the reply is something other than a wish to see the diff."""
-    from gitflow_state.actions import gate_diff
+    from gitflow_state.evidence import gate_diff
 
     gate = answer["requiredHumanGate"]
     has_diff = gate_diff.exists(ctx.state(), gate)

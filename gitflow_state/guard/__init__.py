@@ -1,1 +1,1 @@
-"""Judges changes and reads the agenda. Standard library only, because hooks and `next` run it."""
+"""Judges changes: may this be committed, pushed or merged? Standard library only."""

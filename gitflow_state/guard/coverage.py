@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from gitflow_state.git.changes import Commit
-from gitflow_state.guard.commits import home_tip, own_commits
 from gitflow_state.guard.exceptions import Exceptions
 from gitflow_state.guard.landings import Believed, Distrust, Landings
 from gitflow_state.guard.scope import judge, started_permit
-from gitflow_state.guard.state import State
+from gitflow_state.guard.task_commits import own_commits
+from gitflow_state.state.bases import home_tip
+from gitflow_state.state.reader import State
 from gitflow_state.values import Json, listed
 
 # How far a commit has come. UNATTENDED is work that a Milestone merged and no person has accepted yet.

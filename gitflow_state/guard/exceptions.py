@@ -9,7 +9,7 @@ from itertools import accumulate, chain
 from gitflow_state.git.changes import MERGED, Changes, edits_of
 from gitflow_state.guard import wiring
 from gitflow_state.guard.prints import MODULUS, Prints
-from gitflow_state.guard.state import State
+from gitflow_state.state.reader import State
 from gitflow_state.values import Json
 
 TYPE_CHECKING = False

@@ -11,9 +11,9 @@ from functools import cached_property, partial
 from gitflow_state.git.changes import Changes, Commit
 from gitflow_state.git.changes import commits as history
 from gitflow_state.git.scratch import replays
-from gitflow_state.guard import doubts
-from gitflow_state.guard.state import State
 from gitflow_state.guard.suspects import Suspect, Suspects, change_hashes
+from gitflow_state.state import doubts
+from gitflow_state.state.reader import State
 from gitflow_state.values import Json
 
 Distrust = Callable[[Json], str | None]

@@ -2,10 +2,10 @@
 
 from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
-from gitflow_state.guard.commits import home_tip
 from gitflow_state.guard.coverage import UNATTENDED, Coverage, baseline
 from gitflow_state.guard.landings import found_in
-from gitflow_state.guard.state import State
+from gitflow_state.state.bases import home_tip
+from gitflow_state.state.reader import State
 from gitflow_state.values import Json, counted, listed
 
 

@@ -2,40 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
-from gitflow_state.guard import layout
-from gitflow_state.guard.commit import is_ungoverned
-from gitflow_state.guard.commits import home_tip
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, Coverage, baseline
-from gitflow_state.guard.state import State
-from gitflow_state.values import Json, counted, digest
+from gitflow_state.guard.staged import is_ungoverned
+from gitflow_state.state.bases import home_tip
+from gitflow_state.state.reader import State
+from gitflow_state.values import Json, counted
 
 Update = tuple[str | None, str | None]  # a ref's old and new value
-
-
-def remote_key(remote: str) -> str:
-    """What stands for a remote's name, URL or path in a ref and in the configuration."""
-    return remote if re.fullmatch(r"[\w-]+", remote) else f"url-{digest(remote)[:12]}"
-
-
-def tracking_ref(remote: str, what: str = "state") -> str:
-    """Where `sync` keeps what it last saw on a remote. Nothing there has been checked."""
-    return f"refs/workflow/remotes/{remote_key(remote)}/{what}"
-
-
-def is_synced(state: State, theirs: str | None) -> bool:
-    """Two versions of the tool may word the agenda differently. That is no news, or they would push it in turns."""
-    objects = state.repo.objects
-    if theirs in (None, state.commit) or objects.id(f"{theirs}^{{tree}}") == state.tree:
-        return theirs == state.commit
-    parts = [layout.FORMAT_PATH, "records", "blobs"]
-    if objects.id(f"{theirs}:{layout.RULES_PATH}") == objects.id(f"{state.tree}:{layout.RULES_PATH}"):
-        parts += ["links", layout.SETTINGS_PATH]
-    return all(objects.id(f"{theirs}:{part}") == objects.id(f"{state.tree}:{part}") for part in parts)
 
 
 def judge_push(

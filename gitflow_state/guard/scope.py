@@ -6,7 +6,7 @@ files that are not knowledge targets). A grant is the same with `steps`, the pat
 
 from __future__ import annotations
 
-from gitflow_state.guard.patterns import any_match
+from gitflow_state.git.patterns import any_match
 from gitflow_state.values import Json
 
 TYPE_CHECKING = False

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from gitflow_state.git.changes import Changes, Commit, between
 from gitflow_state.guard.prints import MODULUS, Prints
-from gitflow_state.guard.state import State
+from gitflow_state.state.reader import State
 from gitflow_state.values import Json, digest
 
 _LONGEST_UNPRINTED_RUN = 250

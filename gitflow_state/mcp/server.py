@@ -16,8 +16,8 @@ from pydantic import BaseModel, Field
 from gitflow_state import __version__
 from gitflow_state.actions import gates, merge, queries, refresh, review, steps, tasks
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.inputs import MOST_BYTES
 from gitflow_state.errors import BadInput, Refusal, WorkflowError, from_os_error
+from gitflow_state.formats.inputs import MOST_BYTES
 from gitflow_state.model.review import Verdict
 from gitflow_state.values import Json, listed
 from gitflow_state.views.answers import answer_text, gate_text

@@ -1,1 +1,1 @@
-"""The records, their hashes, and the plain words of a gate and a note. No I/O."""
+"""The records and their hashes. No I/O, and no prose for people."""

@@ -13,8 +13,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from pydantic.alias_generators import to_camel
 
 from gitflow_state.errors import BadInput
-from gitflow_state.guard import fields
-from gitflow_state.guard.layout import CROCKFORD
+from gitflow_state.state import fields
+from gitflow_state.state.layout import CROCKFORD
 from gitflow_state.values import Json, canonical, digest
 
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]

@@ -1,9 +1,9 @@
 """The words of a note: `Key: value` lines that someone who has never seen the tool can read in `git log`."""
 
-from gitflow_state.guard import phrases
 from gitflow_state.model.base import Record
 from gitflow_state.model.task import Step, Task
 from gitflow_state.model.words import approved, check_lines, labelled, review_line, setback_lines
+from gitflow_state.wording import phrases
 
 
 def notes_of(record: Record) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from gitflow_state.guard.patterns import any_match, literal_prefix, spelled
+from gitflow_state.git.patterns import any_match, literal_prefix, spelled
 from gitflow_state.model.base import Model, Text, Title
 
 

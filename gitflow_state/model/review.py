@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from gitflow_state.guard.reports import words_of
 from gitflow_state.model.base import BranchName, Model, ObjectId, Record, Text, Via, id_pattern
 from gitflow_state.model.plan import Pattern
+from gitflow_state.state.reports import words_of
 
 Verdict = Literal["APPROVED", "NEEDS_WORK", "REJECTED"]
 Scope = Literal["plan-only", "production-change", "lookup-test", "architecture-check"]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from gitflow_state.guard.patterns import any_match
+from gitflow_state.git.patterns import any_match
 from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Record, Text, Title, Via, id_pattern
 from gitflow_state.model.plan import Brief, GraphUse, KnowledgeImpact, Plan, PlanStep
 from gitflow_state.values import Json, digest

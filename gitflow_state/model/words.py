@@ -1,11 +1,11 @@
 """The plain words of a Task's gates, as lines. Whoever prints a line makes it inert."""
 
-from gitflow_state.guard import phrases
-from gitflow_state.guard.patterns import spelled
+from gitflow_state.git.patterns import spelled
 from gitflow_state.model.base import Approval
 from gitflow_state.model.plan import Brief
 from gitflow_state.model.task import ReviewOutcome, Task
 from gitflow_state.values import Json, counted
+from gitflow_state.wording import phrases
 
 
 def approved(approval: Approval) -> str:

@@ -7,12 +7,12 @@ from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput
 from gitflow_state.formats import plan_writer
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import reports
 from gitflow_state.model.contract import PERSONAS, Contract, Worker
 from gitflow_state.model.run import Job, Run
 from gitflow_state.model.task import Step, Task
-from gitflow_state.pipeline.runs import slug
+from gitflow_state.pipeline.lookup import slug
 from gitflow_state.rules import ownership, review_panel
+from gitflow_state.state import reports
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, inert
 

@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from gitflow_state.actions import checkout, withholding, workers
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Conflict, Refusal
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import reports
 from gitflow_state.model.run import Job, Mode, Run
 from gitflow_state.model.task import Task
-from gitflow_state.pipeline import control, envelopes, ledger, runs
+from gitflow_state.pipeline import control, job_envelopes, ledger, lookup
 from gitflow_state.pipeline.controller import Controller, launched_workers, objection
-from gitflow_state.rules import run as rules
+from gitflow_state.rules import runs as rules
 from gitflow_state.rules import steps
-from gitflow_state.rules.review import gist
+from gitflow_state.rules.reviews import gist
+from gitflow_state.state import reports
 from gitflow_state.values import Json, counted, listed
+from gitflow_state.workers import contracts, crews, withholding
+from gitflow_state.workspace import checkout
 
 
 def _outcome(controller: Controller, **more: object) -> Json:
@@ -58,12 +59,12 @@ def run(
     takeover: bool = False,
 ) -> Json:  # fmt: skip
     """Begin a run from `text`, or resume one, and drive it until it needs a person or a worker without a runner."""
-    found = runs.find_or_begin(ctx, mode, text, record_id, name, plan_file)
+    found = lookup.find_or_begin(ctx, mode, text, record_id, name, plan_file)
     if isinstance(found, Task):
         return ctx.outcome(found.id)
     with _controlling(ctx, found, launches=True, takeover=takeover) as controller:
         with ctx.transaction("run") as tx:
-            runs.aim(tx.get(Run, found.id), mode, jobs, worktree, launched_workers(ctx.repo))
+            lookup.aim(tx.get(Run, found.id), mode, jobs, worktree, launched_workers(ctx.repo))
         controller.mode, controller.seconds = mode, seconds
         controller.advance()
         return _outcome(controller)
@@ -71,7 +72,7 @@ def run(
 
 def _run_of(ctx: Context, record_id: str | None) -> Run:
     world = ctx.snapshot()
-    found = runs.find(ctx, world, record_id)
+    found = lookup.find(ctx, world, record_id)
     if isinstance(found, Task):
         raise Refusal(
             "no_run", f"{found.id} is in no run", hint=f"`git workflow run implement --id {found.id}` begins one"
@@ -114,7 +115,11 @@ def start_job(ctx: Context, record_id: str | None = None, name: str | None = Non
             return answer
         submit = ["git", "workflow", "job", "submit", "--id", answer["id"], "--job", job.id, "--file", "FILE"]
         with controller.place(run, rules.task_of(run, tx)) as there:
-            return {**answer, **reports.revealed(ctx.repo, envelopes.build(there.repo, run, job, tx)), "submit": submit}
+            return {
+                **answer,
+                **reports.revealed(ctx.repo, job_envelopes.build(there.repo, run, job, tx)),
+                "submit": submit,
+            }
 
 
 def _repeated(repo: Repo, run: Run, name: str | None, value: object) -> Job | None:
@@ -130,7 +135,7 @@ def _repeated(repo: Repo, run: Run, name: str | None, value: object) -> Job | No
     if job is None or job.contract is None:
         return None
     try:
-        contract = workers.checked_contract(value, job.worker, job.persona)
+        contract = contracts.checked_contract(value, job.worker, job.persona)
     except BadInput:
         return None
     same = reports.revealed(repo, job.contract.dump()) == contract.dump()
@@ -142,7 +147,7 @@ def submit_job(
     failure: str | None = None, file: str | None = None,
 ) -> Json:  # fmt: skip
     """Record the contract in `text`, or the `failure` of a worker that gave none, and go on. `file` held the text."""
-    value = workers.contract_value(text) if text is not None else None
+    value = contracts.contract_value(text) if text is not None else None
     if name is None and isinstance(value, dict):
         name = next((value[key] for key in ("job", "persona") if isinstance(value.get(key), str)), None)
     with _controlling(ctx, _run_of(ctx, record_id), launches=False) as controller:
@@ -158,7 +163,7 @@ def submit_job(
         task, job = rules.task_of(run, world), _chosen(run, name)
         if job is None or job.status != "pending":
             raise _not_pending(run, job)
-        answer = workers.Answer(0, cause=failure and reports.withhold(ctx.repo, failure))
+        answer = crews.Answer(0, cause=failure and reports.withhold(ctx.repo, failure))
         if job.handed_out_at:
             answer.seconds = (datetime.now(UTC) - datetime.fromisoformat(job.handed_out_at)).total_seconds()
         with controller.place(run, task) as there:
@@ -167,7 +172,7 @@ def submit_job(
             if file and job.worker == "implement-plan":
                 ledger.excuse(there.repo, run, file)
             if failure is None:
-                answer.contract = workers.checked_contract(value, job.worker, job.persona)
+                answer.contract = contracts.checked_contract(value, job.worker, job.persona)
                 if cause := objection(there.repo, job, task, answer.contract):
                     raise BadInput("invalid_contract", cause, hint="have the worker correct it, then submit it again")
             controller.record(there, run, job, answer, ctx.actor, "claimed", task)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from gitflow_state.errors import Conflict
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import local
+from gitflow_state.state import local
 from gitflow_state.store.lock import locked
 
 _WAIT_SECONDS = 0.05

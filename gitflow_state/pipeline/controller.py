@@ -4,26 +4,27 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
-from gitflow_state.actions import byproducts, checkout, checks, review_subject, withholding, workers
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.refresh import refresh_task
-from gitflow_state.agents import runners, sandbox
+from gitflow_state.agenda.reading import next_for
 from gitflow_state.errors import Conflict
+from gitflow_state.evidence import checks
 from gitflow_state.git import worktrees
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import local
-from gitflow_state.guard.agenda import next_for
 from gitflow_state.model.contract import Contract, Worker
 from gitflow_state.model.review import Independence
 from gitflow_state.model.run import PHASES, Job, Mode, Run
 from gitflow_state.model.task import Task
-from gitflow_state.pipeline import delivery, envelopes, ledger, settling
+from gitflow_state.pipeline import delivery, job_envelopes, ledger, settling
 from gitflow_state.pipeline.control import Control
-from gitflow_state.rules import ownership, review
-from gitflow_state.rules import run as rules
+from gitflow_state.rules import ownership, reviews
+from gitflow_state.rules import runs as rules
 from gitflow_state.rules.knowledge import require_approved
+from gitflow_state.state import local
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import digest, listed
+from gitflow_state.workers import contracts, crews, review_subject, runners, withholding
+from gitflow_state.workspace import byproducts, checkout, seals
 
 _SEALED = ("review-implement", "qa-automation", "debug-investigator")
 
@@ -33,7 +34,7 @@ def launched_workers(repo: Repo) -> list[Worker]:
 
 
 def _seal(repo: Repo) -> str:
-    return digest(sandbox.seal(repo, tracked_only=True))
+    return digest(seals.seal(repo, tracked_only=True))
 
 
 def objection(repo: Repo, job: Job, task: Task | None, contract: Contract) -> str | None:
@@ -41,7 +42,7 @@ def objection(repo: Repo, job: Job, task: Task | None, contract: Contract) -> st
     if job.worker == "create-plan" and contract.plan:
         return ownership.conflict(contract.plan.steps)
     if job.worker == "review-implement" and task and task.work:
-        return workers.unfounded(repo, contract, [task.work.head, task.work.base])
+        return contracts.unfounded(repo, contract, [task.work.head, task.work.base])
     return None
 
 
@@ -107,9 +108,9 @@ class Controller:
             return True
         runner = runners.configured(ctx.repo, worker)
         strict = worker == "review-implement" and world.project.policy.review == "strict"
-        crew = workers.Crew(ctx.repo, worker, runner, self.seconds, strict) if runner and self.launches else None
+        crew = crews.Crew(ctx.repo, worker, runner, self.seconds, strict) if runner and self.launches else None
         if crew and task and worker == "review-implement":
-            if review.needs_independence(review.current(task, world), world):
+            if reviews.needs_independence(reviews.current(task, world), world):
                 crew.require_seen(world.state, task.id)
         if task and task.status == "awaiting_review" and (crew or not run.batch):
             checkout.require_clean(ctx.repo, task.all_paths())
@@ -134,18 +135,18 @@ class Controller:
             if task and worker == "implement-plan":
                 ledger.note_bystanders(ctx.repo, run, task, has_worked=self.has_worked)
             if task and worker == "review-implement":
-                target = review_subject.Target(task, review.current(task, tx))
+                target = review_subject.Target(task, reviews.current(task, tx))
                 going, _ = review_subject.open_round(ctx.repo, tx, target)
-                review.require_countable(going, "claimed" if is_claimed else "isolated", tx)
+                reviews.require_countable(going, "claimed" if is_claimed else "isolated", tx)
             run.launched = launched_workers(ctx.repo)
             local.trust(ctx.repo, run.request_hash())
             rules.open_batch(run, worker, task, seal)
         return tx, run
 
-    def _launch(self, ctx: Context, crew: workers.Crew, world: Snapshot, run: Run) -> None:
+    def _launch(self, ctx: Context, crew: crews.Crew, world: Snapshot, run: Run) -> None:
         task = rules.task_of(run, world)
         jobs = run.pending[: run.most_jobs] if crew.worker == "implement-plan" else run.pending
-        letters = [envelopes.build(ctx.repo, run, job, world) for job in jobs]
+        letters = [job_envelopes.build(ctx.repo, run, job, world) for job in jobs]
         with ExitStack() as stack:
             shown = [stack.enter_context(ExitStack()) for _ in jobs]
             for job, line in zip(jobs, shown, strict=True):
@@ -159,7 +160,7 @@ class Controller:
                     return
 
     def record(
-        self, ctx: Context, seen: Run, given: Job, answer: workers.Answer, by: str, independence: Independence,
+        self, ctx: Context, seen: Run, given: Job, answer: crews.Answer, by: str, independence: Independence,
         task_seen: Task | None,
     ) -> bool:  # fmt: skip
         """Store how one job ended. False if its batch is over, so that the other workers need not finish."""
@@ -187,9 +188,9 @@ class Controller:
             job.by, job.finished_at, job.duration_ms = by, tx.now, round(answer.seconds * 1000)
             if job.worker.startswith("review-"):
                 job.independence = independence if answer.contract else "unverified"
-            going = review.current(task, tx) if task and job.worker == "review-implement" else None
+            going = reviews.current(task, tx) if task and job.worker == "review-implement" else None
             if going and answer.cause and (independence != "claimed" or answer.wrote):
-                review.record_fault(going, job.label, answer.cause, tx)
+                reviews.record_fault(going, job.label, answer.cause, tx)
             if answer.wrote:
                 rules.stop(run, f"Scope violation: {job.label} may change no file, but {answer.cause}.", [], tx)
         how = answer.contract.status if answer.contract else f"failed: {answer.cause}"

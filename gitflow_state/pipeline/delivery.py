@@ -2,22 +2,24 @@
 
 import os
 
-from gitflow_state.actions import checkout, shelves, steps, work
+from gitflow_state.actions import steps
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.review_subject import Target, files_since_verdict
 from gitflow_state.errors import BadInput, Refusal
+from gitflow_state.evidence import measuring
 from gitflow_state.git import worktrees
+from gitflow_state.git.patterns import any_match
 from gitflow_state.git.process import nul_separated
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard.patterns import any_match
 from gitflow_state.model.review import Decision
 from gitflow_state.model.run import Job, Run
 from gitflow_state.model.task import Step, Task
-from gitflow_state.pipeline import envelopes, ledger
-from gitflow_state.rules import review
-from gitflow_state.rules import run as rules
+from gitflow_state.pipeline import job_envelopes, ledger
+from gitflow_state.rules import reviews
+from gitflow_state.rules import runs as rules
 from gitflow_state.rules.world import World
 from gitflow_state.values import listed
+from gitflow_state.workers.review_subject import Target, files_since_verdict
+from gitflow_state.workspace import checkout, shelves
 
 _WORKERS_FAULTS = (
     "check_failed", "check_timeout", "conflict_unresolved", "knowledge_target_unchanged", "no_change",
@@ -32,7 +34,7 @@ class ScopeViolation(Exception):
 def begin_merge(repo: Repo, task: Task) -> None:
     """Workers only edit files, so a repair Step for a conflict finds the markers already in them."""
     for step in () if worktrees.operation(repo) else task.running_steps:
-        if step.merges and work.open_conflicts(repo, step, "HEAD") is not None:
+        if step.merges and measuring.open_conflicts(repo, step, "HEAD") is not None:
             repo.run("merge", "--quiet", "--no-commit", "--no-ff", "--no-squash", step.merges)
 
 
@@ -72,7 +74,7 @@ def _commit(repo: Repo, task: Task, step: Step, paths: list[str]) -> Refusal | N
         return _conclude_merge(repo, paths)
     if present := [path for path in paths if os.path.lexists(os.path.join(repo.work_tree, path))]:
         repo.git("add", *from_stdin, data=_pathspecs(present))
-    subject = f"Repair: {review.gist(task.title)}" if step.repair else review.gist(step.title)
+    subject = f"Repair: {reviews.gist(task.title)}" if step.repair else reviews.gist(step.title)
     message = ("-m", subject, "-m", f"Step {step.id} of {task.id}.")
     result = repo.run("commit", "--quiet", "--only", *message, *from_stdin, data=_pathspecs(paths))
     if result.ok or not set(paths).intersection(checkout.dirt(repo, step.paths)):
@@ -101,18 +103,18 @@ def strays(repo: Repo, run: Run, task: Task) -> list[str]:
 
 def decide(repo: Repo, task: Task, job: Job, world: World) -> Refusal | BadInput | None:
     """Record the implementer's decisions on the review's findings. One that it does not mention is ACCEPTED."""
-    going = review.current(task, world)
+    going = reviews.current(task, world)
     assert going and job.contract
     files = files_since_verdict(repo, Target(task, going))
     ours = [path for path in files.changed if any_match(task.all_paths(), path)]
     given = {decision.finding: decision.model_copy() for decision in job.contract.decisions}
     decisions = []
-    for finding in envelopes.to_decide(task, world):
+    for finding in job_envelopes.to_decide(task, world):
         decision = given.get(finding.id) or Decision(finding=finding.id, decision="ACCEPTED", reason="not disputed")
         decision.files = decision.files or [path for path in ours if path == finding.cited] or ours
         decisions.append(decision)
     try:
-        review.decide(going, task, decisions, files, world, by="the implementer")
+        reviews.decide(going, task, decisions, files, world, by="the implementer")
     except (Refusal, BadInput) as refusal:
         return refusal
     return None

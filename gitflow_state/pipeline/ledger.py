@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 
-from gitflow_state.actions import byproducts, checkout, shelves
-from gitflow_state.agents.sandbox import fingerprint
 from gitflow_state.errors import Refusal
 from gitflow_state.git import worktrees
+from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import local
-from gitflow_state.guard.patterns import any_match
 from gitflow_state.guard.scope import judge
 from gitflow_state.model.run import Run
 from gitflow_state.model.task import Task
+from gitflow_state.state import local
+from gitflow_state.workspace import byproducts, checkout, shelves
+from gitflow_state.workspace.seals import fingerprint
 
 _BEAT_SECONDS = 0.2
 

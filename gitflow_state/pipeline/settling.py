@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.tasks import give_plan
 from gitflow_state.errors import BadInput, Refusal, WorkflowError
-from gitflow_state.guard import local
 from gitflow_state.model.review import Opinion
 from gitflow_state.model.run import Run
 from gitflow_state.model.task import Task
-from gitflow_state.pipeline import delivery, envelopes, ledger
+from gitflow_state.pipeline import delivery, job_envelopes, ledger
 from gitflow_state.pipeline.control import Control
 from gitflow_state.rules import review_panel, run_verdicts
-from gitflow_state.rules import run as rules
+from gitflow_state.rules import runs as rules
+from gitflow_state.state import local
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import listed
+from gitflow_state.workspace.planning import give_plan
 
 
 @contextmanager
@@ -95,7 +95,7 @@ def _settle_implementers(ctx: Context, control: Control, world: Snapshot, seen: 
         violation = str(error)
     ledger.note_made(ctx.repo, seen, task)
     printed = "\n".join(line for refusal in refusals.values() for line in refusal.lines)
-    local.write(envelopes.check_output_file(ctx.repo, seen), printed.encode(errors="replace"))
+    local.write(job_envelopes.check_output_file(ctx.repo, seen), printed.encode(errors="replace"))
     with ctx.transaction("run settle") as tx:
         control.require()
         run, task = tx.get(Run, seen.id), tx.get(Task, task.id)
@@ -124,7 +124,7 @@ def _deliver(ctx: Context, control: Control, world: Snapshot, seen: Run, task: T
     jobs = [job for job in seen.batch_jobs if any(step.id == job.step for step in task.running_steps)]
     if refused := delivery.commit_group(ctx.repo, seen, task):
         return refused
-    if jobs and envelopes.to_decide(task, world):
+    if jobs and job_envelopes.to_decide(task, world):
         with changing(ctx, control, seen, "review respond") as (tx, _):
             if unfounded := delivery.decide(ctx.repo, tx.get(Task, task.id), jobs[0], tx):
                 return {jobs[0].id: unfounded}

@@ -1,6 +1,6 @@
 """A Task's binding to the Knowledge Map: which documents it relies on, and which it may change."""
 
-from gitflow_state.guard.patterns import any_match, literal_prefix, matches
+from gitflow_state.git.patterns import any_match, literal_prefix, matches
 from gitflow_state.model.knowledge import KnowledgeMap, MapEntry
 from gitflow_state.model.task import Task
 from gitflow_state.values import digest

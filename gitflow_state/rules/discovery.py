@@ -4,7 +4,7 @@ from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import new_id
 from gitflow_state.model.milestone import Discovery, Findings, Milestone
 from gitflow_state.model.task import Task
-from gitflow_state.rules import answers, milestones, tasks
+from gitflow_state.rules import entries, milestones, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json, listed
 
@@ -72,7 +72,7 @@ def materialize(record: Discovery, into: str | None, titles: list[str], fields: 
     return made
 
 
-def links(record: Discovery) -> list[answers.Link]:
+def links(record: Discovery) -> list[entries.Link]:
     return []
 
 
@@ -83,9 +83,9 @@ def entry(record: Discovery, world: World) -> Json | None:
         command = ("discovery", "update", "--id", record.id, "--file", "FILE")
         lane, answer = (
             "person",
-            answers.act("resolve", "person", record.id, f"Unknown: {listed(questions, 5)}", *command),
+            entries.act("resolve", "person", record.id, f"Unknown: {listed(questions, 5)}", *command),
         )
     else:
         command = ("discovery", "materialize", "--id", record.id, "--into", "milestone" if record.tasks else "task")
-        lane, answer = "work", answers.act("materialize", "planner", record.id, "No unknown blocks it", *command)
-    return answers.entry(record, _title(record.goal), lane, "32", answer, *answers.left_to_its_home(record))
+        lane, answer = "work", entries.act("materialize", "planner", record.id, "No unknown blocks it", *command)
+    return entries.entry(record, _title(record.goal), lane, "32", answer, *entries.left_to_its_home(record))

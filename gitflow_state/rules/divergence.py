@@ -7,7 +7,7 @@ from gitflow_state.model.base import Record, new_id
 from gitflow_state.model.divergence import Divergence
 from gitflow_state.model.project import Project
 from gitflow_state.model.records import class_of
-from gitflow_state.rules import answers, policy, succession
+from gitflow_state.rules import entries, policy, succession
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
@@ -69,7 +69,7 @@ def _shown(value: object) -> str:
     return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
 
 
-def links(record: Divergence) -> list[answers.Link]:
+def links(record: Divergence) -> list[entries.Link]:
     waiting = [("diverged", record.record_id), ("unresolved", "")] if record.status == "open" else []
     return [("kept", record.record_id), *waiting]
 
@@ -78,5 +78,5 @@ def entry(record: Divergence, world: World) -> Json | None:
     if record.status != "open":
         return None
     why = f"Two clones changed {record.record_id}. Without --take, the command shows both versions"
-    answer = answers.act("resolve", "person", record.id, why, "resolve", "--id", record.id, "--take", "ours|theirs")
-    return answers.entry(record, f"Two versions of {record.record_id}", "person", "01", answer)
+    answer = entries.act("resolve", "person", record.id, why, "resolve", "--id", record.id, "--take", "ours|theirs")
+    return entries.entry(record, f"Two versions of {record.record_id}", "person", "01", answer)

@@ -4,7 +4,7 @@ from gitflow_state.model.base import Approval, Gate, new_id
 from gitflow_state.model.exception import Edit, Exemption
 from gitflow_state.model.task import Landing, Task
 from gitflow_state.model.words import labelled
-from gitflow_state.rules import answers, result
+from gitflow_state.rules import entries, results
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
@@ -27,16 +27,16 @@ def withdraw(record: Exemption) -> None:
 def approve(record: Exemption, approval: Approval, world: World) -> None:
     record.status, record.approval = "approved", approval
     if record.lands and (task := world.get(Task, record.lands)).status == "accepted":
-        result.land(task, Landing(commit=record.commits[-1], how="exception", at=world.now))
+        results.land(task, Landing(commit=record.commits[-1], how="exception", at=world.now))
 
 
 def reject(record: Exemption, reason: str, world: World) -> None:
     record.status = "rejected"
 
 
-def links(record: Exemption) -> list[answers.Link]:
+def links(record: Exemption) -> list[entries.Link]:
     if record.status == "awaiting_approval":
-        return [*answers.gate_links(record), ("asked", record.head or "")]
+        return [*entries.gate_links(record), ("asked", record.head or "")]
     if record.status != "approved":
         return []
     return [*(("path", edit.path) for edit in record.changes), *(("commit", commit) for commit in record.commits)]
@@ -53,5 +53,5 @@ def entry(record: Exemption, world: World) -> Json | None:
     lines = [f"Reason: {record.reason}", *labelled("Commit", record.commits), "Changes:", *map(_row, record.changes)]
     if record.lands:
         lines += [f"Counts as the landing of {record.lands}. It differs from what was accepted:", *record.difference]
-    answer = answers.ask(record.question(), "Allow this change without a Task?", lines)
-    return answers.entry(record, record.reason, "person", "02", answer)
+    answer = entries.ask(record.question(), "Allow this change without a Task?", lines)
+    return entries.entry(record, record.reason, "person", "02", answer)

@@ -2,7 +2,7 @@
 
 from gitflow_state.errors import Refusal
 from gitflow_state.model.graph import GraphBinding, GraphRequest, GraphSubmission, Observation
-from gitflow_state.rules.answers import Link
+from gitflow_state.rules.entries import Link
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 

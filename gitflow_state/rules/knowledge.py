@@ -1,13 +1,13 @@
 """The Knowledge Map's transitions. A person approves the classification; content follows the files."""
 
 from gitflow_state.errors import Refusal
-from gitflow_state.guard.layout import PROJECT_ID
 from gitflow_state.model.base import Approval, Gate
 from gitflow_state.model.knowledge import CATEGORIES, KnowledgeMap, MapConflict, MapEntry, classification_hash
 from gitflow_state.model.words import labelled
-from gitflow_state.rules import answers
+from gitflow_state.rules import entries
 from gitflow_state.rules.policy import policy_lines
 from gitflow_state.rules.world import World
+from gitflow_state.state.layout import PROJECT_ID
 from gitflow_state.values import Json, counted
 
 
@@ -71,8 +71,8 @@ def reject(knowledge: KnowledgeMap, reason: str, world: World) -> None:
     _survey(knowledge)
 
 
-def links(knowledge: KnowledgeMap) -> list[answers.Link]:
-    return answers.gate_links(knowledge) + ([] if knowledge.approval else [("watch", PROJECT_ID)])
+def links(knowledge: KnowledgeMap) -> list[entries.Link]:
+    return entries.gate_links(knowledge) + ([] if knowledge.approval else [("watch", PROJECT_ID)])
 
 
 def _row(item: MapEntry) -> str:
@@ -105,12 +105,12 @@ def _gate_lines(knowledge: KnowledgeMap, world: World) -> list[str]:
 def entry(knowledge: KnowledgeMap, world: World) -> Json | None:
     if knowledge.gate:
         why = "Approve this change to the Knowledge Map?" if knowledge.approval else "Approve the Knowledge Map?"
-        answer = answers.ask(knowledge.question(), why, _gate_lines(knowledge, world))
+        answer = entries.ask(knowledge.question(), why, _gate_lines(knowledge, world))
     elif knowledge.status == "rejected":
         why = "The Knowledge Map was rejected. Classify a file, or run `git workflow project-memory scan` to ask again"
-        answer = answers.act(
+        answer = entries.act(
             "plan", "planner", knowledge.id, why, "project-memory", "classify", "PATH", "--category", "NAME"
         )
     else:
         return None
-    return answers.entry(knowledge, "Knowledge Map", "person", "39", answer)
+    return entries.entry(knowledge, "Knowledge Map", "person", "39", answer)

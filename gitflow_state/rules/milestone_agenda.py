@@ -1,12 +1,12 @@
 """What `next` says about a Milestone, and the words of its gates."""
 
-from gitflow_state.guard.agenda import quiet
+from gitflow_state.agenda.reading import quiet
 from gitflow_state.model import words
 from gitflow_state.model.base import Question
 from gitflow_state.model.milestone import Milestone
 from gitflow_state.model.task import CLOSED, Task
-from gitflow_state.rules import answers, task_agenda
-from gitflow_state.rules.answers import act, ask, fact
+from gitflow_state.rules import entries, task_agenda
+from gitflow_state.rules.entries import act, ask, fact
 from gitflow_state.rules.milestones import approve, members, reject, settle, unaccepted
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json, counted, listed
@@ -22,13 +22,13 @@ _UNATTENDED = (
 def question_again(milestone: Milestone) -> Question | None:
     if milestone.status not in ("active", "awaiting_final_acceptance"):
         return None
-    return answers.question_again(milestone, milestone.authorizations, milestone.plan_hash())
+    return entries.question_again(milestone, milestone.authorizations, milestone.plan_hash())
 
 
-def links(milestone: Milestone) -> list[answers.Link]:
+def links(milestone: Milestone) -> list[entries.Link]:
     if milestone.is_closed:
         return []
-    found = [*answers.gate_links(milestone), ("milestone", ""), *(("watch", name) for name in milestone.required)]
+    found = [*entries.gate_links(milestone), ("milestone", ""), *(("watch", name) for name in milestone.required)]
     return found + ([("code", again.code())] if (again := question_again(milestone)) else [])
 
 
@@ -38,9 +38,9 @@ def entry(milestone: Milestone, world: World) -> Json | None:
     required = members(milestone, world)
     lane, answer, assumes = _situation(milestone, required, world)
     if again := question_again(milestone):
-        assumes.insert(0, answers.trusted(again, _own_lines(milestone)))
+        assumes.insert(0, entries.trusted(again, _own_lines(milestone)))
     progress = {"merged": sum(task.status == "merged" for task in required), "required": len(required)}
-    return answers.entry(milestone, milestone.title, lane, "12", answer, *assumes, progress=progress)
+    return entries.entry(milestone, milestone.title, lane, "12", answer, *assumes, progress=progress)
 
 
 def _situation(milestone: Milestone, required: list[Task], world: World) -> tuple[str, Json, list[Json]]:
@@ -62,13 +62,13 @@ def _situation(milestone: Milestone, required: list[Task], world: World) -> tupl
         waiting = [task for task in required if task.status == "awaiting_execution_authorization"]
         bindings = {(task.branch, task.knowledge_map_hash): task for task in waiting}.values()
         fresh = [task_agenda.fresh(task, with_targets=not task.is_started, voids=True) for task in bindings]
-        assumes = [*answers.left_to_its_home(milestone), *fresh]
+        assumes = [*entries.left_to_its_home(milestone), *fresh]
         why = "Authorize this Milestone, and the Plans of its Tasks?"
         return "person", ask(milestone.question(), why, _authorization_lines(milestone, required)), assumes
     if open_ones := [task.id for task in required if task.status != "merged"]:
         return "wait", quiet("wait", f"{name} waits for {listed(open_ones, 3)}", name), []
     command = ("milestone", "validate", "--id", name)
-    present = answers.landed(name, milestone.required)
+    present = entries.landed(name, milestone.required)
     if milestone.validation is None:
         return "work", act("validate", "coordinator", name, "Every required Task is merged", *command), present
     moved = act("validate", "coordinator", name, "The base has moved since the Milestone was validated", *command)

@@ -4,7 +4,7 @@ from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import Approval, Gate, new_id
 from gitflow_state.model.milestone import Disposition, Membership, Milestone, MilestoneResult
 from gitflow_state.model.task import CLOSED, Evidence, Task
-from gitflow_state.rules import membership, result, tasks
+from gitflow_state.rules import membership, results, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json, digest, listed
 
@@ -143,7 +143,7 @@ def approve(milestone: Milestone, approval: Approval, world: World) -> None:
         milestone.status, milestone.acceptance = "accepted", approval
         milestone.accepted_head = approval.binds["head"]
         for task in bound:
-            result.accept(task, _share(approval, task))
+            results.accept(task, _share(approval, task))
 
 
 def reject(milestone: Milestone, reason: str, world: World) -> None:

@@ -7,7 +7,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 from itertools import combinations, product
 
-from gitflow_state.guard.patterns import literal_prefix, matches
+from gitflow_state.git.patterns import literal_prefix, matches
 from gitflow_state.model.plan import PlanStep
 from gitflow_state.model.task import Step
 

@@ -7,7 +7,7 @@ import re
 from typing import Protocol
 
 from gitflow_state.errors import BadInput, UnclearPattern
-from gitflow_state.guard.patterns import literal_prefix, matches
+from gitflow_state.git.patterns import literal_prefix, matches
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import Task
 

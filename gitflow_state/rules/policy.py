@@ -3,11 +3,11 @@
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import PROOFS, Approval, Gate, Proof
 from gitflow_state.model.project import Policy, PolicyChange, Project, Settings
-from gitflow_state.rules import answers
+from gitflow_state.rules import entries
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
-links = answers.gate_links
+links = entries.gate_links
 
 
 def require_usable(policy: Policy) -> None:
@@ -81,8 +81,8 @@ def entry(project: Project, world: World) -> Json | None:
     if project.proposed is None:
         return None
     lines = change_lines(project.policy, project.proposed)
-    return answers.entry(
-        project, "Policy", "person", "00", answers.ask(project.question(), "Change the policy?", lines)
+    return entries.entry(
+        project, "Policy", "person", "00", entries.ask(project.question(), "Change the policy?", lines)
     )
 
 

@@ -2,15 +2,15 @@
 
 from gitflow_state.model.review import Review
 from gitflow_state.model.task import Task
-from gitflow_state.rules import answers, membership
-from gitflow_state.rules.review import current, gist
+from gitflow_state.rules import entries, membership
+from gitflow_state.rules.reviews import current, gist
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json, counted
 
 _FINDINGS_SHOWN = 10
 
 
-def links(review: Review) -> list[answers.Link]:
+def links(review: Review) -> list[entries.Link]:
     return []
 
 
@@ -19,7 +19,7 @@ def entry(review: Review, world: World) -> Json | None:
     if review.task_id or review.status != "open":
         return None
     answer = _under_way(review, review.id) or _ask(review.id, f"{review.title} awaits its review")
-    return answers.entry(review, review.title, "work", "19", answer)
+    return entries.entry(review, review.title, "work", "19", answer)
 
 
 def answer_for(task: Task, world: World) -> tuple[Json, list[Json]]:
@@ -32,17 +32,17 @@ def answer_for(task: Task, world: World) -> tuple[Json, list[Json]]:
     if membership.is_unattended(task, world) or world.project.policy.review == "strict":
         return launch, []
     ask = _ask(task.id, "Every Step is done. Someone other than the author reviews the change")
-    return {**ask, **change}, [] if task.run_id else [answers.fact("noReviewer", launch)]
+    return {**ask, **change}, [] if task.run_id else [entries.fact("noReviewer", launch)]
 
 
 def _ask(record_id: str, why: str) -> Json:
-    return answers.act(
+    return entries.act(
         "review", "reviewer", record_id, why, "review", "submit", "--id", record_id, "--verdict", "VERDICT"
     )
 
 
 def _launch(record_id: str, why: str) -> Json:
-    return answers.act("review", "reviewer", record_id, why, "review", "run", "--id", record_id)
+    return entries.act("review", "reviewer", record_id, why, "review", "run", "--id", record_id)
 
 
 def _under_way(review: Review, record_id: str) -> Json | None:
@@ -53,10 +53,10 @@ def _under_way(review: Review, record_id: str) -> Json | None:
             {"id": one.id, "severity": one.severity, "summary": gist(one.summary), "evidence": gist(one.evidence)}
             for one in undecided[:_FINDINGS_SHOWN]
         ]
-        return answers.act("respond", "worker", record_id, why, *command, findings=findings)
+        return entries.act("respond", "worker", record_id, why, *command, findings=findings)
     if fault := review.open_fault:
         return _launch(record_id, f"The last review was unverified: {gist(fault.cause)}")
     if review.through_files:
         why = f"The reviewer answers in .dual-review/{review.id}"
-        return answers.act("review", "reviewer", record_id, why, "review", "wait", "--id", record_id)
+        return entries.act("review", "reviewer", record_id, why, "review", "wait", "--id", record_id)
     return None

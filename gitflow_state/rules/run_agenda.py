@@ -1,11 +1,11 @@
 """How a run follows its Task, and what `next` says while it has a worker to dispatch."""
 
-from gitflow_state.guard.agenda import quiet
+from gitflow_state.agenda.reading import quiet
 from gitflow_state.model.contract import Worker
 from gitflow_state.model.run import Run
 from gitflow_state.model.task import CLOSED, WORKING, Task
-from gitflow_state.rules import answers
-from gitflow_state.rules import run as rules
+from gitflow_state.rules import entries
+from gitflow_state.rules import runs as rules
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json, digest
 
@@ -13,7 +13,7 @@ _TAKEN_OVER = ("plan", "start_step", "work", "review")
 _KEPT = ("title", "objective", "step", "answer")
 
 
-def links(run: Run) -> list[answers.Link]:
+def links(run: Run) -> list[entries.Link]:
     """Only a run that can go on is found by its name, its request or its plan file."""
     if run.status in ("finished", "cancelled"):
         return []
@@ -75,13 +75,13 @@ def entry(run: Run, world: World) -> Json | None:
     """A run with a Task speaks through it."""
     if run.task_id or (worker := rules.due(run, world)) is None:
         return None
-    return answers.entry(run, run.name, "work", "19", _answer(run, worker, run.id), _begun_here(run, run.id))
+    return entries.entry(run, run.name, "work", "19", _answer(run, worker, run.id), _begun_here(run, run.id))
 
 
 def _begun_here(run: Run, record_id: str) -> Json:
     """Before there is a Plan to authorize, plain `next` must not launch a worker on another clone's request."""
     elsewhere = quiet("wait", f"{record_id} is with the clone that began its run", record_id)
-    return answers.fact("trusted", None, hash=run.request_hash(), unnamed=elsewhere)
+    return entries.fact("trusted", None, hash=run.request_hash(), unnamed=elsewhere)
 
 
 def steer(found: Json, task: Task, world: World) -> Json:
@@ -98,7 +98,7 @@ def steer(found: Json, task: Task, world: World) -> Json:
     if worker:
         return {**found, "answer": {**_answer(run, worker, task.id), **{k: said[k] for k in _KEPT if k in said}}}
     if task.status == "draft":
-        answer = answers.act("plan", "planner", task.id, "Its spec is approved", "run", "plan", "--id", task.id)
+        answer = entries.act("plan", "planner", task.id, "Its spec is approved", "run", "plan", "--id", task.id)
         return {**found, "answer": answer}
     return found
 
@@ -107,10 +107,10 @@ def _answer(run: Run, worker: Worker, record_id: str) -> Json:
     named = ("--id", record_id)
     if worker in run.launched:
         why = f"The pipeline launches {worker}"
-        return answers.act("run", "coordinator", record_id, why, "run", run.mode, *named, worker=worker)
+        return entries.act("run", "coordinator", record_id, why, "run", run.mode, *named, worker=worker)
     why = f"Give the envelope that the command prints to a fresh agent, as {worker}; then submit its contract"
     jobs = [job.model_dump(include={"id", "persona", "step"}, exclude_none=True) for job in run.pending]
     submit = ["git", "workflow", "job", "submit", *named, "--file", "FILE"]
-    return answers.act(
+    return entries.act(
         "dispatch", "coordinator", record_id, why, "job", "start", *named, worker=worker, jobs=jobs, submit=submit
     )

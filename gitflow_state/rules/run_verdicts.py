@@ -5,8 +5,8 @@ from gitflow_state.model.contract import Contract
 from gitflow_state.model.review import Opinion
 from gitflow_state.model.run import Run
 from gitflow_state.model.task import Task
-from gitflow_state.rules import result, review, review_panel, tasks
-from gitflow_state.rules import run as rules
+from gitflow_state.rules import results, review_panel, reviews, tasks
+from gitflow_state.rules import runs as rules
 from gitflow_state.rules.world import World
 
 
@@ -19,7 +19,7 @@ def failures(run: Run) -> dict[str, str]:
     found = {job.id: job.cause or "" for job in run.batch_jobs if job.status == "failed"}
     for job in run.batch_jobs:
         if job.contract and job.contract.status != "PASS" and not job.worker.startswith(("review-", "qa-")):
-            found[job.id] = f"it answered {job.contract.status}: {review.gist(job.contract.report)}"
+            found[job.id] = f"it answered {job.contract.status}: {reviews.gist(job.contract.report)}"
     return found
 
 
@@ -53,10 +53,10 @@ def after_review_spec(run: Run, task: Task, world: World) -> None:
 
 
 def after_review(run: Run, task: Task, world: World) -> None:
-    going, opinion = review.current(task, world), review_panel.opinion(contracts(run))
+    going, opinion = reviews.current(task, world), review_panel.opinion(contracts(run))
     assert going
     independence = review_panel.weakest([job.independence or "claimed" for job in run.batch_jobs])
-    review.answer(going, task, opinion, f"a panel of four ({run.batch_jobs[0].by})", independence, world)
+    reviews.answer(going, task, opinion, f"a panel of four ({run.batch_jobs[0].by})", independence, world)
     if opinion.verdict == "APPROVED":
         rules.succeed(run)
     elif task.status != "blocked":
@@ -67,8 +67,8 @@ def after_qa(run: Run, task: Task, world: World) -> None:
     opinion = review_panel.opinion(contracts(run))
     assert task.review
     if opinion.verdict == "APPROVED" and not any(finding.is_significant for finding in opinion.findings):
-        result.present(task, task.review, world)
+        results.present(task, task.review, world)
         rules.succeed(run)
     else:
-        tasks.open_repair(task, f"QA failed: {review.gist(opinion.summary)}")
+        tasks.open_repair(task, f"QA failed: {reviews.gist(opinion.summary)}")
         send_back(run, opinion, world)

@@ -1,12 +1,12 @@
 """What `next` says about a Task in each state, the facts that this assumes, and what its gates decide."""
 
-from gitflow_state.guard.agenda import quiet
+from gitflow_state.agenda.reading import quiet
 from gitflow_state.guard.scope import started_permit
 from gitflow_state.model import words
 from gitflow_state.model.base import Approval, Gate, Question
 from gitflow_state.model.task import CLOSED, FINISHING, STRICT, WORKING, Step, Task
-from gitflow_state.rules import answers, binding, membership, result, rules_for, steps, tasks
-from gitflow_state.rules.answers import act, ask, fact, refresh
+from gitflow_state.rules import binding, entries, membership, results, rules_for, steps, tasks
+from gitflow_state.rules.entries import act, ask, fact, refresh
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json, listed
 
@@ -20,7 +20,7 @@ def approve(task: Task, approval: Approval, world: World) -> None:
     elif approval.kind == "spec_approval":
         task.brief_approval = approval
     else:
-        result.accept(task, approval)
+        results.accept(task, approval)
 
 
 def reject(task: Task, reason: str, world: World) -> None:
@@ -37,12 +37,12 @@ def settle(task: Task, world: World) -> None:
     """Follow the policy, and the Milestone, which takes over the Task's gates or hands them back."""
     if task.status == "awaiting_final_acceptance" and world.project.policy.review == "strict":
         if task.review and task.review.independence not in STRICT:
-            result.review_again(task)
+            results.review_again(task)
     if task.status == "awaiting_execution_authorization":
         if membership.is_authorized_with_milestone(task, world) == bool(task.gate):
             tasks.request_authorization(task, world)
     elif task.status == "accepted" and task.acceptance is None and not membership.is_unattended(task, world):
-        result.request_acceptance(task)
+        results.request_acceptance(task)
     elif task.follow_up and world.get(Task, task.follow_up).status in CLOSED:
         task.follow_up, task.gate = None, Gate(kind="task_final_acceptance", binds=task.acceptance_binds())
 
@@ -50,11 +50,11 @@ def settle(task: Task, world: World) -> None:
 def question_again(task: Task) -> Question | None:
     if task.authorization is None or task.status in CLOSED:
         return None
-    return answers.question_again(task, task.authorizations, task.definition_hash())
+    return entries.question_again(task, task.authorizations, task.definition_hash())
 
 
-def links(task: Task) -> list[answers.Link]:
-    found = answers.gate_links(task)
+def links(task: Task) -> list[entries.Link]:
+    found = entries.gate_links(task)
     if again := question_again(task):
         found.append(("code", again.code()))
     if task.origin:
@@ -91,13 +91,13 @@ def entry(task: Task, world: World) -> Json | None:
         absent = quiet("wait", f"This clone lacks the commits of {task.branch}; {FETCH_IT}", task.id)
         assumes.insert(needs_branch[0], fact("fetched", absent, branch=task.branch, commit=task.work.head))
     if lane != "parked" and (again := question_again(task)):
-        assumes.insert(0, answers.trusted(again, words.authorization_lines(task)))
+        assumes.insert(0, entries.trusted(again, words.authorization_lines(task)))
     elif lane != "parked" and task.status in ("draft", "awaiting_execution_authorization"):
-        assumes = [*answers.left_to_its_home(task), *assumes]
+        assumes = [*entries.left_to_its_home(task), *assumes]
     stage = 0 if task.is_started else 2 if task.status == "draft" else 1
     order = f"{3 if answer['action'] == 'unblock' else stage}{task.priority}"
     summary = {"branch": task.branch, "milestoneId": task.milestone_id, "priority": task.priority}
-    found = answers.entry(task, task.title, lane, order, answer, *assumes, **summary, permit=_permit(task))
+    found = entries.entry(task, task.title, lane, order, answer, *assumes, **summary, permit=_permit(task))
     if task.work and task.status not in ("accepted", "merged"):
         found["unaccepted"] = {"commit": next(iter(task.work.commits), None), "bases": task.bases}
     return rules_for(task.run_id).steer(found, task, world) if task.run_id else found
@@ -154,7 +154,7 @@ def _startable(task: Task, waiting: list[str], world: World) -> tuple[str, Json,
         return "work", answer, [_branch_exists(task), _not_elsewhere(task, always=True), unchanged, here]
     root = act("commit_root", "worker", task.id, "The repository has no commit to branch from")
     root["command"] = ["git", "commit", "--allow-empty", "--only", "--message", "Start the history"]
-    needed = answers.landed(task.id, task.depends_on)
+    needed = entries.landed(task.id, task.depends_on)
     return "work", answer, [fact("born", root), _has_base(task), *needed, unchanged, here]
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from gitflow_state.errors import Broken, Conflict
 from gitflow_state.git import locks
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import local
-from gitflow_state.guard.layout import BACKUP_REF, NOTES_REF, STATE_REF
+from gitflow_state.state import local
+from gitflow_state.state.layout import BACKUP_REF, NOTES_REF, STATE_REF
 from gitflow_state.store.objects import DURABLE
 
 _ATTEMPTS = 5

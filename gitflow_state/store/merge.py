@@ -1,10 +1,10 @@
 """Takes records from another clone's state. Its agenda and links are never taken: they are derived here."""
 
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout
-from gitflow_state.guard.state import State
 from gitflow_state.model.base import Record
-from gitflow_state.store.objects import Batch
+from gitflow_state.state import layout
+from gitflow_state.state.reader import State
+from gitflow_state.store.objects import ObjectBatch
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json, canonical
 
@@ -39,7 +39,7 @@ class Merge(Transaction):
         self.write(changed := self._settle())
         return changed
 
-    def _advance(self, batch: Batch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
+    def _advance(self, batch: ObjectBatch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
         ours, theirs = self._state, self._theirs
         behind = ours is None or self.repo.is_ancestor(ours.commit, theirs.commit)
         if behind and (tree == theirs.tree or self._only_follows_an_older_format()):

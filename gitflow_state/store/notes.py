@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Iterable
 
-from gitflow_state.guard.layout import NOTES_REF
-from gitflow_state.guard.state import State
-from gitflow_state.store.objects import Batch
+from gitflow_state.state.layout import NOTES_REF
+from gitflow_state.state.reader import State
+from gitflow_state.store.objects import ObjectBatch
 from gitflow_state.values import inert
 
 
@@ -34,7 +34,7 @@ def possible_paths(commit: str) -> Iterable[str]:
     return commit, f"{commit[:2]}/{commit[2:]}", f"{commit[:2]}/{commit[2:4]}/{commit[4:]}"
 
 
-def prepare(batch: Batch, notes: dict[str, bytes], actor: str) -> tuple[str, str | None]:
+def prepare(batch: ObjectBatch, notes: dict[str, bytes], actor: str) -> tuple[str, str | None]:
     """Add the objects for these notes to `batch`. Returns the new and the old value of the notes ref."""
     objects = batch.repo.objects
     old = objects.id(NOTES_REF)

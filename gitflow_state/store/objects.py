@@ -20,7 +20,7 @@ _MOST_LOOSE = 100  # Git's own unpackLimit
 _ATTEMPTS = 3
 
 
-class Batch:
+class ObjectBatch:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self._format = get_object_format(repo.object_format)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout
-from gitflow_state.guard.state import State
+from gitflow_state.state import layout
+from gitflow_state.state.reader import State
 
 
 def open_state(repo: Repo, name: str = layout.STATE_REF) -> State:
@@ -15,7 +15,7 @@ def open_state(repo: Repo, name: str = layout.STATE_REF) -> State:
     if state.has_own_agenda:
         return state
     load_libraries()
-    from gitflow_state.store.agenda import Rederived
+    from gitflow_state.store.derived import Rederived
 
     return Rederived(repo, state.commit)
 

@@ -2,13 +2,13 @@
 
 from pydantic import ValidationError
 
-from gitflow_state.guard import fields, layout
-from gitflow_state.guard.state import State, damaged
 from gitflow_state.model.base import Record, Via, now, problems
 from gitflow_state.model.knowledge import KnowledgeMap
 from gitflow_state.model.project import Project
 from gitflow_state.model.records import class_of
 from gitflow_state.rules.world import R
+from gitflow_state.state import fields, layout
+from gitflow_state.state.reader import State, damaged
 
 
 def parse(record_id: str, raw: object) -> Record:

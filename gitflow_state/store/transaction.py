@@ -1,14 +1,14 @@
 """One transition: rules change records in memory, and `commit` publishes them all or none."""
 
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import layout
-from gitflow_state.guard.state import State
 from gitflow_state.model.base import Record
 from gitflow_state.model.notes import notes_of
 from gitflow_state.rules import policy, rules_for
-from gitflow_state.store import agenda, notes
+from gitflow_state.state import layout
+from gitflow_state.state.reader import State
+from gitflow_state.store import derived, notes
 from gitflow_state.store.lock import swap
-from gitflow_state.store.objects import Batch, Edits
+from gitflow_state.store.objects import Edits, ObjectBatch
 from gitflow_state.store.snapshot import Snapshot, parse
 from gitflow_state.values import Json, canonical, inert
 
@@ -62,7 +62,7 @@ class Transaction(Snapshot):
         entries: dict[str, Json | None] = {}
         while pending:
             if (record_id := pending.pop()) not in entries:
-                new = entries[record_id] = agenda.entry_of(self.record(record_id), self)
+                new = entries[record_id] = derived.entry_of(self.record(record_id), self)
                 old = self.state.entry(record_id) if record_id in self._before else None
                 if old and new and (old["lane"] == "parked") != (new["lane"] == "parked"):
                     pending += self._watchers(record_id)
@@ -75,35 +75,35 @@ class Transaction(Snapshot):
             self.write(changed)
         return changed
 
-    def _advance(self, batch: Batch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
+    def _advance(self, batch: ObjectBatch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
         """The new and the old value of the state ref."""
         parent = self._state.commit if self._state else None
         return batch.commit(tree, [parent] if parent else [], self.actor, self._message(changed)), parent
 
-    def _derived_files(self, changed: list[Record], originals: dict[str, Record]) -> agenda.Files:
+    def _derived_files(self, changed: list[Record], originals: dict[str, Record]) -> derived.Files:
         """What changes in the agenda and the links. Those of other rules are replaced whole."""
         if self._state and self.format < layout.FORMAT and [record.id for record in changed] == [layout.PROJECT_ID]:
             # Only the pin is being moved. Until it is, the pinned version needs its own agenda.
-            entries = {layout.PROJECT_ID: agenda.entry_of(self.project, self)}
-            files = agenda.agenda_files(State(self.repo, self._state.commit), entries)
+            entries = {layout.PROJECT_ID: derived.entry_of(self.project, self)}
+            files = derived.agenda_files(State(self.repo, self._state.commit), entries)
             return {**files, layout.SETTINGS_PATH: canonical(policy.settings(self))}
         if self._state and not self._state.has_own_agenda:
             ids = sorted({*self._state.ids(), *self.records})
-            return {"agenda": None, "links": None, **agenda.recomputed(self, ids)}
-        files = agenda.agenda_files(self._state, self._entries(changed))
+            return {"agenda": None, "links": None, **derived.recomputed(self, ids)}
+        files = derived.agenda_files(self._state, self._entries(changed))
         if any(record.id in (layout.PROJECT_ID, layout.MAP_ID) for record in changed):
             files[layout.SETTINGS_PATH] = canonical(policy.settings(self))
         if self._state is None:
-            files[layout.RULES_PATH] = agenda.STAMP
+            files[layout.RULES_PATH] = derived.STAMP
         for record in changed:
             old = originals.get(record.id)
-            old_links, links = agenda.link_paths(old) if old else set(), agenda.link_paths(record)
+            old_links, links = derived.link_paths(old) if old else set(), derived.link_paths(record)
             files |= {**dict.fromkeys(old_links - links), **dict.fromkeys(links - old_links, b"")}
         return files
 
     def write(self, changed: list[Record]) -> None:
         """Publish these records, even if there are none."""
-        batch = Batch(self.repo)
+        batch = ObjectBatch(self.repo)
         originals = {r.id: parse(r.id, self._before[r.id]) for r in changed if r.id in self._before}
         files = self._derived_files(changed, originals)
         if self._state is None or self._state.format != self.format:

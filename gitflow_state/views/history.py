@@ -1,10 +1,10 @@
 """`log` and `why`, for people."""
 
-from gitflow_state.guard import phrases
 from gitflow_state.values import Json, listed
 from gitflow_state.views import words
 from gitflow_state.views.overview import id_cell
 from gitflow_state.views.page import Cell, Page
+from gitflow_state.wording import phrases
 
 _RECORDS_SHOWN = 3
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from gitflow_state.guard import phrases
 from gitflow_state.values import Json, counted, inert, short_id
 from gitflow_state.views import graph, words
+from gitflow_state.wording import phrases
 
 _COLUMNS = {
     "Drafts": ("draft",),

@@ -2,9 +2,10 @@
 
 import re
 
-from gitflow_state.guard import fields, phrases
+from gitflow_state.state import fields
 from gitflow_state.values import Json, counted, inert
 from gitflow_state.views import words
+from gitflow_state.wording import phrases
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]")
 _NUMBERED = re.compile(r"^(\d+)([.)])")

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from gitflow_state.guard import phrases
 from gitflow_state.values import Json, counted, listed, short_id
 from gitflow_state.views import words
 from gitflow_state.views.overview import id_cell, what_next
 from gitflow_state.views.page import Cell, Page, status_cell
 from gitflow_state.views.words import fields
+from gitflow_state.wording import phrases
 
 _Related = dict[str, Json]
 _FRAME = ("id", "kind", "status", "revision", "schemaVersion", "projectId", "createdAt", "updatedAt", "gate")

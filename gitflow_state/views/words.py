@@ -1,8 +1,8 @@
 """Words that the terminal, the page and the Markdown share."""
 
-from gitflow_state.guard import phrases
-from gitflow_state.guard.patterns import spelled
+from gitflow_state.git.patterns import spelled
 from gitflow_state.values import Json, counted, inert
+from gitflow_state.wording import phrases
 
 Field = tuple[str, str]
 

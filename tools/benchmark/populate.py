@@ -8,16 +8,18 @@ import random
 import subprocess
 import sys
 
-from gitflow_state.actions import gates, setup, tasks, work
+from gitflow_state.actions import gates, setup
 from gitflow_state.actions.context import Context
+from gitflow_state.evidence import measuring
 from gitflow_state.git import changes
-from gitflow_state.guard import local
 from gitflow_state.guard.suspects import change_hashes
 from gitflow_state.model.base import Approval
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import CheckRun, Evidence, Landing, ReviewOutcome
-from gitflow_state.rules import result, steps, task_agenda
+from gitflow_state.rules import results, steps, task_agenda
 from gitflow_state.rules import tasks as rules
+from gitflow_state.state import local
+from gitflow_state.workspace import planning
 
 WORDS = ["add", "fix", "move", "split", "cache", "parser", "limiter", "session", "token", "queue", "export", "index"]
 BATCH = 5000
@@ -112,9 +114,9 @@ def finish(tx, task, commits, empty):
         facts = {"commit": commit.id, "tree": commit.tree, "commits": [commit.id], "checks": runs}
         steps.complete(task, step, done, Evidence(**facts, actor=tx.actor, recorded_at=tx.now), None)
     review = ReviewOutcome(id="REV-" + task.id[-26:], reviewer="Bench", independence="claimed", rounds=1)
-    result.present(task, review, tx)
+    results.present(task, review, tx)
     say_yes(tx, task)
-    result.land(task, Landing(commit=merge.id, how="merge", at=tx.now))
+    results.land(task, Landing(commit=merge.id, how="merge", at=tx.now))
 
 
 def populate(path, seed, count, finished_share, files, commits):
@@ -125,11 +127,11 @@ def populate(path, seed, count, finished_share, files, commits):
         gates.approve(ctx, setup.init(ctx, "relayed")["next"]["requiredHumanGate"]["confirmationCode"])
         plans, finished = [plan(rng) for _ in range(count)], round(count * finished_share)
         real = landed_commits(ctx, plans[: min(finished, WITH_REAL_COMMITS)]) if finished else []
-        empty = work.nothing_yet(ctx.state(), ctx.repo.head())
+        empty = measuring.nothing_yet(ctx.state(), ctx.repo.head())
         for first in range(0, count, BATCH):
             with ctx.transaction("generate") as tx:
                 tx.clone = None  # the Tasks belong to whichever copy of the project is timed
-                tasks.follow_branch(tx, rules.draft("Unplanned", tx))
+                planning.follow_branch(tx, rules.draft("Unplanned", tx))
                 for number, given in enumerate(plans[first : first + BATCH], first):
                     task = rules.draft(given["title"], tx)
                     rules.set_plan(task, Plan.model_validate(given), tx)

@@ -1,8 +1,8 @@
 import click
 
 from gitflow_state.actions import hosts
-from gitflow_state.agents.hosts.catalog import HOSTS
 from gitflow_state.cli.call import Call, writes
+from gitflow_state.hosts.catalog import HOSTS
 from gitflow_state.values import Json, counted, inert
 
 _host = click.argument("host", type=click.Choice(list(HOSTS), case_sensitive=False))

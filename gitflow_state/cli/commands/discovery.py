@@ -1,8 +1,8 @@
 import click
 
 from gitflow_state.actions import discovery
-from gitflow_state.actions.inputs import read_json
 from gitflow_state.cli.call import Call, writes
+from gitflow_state.formats.inputs import read_json
 from gitflow_state.values import Json
 
 _file = click.option("--file", metavar="FILE", required=True, help="The findings as JSON; - reads them from stdin.")

@@ -3,9 +3,9 @@ import json
 import click
 
 from gitflow_state.actions import graph
-from gitflow_state.actions.inputs import read_json
 from gitflow_state.cli.call import Call, reads, writes
-from gitflow_state.guard.graph import KINDS
+from gitflow_state.formats.inputs import read_json
+from gitflow_state.state.code_graph import KINDS
 from gitflow_state.values import Json
 
 

@@ -23,7 +23,7 @@ def command(call: Call, files: tuple[str, ...], dry_run: bool) -> Json:
     Example: git workflow import specs/001-login/tasks.md --dry-run
     """
     from gitflow_state.actions import imports
-    from gitflow_state.guard.agenda import next_for
+    from gitflow_state.agenda.reading import next_for
 
     with call.patiently():
         result = imports.run(call.ctx, files, dry_run)

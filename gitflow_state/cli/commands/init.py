@@ -1,10 +1,10 @@
 import click
 
 from gitflow_state.actions import hosts, setup
-from gitflow_state.agents.hosts.catalog import HOSTS
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
-from gitflow_state.guard.commits import home_ref
+from gitflow_state.hosts.catalog import HOSTS
+from gitflow_state.state.bases import home_ref
 from gitflow_state.values import Json
 
 

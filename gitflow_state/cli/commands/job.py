@@ -2,9 +2,9 @@ import json
 
 import click
 
-from gitflow_state.actions.inputs import read_text
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.cli.commands.run import render
+from gitflow_state.formats.inputs import read_text
 from gitflow_state.values import Json
 
 _job = click.option("--job", "name", metavar="JOB", help="Its id, persona or Step. Default: the first that is pending.")

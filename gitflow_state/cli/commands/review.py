@@ -4,9 +4,9 @@ from typing import get_args
 import click
 
 from gitflow_state.actions import review
-from gitflow_state.actions.inputs import read_json, read_text
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, reason_option, writes
+from gitflow_state.formats.inputs import read_json, read_text
 from gitflow_state.model.review import Opinion, Scope, Verdict
 from gitflow_state.values import Json, inert
 from gitflow_state.views.answers import outcome_text

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from gitflow_state.actions.inputs import read_text
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
+from gitflow_state.formats.inputs import read_text
 from gitflow_state.model.run import Mode
 from gitflow_state.values import Json, inert
 from gitflow_state.views.answers import outcome_text

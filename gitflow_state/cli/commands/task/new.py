@@ -3,9 +3,9 @@ import os
 import click
 
 from gitflow_state.actions import tasks
-from gitflow_state.actions.inputs import plan_from
 from gitflow_state.cli.call import Call, writes
-from gitflow_state.guard.patterns import literal_prefix
+from gitflow_state.formats.inputs import plan_from
+from gitflow_state.git.patterns import literal_prefix
 from gitflow_state.values import Json
 
 

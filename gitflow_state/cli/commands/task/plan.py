@@ -3,10 +3,10 @@ import sys
 import click
 
 from gitflow_state.actions import tasks
-from gitflow_state.actions.inputs import plan_from
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.errors import WorkflowError
+from gitflow_state.formats.inputs import plan_from
 from gitflow_state.values import Json
 
 

@@ -1,0 +1,1 @@
+"""Reads the answer of `next` from the stored agenda. Standard library only."""

@@ -1,1 +1,0 @@
-"""Runners, the sandbox, and the set-up of agent hosts."""

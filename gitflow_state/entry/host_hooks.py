@@ -1,0 +1,122 @@
+"""What an agent host's hooks call: `hook HOST EVENT`, with the host's JSON on stdin and the answer on stdout.
+
+Without an objection it prints nothing, since a host reads `allow` as leave to skip its own permission prompt.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from gitflow_state.errors import BadInput, Broken, WorkflowError
+from gitflow_state.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.state.reader import State
+
+_MOST_CHARACTERS = 9000  # hosts cut a hook's output at 10,000
+_INTRODUCTION = "git workflow governs this repository, and the git-workflow skill says how. `git workflow next` says:\n"
+
+
+def main(arguments: list[str]) -> int | None:
+    events = {"tool": _before_tool, "prompt": _on_prompt, "start": _on_start, "compact": _before_compaction}
+    if len(arguments) != 2 or arguments[1] not in events:
+        return None
+    host, event = arguments
+    try:
+        answer = events[event](host, _payload())
+    except Exception as error:  # a hook that crashes lets the tool run
+        text = _explained(error).as_text("git workflow")
+        answer = _denial(host, text) if event == "tool" else _context(host, event, text, to_person=text)
+    if answer:
+        sys.stdout.write(json.dumps(answer) + "\n")
+    return 0
+
+
+def _payload() -> Json:
+    try:
+        payload = json.loads(sys.stdin.buffer.read().decode(errors="surrogateescape"))
+    except ValueError:
+        payload = None
+    if not isinstance(payload, dict):
+        raise BadInput(
+            "invalid_payload", "the host did not send its hook a JSON object", hint="run `git workflow doctor`"
+        )
+    return {**payload, "cwd": payload.get("cwd") or os.getcwd()}
+
+
+def _explained(error: Exception) -> WorkflowError:
+    if isinstance(error, WorkflowError):
+        return error
+    return Broken("hook_failed", f"the hook failed: {error!r}", hint="ask the user to run `git workflow doctor`")
+
+
+def _clipped(text: str) -> str:
+    if len(text) <= _MOST_CHARACTERS:
+        return text
+    return text[:_MOST_CHARACTERS] + "\n(cut short: `git workflow next` prints the current answer whole)"
+
+
+def _denial(host: str, reason: str) -> Json:
+    if host == "gemini":
+        return {"decision": "deny", "reason": _clipped(reason)}
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": _clipped(reason)}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
+def _context(host: str, event: str, to_agent: str, to_person: str = "") -> Json:
+    name = "SessionStart" if event == "start" else "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
+    answer = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": _clipped(to_agent)}}
+    return {**answer, "systemMessage": to_person.strip()[:900]} if to_person else answer
+
+
+def _before_tool(host: str, payload: Json) -> Json | None:
+    from gitflow_state.hosts.tool_calls import tool_refusal
+
+    refusal = tool_refusal(host, payload["cwd"], payload["tool_name"], payload["tool_input"])
+    return _denial(host, refusal.as_text("git workflow refused this")) if refusal else None
+
+
+def _on_prompt(host: str, payload: Json) -> Json | None:
+    from gitflow_state.entry import chat
+
+    # A subagent's prompt was written by an agent.
+    if not payload.get("agent_id") and (reply := chat.respond(payload["cwd"], payload["prompt"], host)):
+        return _context(host, "prompt", *reply)
+    if host == "gemini":
+        from gitflow_state.hosts.repositories import governed
+
+        with governed(payload["cwd"]) as state:
+            if state and os.path.exists(mark := _compaction_mark(state)):
+                os.unlink(mark)
+                return _context(host, "prompt", _briefing(state))
+    return None
+
+
+def _on_start(host: str, payload: Json) -> Json | None:
+    from gitflow_state.hosts.repositories import governed
+
+    with governed(payload["cwd"]) as state:
+        return _context(host, "start", _briefing(state)) if state else None
+
+
+def _before_compaction(host: str, payload: Json) -> None:
+    """Gemini CLI has no event after a compaction, so the next message carries `next`."""
+    from gitflow_state.hosts.repositories import governed
+
+    with governed(payload["cwd"]) as state:
+        if state:
+            open(_compaction_mark(state), "wb").close()
+
+
+def _compaction_mark(state: State) -> str:
+    return os.path.join(state.repo.git_dir, "workflow-compacted")
+
+
+def _briefing(state: State) -> str:
+    from gitflow_state.agenda.reading import ask
+    from gitflow_state.views.answers import answer_text
+
+    return _INTRODUCTION + answer_text(ask(state, None))

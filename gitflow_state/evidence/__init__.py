@@ -1,0 +1,1 @@
+"""Measures a Task's change, and runs its checks."""

@@ -1,0 +1,195 @@
+"""The shell commands by which an eager agent would answer for the user or get round the guard.
+
+This is a guard rail: it reads the command's words, so a script or a variable gets past it. See docs/trust.md.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from gitflow_state.errors import Refusal
+from gitflow_state.hosts.messages import CODE
+from gitflow_state.hosts.refusals import GUARD_FILES, for_the_person, guard_stays_on
+from gitflow_state.hosts.repositories import governed
+from gitflow_state.hosts.shell_words import Command, commands
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_APPROVES, _POSES = "approves", "poses"
+_HOOKS_OFF = "this turns Git's hooks off"
+_ENTRY_POINT = "this calls an entry point that is for Git or the agent's host"
+_STATE = "this writes refs/workflow"
+_FILES = "this changes the hooks, the configuration or the state in the Git directory"
+
+# Programs that run the command that follows their own options, and those that run text as a script.
+_WRAPPERS = (
+    "!", "{", "builtin", "command", "do", "elif", "else", "env", "exec", "export", "find", "if", "nice", "nohup", "npx",
+    "pipx", "poetry", "setsid", "stdbuf", "sudo", "then", "time", "timeout", "until", "uv", "uvx", "while", "xargs",
+)  # fmt: skip
+_SHELLS = ("bash", "dash", "eval", "fish", "ksh", "sh", "source", "zsh")
+_TERMINALS = ("expect", "screen", "script", "socat", "tmux", "unbuffer")
+_HOSTS = ("claude", "codex", "gemini")
+_COPIERS = ("cp", "install", "ln", "rsync")
+_CHANGERS = ("chmod", "mv", "rm", "rmdir", "sed", "tee", "truncate", "unlink")
+_KNOWN = ("git", "git-workflow", *_SHELLS, *_TERMINALS, *_HOSTS, *_COPIERS, *_CHANGERS)
+_GIT_OPTIONS_WITH_VALUE = ("-c", "-C", "--config-env", "--git-dir", "--namespace", "--work-tree")
+_OPTIONS_WITH_TEXT = ("--author", "--date", "--file", "--message", "--trailer")
+_GUARD_FILE = rf"(?:\.git|--git-(?:common-)?dir\)|GIT_DIR\}}?|--git-path)[/ ](?:{'|'.join(GUARD_FILES)})(?:[/)]|$)"
+
+
+def script_refusal(directory: str, script: str) -> Refusal | None:
+    if not (found := list(dict.fromkeys(_offences(script, set())))):
+        return None
+    with governed(directory) as state:
+        if state is None:
+            return None
+        if state.settings["approval"] == "relayed" and _APPROVES in found:
+            found.remove(_APPROVES)
+    if not found:
+        return None
+    return for_the_person() if found[0] in (_APPROVES, _POSES) else guard_stays_on(found[0])
+
+
+def _offences(script: str, seen: set[str]) -> Iterator[str]:
+    """Nested shells hand on the same text many times over, and `seen` has it read once."""
+    if script in seen:
+        return
+    seen.add(script)
+    place = ""
+    for command in commands(script):
+        settings, words = unwrapped(command.words)
+        if any(map(_disables_hooks, settings)):
+            yield _HOOKS_OFF
+        program, arguments = os.path.basename(words[0]) if words else "", words[1:]
+        if program == "cd" and arguments:
+            place = os.path.join(place, arguments[-1])
+        for path in (*command.written, *_changed_by(program, arguments)):
+            if re.search(_GUARD_FILE, os.path.normpath(os.path.join(place, path))):
+                yield _FILES
+        called = (*settings, *words[: 2 if program in _SHELLS else 1])
+        if any("hooks/workflow/" in os.path.join(place, word) for word in called if "/" in word):
+            yield _ENTRY_POINT
+        yield from _by_program(program, arguments, command, seen)
+
+
+def unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
+    """The variables that a command sets, and its words from the program that really runs."""
+    start = next(
+        (n for n, word in enumerate(words) if not word.partition("=")[0].isidentifier() or "=" not in word), -1
+    )
+    if start >= 0 and os.path.basename(words[start]) in _WRAPPERS:
+        names = enumerate(map(os.path.basename, words))
+        start = next((n for n, name in names if n > start and (name in _KNOWN or name.startswith("python"))), -1)
+    start = len(words) if start < 0 else start
+    return [word for word in words[:start] if "=" in word], words[start:]
+
+
+def _disables_hooks(setting: str) -> bool:
+    name, _, value = setting.partition("=")
+    if name.startswith("GIT_CONFIG"):
+        return "core.hookspath" in value.lower()
+    return name in ("HUSKY", "LEFTHOOK") and value in ("0", "false")
+
+
+def _changed_by(program: str, arguments: list[str]) -> list[str]:
+    if program == "sed" and not any(word.startswith(("-i", "--in-place")) for word in arguments):
+        return []
+    return arguments[-1:] if program in _COPIERS else arguments if program in _CHANGERS else []
+
+
+def _by_program(program: str, arguments: list[str], command: Command, seen: set[str]) -> Iterator[str]:
+    texts = [*arguments, *command.inputs]
+    if program == "git":
+        yield from _git(arguments, command)
+    elif program == "git-workflow":
+        yield from _workflow(arguments)
+    elif program in _SHELLS:
+        for script in [" ".join(arguments)] if program == "eval" else texts:
+            yield from _offences(script, seen)
+    elif program in _TERMINALS:  # at a terminal, a command that opens a gate asks for the yes
+        if re.search(r"\bgit[ -]workflow\b", " ".join(texts)):
+            yield _POSES
+    elif program in _HOSTS:  # its prompt would count as the user's message
+        if re.search(rf"(?i)\b(?:approve|reject)\s+{CODE}", " ".join(texts)):
+            yield _POSES
+    elif program.startswith("python"):
+        if module := next((word for word in arguments if word in ("gitflow_state", "gitflow_state.__main__")), None):
+            yield from _workflow(arguments[arguments.index(module) + 1 :])
+        elif re.search(r"\bapprove_witnessed\(|\bgitflow_state\.lean\b", " ".join(texts)):
+            yield _POSES
+
+
+def _workflow(arguments: list[str]) -> Iterator[str]:
+    words = [word for word in arguments if not word.startswith("-")]
+    if arguments[-1:] in (["-h"], ["--help"]) and len(arguments) <= 3:
+        return
+    if any(word.partition("=")[0] == "--key" for word in arguments):  # a signature says that a person acted
+        yield _POSES
+    elif words[:1] == ["approve"] or words[:2] == ["milestone", "accept"]:
+        yield _APPROVES
+    elif words[:1] in (["hook"], ["mcp"]):
+        yield _ENTRY_POINT
+    elif words[:1] == ["uninstall"] or words[:2] == ["agent", "uninstall"]:
+        yield "this removes the guard's hooks"
+
+
+def git_call(arguments: list[str]) -> tuple[list[str], str, list[str]]:
+    """Git's own options, the command's name, and the command's arguments."""
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in _GIT_OPTIONS_WITH_VALUE else 1
+    return arguments[:at], "".join(arguments[at : at + 1]), arguments[at + 1 :]
+
+
+def _git(arguments: list[str], command: Command) -> Iterator[str]:
+    own, name, rest = git_call(arguments)
+    if any("core.hookspath=" in word.lower() for word in own):
+        yield _HOOKS_OFF
+    if name == "workflow":
+        yield from _workflow(rest)
+    elif name == "config":
+        if _sets_hooks_path([word.lower() for word in rest]):
+            yield _HOOKS_OFF
+    elif name in ("am", "commit", "merge", "pull", "push", "rebase") and _skips_hooks(name, rest):
+        yield _HOOKS_OFF
+    if name in ("fetch", "pull"):
+        rest = [word.partition(":")[2] for word in rest]
+    if name in ("fast-import", "fetch", "pull", "push", "symbolic-ref", "update-ref"):
+        if any("refs/workflow" in text for text in (*rest, *command.inputs)):
+            yield _STATE
+
+
+def _sets_hooks_path(words: list[str]) -> bool:
+    if "core.hookspath" not in words or any(word == "get" or word.startswith("--get") for word in words):
+        return False
+    return words[-1] != "core.hookspath" or any(word.lstrip("-").startswith("unset") for word in words)
+
+
+def _skips_hooks(name: str, arguments: list[str]) -> bool:
+    options = commit_options(arguments)[0]
+    shortened = any(word.startswith("--no-veri") and "--no-verify".startswith(word) for word in options)
+    return shortened or ("-n" in options and name in ("am", "commit"))
+
+
+def commit_options(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The options, one letter each if short and without their values, and the other words, as `git commit` reads."""
+    options: list[str] = []
+    others: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            others += words
+        elif word.startswith("--"):
+            options.append(word)
+            if word in _OPTIONS_WITH_TEXT:
+                next(words, None)
+        elif letters := re.fullmatch(r"(?s)-([^mFCctuS]*)([mFCctuS]?)(.*)", word):
+            options += [f"-{letter}" for letter in letters[1] + letters[2]]
+            if letters[2] in ("m", "F", "C", "c") and not letters[3]:
+                next(words, None)
+        else:
+            others.append(word)
+    return options, others

@@ -1,1 +1,0 @@
-"""`next` and the hooks: the standard library only, until one of them needs an action."""

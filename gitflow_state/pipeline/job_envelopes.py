@@ -1,0 +1,67 @@
+"""The envelope of each job of a run."""
+
+from gitflow_state.actions.review_run import about_round
+from gitflow_state.git.repo import Repo
+from gitflow_state.model.contract import Worker
+from gitflow_state.model.review import Finding
+from gitflow_state.model.run import Job, Run
+from gitflow_state.model.task import Task
+from gitflow_state.rules import reviews
+from gitflow_state.rules import runs as rules
+from gitflow_state.rules.world import World
+from gitflow_state.state import local
+from gitflow_state.values import Json
+from gitflow_state.workers import envelopes
+from gitflow_state.workers.review_subject import Target
+
+
+def to_decide(task: Task, world: World) -> list[Finding]:
+    """The review's findings that an implementer answers: all of the last round's that no one has rejected."""
+    going = reviews.current(task, world)
+    last = going.answered[-1].findings if going and going.answered and not going.open_round else []
+    return [finding for finding in last if going and finding not in going.rejected]
+
+
+def check_output_file(repo: Repo, run: Run) -> str:
+    """What a failed check printed may hold secrets, so it reaches the next worker without entering the store."""
+    return local.path(repo, "runs", run.id, "check-output")
+
+
+def _product(run: Run, worker: Worker) -> Json | None:
+    contract = run.latest(worker)
+    made = contract and (contract.spec if worker == "create-spec" else contract.plan)
+    return made.dump() if made else None
+
+
+def _particulars(repo: Repo, run: Run, job: Job, task: Task | None, world: World) -> Json:
+    if job.worker in ("create-spec", "create-plan"):
+        return {"previous": _product(run, job.worker)}
+    if job.worker == "review-spec":
+        return {"spec": _product(run, "create-spec")}
+    if job.worker == "review-plan":
+        return {"plan": _product(run, "create-plan")}
+    if task is None or task.work is None:
+        return {}
+    if job.worker == "review-implement":
+        return about_round(repo, Target(task, reviews.current(task, world)))
+    if job.worker == "qa-automation":
+        return {**envelopes.about_change(repo, task.work.base, task.work.head, task), "checks": task.all_checks()}
+    step = next(step for step in task.steps if step.id == job.step)
+    return {
+        "step": step.definition(),
+        "checks": step.checks,
+        "findings": [finding.dump() for finding in to_decide(task, world) or run.findings],
+        "checkOutput": local.read(check_output_file(repo, run)) if run.feedback else "",
+    }
+
+
+def build(repo: Repo, run: Run, job: Job, world: World) -> Json:
+    task = rules.task_of(run, world)
+    shared = {
+        "job": job.id, "attempt": job.attempt, "directory": repo.work_tree, "request": run.request,
+        "answers": run.answers, "feedback": run.feedback, "findings": [finding.dump() for finding in run.findings],
+    }  # fmt: skip
+    if job.worker.startswith("review-"):
+        shared |= {"base": None, "head": None, "diff": "", "evidence": []}
+    about = shared | _particulars(repo, run, job, task, world)
+    return envelopes.build(job.worker, job.persona, task, world.knowledge.canonical_files(), **about)

@@ -1,0 +1,1 @@
+"""Remotes, checking and merging another clone's state, and landings."""

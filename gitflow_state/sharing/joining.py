@@ -1,0 +1,85 @@
+"""Replaces this clone's state with one that began with another `init`."""
+
+from gitflow_state.errors import Conflict
+from gitflow_state.git.repo import Repo
+from gitflow_state.model.plan import Plan
+from gitflow_state.model.task import Step, Task
+from gitflow_state.rules import policy, succession
+from gitflow_state.sharing.incoming import Incoming
+from gitflow_state.state import layout, local
+from gitflow_state.state.reader import State
+from gitflow_state.store import local_questions
+from gitflow_state.store.lock import swap
+from gitflow_state.store.merge import Merge
+from gitflow_state.store.snapshot import Snapshot
+from gitflow_state.values import counted, digest
+
+BACKUPS = "refs/workflow/backup"
+
+
+def require_nothing_to_lose(ours: Snapshot, found: Incoming) -> None:
+    old, new = ours.project.policy, found.theirs.project.policy
+    if any(name.startswith(Task.PREFIX) for name in ours.state.ids()):
+        why = "this clone has Tasks of its own"
+    elif local.is_shared(ours.state.repo):
+        why = "this clone has shared its own with others"
+    elif old.approval == "signed" and not succession.is_as_strict(new, old):
+        why = "its policy does not ask for the signatures that this clone's does"
+    elif _needs_person(ours) and not succession.is_as_guarded(new, old):
+        why = "its policy is weaker than the one that was approved here"
+    elif _needs_person(ours) and _excuses_more(ours, found.theirs):
+        why = "it is not approved, or has another base or a later baseline than the one that was approved here"
+    else:
+        return
+    raise Conflict(
+        "unrelated_state",
+        f"the incoming state began with another `init`, and {why}",
+        hint="to take it, add --join: your state is kept under a backup ref, and your open Tasks come over as drafts",
+    )
+
+
+def _excuses_more(ours: Snapshot, theirs: Snapshot) -> bool:
+    old, new, repo = ours.project, theirs.project, ours.state.repo
+    is_later = any(not any(repo.is_ancestor(commit, known) for known in old.baseline) for commit in new.baseline)
+    return theirs.knowledge.approval is None or new.policy.base != old.policy.base or is_later
+
+
+def _needs_person(ours: Snapshot) -> bool:
+    return ours.knowledge.approval is not None and ours.project.policy.approval != "relayed"
+
+
+def require_person(ours: Snapshot, found: Incoming) -> None:
+    """Another state brings its own policy and baseline, which no one here has approved."""
+    theirs = found.theirs.project
+    grant = digest([ours.project.project_id, theirs.foundation_hash(), theirs.policy.hash()])
+    if _needs_person(ours) and not local.is_trusted(ours.state.repo, grant):
+        lines = [
+            f"Takes the project {theirs.project_id}, with its baseline and its {counted(len(found.records), 'record')}",
+            *(policy.change_lines(ours.project.policy, theirs.policy) or ["The policy stays the same"]),
+            "Your state is kept under a backup ref, and your open Tasks become drafts",
+        ]
+        why = "Replace this clone's state with another?"
+        raise local_questions.ask(ours.state, layout.PROJECT_ID, "state_replacement", why, lines, grant=grant)
+
+
+def back_up(repo: Repo, state: State) -> str:
+    ref = f"{BACKUPS}/{state.commit[:12]}"
+    swap(repo, ref, state.commit, repo.objects.id(ref), "replaced by another state")
+    return ref
+
+
+def carry_drafts(tx: Merge, ours: Snapshot) -> list[str]:
+    """Approvals name their project, so only the Plans and Briefs can come along."""
+    ids = sorted(e["id"] for e in ours.state.entries() if e["id"].startswith(Task.PREFIX) and e["id"] not in tx.records)
+    for old in (ours.get(Task, name) for name in ids):
+        reason = "It came from a state that was replaced" + (f"; its work is on {old.branch}" if old.branch else "")
+        task = Task(
+            id=old.id, project_id=tx.project.project_id, title=old.title, brief=old.brief, origin=old.origin,
+            plan_objective=old.plan_objective, priority=old.priority, reason=reason,
+        )  # fmt: skip
+        if old.planned_steps:
+            plan = Plan.model_validate(old.plan())
+            task.take_plan(plan, [Step.model_validate(step.dump()) for step in plan.steps])
+        task.depends_on = [name for name in old.depends_on if name in ids]
+        tx.add(task)
+    return ids

@@ -1,0 +1,74 @@
+"""Finds and brings back what something other than the tool took out of the state."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gitflow_state.actions.context import Context
+from gitflow_state.git.repo import Repo
+from gitflow_state.sharing import intake
+from gitflow_state.state.layout import BACKUP_REF, STATE_REF
+from gitflow_state.state.reader import State
+from gitflow_state.store.lock import locked, swap
+from gitflow_state.store.objects import Edits, ObjectBatch
+
+_EVENT = "doctor --repair"
+
+
+def lost_states(repo: Repo) -> list[str]:
+    """The latest states that this clone wrote and the ref no longer contains, newest first.
+
+    The state's own reflog will not do: it goes with the ref, and Git writes an entry before it moves the ref.
+    """
+    last = repo.objects.id(BACKUP_REF)
+    if last is None:
+        return []
+    written = list(dict.fromkeys([last, *repo.git("rev-list", "--walk-reflogs", BACKUP_REF, "--").split()]))
+    current = repo.objects.id(STATE_REF)  # read last, so that a write beside this is not taken for a rewind
+    if current is None:
+        return [last]
+    request = "".join(f"{name}\n" for name in (*written, f"^{current}")).encode()
+    rows = [row.split() for row in repo.git("rev-list", "--parents", "--stdin", data=request).splitlines()]
+    tips = {row[0] for row in rows} - {parent for row in rows for parent in row[1:]}
+    # A state with no history in common was replaced on purpose, as by `sync --join`.
+    return [commit for commit in written if commit in tips and repo.merge_base(commit, current)]
+
+
+def restore_state(ctx: Context) -> None:
+    """What was written after a rewind is merged as another clone's work would be."""
+    repo = ctx.repo
+    for commit in lost_states(repo):
+        with locked(repo):
+            repo.reread()
+            current = repo.objects.id(STATE_REF)
+            if current is None:
+                Path(repo.common_dir, STATE_REF).unlink(missing_ok=True)  # a crash may leave the file empty
+            if current is None or repo.is_ancestor(current, commit):
+                swap(repo, STATE_REF, commit, current, _EVENT)
+                continue
+        intake.adopt(ctx, commit, None, _EVENT)
+
+
+def removed_records(state: State) -> Edits:
+    """The last blob of each record that a commit deleted, by its path. No transition deletes one."""
+    rows = state.repo.git("rev-list", state.commit) + "\n"
+    deletions = state.repo.git(
+        "diff-tree", "--stdin", "-r", "--no-commit-id", "--diff-filter=D", "--", ":/records", data=rows.encode()
+    )
+    pairs = (row.split("\t") for row in reversed(deletions.splitlines()))
+    return {path: about.split()[2] for about, path in pairs if state.read(path) is None}
+
+
+def restore_records(ctx: Context) -> None:
+    with locked(ctx.repo):
+        state = ctx.state()
+        amend(ctx, state, ObjectBatch(ctx.repo), removed_records(state))
+
+
+def amend(ctx: Context, state: State, batch: ObjectBatch, edits: Edits, vouchers: Sequence[str] = ()) -> None:
+    """Publish `state` with these files changed, vouching for new notes. Hold the lock."""
+    if edits or vouchers:
+        tree = batch.tree(state.tree, edits)
+        assert tree
+        commit = batch.commit(tree, [state.commit], ctx.actor, "\n".join([_EVENT, "", *vouchers, ""]))
+        batch.write()
+        swap(ctx.repo, STATE_REF, commit, state.commit, _EVENT)

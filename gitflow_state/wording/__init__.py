@@ -1,0 +1,1 @@
+"""Each record in words, for gates, notes, `show` and pages. Standard library only."""

@@ -1,0 +1,1 @@
+"""Launches workers: runners, envelopes, contracts and the sandbox."""

@@ -1,0 +1,64 @@
+"""Reads the contract that a worker printed, and checks it."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from gitflow_state.errors import BadInput
+from gitflow_state.formats.source import parse_json
+from gitflow_state.git.repo import Repo
+from gitflow_state.model.contract import MOST_BYTES, Contract, Worker
+from gitflow_state.values import DATA
+
+
+def _invalid(cause: str) -> BadInput:
+    return BadInput("invalid_contract", cause, hint="give one JSON object that fits the envelope's outputSchema")
+
+
+@cache
+def _validator() -> Draft202012Validator:
+    return Draft202012Validator(json.loads(Path(DATA, "schemas", "contract.schema.json").read_bytes()))
+
+
+def _without_nulls(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+
+
+def contract_value(text: str) -> object:
+    """The JSON that a worker's output is or ends with, bare or in a fence. Two contracts are none."""
+    text = text.lstrip("\ufeff").strip()
+    fenced = re.search(r"(?:\A|\n)```(?:json)?\s*\n(?=\{)", text) if text.endswith("```") else None
+    bare = re.search(r"^\{", text, re.MULTILINE)
+    start = fenced.end() if fenced else bare.start() if bare else None
+    if start is None or '"status"' in text[:start]:
+        raise _invalid("it printed prose in place of a contract" if text else "it printed no contract")
+    if len(text[start:].encode(errors="replace")) > MOST_BYTES:
+        raise _invalid(f"its contract is larger than {MOST_BYTES >> 10} KiB")
+    return parse_json(text[start:].removesuffix("```"), "its contract")
+
+
+def checked_contract(value: object, worker: Worker, persona: str | None) -> Contract:
+    try:
+        value = _without_nulls(value)
+    except RecursionError:
+        raise _invalid("its contract is nested too deeply") from None
+    contract = Contract.parse(value, "contract")
+    if error := best_match(_validator().iter_errors(value)):
+        raise _invalid(f"the contract does not fit its schema at {error.json_path}: {error.message[:200]}")
+    if fault := contract.fault(worker, persona):
+        raise _invalid(f"the contract is not valid: {fault}")
+    return contract
+
+
+def unfounded(repo: Repo, contract: Contract, commits: list[str]) -> str | None:
+    """A finding may cite only a file of the reviewed commit, or one that the change deleted."""
+    for path in filter(None, (finding.surely_cited for finding in contract.findings)):
+        if not any(repo.objects.blobs(commit, [path])[path] for commit in commits):
+            return f"a finding cites {path}, which does not exist at the reviewed commit"
+    return None

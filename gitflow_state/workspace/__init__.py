@@ -1,0 +1,1 @@
+"""Checkouts, branches, worktrees, hook installation, and the one process runner."""

@@ -1,0 +1,180 @@
+"""The work tree in which a Task's branch is checked out, and whether it is fit to work in."""
+
+import os
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gitflow_state.actions.context import Context
+from gitflow_state.errors import Conflict, Refusal
+from gitflow_state.git import worktrees
+from gitflow_state.git.patterns import any_match
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import wiring
+from gitflow_state.state import local
+from gitflow_state.values import counted
+from gitflow_state.workspace import byproducts, shelves
+
+
+def require_guard(repo: Repo) -> None:
+    if hooks := wiring.unwired(repo):
+        raise Refusal(
+            "guard_off", wiring.guard_off(hooks), lines=wiring.remedy(repo, hooks), hint="turn it on, then try again"
+        )
+
+
+def require_at_rest(repo: Repo) -> None:
+    if name := worktrees.operation(repo):
+        raise Refusal(
+            "operation_in_progress",
+            f"a {name} has stopped half-way in {repo.top}",
+            hint=f"finish it with `git {name} --continue`, or give it up with `git {name} --abort`",
+        )
+
+
+def require_nothing_stranded(repo: Repo) -> None:
+    """Leaving a detached HEAD would leave behind the commits that only it has."""
+    require_at_rest(repo)
+    if worktrees.is_stranded(repo):
+        raise Refusal(
+            "detached_head",
+            "HEAD is detached, and has commits that are on no branch",
+            hint="keep them with `git switch -c NAME`, or leave them here with `git workflow step start --worktree`",
+        )
+
+
+def dirt(repo: Repo, paths: list[str]) -> list[str]:
+    """Untracked files count only within `paths`, and not if a check left them there and no one has touched them."""
+    changed, untracked = worktrees.status(repo)
+    left = byproducts.overlooked(repo)
+    return changed + [path for path in untracked if any_match(paths, path) and path not in left]
+
+
+def require_clean(repo: Repo, paths: list[str], excused: Container[str] = ()) -> None:
+    require_at_rest(repo)
+    if found := [path for path in dirt(repo, paths) if path not in excused]:
+        raise Refusal(
+            "dirty_tree",
+            f"{counted(len(found), 'path')} in {repo.top} {'is' if len(found) == 1 else 'are'} not committed",
+            lines=found[:20],
+            hint="commit them, set them aside with `git stash -u`, or have Git ignore them",
+        )
+
+
+def require_no_step_here(ctx: Context) -> None:
+    """Leaving a branch would pull the work tree from under the agent that is running a Step on it."""
+    state = ctx.state()
+    entry = state.branch_entry(ctx.repo.branch)
+    if entry and entry["permit"] and (lease := state.record(entry["id"])["lease"]):
+        if (lease["clone"], lease["worktree"]) == holder(ctx.repo):
+            raise Conflict(
+                "lease_held",
+                f"{entry['permit']['label']} of {entry['id']} is running in this worktree",
+                hint="complete or pause it first, or use another worktree: `git workflow step start --worktree`",
+            )
+
+
+def holder(repo: Repo) -> tuple[str, str]:
+    return local.clone_id(repo), repo.worktree_name
+
+
+def switch(ctx: Context, branch: str, start: str | None = None) -> None:
+    """Change to a branch, made at `start` if that is given. Uncommitted changes would follow, so there must be none."""
+    repo = ctx.repo
+    require_no_step_here(ctx)
+    edits = shelves.paused_edits(ctx.state())
+    require_clean(repo, [], {path for paths in edits.values() for path in paths})
+    if worktrees.is_stranded(repo):
+        name = f"detached-{str(repo.head())[:12]}"
+        repo.git("branch", name)
+        ctx.warnings.append(f"the commits that only the detached HEAD had are now on the branch {name}")
+    shelved = shelves.put_away(repo, edits)
+    if start:
+        target = ["--no-track", "--create", branch, start]
+    elif is_reserved(repo, branch):
+        target = ["--ignore-other-worktrees", branch]
+    else:
+        target = [branch]
+    result = repo.run("switch", "--quiet", "--no-overwrite-ignore", *target)
+    repo.reread()
+    if not result.ok:
+        for task_id in edits:
+            shelves.bring_back(repo, task_id)
+        raise Refusal("switch_failed", result.complaint, hint="move those files away, then run the command again")
+    ctx.warnings += shelved
+
+
+def fast_forward(repo: Repo, commit: str) -> None:
+    """`branch.NAME.mergeOptions` could turn this into a squash, which moves nothing."""
+    result = repo.run("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
+    if not result.ok:
+        raise Refusal(
+            "dirty_tree",
+            f"cannot move {repo.branch} in {repo.top}: {result.complaint}",
+            hint="commit those files or move them away, then run the command again",
+        )
+
+
+def require_not_rebasing(repo: Repo, branch: str) -> None:
+    """A worktree that rebases a branch shows a detached HEAD, and `--abort` there would undo what moved the branch."""
+    common = Path(repo.common_dir)
+    for record in (*common.glob("rebase-*/head-name"), *common.glob("worktrees/*/rebase-*/head-name")):
+        if local.read(str(record)).strip() == f"refs/heads/{branch}":
+            raise Refusal(
+                "operation_in_progress",
+                f"a worktree is in the middle of rebasing {branch}",
+                hint="finish or abort that rebase, then run the command again",
+            )
+
+
+def _is_plain_file(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
+
+
+def require_nothing_hidden(repo: Repo, paths: list[str]) -> None:
+    """`git status` does not look at a file that is marked skip-worktree or assume-unchanged, but a check does."""
+    rows = repo.git("ls-files", "-v", "-z").split("\0")[:-1]
+    marked = [row[2:] for row in rows if row[0] != "H" and any_match(paths, row[2:])]
+    stored = repo.objects.blobs(repo.head(), [p for p in marked if _is_plain_file(Path(repo.work_tree, p))])
+    if edited := [path for path, blob in stored.items() if repo.git("hash-object", "--", path) != blob]:
+        raise Refusal(
+            "dirty_tree",
+            "these differ from HEAD, though they are marked so that `git status` does not show it",
+            lines=edited[:20],
+            hint="run `git update-index --no-skip-worktree PATH` (or --no-assume-unchanged), then commit or restore it",
+        )
+
+
+def _own_mark(repo: Repo, name: str) -> str:
+    return os.path.join(worktrees.record_folder(repo, name), "workflow-made")
+
+
+def mark_as_own(repo: Repo) -> None:
+    """The tool has made this worktree."""
+    local.write(_own_mark(repo, repo.worktree_name), b"")
+
+
+def is_reserved(repo: Repo, branch: str) -> bool:
+    """Does a worktree of the user's that is out of sight hold the branch?
+
+    It may only be moved or unmounted, so its index and reflog are never pruned. One that the tool made lets go.
+    """
+    reserved = False
+    for worktree in worktrees.absent_holders(repo, branch):
+        if os.path.exists(_own_mark(repo, worktree.name)) and (tip := repo.tip(branch)):
+            repo.git("update-ref", "--no-deref", f"worktrees/{worktree.name}/HEAD", tip)
+        else:
+            reserved = True
+    return reserved
+
+
+@contextmanager
+def on_branch(ctx: Context, branch: str) -> Iterator[Context]:
+    """The worktree that holds `branch`. If none does, this one takes it."""
+    if ctx.repo.branch != branch or not ctx.repo.top:
+        if path := worktrees.checkouts(ctx.repo).get(branch):
+            with ctx.beside(path) as other:
+                yield other
+            return
+        switch(ctx, branch)
+    yield ctx

@@ -1,0 +1,162 @@
+"""Puts the guard's hooks beside the user's own, and takes them away again. No line that others wrote is deleted."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from binascii import crc32
+from itertools import count
+from pathlib import Path
+
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard import wiring
+from gitflow_state.state import local
+from gitflow_state.values import DATA
+from gitflow_state.workspace import hook_probe, lefthook
+
+_SHEBANG = "#!/bin/sh\n"
+_BLOCK = re.compile(rf"(?ms)^{wiring.BLOCK_START}.*?^{re.escape(wiring.BLOCK_END)}\n")
+_FIRST_BLOCK = re.compile(r"(?ms)^# Installed by git workflow.*?^esac\n")  # as 0.1.0 wrote it
+_FIRST_BLOCK_CRC = 1192426201
+
+
+def _template(name: str) -> str:
+    return Path(DATA, "hooks", name).read_text()
+
+
+def _scripts(repo: Repo) -> dict[str, str]:
+    package = os.path.dirname(os.path.dirname(DATA))
+    common = _template("common.sh").replace("@PYTHON@", shlex.quote(sys.executable))
+    texts = {hook: _template(hook) for hook in (*wiring.HOOKS, "agent", "lefthook")}
+    # .git/hooks may be a link into the work tree, where these files must not show.
+    texts |= {"common.sh": common.replace("@PACKAGE@", shlex.quote(package)), ".gitignore": "*\n"}
+    return {wiring.script_path(repo, name): text for name, text in texts.items()}
+
+
+def outdated(repo: Repo) -> bool:
+    """Were the scripts written by another version of the tool, or by one in another place?"""
+    return any(local.read(path) != text for path, text in _scripts(repo).items())
+
+
+def _directories(repo: Repo) -> tuple[Path, Path]:
+    """A displaced hook keeps its name and its depth, so `$0` and relative links mean what they did."""
+    own = Path(wiring.own_hooks_dir(repo))
+    return own, own.with_name("hooks.user")
+
+
+def _block(hook: str) -> str:
+    return _template("block").replace("@HOOK@", hook)
+
+
+def _around_block(text: str, hook: str) -> tuple[str, str] | None:
+    """What stands before and after our block, if the script has one."""
+    found = _BLOCK.search(text)
+    if not found and (found := _FIRST_BLOCK.search(text)):
+        unfilled = re.sub(rf"(?m)(?<=[/ ]){hook}(?=$| in$)", "@HOOK@", found[0])
+        if crc32(os.fsencode(unfilled)) != _FIRST_BLOCK_CRC:
+            return None
+    return (text[: found.start()], text[found.end() :]) if found else None
+
+
+def _write(file: Path, text: str) -> None:
+    local.write(str(file), os.fsencode(text), 0o777)
+
+
+def set_aside(repo: Repo) -> set[str]:
+    """The displaced hooks that no longer run, because another tool wrote a hook in their place."""
+    return {str(file) for file in _directories(repo)[1].glob("*.replaced*")}
+
+
+def install(repo: Repo) -> None:
+    for path, text in _scripts(repo).items():
+        _write(Path(path), text)
+    own, yours = _directories(repo)
+    if own.is_symlink():
+        return
+    lefthook.configure(repo)
+    for hook in wiring.HOOKS:
+        _wire(repo, hook)
+    if yours.exists():
+        _link_neighbours(own, yours)
+
+
+def _wire(repo: Repo, hook: str) -> None:
+    own, yours = _directories(repo)
+    # The pre-commit framework runs HOOK.legacy itself, and would mistake a wrapper for a loop.
+    slot = own / (f"{hook}.legacy" if wiring.PRE_COMMIT_MARK in local.read(str(own / hook)) else hook)
+    text, fresh = local.read(str(slot)), _SHEBANG + _block(hook)
+    around = _around_block(text, hook)
+    if lefthook.is_its_hook(local.read(str(yours / hook))) and around == (_SHEBANG, ""):
+        (yours / hook).rename(slot)  # `lefthook install` fails unless it finds its own hook there
+        text, around = local.read(str(slot)), None
+    if not os.path.lexists(slot):
+        _write(slot, fresh)
+    elif around and not slot.is_symlink():
+        _write(slot, around[0] + _block(hook) + around[1])
+        if around[0] != _SHEBANG and not _reaches_guard(repo, hook):
+            _write(slot, fresh + around[0].removeprefix(_SHEBANG) + around[1])
+    elif _FIRST_BLOCK.search(text):  # someone has edited it, so it stays, and only learns to end on a refusal
+        _write(slot, _FIRST_BLOCK.sub(lambda found: f"{found[0].rstrip()} || exit\n", text, count=1))
+        _reaches_guard(repo, hook)
+    elif lefthook.is_its_hook(text) and not slot.is_symlink():
+        if wiring.LEFTHOOK_LINE not in text:
+            first, _, rest = text.partition("\n")
+            _write(slot, f"{first}\n{wiring.LEFTHOOK_LINE}\n{rest}")
+    elif not (hook_probe.may_call_guard(repo, hook) and _reaches_guard(repo, hook)):
+        _displace(slot, yours / hook)
+        _write(slot, fresh)
+
+
+def _reaches_guard(repo: Repo, hook: str) -> bool:
+    if not repo.top or wiring.is_managed(repo):  # Git would not run this hook, so there is nothing to try
+        return True
+    hook_probe.probe(repo, [hook])
+    return wiring.calls_guard(repo, hook)
+
+
+def _displace(hook: Path, place: Path) -> None:
+    place.parent.mkdir(exist_ok=True)
+    if os.path.lexists(place):
+        place.rename(next(older for n in count(1) if not os.path.lexists(older := f"{place}.replaced{n}")))
+    hook.rename(place)
+
+
+def _link_neighbours(own: Path, yours: Path) -> None:
+    """A displaced hook may call the files that lay beside it."""
+    slots = {"workflow", *wiring.HOOKS, *(f"{hook}.legacy" for hook in wiring.HOOKS)}
+    for neighbour in own.iterdir():
+        link = yours / neighbour.name
+        if neighbour.name not in slots and neighbour.suffix != ".sample" and not os.path.lexists(link):
+            link.symlink_to(f"../hooks/{neighbour.name}")
+
+
+def remove(repo: Repo) -> None:
+    own, yours = _directories(repo)
+    lefthook.unconfigure(repo)
+    for hook in wiring.HOOKS:
+        for slot in (own / hook, own / f"{hook}.legacy", own / f"{hook}.old"):
+            _unwire(slot, hook, yours / hook)
+    shutil.rmtree(own / "workflow", ignore_errors=True)
+    if yours.exists():
+        for link in yours.iterdir():
+            if link.is_symlink() and os.readlink(link) == f"../hooks/{link.name}":
+                link.unlink()
+        if not any(yours.iterdir()):
+            yours.rmdir()
+
+
+def _unwire(slot: Path, hook: str, displaced: Path) -> None:
+    """Where there are added lines and a displaced hook too, the block stays, only to run that hook."""
+    text = local.read(str(slot))
+    around = _around_block(text, hook)
+    if slot.is_symlink():
+        return
+    if around == (_SHEBANG, ""):
+        slot.unlink()
+        if os.path.lexists(displaced):
+            displaced.rename(slot)
+    elif around and not os.path.lexists(displaced):
+        _write(slot, "".join(around))
+    elif f"{wiring.LEFTHOOK_LINE}\n" in text:
+        _write(slot, text.replace(f"{wiring.LEFTHOOK_LINE}\n", ""))

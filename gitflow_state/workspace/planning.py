@@ -1,0 +1,59 @@
+"""Gives a Task its Plan, read against the files that it will work on."""
+
+from gitflow_state.git.patterns import any_match
+from gitflow_state.git.repo import Repo
+from gitflow_state.model.plan import Plan
+from gitflow_state.model.task import Task
+from gitflow_state.rules import plan_patterns
+from gitflow_state.rules import tasks as rules
+from gitflow_state.state.bases import base_tip
+from gitflow_state.store.transaction import Transaction
+from gitflow_state.workspace import documents
+
+
+def _commit_of(tx: Transaction, task: Task) -> str | None:
+    """The tip of the Task's branch, or the commit that its branch will start from."""
+    return (task.branch and tx.repo.tip(task.branch)) or base_tip(tx.state)
+
+
+def follow_branch(tx: Transaction, task: Task) -> None:
+    """Reconcile the Map with what the Task works on."""
+    documents.follow(tx, _commit_of(tx, task))
+
+
+class _Files:
+    def __init__(self, repo: Repo, commit: str | None) -> None:
+        self._repo, self._commit = repo, commit
+        self._all: list[str] | None = None
+
+    def has(self, path: str) -> bool:
+        return self._repo.objects.blobs(self._commit, [path])[path] is not None
+
+    def all(self) -> list[str]:
+        if self._all is None and self._commit:
+            self._all = self._repo.git("ls-tree", "-r", "-z", "--full-tree", "--name-only", self._commit).split("\0")[
+                :-1
+            ]
+        return self._all or []
+
+
+def read_patterns(tx: Transaction, task: Task, plan: Plan) -> Plan:
+    return plan_patterns.read(plan, task, _Files(tx.repo, _commit_of(tx, task)))
+
+
+def open_repair_over(tx: Transaction, task: Task, why: str, paths: list[str]) -> None:
+    """Open a repair Step that must change `paths`. Those beyond the Plan are put to a person at once."""
+    rules.open_repair(task, why)
+    beyond = [path for path in paths if not any_match([*task.all_paths(), *task.forbidden], path)]
+    if beyond:
+        plan = Plan.model_validate(task.plan())
+        plan.repair_paths = [*plan.repair_paths, *beyond][:1000]
+        follow_branch(tx, task)
+        rules.set_plan(task, plan, tx)
+
+
+def give_plan(tx: Transaction, task: Task, plan: Plan) -> None:
+    plan = read_patterns(tx, task, plan)
+    plan.depends_on = list(dict.fromkeys(tx.state.resolve(name, "TASK-") for name in plan.depends_on))
+    follow_branch(tx, task)
+    rules.set_plan(task, plan, tx)

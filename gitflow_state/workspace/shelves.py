@@ -1,0 +1,167 @@
+"""A paused Task's uncommitted edits stay with it. They are shelved when other work needs the worktree.
+
+A shelf is a commit in the form of `git stash`, under a ref that is never synced.
+"""
+
+import json
+import os
+import tempfile
+
+from gitflow_state.git import worktrees
+from gitflow_state.git.patterns import any_match, literal_prefix
+from gitflow_state.git.process import Process, nul_separated
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard.scope import started_permit
+from gitflow_state.state import local
+from gitflow_state.state.reader import State
+from gitflow_state.values import Json, counted, listed
+from gitflow_state.workspace import byproducts
+
+_SHELVES = "refs/workflow/shelves"
+_IDENTITY = ("-c", "user.name=git workflow", "-c", "user.email=workflow@localhost")
+
+
+def _note_file(repo: Repo) -> str:
+    return os.path.join(repo.git_dir, "workflow-edits")
+
+
+def _note(repo: Repo) -> Json:
+    """The last Task that ran in this worktree, the untracked files that it found, and the edits that it left."""
+    return {"task": None, "found": [], "left": [], **json.loads(local.read(_note_file(repo)) or "{}")}
+
+
+def note_start(repo: Repo, task_id: str, patterns: list[str]) -> None:
+    note = _note(repo)
+    if note["task"] != task_id:
+        folders = sorted({f":(literal){literal_prefix(pattern).rpartition('/')[0] or '.'}" for pattern in patterns})
+        untracked = repo.git("ls-files", "-z", "--others", "--exclude-standard", "--", *folders).split("\0")
+        note = {"task": task_id, "found": [path for path in untracked if path and any_match(patterns, path)]}
+    local.write(_note_file(repo), json.dumps({**note, "left": []}).encode())
+
+
+def found_at_start(repo: Repo, task_id: str) -> list[str]:
+    """The untracked files within a Task's paths that were here before it."""
+    note = _note(repo)
+    return list(note["found"]) if note["task"] == task_id else []
+
+
+def note_pause(repo: Repo, task_id: str, patterns: list[str]) -> None:
+    """`git switch` takes edits along, after which nothing else would show whose they are."""
+    changed, untracked = worktrees.status(repo)
+    left = changed + [path for path in untracked if any_match(patterns, path)]
+    note = {"task": task_id, "found": found_at_start(repo, task_id), "left": left}
+    local.write(_note_file(repo), json.dumps(note).encode())
+
+
+def paused_edits(state: State, but_for: str | None = None) -> dict[str, list[str]]:
+    """The uncommitted paths in this worktree that belong to a Task with a paused Step, by its id."""
+    repo, note = state.repo, _note(state.repo)
+    owner = state.branch_entry(repo.branch)
+    names = dict.fromkeys([note["task"] if note["left"] else None, owner["id"] if owner else None])
+    tasks = [state.record(name) for name in names if name and name != but_for and state.entry(name)]
+    paused = [task for task in tasks if any(step["status"] == "paused" for step in task["steps"])]
+    if not paused:
+        return {}
+    changed, untracked = worktrees.status(repo)
+    untracked = sorted(set(untracked).difference(byproducts.overlooked(repo)))
+    unclaimed = [path for path in changed + untracked if not _is_folder(repo, path)]
+    edits = {}
+    for task in paused:
+        patterns = started_permit(task)["paths"] if task["branch"] == repo.branch else []
+        left = set(note["left"]) if note["task"] == task["id"] else set()
+        found = set(found_at_start(repo, task["id"])).intersection(untracked)
+        own = {path for path in unclaimed if path not in found and (path in left or any_match(patterns, path))}
+        if own:
+            edits[task["id"]] = sorted(own)
+            unclaimed = [path for path in unclaimed if path not in own]
+    return edits
+
+
+def _is_folder(repo: Repo, path: str) -> bool:
+    """A submodule or a nested repository has a history of its own, and is never moved."""
+    return os.path.exists(os.path.join(repo.work_tree, path, ".git"))
+
+
+def put_away(repo: Repo, edits: dict[str, list[str]]) -> list[str]:
+    """Shelve what `paused_edits` found. Returns what to tell the user."""
+    told = []
+    for task_id, paths in edits.items():
+        shelf = _commit(repo, task_id, paths)
+        repo.git("update-ref", f"{_SHELVES}/{task_id}/{shelf}", shelf)
+        # With every path in the index, `restore` also takes away the new files.
+        repo.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", data=nul_separated(paths))
+        known = repo.git("diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD").split("\0")
+        if differing := sorted(set(paths).intersection(known)):
+            options = ("--source=HEAD", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+            repo.git("restore", "--quiet", *options, data=nul_separated([f":(literal){path}" for path in differing]))
+        told.append(f"shelved the edits of {task_id} ({listed(paths, 3)}); they return when its Step starts again")
+    return told
+
+
+def _commit(repo: Repo, task_id: str, paths: list[str]) -> str:
+    wanted = set(paths)
+    rows = repo.git("ls-files", "--stage", "-z").split("\0")
+    staged = [row for row in rows if row.partition("\t")[2] in wanted]
+    known = {row.partition("\t")[2] for row in staged}
+    untracked = [
+        path for path, blob in repo.objects.blobs(repo.head(), paths).items() if not blob and path not in known
+    ]
+    tracked = sorted(wanted.difference(untracked))
+    with tempfile.TemporaryDirectory() as folder:
+        env = {**repo.env, "GIT_INDEX_FILE": f"{folder}/index"}
+
+        def git(*arguments: str, data: bytes = b"") -> str:
+            return Process(repo.directory, (*_IDENTITY, *arguments), env).succeed(data).text
+
+        git("update-index", "--add", "-z", "--stdin", data=nul_separated(untracked))
+        others = git("commit-tree", "-m", "untracked", git("write-tree"))
+        git("read-tree", "HEAD")
+        git("update-index", "--force-remove", "-z", "--stdin", data=nul_separated(paths))
+        git("update-index", "-z", "--index-info", data=nul_separated(staged))
+        index = git("commit-tree", "-p", "HEAD", "-m", "index", git("write-tree"))
+        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", data=nul_separated(tracked))
+        return git(
+            "commit-tree", "-p", "HEAD", "-p", index, "-p", others, "-m", f"Edits of {task_id}", git("write-tree")
+        )
+
+
+def _shelves_of(repo: Repo, task_id: str) -> list[str]:
+    return repo.git("for-each-ref", "--sort=committerdate", "--format=%(refname)", f"{_SHELVES}/{task_id}").split()
+
+
+def bring_back(repo: Repo, task_id: str) -> list[str]:
+    """Put a Task's edits into this worktree, staged as they were. Returns what to tell the user."""
+    told = []
+    for ref in _shelves_of(repo, task_id):
+        if not _would_overwrite(repo, ref) and repo.run(*_IDENTITY, "stash", "apply", "--quiet", "--index", ref).ok:
+            repo.git("update-ref", "-d", ref)
+            told.append("the edits that were shelved are back")
+        else:
+            _hand_to_stash(repo, ref, task_id)
+            told.append("the shelved edits no longer fit as they are; they are in `git stash list`, on top")
+    return told
+
+
+def _would_overwrite(repo: Repo, shelf: str) -> bool:
+    """`git stash apply` writes over an ignored file."""
+    options = ("--include-untracked", "--name-only", "--no-renames", "--diff-filter=A", "-z")
+    added = repo.git("stash", "show", *options, shelf).split("\0")
+    return any(os.path.lexists(os.path.join(repo.work_tree, path)) for path in added if path)
+
+
+def put_away_own(state: State, task_id: str) -> None:
+    """A paused Task leaves this worktree, and its edits go with it."""
+    put_away(state.repo, {name: paths for name, paths in paused_edits(state).items() if name == task_id})
+
+
+def give_up(repo: Repo, task_id: str) -> list[str]:
+    """A closed Task's edits go to the user's stash."""
+    refs = _shelves_of(repo, task_id)
+    for ref in refs:
+        _hand_to_stash(repo, ref, task_id)
+    return [f"its uncommitted edits are in `git stash list`, as the top {counted(len(refs), 'item')}"] if refs else []
+
+
+def _hand_to_stash(repo: Repo, ref: str, task_id: str) -> None:
+    repo.git(*_IDENTITY, "stash", "store", "--message", f"Edits of {task_id}", ref)
+    repo.git("update-ref", "-d", ref)
