@@ -1,4 +1,4 @@
-"""Sends `next` and the hooks down the lean path, and everything else to the full command line."""
+"""Sends `next` and the hooks to the fast doors in `entry`, and all else to the full command line."""
 
 import gc
 import io
@@ -9,19 +9,7 @@ import sys
 def run(arguments: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a title may hold what the locale cannot
-    status = None
-    if arguments[:1] == ["next"]:
-        from gitflow_state.entry import next_action
-
-        status = next_action.main(arguments[1:])
-    elif arguments[:1] == ["hook"] and arguments[1:2] in (["claude"], ["codex"], ["gemini"]):
-        from gitflow_state.entry import host_hooks
-
-        status = host_hooks.main(arguments[1:])
-    elif arguments[:1] == ["hook"]:
-        from gitflow_state.entry import git_hooks
-
-        status = git_hooks.main(arguments[1:])
+    status = _run_fast(arguments)
     if status is None:
         from gitflow_state.cli import app
 
@@ -29,8 +17,26 @@ def run(arguments: list[str]) -> int:
     return status
 
 
+def _run_fast(arguments: list[str]) -> int | None:
+    """Return the exit status, or None if no fast door takes these arguments. Each imports only its own."""
+    match arguments:
+        case ["next", *options]:
+            from gitflow_state.entry import next_action
+
+            return next_action.main(options)
+        case ["hook", name, *_] if name.startswith("pre") or name == "probe":
+            from gitflow_state.entry import git_hooks
+
+            return git_hooks.main(arguments[1:])
+        case ["hook", *host_and_event]:
+            from gitflow_state.entry import host_hooks
+
+            return host_hooks.main(host_and_event)
+    return None
+
+
 def _prefer_own_libraries() -> None:
-    """PYTHONPATH and the current folder are the project's, and may hold a `click` of its own. They come last."""
+    """Put PYTHONPATH and the current folder last: the project may have a `click` of its own."""
     foreign = {os.path.abspath(path) for path in os.environ.get("PYTHONPATH", ".").split(os.pathsep)} | {os.getcwd()}
     sys.path.sort(key=lambda path: os.path.abspath(path) in foreign)
 

@@ -31,22 +31,6 @@ class Refusal(WorkflowError):
     """A rule said no, or a check failed."""
 
 
-class PersonNeeded(Refusal):
-    """A local gate has opened. Unless a yes does the deed itself, the command must then run again."""
-
-    def __init__(self, answer: Json, *, is_done_by_a_yes: bool) -> None:
-        gate = answer["requiredHumanGate"]
-        then = "" if is_done_by_a_yes else "; then run this command again"
-        super().__init__(
-            "gate_needs_person",
-            f"a person must answer this first. {answer['why']}",
-            lines=gate["shows"],
-            hint=f"they run `git workflow {gate['reply']}`{then}",
-            extra={"next": {**answer, "warnings": []}},
-        )
-        self.answer, self.is_done_by_a_yes = answer, is_done_by_a_yes
-
-
 class BadInput(WorkflowError):
     exit_status = 2
 

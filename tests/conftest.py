@@ -5,6 +5,7 @@ import shutil
 import sys
 from importlib import import_module
 
+import invariants
 import pytest
 from harness import Checkout
 
@@ -29,6 +30,8 @@ def warm():
         models += model.__subclasses__()
         model.model_rebuild()
     import_module("ulid")
+    invariants.only_rules_change_records()
+    invariants.other_clones_would_take_what_is_written()
     gc.freeze()  # so that a forked command does not copy these pages when it collects
 
 

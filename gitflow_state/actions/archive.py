@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from gitflow_state.actions import taking_state
+from gitflow_state.actions import sync
 from gitflow_state.actions.context import Context
-from gitflow_state.errors import BadInput, PersonNeeded, Refusal
+from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.sharing.bundles import damaged_export, unbundled
 from gitflow_state.state import layout, local
+from gitflow_state.state.local_gates import PersonNeeded
 from gitflow_state.values import Json, canonical, digest
 
 
@@ -22,7 +23,7 @@ def snapshot(ctx: Context, output: str | None = None) -> Json:
 
 
 def _save(path: str, data: bytes) -> None:
-    """An earlier file is replaced whole or not at all. A link, a pipe or a device is written through."""
+    """Write a file, replacing an earlier one whole or not at all. A link or a device is written through."""
     file = Path(path).absolute()
     try:
         if file.is_file() and not file.is_symlink():
@@ -35,10 +36,9 @@ def _save(path: str, data: bytes) -> None:
 
 def bundle(ctx: Context) -> bytes:
     """The state's whole history and the notes, as a Git bundle."""
-    from gitflow_state.sharing import exception_files
 
     ctx.state()
-    exception_files.share(ctx)
+    sync.share_exception_files(ctx)
     refs = [ref for ref in (layout.STATE_REF, layout.NOTES_REF) if ctx.repo.objects.id(ref)]
     return ctx.repo.start("bundle", "create", "--quiet", "-", *refs).succeed().out
 
@@ -50,14 +50,14 @@ def export(ctx: Context, path: str) -> Json:
 
 
 def restore(ctx: Context, path: str, join: bool = False) -> Json:
-    """Take an export as `sync` takes a remote's state: validated, merged, and with no Plan authorized to run here."""
-    from gitflow_state.sharing import intake
+    """Take an export as `sync` takes a remote's state: checked, merged, and with no Plan trusted here."""
+    from gitflow_state.sharing import intake  # `state snapshot` and `state export` need no models
 
-    with taking_state.with_actor(ctx) as named, unbundled(named.repo, path) as (state, notes):
+    with sync.with_actor(ctx) as named, unbundled(named.repo, path) as (state, notes):
         try:
-            report = intake.adopt(named, state, notes, "state import", join)
+            report = intake.take_state(named.repo, named.actor, state, notes, "state import", join)
         except PersonNeeded:
             raise
         except Refusal as error:
             raise damaged_export(path, "holds a state that is not valid", error.lines) from None
-        return taking_state.outcome(named, {**report, "setUp": taking_state.set_up(named, hooks=True)})
+        return sync.outcome_of_taking(named, {**report, "setUp": sync.set_up_clone(named, hooks=True)})

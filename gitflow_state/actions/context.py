@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from gitflow_state.agenda.reading import next_for
 from gitflow_state.errors import BadInput, Conflict, Refusal
@@ -12,7 +12,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.hosts import presence
 from gitflow_state.state import layout, local, reports
 from gitflow_state.state.reader import State
-from gitflow_state.store.reading import open_state
+from gitflow_state.store.reading import current_state, open_state
 from gitflow_state.values import Json, listed
 
 # Reads must not pay for pydantic, so the store is imported only by the methods that need it.
@@ -27,7 +27,10 @@ _NOUNS = {"TASK-": "Task", "MS-": "Milestone", "DISC-": "Discovery", "REV-": "Re
 
 
 class Context:
-    """Use it as a context manager. `expected_revision` applies to the record that the next action names."""
+    """Who acts, on which repository. Use it as a context manager.
+
+    `expected_revision` applies to the record that the next action names.
+    """
 
     def __init__(
         self,
@@ -37,7 +40,7 @@ class Context:
         *,
         via: "Via | None" = None,
     ) -> None:
-        self.via = via or cast("Via", presence.via())
+        self.via: Via = via or presence.via()
         self.repo = Repo(path)
         self.expected_revision = expected_revision
         self._actor = actor
@@ -57,14 +60,26 @@ class Context:
         return name.strip()
 
     def beside(self, path: str) -> "Context":
-        """The same actor in another worktree."""
+        """Return a context for the same actor in another worktree."""
         other = Context(path, self._actor, via=self.via)
         other.warnings = self.warnings
         return other
 
+    @contextmanager
+    def on_branch(self, branch: str) -> Iterator["Context"]:
+        """Yield the context of the worktree that holds `branch`. If none does, this one takes it."""
+        from gitflow_state.workspace import checkout
+
+        if path := checkout.held_elsewhere(self.repo, branch):
+            with self.beside(path) as other:
+                yield other
+            return
+        if self.repo.branch != branch or not self.repo.top:
+            self.warnings += checkout.switch(self.repo, branch)
+        yield self
+
     def state(self) -> State:
-        self.repo.reread()
-        return open_state(self.repo)
+        return current_state(self.repo)
 
     def snapshot(self, *, any_version: bool = False) -> "Snapshot":
         """The records, for deciding what to do before the lock is taken."""
@@ -80,17 +95,19 @@ class Context:
 
     @contextmanager
     def transaction(self, event: str, *, any_version: bool = False) -> Iterator["Transaction"]:
-        """Commits what the block changed, unless it raises. `any_version` is for moving the policy's pin."""
+        """Commit what the block changes, unless it raises. `any_version` is for moving the policy's pin."""
         from gitflow_state.store.lock import locked
         from gitflow_state.store.transaction import Transaction
         from gitflow_state.workers import reviewers
 
-        actor, commands = self.actor, reviewers.configured(self.repo)
+        actor = self.actor
         State(self.repo)  # says that `init` is missing before the lock makes a folder
         with locked(self.repo):
-            state = self.state()
+            self.repo.reread(keep_config=True)
+            state = open_state(self.repo)
             transaction = Transaction(self.repo, state, actor, event)
-            transaction.via, transaction.clone = self.via, local.clone_id(self.repo) or None
+            transaction.via = self.via
+            transaction.clone = local.clone_id(self.repo) or None
             if not any_version:
                 state.require_pinned_version()
             if state.is_pinned_version():
@@ -98,44 +115,51 @@ class Context:
                 transaction.format = layout.FORMAT
             yield transaction
             changed = transaction.commit()
-            reviewers.add_to_gates(self.repo, commands, changed)
+            reviewers.add_to_gates(self.repo, changed)
             if changed and transaction.format != state.format:
                 self.warnings.append(f"the state now has format {transaction.format}, which older versions cannot read")
             self.expected_revision = None
 
     def expect(self, record: R) -> R:
+        """Return the record that an action names, unless its revision is not the expected one, or it diverged."""
         if self.expected_revision not in (None, record.revision):
             raise Conflict(
                 "revision_conflict",
                 f"{record.id} is at revision {record.revision}, not {self.expected_revision}",
                 hint=f"read it again with `git workflow show {record.id}`, then decide afresh",
             )
-        for divergence in open_state(self.repo).linked("diverged", record.id):
+        if divergences := open_state(self.repo).linked("diverged", record.id):
             raise Conflict(
                 "diverged",
                 f"two clones changed {record.id}, and no one has chosen between the versions",
-                hint=f"`git workflow resolve --id {divergence}` shows both",
+                hint=f"`git workflow resolve --id {divergences[0]}` shows both",
             )
         return record
 
     def choose(self, state: State, text: str | None, prefix: str, *statuses: str) -> str:
-        """The id that `text` names; else the current branch's Task; else the only open candidate."""
+        """Return the id that `text` names; else the current branch's Task; else the only open candidate.
+
+        Candidates in one of `statuses` come before the others.
+        """
         if text is not None:
             return state.resolve(text, prefix)
-        if "TASK-".startswith(prefix) and (own := state.branch_entry(self.repo.branch)):
-            return str(own["id"])
-        for wanted in (statuses, ()) if statuses else ((),):
-            entries = (
-                e for e in state.entries() if e["id"].startswith(prefix) and (not wanted or e["status"] in wanted)
-            )
-            found = [entry["id"] for entry in islice(entries, 4)]
-            if len(found) > 1:
-                raise BadInput("ambiguous_id", f"this could mean {listed(found, 3)}", hint="name one with --id")
-            if found:
-                return str(found[0])
-        raise Refusal(
-            "nothing_open", f"no {_NOUNS.get(prefix, 'record')} is open", hint="`git workflow next` says what to do"
-        )
+        if prefix in ("", "TASK-") and (own := state.branch_entry(self.repo.branch)):
+            return own["id"]
+        found = _first_open(state, prefix, statuses)
+        if statuses and not found:
+            found = _first_open(state, prefix, ())
+        if len(found) > 1:
+            raise BadInput("ambiguous_id", f"this could mean {listed(found, 3)}", hint="name one with --id")
+        if not found:
+            noun = _NOUNS.get(prefix, "record")
+            raise Refusal("nothing_open", f"no {noun} is open", hint="`git workflow next` says what to do")
+        return found[0]
+
+    def in_repair(self, task_id: str, failure: Refusal) -> Refusal:
+        """Complete the refusal of a command whose failure has opened a repair Step."""
+        failure.hint = f"a repair Step is open for this: run `git workflow next --id {task_id}`"
+        failure.extra = self.outcome(task_id)
+        return failure
 
     def task(self, snapshot: "Snapshot", text: str | None, *statuses: str) -> "Task":
         from gitflow_state.model.task import Task
@@ -143,7 +167,7 @@ class Context:
         return self.expect(snapshot.get(Task, self.choose(snapshot.state, text, "TASK-", *statuses)))
 
     def unchanged(self, transaction: "Transaction", earlier: R) -> R:
-        """The record again, after slow work without the lock. What was checked must still be what is recorded."""
+        """Return a record again, after slow work without the lock, and refuse if it has changed."""
         record = transaction.get(type(earlier), earlier.id)
         if record.revision != earlier.revision:
             raise Conflict(
@@ -162,3 +186,11 @@ class Context:
         upcoming["warnings"] += self.warnings
         self.warnings.clear()
         return {**answer, **reports.revealed(self.repo, more), "next": upcoming}
+
+
+def _first_open(state: State, prefix: str, statuses: tuple[str, ...]) -> list[str]:
+    """List a few ids of open records, enough to say that there are several."""
+    entries = (entry for entry in state.entries() if entry["id"].startswith(prefix))
+    if statuses:
+        entries = (entry for entry in entries if entry["status"] in statuses)
+    return [entry["id"] for entry in islice(entries, 4)]

@@ -1,38 +1,44 @@
 """The one path through which every kind of gate is approved or rejected."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from gitflow_state.actions import tasks
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda import facts
+from gitflow_state.agenda.actions import is_quiet
 from gitflow_state.agenda.reading import next_action
+from gitflow_state.audit import signing
 from gitflow_state.errors import Refusal, WorkflowError
+from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Approval, Channel, Proof, Question, Record
+from gitflow_state.model.exception import Exemption
 from gitflow_state.model.task import Task
-from gitflow_state.rules import policy, rules_for
-from gitflow_state.sharing import exception_files
-from gitflow_state.state import local, local_gates, reports
+from gitflow_state.rules import gates as rules
+from gitflow_state.rules import policy
+from gitflow_state.state import fields, local, local_gates, reports
+from gitflow_state.state.gate_kinds import GATE_KINDS, tidy_code
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
-
-def tidy(code: str) -> str:
-    """Crockford's alphabet forgives letter case and look-alikes."""
-    prefix, dash, rest = code.strip().upper().partition("-")
-    return prefix + dash + rest.translate(str.maketrans("OIL", "011"))
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Answer, Entry
+    from gitflow_state.state.local_gates import LocalGate
 
 
-def find(state: State, code: str) -> Json:
-    """The answer of `next` that shows the open gate with this code."""
-    code = tidy(code)
+_LONGEST_REPORT = 2000
+
+
+def find(state: State, code: str) -> Answer:
+    """Return the answer of `next` that shows the open gate with this code."""
+    code = tidy_code(code)
     if own := local_gates.with_code(state, code):
-        return dict(own["answer"])
-    for entry in filter(None, map(state.entry, state.linked("code", code))):
-        elsewhere = any(f["fact"] == "trusted" and facts.check(state, f) is not None for f in entry["assumes"])
-        for answer in (entry["answer"], *(fact["otherwise"] for fact in entry["assumes"])):
-            if answer and answer.get("requiredHumanGate", {}).get("confirmationCode") == code:
-                if answer is entry["answer"]:
-                    _require_standing(state, entry, code, elsewhere)
-                return reports.revealed(state.repo, local_gates.with_rider(state.repo, dict(answer)), 2000)
+        return own["answer"]
+    for entry in state.linked_entries("code", code):
+        if answer := _answer_with_code(state, entry, code):
+            return reports.revealed(state.repo, local_gates.with_rider(state.repo, answer), _LONGEST_REPORT)
     raise Refusal(
         "invalid_code",
         f"no open gate has the code {code}: it is mistyped, already answered, or void because something changed",
@@ -40,11 +46,28 @@ def find(state: State, code: str) -> Json:
     )
 
 
-def _require_standing(state: State, entry: Json, code: str, elsewhere: bool) -> None:
-    """Git may have moved since the gate opened. A clone that lacks the Task's branch has nothing to compare."""
-    for fact in entry["assumes"]:
-        unknown = elsewhere and fact.get("branch") and not state.repo.tip(fact["branch"])
-        if fact.get("voids") and not unknown and facts.check(state, fact) is not None:
+def _answer_with_code(state: State, entry: Entry, code: str) -> Answer | None:
+    """Find a gate in an entry: as its own answer, or as that for a fact which does not hold."""
+    if _has_code(entry["answer"], code):
+        _require_standing(state, entry, code)
+        return entry["answer"]
+    others = (fact["otherwise"] for fact in entry["assumes"])
+    return next((answer for answer in others if answer and _has_code(answer, code)), None)
+
+
+def _has_code(answer: Answer, code: str) -> bool:
+    return "requiredHumanGate" in answer and answer["requiredHumanGate"]["confirmationCode"] == code
+
+
+def _require_standing(state: State, entry: Entry, code: str) -> None:
+    """Refuse a gate that Git has moved away from. A clone that lacks the Task's branch has nothing to compare."""
+    assumed = fields.known_facts(entry)
+    is_elsewhere = any(fact["fact"] == "trusted" and not facts.holds(state, fact) for fact in assumed)
+    for fact in assumed:
+        branch = fact.get("branch")
+        if is_elsewhere and isinstance(branch, str) and not state.repo.tip(branch):
+            continue
+        if fact.get("voids") and fact["otherwise"] and not facts.holds(state, fact):
             raise Refusal(
                 "outdated_code",
                 f"the code {code} is void. {fact['otherwise']['why']}",
@@ -53,105 +76,108 @@ def _require_standing(state: State, entry: Json, code: str, elsewhere: bool) -> 
 
 
 def _question(snapshot: Snapshot, code: str) -> tuple[Record, Question]:
-    record = snapshot.record(find(snapshot.state, code)["id"])
-    if own := local_gates.with_code(snapshot.state, tidy(code)):
+    """Find what a code asks: a local gate, the record's own, or the one for this clone."""
+    gate = find(snapshot.state, code)["requiredHumanGate"]
+    record, code = snapshot.record(gate["id"]), gate["confirmationCode"]
+    if own := local_gates.with_code(snapshot.state, code):
         return record, Question.model_validate(own["question"])
     question = record.question()
-    if question is None or question.code() != tidy(code):
-        question = rules_for(record.id).question_again(record)
+    if question is None or question.code() != code:
+        question = record.question_again()
     assert question
     return record, question
 
 
 def needs_signature(ctx: Context, code: str) -> bool:
     snapshot = ctx.snapshot(any_version=True)
-    return policy.least_proof(snapshot.project, _question(snapshot, code)[1].kind) == "signed"
+    _, question = _question(snapshot, code)
+    return policy.least_proof(snapshot.project, question.kind) == "signed"
 
 
 def approve(ctx: Context, code: str, key: str | None = None) -> Json:
     """Approve with the proof `relayed`, or `signed` if an SSH key is given. The policy decides if that counts."""
     if key is None:
         return _approve(ctx, code, "relayed", "command")
-    from gitflow_state.audit import signing
-
-    signature = signing.sign(_question(ctx.snapshot(any_version=True), code)[1].statement(), key)
-    return _approve(ctx, code, "signed", "ssh", signature)
+    _, question = _question(ctx.snapshot(any_version=True), code)
+    return _approve(ctx, code, "signed", "ssh", signing.sign(question.statement(), key))
 
 
 def approve_witnessed(ctx: Context, code: str, channel: Channel) -> Json:
-    """Only for an interface that has itself seen a person say yes to this gate."""
+    """Approve with the proof `witnessed`. Only for a door that has itself seen a person say yes to this gate."""
     return _approve(ctx, code, "witnessed", channel)
 
 
-def _signer(snapshot: Snapshot, question: Question, signature: str) -> str:
-    from gitflow_state.audit import signing
-
-    if name := signing.signer(question.statement(), signature, snapshot.project.policy.approvers):
-        return name
-    raise Refusal(
-        "unlisted_key", "that key is not an approver's", hint="`git workflow policy show` lists the approvers"
-    )
+def _may_move_the_pin(code: str) -> bool:
+    return tidy_code(code).startswith(GATE_KINDS["policy_change"].prefix + "-")
 
 
 def _approve(ctx: Context, code: str, proof: Proof, channel: Channel, signature: str | None = None) -> Json:
-    with ctx.transaction("approve", any_version=tidy(code).startswith("POL-")) as tx:
+    with ctx.transaction("approve", any_version=_may_move_the_pin(code)) as tx:
         record, question = _question(tx, code)
         ctx.expect(record)
         policy.require_proof(tx.project, question.kind, proof, question.code())
-        tx.actor = _signer(tx, question, signature) if signature else tx.actor
+        if signature:
+            tx.actor = signing.require_signer(question.statement(), signature, tx.project.policy.approvers)
         tx.event = f"approve {question.kind} ({proof})"
-        tx.via = ctx.via if proof == "relayed" else None  # the proof says more
+        if proof != "relayed":
+            tx.via = None  # the proof says more
         own = local_gates.with_code(tx.state, question.code())
-        if own and question.kind == "task_cancellation":
+        if question == record.question():
+            approval = Approval(
+                **question.dump(), actor=tx.actor, at=tx.now, proof=proof, channel=channel, signature=signature
+            )
+            rules.approve(record, approval, tx)
+        elif own and question.kind == "task_cancellation":
             tasks.close(ctx, tx, tx.get(Task, record.id), own["reason"])
-        elif not own and not question.binds.get("inThisClone"):
-            proven = {"actor": tx.actor, "at": tx.now, "proof": proof, "channel": channel, "signature": signature}
-            record.gate = None
-            rules_for(record.id).approve(record, Approval.model_validate({**question.dump(), **proven}), tx)
-        for binds in (question.binds, *question.binds.get("tasks", {}).values()):
-            if "definitionHash" in binds:
-                local.trust(ctx.repo, binds["definitionHash"])
-        if shown := own or local_gates.rider(ctx.repo, record.id, question.code()):
-            for grant in shown["grants"]:
-                local.trust(ctx.repo, grant)
-        if question.kind == "exception":
+        _trust_what_was_shown(ctx.repo, question, own)
+        if isinstance(record, Exemption):
+            from gitflow_state.sharing import exception_files  # 3 ms, which other gates need not pay
+
             exception_files.hold(tx.state, record.whole())
         local_gates.drop(ctx.repo, record.id)
-    if getattr(record, "start_when_authorized", False) and question.kind == "task_execution_authorization":
+    if isinstance(record, Task) and record.start_when_authorized and question.kind == "task_execution_authorization":
         return {**_start(ctx, record.id), "proof": proof}
     return _outcome(ctx, question, proof=proof)
 
 
+def _trust_what_was_shown(repo: Repo, question: Question, own: LocalGate | None) -> None:
+    """Let this clone run the commands that a person has just seen."""
+    for binds in (question.binds, *question.binds.get("tasks", {}).values()):
+        if "definitionHash" in binds:
+            local.trust(repo, binds["definitionHash"])
+    if shown := own or local_gates.rider(repo, question.id, question.code()):
+        for grant in shown["grants"]:
+            local.trust(repo, grant)
+
+
 def _outcome(ctx: Context, question: Question, **more: object) -> Json:
-    """An agent stops at `wait` and `idle`. Where the record itself needs nothing more, it is told what else does."""
-    answer = ctx.outcome(question.id, **more)
+    """Answer for the gate's record. If that needs nothing more, an agent is told what else does, or it would stop."""
+    outcome = ctx.outcome(question.id, **more)
     is_for_an_agent = ctx.via in ("chat", "elicitation") or question.kind == "milestone_execution_authorization"
-    if is_for_an_agent and answer["next"]["action"] in ("wait", "idle"):
-        if (upcoming := next_action(ctx.state()))["action"] not in ("wait", "idle"):
-            answer["next"] = {**upcoming, "warnings": answer["next"]["warnings"]}
-    return answer
+    if is_for_an_agent and is_quiet(outcome["next"]) and not is_quiet(upcoming := next_action(ctx.state())):
+        outcome["next"] = {**upcoming, "warnings": outcome["next"]["warnings"]}
+    return outcome
 
 
 def _start(ctx: Context, task_id: str) -> Json:
-    """The approval stands even if the Step cannot start yet."""
-    from gitflow_state.actions import steps
+    """Start the first Step. The approval stands even if it cannot start yet."""
+    from gitflow_state.actions import steps  # 6 ms, which other approvals need not pay
 
     try:
         return steps.start(ctx, task_id)
     except WorkflowError as error:
-        answer = ctx.outcome(task_id)
-        answer["next"]["warnings"].append(f"the Step has not started: {error.message}; {error.hint}")
-        return answer
+        outcome = ctx.outcome(task_id)
+        outcome["next"]["warnings"].append(f"the Step has not started: {error.message}; {error.hint}")
+        return outcome
 
 
 def reject(ctx: Context, code: str, reason: str) -> Json:
     """Say no. That lets nothing through, so it needs no proof."""
-    with ctx.transaction("reject", any_version=tidy(code).startswith("POL-")) as tx:
+    with ctx.transaction("reject", any_version=_may_move_the_pin(code)) as tx:
         record, question = _question(tx, code)
         ctx.expect(record)
         tx.event, tx.reason = f"reject {question.kind}", reason
-        if not local_gates.with_code(tx.state, question.code()) and not question.binds.get("inThisClone"):
-            record.gate = None
-            rules_for(record.id).reject(record, reason, tx)
+        if question == record.question():
+            rules.reject(record, reason, tx)
         local_gates.drop(ctx.repo, record.id)
     return _outcome(ctx, question)

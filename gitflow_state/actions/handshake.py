@@ -9,12 +9,12 @@ CAPABILITIES = ("task-knowledge-rebind-v1", "milestone-human-final-gate-v1", "gr
 
 
 def handshake(ctx: Context) -> Json:
-    """Fails on a state that this version cannot read, or if the policy pins another version."""
+    """Describe this installation. It fails on a state that it cannot read, or that pins another."""
     state = ctx.state()
     state.require_pinned_version()
     running = [
         {"id": task["id"], "step": step["id"], "branch": task["branch"], "lease": task["lease"]}
-        for task in map(state.record, state.linked("started"))
+        for task in state.started_tasks()
         for step in task["steps"]
         if step["status"] == "in_progress"
     ]

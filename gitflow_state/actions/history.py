@@ -8,7 +8,7 @@ from gitflow_state.git.batch import read_many
 from gitflow_state.state import layout
 from gitflow_state.state.reader import State
 from gitflow_state.values import Json
-from gitflow_state.wording import phrases
+from gitflow_state.wording import records
 
 _PLAIN = ("--no-show-signature", "--no-notes", "--no-color", "--no-follow", "--no-mailmap", "--encoding=UTF-8")
 
@@ -33,19 +33,32 @@ def _event(text: str) -> Json:
 
 
 def events(state: State, record_id: str | None = None, most: int | None = None) -> list[Json]:
-    """Newest first. A message names only the first records of a large transition, so one record is found by path."""
-    scope = ("--full-history", "--", ":(top)" + layout.record_path(record_id)) if record_id else ("--",)
-    limit = (f"--max-count={most}",) if most else ()
-    output = state.repo.git(
-        "log", "-z", *_PLAIN, "--date-order", "--format=%H%n%at%n%an%n%B%n", *limit, state.commit, *scope
-    )
+    """List the events of one record, or of all, newest first."""
+    options = ["-z", *_PLAIN, "--date-order", "--format=%H%n%at%n%an%n%B%n"]
+    if most:
+        options.append(f"--max-count={most}")
+    paths = []
+    if record_id:  # by path, since a message names only the first records of a large transition
+        options.append("--full-history")
+        paths.append(":(top)" + layout.record_path(record_id))
+    output = state.repo.git("log", *options, state.commit, "--", *paths)
     found = [_event(text) for text in output.split("\0") if text]
-    for event in found if record_id else ():
-        event["records"] = [record for record in event["records"] if record["id"] == record_id]
-        if not event["records"] and (then := State(state.repo, event["commit"])).has(str(record_id)):
-            record = then.record(str(record_id))
-            event["records"] = [{key: record[key] for key in ("id", "revision", "status")}]
-    return [event for event in found if event["records"] or not record_id]
+    if not record_id:
+        return found
+    for event in found:
+        event["records"] = _standing_after(state, event, record_id)
+    return [event for event in found if event["records"]]
+
+
+def _standing_after(state: State, event: Json, record_id: str) -> list[Json]:
+    """Give a record's revision and status after an event, if it existed then."""
+    if named := [record for record in event["records"] if record["id"] == record_id]:
+        return named
+    then = State(state.repo, event["commit"])
+    if not then.has(record_id):
+        return []
+    record = then.record(record_id)
+    return [{"id": record_id, "revision": record["revision"], "status": record["status"]}]
 
 
 def all_records(state: State, event: Json) -> list[Json]:
@@ -67,7 +80,7 @@ def log(ctx: Context, record_id: str | None = None, limit: int | None = None) ->
     titles: dict[str, str] = {}
     for record in (record for event in found[:limit] for record in event["records"]):
         if (name := record["id"]) not in titles:
-            titles[name] = phrases.title(state.record(name)) if state.has(name) else ""
+            titles[name] = records.title(state.record(name)) if state.has(name) else ""
         record["title"] = titles[name]
     more = bool(limit and len(found) > limit)
     return {"id": record_id, "title": titles.get(record_id or ""), "events": found[:limit], "more": more}

@@ -7,6 +7,7 @@ from gitflow_state.errors import BadInput
 from gitflow_state.model.knowledge import MapEntry
 from gitflow_state.rules import knowledge as rules
 from gitflow_state.state.layout import MAP_ID
+from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
 from gitflow_state.workspace.documents import follow, propose_scan, regular_files
 
@@ -32,28 +33,36 @@ def classify(ctx: Context, path: str, category: str | None, role: str | None, re
     path = os.path.normpath(path)
     with ctx.transaction("project-memory classify") as tx:
         knowledge = ctx.expect(tx.knowledge)
-        old = next((entry for entry in knowledge.latest if entry.path == path), None)
-        entries = [entry for entry in knowledge.latest if entry is not old]
-        if remove and old is None:
-            raise BadInput("not_mapped", f"{path} is not on the Map", hint="see `git workflow project-memory show`")
-        if not remove:
-            inside = not path.startswith(("/", "../"))
-            if not (blob := inside and regular_files(tx, ctx.repo.head(), path).get(path)):
-                raise BadInput(
-                    "not_a_tracked_file",
-                    f"{path} is not a regular file at HEAD; folders and symlinks cannot be mapped",
-                    hint="name a committed file, from the top of the repository",
-                )
-            fields = {
-                "category": category or (old and old.category),
-                "role": role or (old.role if old else "supporting"),
-            }
-            entries.append(MapEntry.parse({"path": path, "blob": blob, **fields}, "classification"))
-        knowledge.ignored = sorted({*knowledge.ignored, path} if remove else {*knowledge.ignored} - {path})
-        rules.propose(knowledge, entries, tx)
+        if remove:
+            rules.remove(knowledge, path, tx)
+        else:
+            rules.classify(knowledge, _entry(tx, path, category, role), tx)
     return _outcome(ctx)
 
 
+def _entry(tx: Transaction, path: str, category: str | None, role: str | None) -> MapEntry:
+    """Describe a file at HEAD. What is not given stays as the Map has it."""
+    is_inside = not path.startswith(("/", "../"))
+    blob = is_inside and regular_files(tx, tx.repo.head(), path).get(path)
+    if not blob:
+        raise BadInput(
+            "not_a_tracked_file",
+            f"{path} is not a regular file at HEAD; folders and symlinks cannot be mapped",
+            hint="name a committed file, from the top of the repository",
+        )
+    for old in tx.knowledge.latest:
+        if old.path == path:
+            category, role = category or old.category, role or old.role
+    fields = {"path": path, "blob": blob, "category": category, "role": role or "supporting"}
+    return MapEntry.parse(fields, "classification")
+
+
 def _outcome(ctx: Context) -> Json:
-    record = ctx.state().record(MAP_ID)
-    return ctx.outcome(MAP_ID, **{key: record[key] for key in ("entries", "proposed", "gaps", "conflicts")})
+    record = ctx.state().knowledge_map()
+    return ctx.outcome(
+        MAP_ID,
+        entries=record["entries"],
+        proposed=record["proposed"],
+        gaps=record["gaps"],
+        conflicts=record["conflicts"],
+    )

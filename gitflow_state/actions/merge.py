@@ -1,19 +1,19 @@
 """Lands an accepted Task on the local base."""
 
-from gitflow_state.actions import catching_up, landed, refresh
+from gitflow_state.actions import landed, refresh
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.steps import now_in_repair
 from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import changes, merges, worktrees
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
 from gitflow_state.guard.local_base import lacking, require_landed
 from gitflow_state.guard.task_commits import own_commits
 from gitflow_state.model.task import Landing, Task
-from gitflow_state.rules import tasks
+from gitflow_state.rules import branching, tasks
 from gitflow_state.sharing import landings
-from gitflow_state.state.bases import base_tip, home_tip
+from gitflow_state.state.bases import base_tip, home_tip, local_tip
 from gitflow_state.state.reader import State
 from gitflow_state.store.lock import claim
+from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json, inert
 from gitflow_state.workspace import branches, checkout
@@ -24,11 +24,17 @@ _MOST_ROUNDS = 20  # other Tasks may land while this one's checks run
 def merge(ctx: Context, task_id: str | None = None) -> Json:
     """Merge a moved base in, rerun the checks, and land. Running it again finishes an interrupted one."""
     task = ctx.task(ctx.snapshot(), task_id, "accepted")
-    if task.status == "merged" and (base := base_tip(state := ctx.state())):
-        if (home := home_tip(state)) is None or lacking(state, [task.id], home):
-            require_landed(state, [task.id], base)
+    if task.status == "merged":
+        _require_still_there(ctx.state(), task)
     with claim(ctx.repo, f"merge-{task.id}", wait=True):  # `next` offers it in two worktrees
         return _merge(ctx, task)
+
+
+def _require_still_there(state: State, task: Task) -> None:
+    """Refuse to call a Task merged whose work neither the base nor the home base has."""
+    base, home = base_tip(state), home_tip(state)
+    if base and (home is None or lacking(state, [task.id], home)):
+        require_landed(state, [task.id], base)
 
 
 def _merge(ctx: Context, task: Task) -> Json:
@@ -47,23 +53,25 @@ def _merge(ctx: Context, task: Task) -> Json:
                 "the policy is `landing: forge`, and the home base does not have this Task yet",
                 hint="run `git workflow task publish`; after the pull request is merged, `git workflow sync`",
             )
-        _advance(ctx, snapshot.state, task)
+        _advance(ctx, snapshot, task)
     raise Conflict("base_moving", "the base kept moving while the checks ran", hint="run the command again")
 
 
-def _advance(ctx: Context, state: State, seen: Task) -> None:
+def _advance(ctx: Context, snapshot: Snapshot, seen: Task) -> None:
+    """Do the next thing towards landing: follow the branch, merge the base in, or land."""
     assert seen.branch and seen.work
-    repo, tip = ctx.repo, branches.starting_point(state, seen)
-    base = repo.tip(state.settings["base"]) or base_tip(state)
+    repo, state = ctx.repo, snapshot.state
+    tip = branches.starting_point(state, seen)
+    base = local_tip(state) or base_tip(state)
     if base is None:
         raise Refusal("base_missing", "the base branch is gone", hint="restore it, or `git workflow policy set base`")
     if tip != seen.work.head:
-        refresh.follow_head(ctx, state, seen)
+        refresh.follow_head(ctx, snapshot, seen)
         if ctx.state().record(seen.id)["status"] != "accepted":
             changed = Refusal("content_changed", f"{seen.branch} no longer holds what was accepted", hint="")
-            raise now_in_repair(ctx, seen.id, changed)
+            raise ctx.in_repair(seen.id, changed)
     elif not repo.is_ancestor(base, tip):
-        catching_up.merge_in(ctx, seen, state.settings["base"], base, is_base=True)
+        refresh.merge_in(ctx, seen, state.settings["base"], base, is_base=True)
     else:
         _require_accepted(ctx, state, seen, base, tip)
         if repo.branch == seen.branch and repo.top:
@@ -75,7 +83,7 @@ def _advance(ctx: Context, state: State, seen: Task) -> None:
 
 
 def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: str) -> None:
-    """A stacked Task would also bring in the commits of the Tasks beneath it."""
+    """Refuse a branch that would bring in more, as a stacked Task would bring those beneath it."""
     commits = changes.commits(state.repo, [tip], [base, home_tip(state), *state.settings["baseline"]])
     if faults := Coverage(state, commits, branch=task.branch).below(UNATTENDED):
         assert task.work
@@ -89,11 +97,11 @@ def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: st
             raise refusal
         with ctx.transaction("task merge") as tx:  # the Task beneath has let go of them, so they are this one's now
             tasks.open_repair(ctx.unchanged(tx, task), refusal.message)
-        raise now_in_repair(ctx, task.id, refusal)
+        raise ctx.in_repair(task.id, refusal)
 
 
 def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> None:
-    """Git moves first and the state last, so an interruption leaves a landing that the next run recognises."""
+    """Move the base, and then the state. An interruption leaves a landing that the next run recognises."""
     repo, name = ctx.repo, tx.project.policy.base
     checkout.require_not_rebasing(repo, name)
     message = f"Merge {inert(task.title)}\n\nTask: {task.id}\n"
@@ -108,10 +116,9 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
             hint="bring it back, or run `git worktree repair` where it is now; if it is gone, `git worktree prune`",
         )
     else:
-        repo.git(
-            "update-ref", "-m", f"task merge {task.id}", f"refs/heads/{name}", commit, base if repo.tip(name) else ""
-        )
-    task.bases = list(dict.fromkeys([*task.bases, base]))
+        old = base if repo.tip(name) else ""
+        repo.git("update-ref", "-m", f"task merge {task.id}", f"refs/heads/{name}", commit, old)
+    branching.add_bases(task, base)
     landings.record(tx, task, Landing(commit=commit, how="merge", at=tx.now))
 
 

@@ -2,12 +2,17 @@
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal
+from gitflow_state.evidence import checks
+from gitflow_state.git.repo import Repo
+from gitflow_state.guard.local_base import require_landed
 from gitflow_state.model.milestone import Disposition, Milestone
 from gitflow_state.model.task import Task
 from gitflow_state.rules import milestones as rules
 from gitflow_state.state.bases import base_tip
+from gitflow_state.state.gate_kinds import tidy_code
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
+from gitflow_state.workspace import checkout
 
 
 def _named(ctx: Context, snapshot: Snapshot, text: str | None, *statuses: str) -> Milestone:
@@ -41,48 +46,47 @@ def amend(
 
 def validate(ctx: Context, milestone_id: str | None = None, seconds: float | None = None) -> Json:
     """Run the Milestone's checks at the clean base HEAD, in the worktree that holds the base."""
-    from gitflow_state.evidence import checks
-    from gitflow_state.guard.local_base import require_landed
-    from gitflow_state.workspace import checkout
-
     snapshot = ctx.snapshot()
     seen = _named(ctx, snapshot, milestone_id, "active", "awaiting_final_acceptance")
     rules.require_complete(seen, snapshot)
     checks.require_trusted(ctx.repo, seen.id, seen.plan_hash())
-    required, base, head = rules.members(seen, snapshot), snapshot.project.policy.base, base_tip(snapshot.state)
-    paths = list(dict.fromkeys(path for task in required for path in task.all_paths()))
+    paths = list(dict.fromkeys(path for task in rules.members(seen, snapshot) for path in task.all_paths()))
+    head = base_tip(snapshot.state)
     if head:
         require_landed(snapshot.state, seen.required, head)
-    with checkout.on_branch(ctx, base) as there:
-        if (
-            head and there.repo.head() != head and there.repo.is_ancestor("HEAD", head)
-        ):  # under `landing: forge` the home base leads
-            checkout.require_clean(there.repo, paths)
-            checkout.fast_forward(there.repo, head)
-        if there.repo.head() != head:
-            raise Refusal(
-                "base_diverged", f"{base} has commits that its remote lacks", hint="push them, or move them away"
-            )
-        evidence, failure = checks.gather(there, seen.checks, paths, seconds)
+    with ctx.on_branch(snapshot.project.policy.base) as there:
+        _bring_base_to(there.repo, head, paths)
+        evidence, failure = checks.gather(there.repo, snapshot, seen.checks, paths, seconds)
     with ctx.transaction("milestone validate") as tx:
         rules.validate(ctx.unchanged(tx, seen), evidence, failure.message if failure else None, tx)
     if failure:
-        failure.hint, failure.extra = "fix it in a new Task, then validate again", ctx.outcome(seen.id)
+        failure.hint = "fix it in a new Task, then validate again"
+        failure.extra = ctx.outcome(seen.id)
         raise failure
     return ctx.outcome(seen.id, checks=[run.dump() for run in evidence.checks])
 
 
+def _bring_base_to(repo: Repo, head: str | None, paths: list[str]) -> None:
+    """Move the checked-out base forward to `head`. Under `landing: forge` the home base leads."""
+    if head and repo.head() != head and repo.is_ancestor("HEAD", head):
+        checkout.require_clean(repo, paths)
+        checkout.fast_forward(repo, head)
+    if repo.head() != head:
+        raise Refusal(
+            "base_diverged", f"{repo.branch} has commits that its remote lacks", hint="push them, or move them away"
+        )
+
+
 def already_accepted(ctx: Context, code: str, milestone_id: str | None = None) -> Json | None:
     """The outcome, if this code has accepted the Milestone. None if it is the code of its open acceptance gate."""
-    from gitflow_state.actions.gates import tidy
 
     snapshot = ctx.snapshot()
     milestone = snapshot.get(Milestone, ctx.choose(snapshot.state, milestone_id, "MS-", "awaiting_final_acceptance"))
-    if milestone.acceptance and milestone.acceptance.code() == tidy(code):
+    if milestone.acceptance and milestone.acceptance.code() == tidy_code(code):
         return ctx.outcome(milestone.id)
     rules.require_open(ctx.expect(milestone))
     question = milestone.question()
-    if question is None or question.kind != "milestone_final_acceptance" or question.code() != tidy(code):
+    if question is None or question.kind != "milestone_final_acceptance" or question.code() != tidy_code(code):
         raise Refusal(
             "invalid_code",
             f"{code} is not the acceptance code of {milestone.id} as it stands",

@@ -1,9 +1,12 @@
 """A Task's Plan as a document: exported, edited, or submitted as it stands."""
 
+from __future__ import annotations
+
 import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from gitflow_state.actions import tasks
 from gitflow_state.actions.context import Context
@@ -13,6 +16,10 @@ from gitflow_state.git.patterns import any_match, spelled
 from gitflow_state.model.task import Task
 from gitflow_state.rules.tasks import require_open
 from gitflow_state.values import Json, listed
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import PlanJson
+
 
 # A line that was deleted in the editor means the default, not "as it was imported".
 _DELETED: Json = {"objective": None, "acceptance": [], "priority": 2, "dependsOn": []}
@@ -27,15 +34,20 @@ Paths listed under Execution Boundary count for each Step that has none. Complet
 """
 
 
-def _current(task: Task) -> Json:
-    """A draft without Steps gets one to fill in."""
+def _current(task: Task) -> PlanJson:
+    """Return a Task's Plan as it reads back the same. A draft without Steps gets one to fill in."""
     plan = task.plan()
-    only = {"id": "S1", "title": task.title, "description": "", "paths": [], "checks": [], "dependsOn": []}
-    if task.knowledge_map_hash:  # its patterns have been read, and must read back the same
-        for holder in (plan, *plan["steps"]):
-            for key in holder.keys() & {"paths", "repairPaths", "forbidden"}:
-                holder[key] = [spelled(pattern) for pattern in holder[key]]
-    return {**plan, "steps": plan["steps"] or [only]}
+    if task.knowledge_map_hash:  # its patterns have been read already
+        plan["forbidden"] = [spelled(pattern) for pattern in plan["forbidden"]]
+        if "repairPaths" in plan:
+            plan["repairPaths"] = [spelled(pattern) for pattern in plan["repairPaths"]]
+        for step in plan["steps"]:
+            step["paths"] = [spelled(pattern) for pattern in step["paths"]]
+    if not plan["steps"]:
+        plan["steps"] = [
+            {"id": "S1", "title": task.title, "description": "", "paths": [], "checks": [], "dependsOn": []}
+        ]
+    return plan
 
 
 def _submit(ctx: Context, seen: Task, plan: object) -> Json:

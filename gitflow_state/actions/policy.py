@@ -14,8 +14,6 @@ from gitflow_state.state.layout import PROJECT_ID
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
 
-KEYS = ("approval", "approvers", "review", "landing", "ungoverned", "base", "toolVersion")
-
 
 def require_branch(repo: Repo, base: str) -> None:
     if base != repo.branch and not repo.tip(base) and not home_ref(repo, base):
@@ -23,34 +21,39 @@ def require_branch(repo: Repo, base: str) -> None:
 
 
 def propose(tx: Transaction, changes: Json) -> None:
-    if changes:
-        policy = Policy.parse({**(tx.project.proposed or tx.project.policy).dump(), **changes}, "policy")
-        if "base" in changes:
-            require_branch(tx.repo, policy.base)
-        rules.propose(tx.project, policy)
-        bind_history(tx)
-
-
-def bind_history(tx: Transaction) -> None:
-    """A policy gate also binds the baseline, and the state whose approvals the old policy goes on judging."""
-    if gate := tx.project.gate:
-        gate.binds = {"projectHash": tx.project.foundation_hash(), "state": tx.state.commit, **gate.binds}
+    """Propose the policy with these keys changed, on top of a change that is already waiting."""
+    latest = tx.project.proposed or tx.project.policy
+    policy = Policy.parse({**latest.dump(), **changes}, "policy")
+    if "base" in changes:
+        require_branch(tx.repo, policy.base)
+    rules.propose(tx.project, policy, tx)
 
 
 def set_value(ctx: Context, key: str, values: list[str]) -> Json:
-    """Open the gate for a change. `ungoverned` takes any number of values, and `toolVersion` one or none."""
-    if key not in KEYS:
-        raise BadInput("unknown_policy_key", f"the policy has no key {key}", hint=f"it has {', '.join(KEYS)}")
-    value: object = [pattern for pattern in values if pattern]
-    if key != "ungoverned":
-        if len(values) != 1 and (values or key != "toolVersion"):
-            raise BadInput("invalid_policy", f"{key} takes one value", hint=f"git workflow policy set {key} VALUE")
-        value = read_approvers(values[0]) if key == "approvers" else values[0] if values else None
-    if key == "toolVersion" and values and not re.fullmatch(r"\d+(\.\d+)+[\w.+]*", values[0]):
-        raise BadInput("invalid_policy", f"{values[0]} is not an exact version", hint="give one such as 1.2.0")
+    """Open the gate for a change to one key."""
+    value = _read_value(key, values)
     with ctx.transaction("policy set", any_version=True) as tx:
         ctx.expect(tx.project)
         propose(tx, {key: value})
         if key == "approvers" and isinstance(value, list):
             local.pin(ctx.repo, value)
     return ctx.outcome(PROJECT_ID)
+
+
+def _read_value(key: str, values: list[str]) -> list[str] | str | None:
+    """Read what was typed for a key. A list takes any number of values, and an optional key one or none."""
+    known = {str(field.alias): field for field in Policy.model_fields.values()}
+    if key not in known:
+        raise BadInput("unknown_policy_key", f"the policy has no key {key}", hint=f"it has {', '.join(known)}")
+    if key != "approvers" and isinstance(known[key].default, list):
+        return [value for value in values if value]
+    if not values and known[key].default is None:
+        return None
+    if len(values) != 1:
+        raise BadInput("invalid_policy", f"{key} takes one value", hint=f"git workflow policy set {key} VALUE")
+    [value] = values
+    if key == "approvers":
+        return read_approvers(value)
+    if key == "toolVersion" and not re.fullmatch(r"\d+(\.\d+)+[\w.+]*", value):
+        raise BadInput("invalid_policy", f"{value} is not an exact version", hint="give one such as 1.2.0")
+    return value

@@ -7,8 +7,8 @@ from gitflow_state.actions.context import Context
 from gitflow_state.actions.refresh import refresh_task
 from gitflow_state.errors import Refusal
 from gitflow_state.git.repo import Repo
-from gitflow_state.model.task import Publication, Task
-from gitflow_state.rules import tasks
+from gitflow_state.model.task import Task
+from gitflow_state.rules import branching, tasks
 from gitflow_state.sharing import landings
 from gitflow_state.sharing.remotes import Remote
 from gitflow_state.state.bases import home_tip
@@ -40,7 +40,7 @@ def publish(ctx: Context, task_id: str | None = None, remote_name: str | None = 
     said = _push(ctx, remote, seen)
     if seen.status == "accepted":
         with ctx.transaction("task publish") as tx:
-            ctx.unchanged(tx, seen).publication = Publication(remote=remote.label, head=seen.work.head, home_seen=home)
+            branching.publish(ctx.unchanged(tx, seen), remote.label, seen.work.head, home)
         report["warnings"] += sync.exchange(ctx, remote)["warnings"]
     return ctx.outcome(seen.id, **report, **about, remoteSays=said)
 
@@ -75,10 +75,11 @@ def _make_way(ctx: Context, remote: Remote, seen: Task) -> bool:
     with ctx.transaction("task publish") as tx:
         task = ctx.unchanged(tx, seen)
         if shared:
-            task.publication = Publication(remote=remote.label, head=shared[-1], home_seen=None)
+            branching.publish(task, remote.label, shared[-1], None)
         else:
-            task.branch = branches.free_name(tx.state, task)
-            repo.git("branch", "--move", seen.branch, task.branch)
+            name = branches.free_name(tx.state, task)
+            repo.git("branch", "--move", seen.branch, name)
+            branching.rename(task, name)
             ctx.warnings.append(f"{remote.label} has other work on {seen.branch}, so this is now {task.branch}")
     return bool(shared)
 
@@ -89,21 +90,18 @@ def _was_ours(repo: Repo, branch: str, commit: str) -> bool:
 
 
 def _push(ctx: Context, remote: Remote, task: Task) -> list[str]:
-    """Returns what the remote said, which on a forge is the address for a pull request.
-
-    A rebased branch replaces only a head that it has had, never a commit that someone else pushed.
-    """
+    """Push the branch. Return what the remote said, which on a forge is the address for a pull request."""
     assert task.branch and task.work
-    ref = f"refs/heads/{task.branch}"
-    source = ref if ctx.repo.tip(task.branch) == task.work.head else task.work.head
-    theirs = remote.look(task.branch).get(ref)
-    known = (task.publication.head, task.publication.taken) if task.publication else ()
-    is_ours = theirs and (theirs in known or _was_ours(ctx.repo, task.branch, theirs))
-    lease = [f"--force-with-lease={ref}:{theirs}"] if is_ours else []
-    if ctx.repo.hooks_muted and os.path.isdir(f"{ctx.repo.common_dir}/lfs/objects"):  # no hook will do it
-        ctx.repo.git("lfs", "push", remote.name, task.work.head)
-    upstream = ["--set-upstream"] if remote.is_configured and source == ref else []
-    result = ctx.repo.run("push", "--quiet", *lease, *upstream, "--", remote.name, f"{source}:{ref}")
+    repo, ref = ctx.repo, f"refs/heads/{task.branch}"
+    source = ref if repo.tip(task.branch) == task.work.head else task.work.head
+    options = ["--quiet"]
+    if (theirs := remote.look(task.branch).get(ref)) and _may_replace(repo, task, theirs):
+        options.append(f"--force-with-lease={ref}:{theirs}")
+    if remote.is_configured and source == ref:
+        options.append("--set-upstream")
+    if repo.hooks_muted and os.path.isdir(f"{repo.common_dir}/lfs/objects"):  # no hook will do it
+        repo.git("lfs", "push", remote.name, task.work.head)
+    result = repo.run("push", *options, "--", remote.name, f"{source}:{ref}")
     lines = [line.strip() for line in result.err.decode(errors="replace").splitlines() if line.strip()]
     if not result.ok:
         raise Refusal(
@@ -112,4 +110,13 @@ def _push(ctx: Context, remote: Remote, task: Task) -> list[str]:
             lines=lines,
             hint="if others have just pushed to it, run the command again; else fix what Git reports",
         )
-    return [text for line in lines if line.startswith("remote:") and (text := line.removeprefix("remote:").strip())]
+    said = (line.removeprefix("remote:").strip() for line in lines if line.startswith("remote:"))
+    return [text for text in said if text]
+
+
+def _may_replace(repo: Repo, task: Task, theirs: str) -> bool:
+    """May a rebased branch replace this head? Only one that it has had, never what someone else pushed."""
+    assert task.branch
+    if task.publication and theirs in (task.publication.head, task.publication.taken):
+        return True
+    return _was_ours(repo, task.branch, theirs)

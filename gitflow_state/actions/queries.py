@@ -1,6 +1,9 @@
 """Reads. They write nothing, take no lock, and do not load pydantic."""
 
+from __future__ import annotations
+
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda import reading
@@ -10,119 +13,134 @@ from gitflow_state.state.bases import base_tip
 from gitflow_state.state.reader import State
 from gitflow_state.store.reading import open_state
 from gitflow_state.values import Json
-from gitflow_state.wording import phrases
+from gitflow_state.wording import records
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Answer, Entry
+    from gitflow_state.state.record_types import KnowledgeMapJson, RecordJson, TaskJson
+
 
 _SHOWN_PER_LANE = 5
 
 
-def next_action(ctx: Context, record_id: str | None = None) -> Json:
+def next_action(ctx: Context, record_id: str | None = None) -> Answer:
     return reading.ask(ctx.state(), record_id)
 
 
 def show(ctx: Context, record_id: str | None = None) -> Json:
-    """The record itself, as it is stored."""
+    """Return the record itself, as it is stored."""
     state = ctx.state()
-    name = ctx.choose(state, record_id, "" if record_id or not state.settings["approved"] else "TASK-")
+    means_a_task = not record_id and state.settings["approved"]
+    name = ctx.choose(state, record_id, "TASK-" if means_a_task else "")
     state.record(name)  # refuses a field that this version does not know
     return reports.revealed(ctx.repo, state.stored(name))
 
 
 def show_in_context(ctx: Context, record_id: str | None = None) -> Json:
-    """A record with what helps to read it: its Review, dependencies or members, and what it needs next."""
+    """Return a record with what helps to read it: its Review, dependencies or members, and what it needs next."""
     record = fields.complete_record(show(ctx, record_id))
     state = open_state(ctx.repo)
-    names = [*(record.get(key) for key in ("reviewId", "milestoneId", "taskId")), *record.get("dependsOn", [])]
-    names += [member["taskId"] for member in record.get("memberships", [])]
-    related = {name: state.record(name) for name in names if name and state.has(name)}
-    upcoming = reading.next_for(state, record["id"])
+    related = {name: state.record(name) for name in _related_ids(record) if name and state.has(name)}
     return {
         "record": record,
-        "title": phrases.title(record),
+        "title": records.title(record),
         "related": reports.revealed(ctx.repo, related),
-        "next": upcoming,
+        "next": reading.next_for(state, record["id"]),
     }
 
 
-def _summary(entry: Json) -> Json:
+def _related_ids(record: RecordJson) -> list[str | None]:
+    if record["kind"] == "task":
+        return [record["reviewId"], record["milestoneId"], *record["dependsOn"]]
+    if record["kind"] == "milestone":
+        return [member["taskId"] for member in record["memberships"]]
+    if record["kind"] == "review" or record["kind"] == "run":
+        return [record["taskId"]]
+    return []
+
+
+def _summary(entry: Entry | TaskJson) -> Json:
     return {key: entry.get(key) for key in ("id", "title", "status", "priority", "branch", "milestoneId")}
 
 
 def list_tasks(ctx: Context, everything: bool = False, limit: int | None = None) -> Json:
-    """The open Tasks in the order that `next` would take them, or all Tasks, oldest first."""
+    """List the open Tasks in the order that `next` would take them, or all Tasks, oldest first."""
     state = ctx.state()
     if everything:
-        found = (state.record(name) for name in state.ids() if name.startswith("TASK-"))
+        found = (_summary(state.task(name)) for name in state.ids() if name.startswith("TASK-"))
     else:
-        found = (entry for entry in state.entries() if entry["id"].startswith("TASK-"))
-    tasks = [_summary(task) for task in islice(found, limit and limit + 1)]
+        found = (_summary(entry) for entry in state.entries() if entry["id"].startswith("TASK-"))
+    tasks = list(islice(found, limit and limit + 1))
     return {"tasks": tasks[:limit], "more": bool(limit and len(tasks) > limit)}
 
 
-def _where(state: State, entry: Json) -> Json:
-    """Which Step of an entry is running, and in which worktree or clone."""
-    if not entry.get("permit") or not (held := state.record(entry["id"])["lease"]):
+def _where(state: State, entry: Entry) -> Json:
+    """Say which Step of an entry is running, and in which worktree or clone."""
+    task = state.task(entry["id"]) if entry.get("permit") else None
+    if not task or not (lease := task["lease"]):
         return {"step": None, "where": None}
-    if held["clone"] != local.clone_id(state.repo):
-        where = f"in {held['actor']}'s clone"
-    elif held["worktree"] == state.repo.worktree_name:
+    if lease["clone"] != local.clone_id(state.repo):
+        where = f"in {lease['actor']}'s clone"
+    elif lease["worktree"] == state.repo.worktree_name:
         where = f"here on {entry['branch']}"
+    elif lease["worktree"] == ".":
+        where = "in the main worktree"
     else:
-        where = "in the main worktree" if held["worktree"] == "." else f"in the worktree {held['worktree']}"
-    return {"step": entry["permit"]["label"].partition(' "')[0], "where": where}
+        where = f"in the worktree {lease['worktree']}"
+    step = next(step for step in task["steps"] if step["status"] == "in_progress")
+    return {"step": f"Step {step['id']}", "where": where}
 
 
-def _changed_documents(state: State, record: Json, commit: str | None) -> list[str]:
+def _changed_documents(state: State, record: KnowledgeMapJson, commit: str | None) -> list[str]:
     blobs = state.repo.objects.blobs(commit, [entry["path"] for entry in record["entries"]])
     return [entry["path"] for entry in record["entries"] if blobs[entry["path"]] != entry["blob"]]
 
 
 def status(ctx: Context, record_id: str | None = None) -> Json:
-    """The best few of each lane, each with what it needs, and how many there are."""
+    """List the best few of each lane, each with what it needs, and count them all."""
     state = ctx.state()
-    lanes = {
-        lane: [
-            {**_summary(entry), **_where(state, entry), "next": reading.answer(state, entry, named=False)}
+    lanes: dict[str, list[Json]] = {}
+    for lane in layout.LIVE_LANES:
+        lanes[lane] = [
+            {**_summary(entry), **_where(state, entry), "next": reading.answer_now(state, entry, named=False)}
             for entry in islice(state.lane(lane), _SHOWN_PER_LANE)
         ]
-        for lane in layout.LIVE_LANES
-    }
     open_milestones = state.linked("milestone")
     milestones = [
-        {key: entry[key] for key in ("id", "title", "status", "progress")}
+        {"id": entry["id"], "title": entry["title"], "status": entry["status"], "progress": entry["progress"]}
         for entry in filter(None, map(state.entry, open_milestones[:_SHOWN_PER_LANE]))
     ]
+    counts: dict[str, int] = {lane: state.count(lane) for lane in layout.LANES}
     return {
         "branch": ctx.repo.branch,
-        "counts": {**{lane: state.count(lane) for lane in layout.LANES}, "milestones": len(open_milestones)},
+        "counts": {**counts, "milestones": len(open_milestones)},
         **lanes,
         "milestones": milestones,
-        "changedDocuments": _changed_documents(state, state.record(layout.MAP_ID), base_tip(state)),
+        "changedDocuments": _changed_documents(state, state.knowledge_map(), base_tip(state)),
         "next": reading.ask(state, record_id),
     }
 
 
 def policy(ctx: Context) -> Json:
-    project = ctx.state().record(layout.PROJECT_ID)
+    project = ctx.state().project()
     return {**project["policy"], "projectId": project["projectId"], "proposed": project["proposed"]}
 
 
 def knowledge_map(ctx: Context) -> Json:
     """The Map, and which of its files differ at HEAD."""
     state = ctx.state()
-    record = state.record(layout.MAP_ID)
+    record = state.knowledge_map()
     changed = _changed_documents(state, record, ctx.repo.head())
     return {**record, "stale": bool(changed), "changed": changed}
 
 
 def lease(ctx: Context, task_id: str | None = None) -> Json:
-    """A lease is called stale if its worktree is gone. Only `lease takeover` ends one."""
-    state = ctx.state()
-    task = state.record(ctx.choose(state, task_id, "TASK-", "in_progress"))
+    """Show who holds a Task. A lease is stale if its worktree is gone; only `lease takeover` ends one."""
+    state, repo = ctx.state(), ctx.repo
+    task = state.task(ctx.choose(state, task_id, "TASK-", "in_progress"))
     held = task["lease"]
-    ours = bool(held and held["clone"] == local.clone_id(ctx.repo))
-    return {
-        "id": task["id"],
-        "lease": held,
-        "heldHere": ours and held["worktree"] == ctx.repo.worktree_name,
-        "stale": ours and not worktrees.exists(ctx.repo, held["worktree"]),
-    }
+    answer = {"id": task["id"], "lease": held, "heldHere": False, "stale": False}
+    if held and held["clone"] == local.clone_id(repo):
+        answer["heldHere"] = held["worktree"] == repo.worktree_name
+        answer["stale"] = not worktrees.exists(repo, held["worktree"])
+    return answer

@@ -1,20 +1,20 @@
 """The mechanical transitions that the facts call for."""
 
-from gitflow_state.actions import catching_up, landed
+from gitflow_state.actions import landed
 from gitflow_state.actions.context import Context
-from gitflow_state.actions.steps import now_in_repair
 from gitflow_state.agenda.reading import broken_assumption, next_action
 from gitflow_state.errors import Refusal
 from gitflow_state.evidence import checks, measuring
+from gitflow_state.git.merges import merge_commit, merge_trees
 from gitflow_state.model.task import Task
-from gitflow_state.rules import results, tasks
+from gitflow_state.rules import branching, results, tasks
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.layout import MAP_ID
 from gitflow_state.state.reader import State
+from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.store.transaction import Transaction
-from gitflow_state.values import Json
-from gitflow_state.workspace import branches, checkout, documents
-from gitflow_state.workspace.planning import follow_branch, open_repair_over
+from gitflow_state.values import Json, listed
+from gitflow_state.workspace import branches, checkout, documents, planning
 
 _MOST_MENDS = 6  # a branch that someone keeps moving must not hold the command for ever
 
@@ -26,79 +26,134 @@ def refresh(ctx: Context, record_id: str | None = None) -> Json:
     if record_id or state.branch_entry(ctx.repo.branch):
         task = ctx.task(snapshot, record_id)
         return ctx.outcome(task.id, done=refresh_task(ctx, task.id))
+    ids = state.linked("started")
     upcoming = next_action(state)
-    ids = dict.fromkeys([*([upcoming["id"]] if upcoming["action"] == "refresh" else []), *state.linked("started")])
-    done = {task_id: steps for task_id in ids if (steps := refresh_task(ctx, task_id))}
+    if upcoming["action"] == "refresh" and upcoming["id"]:
+        ids = list(dict.fromkeys([upcoming["id"], *ids]))
+    done = {task_id: lines for task_id in ids if (lines := refresh_task(ctx, task_id))}
     with ctx.transaction("refresh") as tx:
         documents.follow(tx, base_tip(tx.state))
-    return ctx.outcome(next(iter(done or ids), MAP_ID), done=[line for steps in done.values() for line in steps])
+    first = [*done, *ids, MAP_ID][0]
+    return ctx.outcome(first, done=[line for lines in done.values() for line in lines])
 
 
 def refresh_task(ctx: Context, task_id: str) -> list[str]:
-    """Mend each broken assumption of the Task's agenda entry in turn. Returns what was done."""
+    """Mend each broken assumption of the Task's agenda entry in turn. Return what was done."""
     if landed.recognise(ctx, task_id):
         return ["recognised its landing"]
     done: list[str] = []
-    while len(done) < _MOST_MENDS and (fact := _fact_to_mend((snapshot := ctx.snapshot()).state, task_id)):
+    while len(done) < _MOST_MENDS:
+        snapshot = ctx.snapshot()
+        fact = _fact_to_mend(snapshot.state, task_id)
+        if fact is None:
+            break
         checkout.require_at_rest(ctx.repo)
         seen = snapshot.get(Task, task_id)
-        if fact == "tip" and seen.branch and ctx.repo.tip(seen.branch):
-            done.append(follow_head(ctx, snapshot.state, seen))
-            continue
-        if fact == "pushed" and seen.branch and ctx.repo.tip(seen.branch):
-            done.append(catching_up.take_pushed(ctx, seen))
-            continue
-        with ctx.transaction("refresh") as tx:
-            if _fact_to_mend(tx.state, task_id) == fact:  # another agent may have been quicker
-                done.append(_mend(ctx, tx, tx.get(Task, task_id), fact))
+        has_branch = seen.branch and ctx.repo.tip(seen.branch)
+        if fact == "tip" and has_branch:
+            done.append(follow_head(ctx, snapshot, seen))
+        elif fact == "pushed" and has_branch:
+            done.append(_take_pushed(ctx, seen))
+        else:
+            with ctx.transaction("refresh") as tx:
+                if _fact_to_mend(tx.state, task_id) == fact:  # another agent may have been quicker
+                    done.append(_mend(tx, tx.get(Task, task_id), fact))
     return done
 
 
 def _fact_to_mend(state: State, task_id: str) -> str | None:
+    """Name the fact for which `next` says `refresh`. A moved home base is for `landed.recognise`."""
     entry = state.entry(task_id)
     broken = broken_assumption(state, entry, named=True) if entry else None
-    return broken[0] if broken and broken[1]["action"] == "refresh" and broken[0] != "home" else None
+    if broken is None:
+        return None
+    fact, answer = broken
+    if answer["action"] == "refresh" and fact["fact"] != "home":
+        return fact["fact"]
+    return None
 
 
-def _mend(ctx: Context, tx: Transaction, task: Task, fact: str) -> str:
-    if task.branch and not ctx.repo.tip(task.branch):
-        branches.recover(ctx, tx.state, task)
+def _mend(tx: Transaction, task: Task, fact: str) -> str:
+    if task.branch and not tx.repo.tip(task.branch):
+        branches.recover(tx.state, task)
         return f"found its work on {task.branch}"
     tasks.pause(task)
     if fact != "knowledge":
         return "paused its Step"
-    follow_branch(tx, task)
+    planning.follow_branch(tx, task)
     tasks.rebind_knowledge(task, tx)
     return "rebound its knowledge"
 
 
-def follow_head(ctx: Context, state: State, seen: Task) -> str:
-    """A finished Task's branch has moved. The same change reruns its checks; any other opens a repair Step."""
+def follow_head(ctx: Context, snapshot: Snapshot, seen: Task) -> str:
+    """Follow a finished Task's branch that has moved. The same change reruns its checks; any other needs a repair."""
     assert seen.branch
-    tip = branches.starting_point(state, seen)
-    found = measuring.same_change(state, seen, tip)
+    tip = branches.starting_point(snapshot.state, seen)
+    found = measuring.same_change(snapshot.state, seen, tip)
     if found is None:
         with ctx.transaction("refresh") as tx:
-            task = ctx.unchanged(tx, seen)
-            if task.acceptance:
-                since = f"git diff {task.acceptance.binds['head'][:12]} {tip[:12]}"
-                tasks.note(task, "reopening", f"the branch changed after it was accepted ({since})", tx, "the tool")
-            tasks.open_repair(task, "The branch's content changed after the evidence was recorded")
+            results.reopen_changed(ctx.unchanged(tx, seen), tip, tx)
         return "opened a repair Step, because its content changed"
+    measured, bases = found
     checks.require_trusted(ctx.repo, seen.id, seen.definition_hash())
-    with checkout.on_branch(ctx, seen.branch) as there:
-        evidence, failure = checks.gather(there, seen.all_checks(), seen.all_paths())
+    with ctx.on_branch(seen.branch) as there:
+        evidence, failure = checks.gather(there.repo, snapshot, seen.all_checks(), seen.all_paths())
     with ctx.transaction("refresh") as tx:
         task = ctx.unchanged(tx, seen)
         if evidence.commit != tip:
             raise Refusal("head_moved", "the branch moved while the checks ran", hint="run the command again")
-        task.bases = found[1]
-        if failure and failure.code == checks.CHANGED_THE_TREE:
-            open_repair_over(tx, task, f"On the new base, {failure.message}. Commit what they wrote", failure.lines)
-        elif failure:
-            tasks.open_repair(task, f"On the new base, {failure.message}")
+        branching.add_bases(task, *bases)
+        if failure is None:
+            results.carry(task, measured.work, evidence, tx)
+        elif failure.code == checks.CHANGED_THE_TREE:
+            why = f"On the new base, {failure.message}. Commit what they wrote"
+            planning.open_repair_over(tx, task, why, failure.lines)
         else:
-            results.carry(task, found[0].work, evidence, tx)
+            tasks.open_repair(task, f"On the new base, {failure.message}")
     if failure:
-        raise now_in_repair(ctx, task.id, failure)
+        raise ctx.in_repair(task.id, failure)
     return "reran its checks on the new base"
+
+
+def merge_in(ctx: Context, seen: Task, name: str, commit: str, *, is_base: bool) -> None:
+    """Merge others' commits into a finished Task's branch. A conflict opens a repair Step.
+
+    The merge is made without a work tree, so neither a conflict nor an interruption leaves one half-way.
+    """
+    assert seen.branch and seen.work
+    tree, conflicts = merge_trees(ctx.repo, seen.work.head, commit)
+    if conflicts is None:
+        with ctx.on_branch(seen.branch) as there:
+            checkout.require_clean(there.repo, seen.all_paths())
+            merged = merge_commit(there.repo, tree, seen.work.head, commit, f"Merge {name} into {seen.branch}\n")
+            checkout.fast_forward(there.repo, merged)
+        return
+    what = f"conflicts with {name} in {listed(conflicts)}"
+    with ctx.transaction("task merge" if is_base else "refresh") as tx:
+        task = ctx.unchanged(tx, seen)
+        if is_base:
+            branching.add_bases(task, commit)
+        how = f"Run `git merge {commit[:12]}` unless that is under way, and resolve the conflicts"
+        planning.open_repair_over(tx, task, f"The branch {what}. {how}", conflicts)
+        branching.await_merge(task, commit)
+    raise ctx.in_repair(task.id, Refusal("merge_conflict", f"{task.branch} {what}", hint=""))
+
+
+def _take_pushed(ctx: Context, seen: Task) -> str:
+    """Take in what others have pushed to a published branch. It is then judged like any commit of the Task."""
+    assert seen.branch and seen.work and seen.publication
+    name = f"{seen.publication.remote}/{seen.branch}"
+    theirs = ctx.repo.objects.id(f"refs/remotes/{name}")
+    assert theirs
+    if ctx.repo.is_ancestor(seen.work.head, theirs):
+        with ctx.on_branch(seen.branch) as there:
+            checkout.fast_forward(there.repo, theirs)
+    elif ctx.repo.tip(seen.branch) == seen.work.head and measuring.same_change(ctx.state(), seen, theirs):
+        with ctx.on_branch(seen.branch) as there:  # the forge has rebased it
+            checkout.require_clean(there.repo, seen.all_paths())
+            there.repo.git("switch", "--quiet", "--no-overwrite-ignore", "--no-track", "-C", seen.branch, theirs)
+    else:
+        merge_in(ctx, seen, name, theirs, is_base=False)
+    with ctx.transaction("refresh") as tx:
+        branching.note_taken(ctx.unchanged(tx, seen), theirs)
+    return f"took in what was pushed to {name}"

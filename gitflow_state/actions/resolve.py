@@ -1,6 +1,5 @@
 """`resolve`: chooses between two clones' versions of one record."""
 
-from gitflow_state.actions import policy
 from gitflow_state.actions.context import Context
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.errors import BadInput, Refusal
@@ -13,7 +12,7 @@ from gitflow_state.values import Json, listed
 
 
 def _find(ctx: Context, snapshot: Snapshot, text: str | None) -> Divergence:
-    """`text` names the Divergence, or the record that it is about."""
+    """Find the Divergence that `text` names, by its own id or by that of its record."""
     state = snapshot.state
     found = state.linked("unresolved")
     if text is not None:
@@ -24,29 +23,31 @@ def _find(ctx: Context, snapshot: Snapshot, text: str | None) -> Divergence:
     if len(found) > 1:
         raise BadInput("ambiguous_id", f"this could mean {listed(found, 3)}", hint="name one with --id")
     if not found:
-        raise Refusal(
-            "nothing_to_resolve",
-            f"{text or 'nothing'} has no second version" if text else "no record has two versions",
-            hint="run `git workflow next`",
-        )
+        message = f"{text} has no second version" if text else "no record has two versions"
+        raise Refusal("nothing_to_resolve", message, hint="run `git workflow next`")
     return ctx.expect(snapshot.get(Divergence, found[0]))
 
 
 def _is_ours_aside(ctx: Context, record: Divergence) -> bool:
-    """`ours` is the version that this clone had. In a clone that changed neither, it is the one in force."""
+    """Is the version that this clone had the one set aside? Otherwise `ours` is the one in force."""
     return record.set_aside_in == local.clone_id(ctx.repo)
 
 
 def compare(ctx: Context, record_id: str | None = None) -> Json:
-    """Where the two versions differ."""
+    """Show where the two versions differ."""
     snapshot = Snapshot(ctx.state())
     record = _find(ctx, snapshot, record_id)
-    sides = [snapshot.state.record(record.record_id), record.set_aside]
-    aside = _is_ours_aside(ctx, record)
-    ours, theirs = reversed(sides) if aside else sides
-    differences = [dict(zip(("field", "ours", "theirs"), row, strict=True)) for row in rules.differences(ours, theirs)]
-    about = {"recordId": record.record_id, "inForce": "theirs" if aside else "ours", "differences": differences}
-    return ctx.outcome(record.id, **about, ours=ours, theirs=theirs)
+    ours: object = snapshot.state.record(record.record_id)
+    theirs: object = record.set_aside
+    in_force = "ours"
+    if _is_ours_aside(ctx, record):
+        ours, theirs, in_force = theirs, ours, "theirs"
+    differences = [
+        {"field": field, "ours": one, "theirs": other} for field, one, other in rules.differences(ours, theirs)
+    ]
+    return ctx.outcome(
+        record.id, recordId=record.record_id, inForce=in_force, differences=differences, ours=ours, theirs=theirs
+    )
 
 
 def resolve(ctx: Context, side: str, record_id: str | None = None) -> Json:
@@ -59,6 +60,4 @@ def resolve(ctx: Context, side: str, record_id: str | None = None) -> Json:
             raise Refusal("version_unsound", f"that version cannot be used: {doubt.why}", hint="take the other one")
         rules.resolve(record, take_aside, tx)
         trust.leave_to_its_home(ctx.repo, tx.record(record.record_id))
-        if is_policy:
-            policy.bind_history(tx)
     return {**ctx.outcome(record.record_id), "resolved": record.id, "taken": side}

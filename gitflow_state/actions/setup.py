@@ -14,8 +14,9 @@ from gitflow_state.model.project import Policy, Project
 from gitflow_state.rules.policy import require_usable
 from gitflow_state.state import layout, local
 from gitflow_state.state.bases import home_ref
-from gitflow_state.store.lock import locked, swap
-from gitflow_state.store.objects import ObjectBatch
+from gitflow_state.state.reader import is_initialized
+from gitflow_state.store import notes
+from gitflow_state.store.lock import locked
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
 from gitflow_state.workspace import documents, hooks
@@ -29,17 +30,15 @@ def require_recent_git(repo: Repo) -> None:
         raise Broken("git_too_old", f"this is Git {version}", hint="install Git 2.39 or newer")
 
 
-def is_initialized(repo: Repo) -> bool:
-    """A deleted state counts while its backup is there, so that no one starts a second project over it."""
-    return any(repo.objects.id(ref) for ref in (layout.STATE_REF, layout.BACKUP_REF))
-
-
 def usual_base(repo: Repo) -> str:
     for remote in ("upstream", "origin"):
         if default := repo.run("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD").text:
             return default.removeprefix(f"refs/remotes/{remote}/")
-    if name := next((name for name in ("main", "master") if repo.tip(name)), repo.branch):
-        return name
+    for name in ("main", "master"):
+        if repo.tip(name):
+            return name
+    if repo.branch:
+        return repo.branch
     raise BadInput("detached_head", "HEAD is detached, so the base branch is unknown", hint="pass --base BRANCH")
 
 
@@ -53,23 +52,25 @@ def init(
     """Create the state and install the hooks. On a later run, a different option opens a policy gate."""
     repo = ctx.repo
     require_recent_git(repo)
-    given = {"approval": approval, "approvers": approvers and read_approvers(approvers), "landing": landing}
-    wanted: Json = {key: value for key, value in {**given, "base": base}.items() if value}
+    signers = read_approvers(approvers) if approvers else None
+    given = {"approval": approval, "approvers": signers, "landing": landing, "base": base}
+    wanted: Json = {key: value for key, value in given.items() if value}
     created = not is_initialized(repo) and _create(ctx, wanted)
-    if not created and (wanted or ctx.state().record(layout.MAP_ID)["status"] == "rejected"):
+    if not created and (wanted or ctx.state().knowledge_map()["status"] == "rejected"):
         with ctx.transaction("init") as tx:
-            policy.propose(tx, wanted)
+            if wanted:
+                policy.propose(tx, wanted)
             if tx.knowledge.status == "rejected":
                 documents.propose_scan(tx, repo.head())
     equip(ctx)
-    if approvers:
-        local.pin(repo, wanted["approvers"])
+    if signers:
+        local.pin(repo, signers)
     state = ctx.state()
-    answer = ctx.outcome(layout.PROJECT_ID if state.entry(layout.PROJECT_ID) else layout.MAP_ID, created=created)
+    asked = layout.PROJECT_ID if state.entry(layout.PROJECT_ID) else layout.MAP_ID
+    answer = ctx.outcome(asked, created=created)
     if answer["next"]["action"] == "idle":
         answer["next"] = next_action(state)
-    off = wiring.unwired(repo)
-    return {**answer, "projectId": state.settings["projectId"], "setUp": wiring.remedy(repo, off) if off else []}
+    return {**answer, "projectId": state.settings["projectId"], "setUp": wiring.remedy(repo, wiring.unwired(repo))}
 
 
 def _create(ctx: Context, wanted: Json) -> bool:
@@ -117,14 +118,16 @@ def _open_work(repo: Repo, baseline: list[str]) -> list[str]:
 
 
 def _hook_directories(repo: Repo) -> list[str]:
-    """Where in the work tree a hook manager keeps its files, or would if it came later."""
+    """List where in the work tree a hook manager keeps its files, or would if it came later."""
+    found = {".husky"}
     directory = os.path.relpath(os.path.dirname(wiring.caller_path(repo, "pre-commit")), repo.directory)
-    tracked = repo.top and wiring.is_managed(repo) and directory.partition("/")[0] not in ("..", ".git")
-    return sorted({".husky", *([directory] if tracked else [])})
+    if repo.top and wiring.is_managed(repo) and directory.partition("/")[0] not in ("..", ".git"):
+        found.add(directory)
+    return sorted(found)
 
 
 def equip(ctx: Context) -> None:
-    """All that one clone needs beside the state: a name, the hooks, and notes in `git log`."""
+    """Give this clone all that it needs beside the state: a name, the hooks, and notes in `git log`."""
     repo = ctx.repo
     with locked(repo):
         before = hooks.set_aside(repo)
@@ -133,19 +136,14 @@ def equip(ctx: Context) -> None:
             f"another tool has overwritten a hook, so your earlier one no longer runs. It is now {file}"
             for file in sorted(hooks.set_aside(repo) - before)
         ]
-        show_notes(repo)
+        notes.show_in_log(repo)
         local.name_clone(repo)  # last, since `sync` takes a named clone to be equipped
 
 
-def show_notes(repo: Repo) -> None:
-    """Make `git log` show the notes. Hold the lock."""
-    if repo.objects.id(layout.NOTES_REF) is None:  # `git log` would warn of a missing notes ref
-        batch = ObjectBatch(repo)
-        empty = batch.commit(repo.git("mktree"), [], "git workflow", "Notes by git workflow\n")
-        batch.write()
-        swap(repo, layout.NOTES_REF, empty, None, "init")
-    if layout.NOTES_REF not in repo.run("config", "--get-all", "notes.displayRef").text.split("\n"):
-        repo.git("config", "--local", "--add", "notes.displayRef", layout.NOTES_REF)
+def show_notes(ctx: Context) -> None:
+    """Make `git log` show the notes, in a clone that gets no hooks."""
+    with locked(ctx.repo):
+        notes.show_in_log(ctx.repo)
 
 
 def uninstall(ctx: Context) -> Json:

@@ -1,41 +1,29 @@
 """Starting, pausing and completing Steps."""
 
 from contextlib import ExitStack
+from itertools import islice
 
 from gitflow_state.actions.context import Context
-from gitflow_state.agenda import facts
 from gitflow_state.errors import Conflict, Refusal
-from gitflow_state.evidence import checks, measuring
-from gitflow_state.git import changes, worktrees
-from gitflow_state.git.patterns import any_match, literal_prefix
+from gitflow_state.evidence import checks, completion
+from gitflow_state.git.repo import Repo
 from gitflow_state.guard.local_base import require_landed
 from gitflow_state.model.task import FINISHING, WORKING, Step, Task
-from gitflow_state.rules import binding, membership, tasks
+from gitflow_state.rules import membership, ownership, tasks
 from gitflow_state.rules import steps as rules
 from gitflow_state.state import local
 from gitflow_state.state.reader import State
 from gitflow_state.store.lock import claim
 from gitflow_state.store.transaction import Transaction
-from gitflow_state.values import Json, listed
+from gitflow_state.values import Json
 from gitflow_state.workspace import branches, checkout, shelves
 from gitflow_state.workspace.planning import follow_branch
 
 
-def staleness(state: State, task: Task, commit: str, *, with_targets: bool) -> Refusal | None:
-    if stale := facts.stale(state, commit, binding.relied_on(task, with_targets=with_targets), task.canonical_files):
-        return Refusal(
-            "knowledge_stale",
-            f"the Task's Knowledge Map is stale: {listed(stale)} changed after the Plan was authorized",
-            hint=f"run `git workflow refresh --id {task.id}` to rebind it, then have the Plan authorized again",
-        )
-    return None
-
-
 def _startable(ctx: Context, tx: Transaction, task_id: str | None, step_ids: list[str]) -> tuple[Task, list[Step]]:
-    own = tx.state.branch_entry(ctx.repo.branch)
-    if task_id is None and own and own["status"] not in WORKING:  # it waits, so another Task may have the worktree
-        ready = [e["id"] for _, e in zip(range(2), tx.state.lane("work"), strict=False) if e["status"] in WORKING]
-        task_id = ready[0] if len(ready) == 1 else None
+    """Return the Task and the Steps to start, or refuse."""
+    if task_id is None:
+        task_id = _only_other_ready(tx.state)
     task = ctx.task(tx, task_id, *WORKING)
     if task.status in FINISHING and task.branch != ctx.repo.branch:
         branches.require_not_elsewhere(ctx.repo, task)  # the winner of a race may be done with the Step already
@@ -44,14 +32,24 @@ def _startable(ctx: Context, tx: Transaction, task_id: str | None, step_ids: lis
     start = branches.starting_point(tx.state, task)
     if task.depends_on and not task.branch:
         require_landed(tx.state, task.depends_on, start)
-    refusal = staleness(tx.state, task, start, with_targets=any(map(rules.counts_targets, steps)))
-    if refusal and membership.is_unattended(task, tx):  # a member may have landed since `next` answered
+    stale = completion.staleness(tx.state, task, start, with_targets=any(map(rules.counts_targets, steps)))
+    if stale and membership.is_unattended(task, tx):  # a member may have landed since `next` answered
         follow_branch(tx, task)
         tasks.rebind_knowledge(task, tx)
-        refusal = None if task.authorization else refusal
-    if refusal:
-        raise refusal
+        if task.authorization:
+            return task, steps
+    if stale:
+        raise stale
     return task, steps
+
+
+def _only_other_ready(state: State) -> str | None:
+    """Name the one Task that can have this worktree while its own Task waits."""
+    own = state.branch_entry(state.repo.branch)
+    if own is None or own["status"] in WORKING:
+        return None
+    ready = [entry["id"] for entry in islice(state.lane("work"), 2) if entry["status"] in WORKING]
+    return ready[0] if len(ready) == 1 else None
 
 
 def start(ctx: Context, task_id: str | None = None, step_ids: list[str] | None = None, worktree: bool = False) -> Json:
@@ -64,7 +62,7 @@ def start(ctx: Context, task_id: str | None = None, step_ids: list[str] | None =
         is_resumed = task.is_started
         checkout.require_guard(ctx.repo)
         local.name_clone(ctx.repo)
-        branches.take_here(ctx, tx.state, task)
+        ctx.warnings += branches.take_here(tx.state, task)
         rules.start(task, steps, checkout.holder(ctx.repo), tx)
         shelves.note_start(ctx.repo, task.id, task.all_paths())
         if is_resumed:
@@ -74,39 +72,50 @@ def start(ctx: Context, task_id: str | None = None, step_ids: list[str] | None =
 
 
 def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims: ExitStack) -> Json:
-    """The branch is recorded first, so that no one else takes the Task while the set-up runs without the lock."""
+    """Start in a new worktree. The branch is recorded first, so that no one else takes the Task during the set-up."""
+    from gitflow_state.hosts import installation  # 5 ms, which other starts need not pay
+
     with ctx.transaction("step start --worktree") as tx:
         if task_id is None:
-            ready = (
-                e["id"] for e in tx.state.lane("work") if e["answer"]["action"] == "start_step" and not e["branch"]
-            )
-            task_id = next(ready, None)
+            task_id = _first_without_branch(tx.state)
         task, _ = _startable(ctx, tx, task_id, step_ids)
         if not claims.enter_context(claim(ctx.repo, f"start-{task.id}")):
             raise Conflict("lease_held", f"another agent is starting {task.id}", hint="run `git workflow next` again")
-        path = branches.take_aside(ctx, tx.state, task)
+        path = branches.take_aside(tx.state, task)
         if task.is_started and path != ctx.repo.top:
             shelves.put_away_own(tx.state, task.id)
-    from gitflow_state.actions import hosts  # only here, so that other Steps do not pay for it
-
-    set_up = hosts.equip_worktree(ctx, path)
+    faults = installation.equip_worktree(ctx.repo, path)
     with ctx.beside(path) as there:
         if command := ctx.repo.config("workflow.worktreesetup"):
-            _, failure = checks.run_command(there.repo, command)
-            if failure:
-                failure.code, failure.message = "worktree_setup_failed", f"the worktree's set-up {failure.message}"
-                failure.hint = f"set {path} up by hand, then run `git workflow step start` there"
-                raise failure
-        return {**start(there, task.id, step_ids), "setUp": set_up}
+            _run_set_up(there.repo, command, path)
+        return {**start(there, task.id, step_ids), "setUp": faults}
+
+
+def _first_without_branch(state: State) -> str | None:
+    for entry in state.lane("work"):
+        if entry["answer"]["action"] == "start_step" and not entry["branch"]:
+            return entry["id"]
+    return None
+
+
+def _run_set_up(repo: Repo, command: str, path: str) -> None:
+    _, failure = checks.run_command(repo, command)
+    if failure:
+        raise Refusal(
+            "worktree_setup_failed",
+            f"the worktree's set-up {failure.message}",
+            lines=failure.lines,
+            hint=f"set {path} up by hand, then run `git workflow step start` there",
+        )
 
 
 def _overlaps(state: State, task: Task) -> list[Json]:
-    """The other started Tasks whose paths may meet this one's."""
-    mine = [literal_prefix(pattern) for pattern in task.all_paths()]
-    found = []
-    for other in (state.record(name) for name in state.linked("started") if name != task.id):
-        theirs = {pattern: literal_prefix(pattern) for step in other["steps"] for pattern in step["paths"]}
-        if paths := [p for p, lead in theirs.items() if any(lead.startswith(m) or m.startswith(lead) for m in mine)]:
+    """List the other started Tasks whose paths may meet this one's."""
+    ours, found = task.all_paths(), []
+    for other in state.started_tasks():
+        theirs = dict.fromkeys(pattern for step in other["steps"] for pattern in step["paths"])
+        paths = [pattern for pattern in theirs if any(ownership.may_overlap(pattern, own) for own in ours)]
+        if paths and other["id"] != task.id:
             found.append({"id": other["id"], "title": other["title"], "paths": paths})
     return found
 
@@ -115,7 +124,7 @@ def pause(ctx: Context, task_id: str | None = None) -> Json:
     """Stop the running Step and give up the lease. Its edits stay here until other work needs the worktree."""
     with ctx.transaction("step pause") as tx:
         task = ctx.task(tx, task_id, "in_progress")
-        rules.running(task)
+        rules.running_step(task)
         rules.require_holder(task, checkout.holder(ctx.repo))
         tasks.pause(task)
         shelves.note_pause(ctx.repo, task.id, task.all_paths())
@@ -132,14 +141,7 @@ def take_over(ctx: Context, task_id: str | None = None) -> Json:
         checks.require_trusted(repo, task.id, task.definition_hash())
         checkout.require_guard(repo)
         if repo.branch != task.branch:
-            checkout.require_no_step_here(ctx)
-            checkout.require_clean(repo, [])
-            if path := worktrees.checkouts(repo).get(task.branch):
-                with ctx.beside(path) as old:
-                    old.repo.git("switch", "--quiet", "--detach")
-            if not repo.tip(task.branch):
-                branches.recover(ctx, tx.state, task)
-            checkout.switch(ctx, task.branch)
+            ctx.warnings += branches.take_from_others(tx.state, task)
         local.name_clone(repo)
         rules.take_lease(task, checkout.holder(repo), tx)
     return ctx.outcome(task.id)
@@ -149,97 +151,19 @@ def complete(
     ctx: Context, task_id: str | None = None, step_id: str | None = None, seconds: float | None = None
 ) -> Json:
     """Judge the Task's commits, run the Step's checks, and record the evidence. The last Step also runs `verify`."""
-    repo, snapshot = ctx.repo, ctx.snapshot()
-    state, seen = snapshot.state, ctx.task(snapshot, task_id, "in_progress")
-    step = rules.running(seen, step_id)
-    rules.require_holder(seen, checkout.holder(repo))
-    checks.require_trusted(repo, seen.id, seen.definition_hash())
-    assert seen.branch and seen.work
-    checkout.require_at_rest(repo)
-    if repo.branch != seen.branch or not (head := repo.head()):
-        raise Refusal("wrong_branch", f"the Step runs on {seen.branch}", hint=f"run `git switch {seen.branch}` first")
-    checkout.require_clean(repo, seen.all_paths())
-    measured = measuring.measure(state, seen, head, seen.bases)
-    if refusal := measuring.scope_refusal(state, seen, measured.commits) or staleness(
-        state, seen, head, with_targets=False
-    ):
-        raise refusal
-    if not step.repair:
-        _require_change(state, step, measured)
-    if (conflicts := measuring.open_conflicts(repo, step, head)) is not None:
-        raise Refusal(
-            "conflict_unresolved",
-            f"the branch still conflicts with the base in {listed(conflicts)}",
-            hint=f"run `git merge {str(step.merges)[:12]}`, resolve the conflicts and commit",
-        )
-    is_last = seen.unfinished_steps == [step]
-    unchanged = _unchanged_targets(seen, measured) if is_last else None
-    if unchanged and all(any_match(seen.paths_of(step), path) for path in unchanged.lines):
-        raise unchanged
-    commands = step.checks + (_closing_checks(state, seen, head) if is_last else [])
-    evidence, failure = checks.gather(ctx, commands, seen.all_paths(), seconds)
-    if failure and (failure.code == checks.CHANGED_THE_TREE or evidence.checks[-1].command in step.checks):
-        raise failure
-    lost = measuring.lost_steps(seen, measured.commits)
-    if lost and is_last and not step.repair:
-        failure = Refusal("work_lost", f"the branch no longer has the work of Step {listed(lost)}", hint="")
-    failure = failure or unchanged
-    claimed = {commit for other in seen.steps if other.evidence for commit in other.evidence.commits}
-    evidence.commits = [
-        c.id for c in reversed(measured.commits) if c.id not in claimed and _is_for(seen.paths_of(step), c)
-    ]
+    snapshot = ctx.snapshot()
+    seen = ctx.task(snapshot, task_id, "in_progress")
+    step = rules.running_step(seen, step_id)
+    rules.require_holder(seen, checkout.holder(ctx.repo))
+    checks.require_trusted(ctx.repo, seen.id, seen.definition_hash())
+    found = completion.examine(snapshot, seen, step, seconds)
     with ctx.transaction("step complete") as tx:
         task = ctx.unchanged(tx, seen)
-        if evidence.commit != head or repo.tip(seen.branch) != head:
+        assert task.branch
+        if found.evidence.commit != found.work.head or ctx.repo.tip(task.branch) != found.work.head:
             raise Refusal("head_moved", "the branch moved while the checks ran", hint="run the command again")
-        task.lost_steps = lost
-        rules.complete(
-            task, rules.running(task, step.id), measured.work, evidence, failure.message if failure else None
-        )
-    if failure:
-        raise now_in_repair(ctx, task.id, failure)
-    return ctx.outcome(task.id, step=step.id, checks=[run.dump() for run in evidence.checks])
-
-
-def _closing_checks(state: State, task: Task, head: str) -> list[str]:
-    """`verify`, and the checks of each Step whose evidence is for a commit that the branch no longer has."""
-    rewritten = [s for s in task.steps if s.evidence and not state.repo.is_ancestor(s.evidence.commit, head)]
-    return [check for step in rewritten for check in step.checks] + task.verify
-
-
-def now_in_repair(ctx: Context, task_id: str, failure: Refusal) -> Refusal:
-    failure.hint = f"a repair Step is open for this: run `git workflow next --id {task_id}`"
-    failure.extra = ctx.outcome(task_id)
-    return failure
-
-
-def _is_for(paths: list[str], commit: changes.Commit) -> bool:
-    """An unclaimed commit may also be an earlier Step's, rewritten, or a parallel Step's."""
-    return not commit.changes or any(any_match(paths, path) for path in commit.changes)
-
-
-def _require_change(state: State, step: Step, measured: measuring.Measured) -> None:
-    assert step.since
-    since = step.since if state.repo.objects.id(step.since) else measured.work.base
-    ours = {path for commit in measured.commits for path in commit.changes}
-    if not any(
-        path in ours and any_match(step.paths, path) for path in changes.between(state.repo, since, measured.work.head)
-    ):
-        raise Refusal(
-            "no_change",
-            f"Step {step.id} has changed nothing within {listed(step.paths)}",
-            hint="commit its work first; if none is needed, drop the Step with `git workflow task plan`",
-        )
-
-
-def _unchanged_targets(task: Task, measured: measuring.Measured) -> Refusal | None:
-    wanted = task.knowledge_targets if task.targets_must_change else []
-    missing = [target for target in wanted if not any(any_match([target], path) for path in measured.changes)]
-    if not missing:
-        return None
-    return Refusal(
-        "knowledge_target_unchanged",
-        f"the Plan's knowledgeTargets must change before review: {listed(missing)}",
-        lines=missing,
-        hint="update and commit them, or amend the Plan with `git workflow task plan`",
-    )
+        shortfall = found.shortfall.message if found.shortfall else None
+        rules.complete(task, rules.running_step(task, step.id), found.work, found.evidence, shortfall, found.lost_steps)
+    if found.shortfall:
+        raise ctx.in_repair(task.id, found.shortfall)
+    return ctx.outcome(task.id, step=step.id, checks=[run.dump() for run in found.evidence.checks])

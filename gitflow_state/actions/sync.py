@@ -5,19 +5,22 @@ Most syncs find nothing new, and loading the models would double their time. So 
 
 import random
 import time
-from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from gitflow_state.actions import taking_state
 from gitflow_state.actions.context import Context
+from gitflow_state.agenda.reading import next_for
 from gitflow_state.errors import BadInput, Broken, Conflict, Refusal, WorkflowError
+from gitflow_state.formats.approvers import read_approvers
+from gitflow_state.guard import wiring
 from gitflow_state.guard.landings import is_in_history
 from gitflow_state.sharing import remotes
 from gitflow_state.sharing.remotes import Remote
 from gitflow_state.state import layout, local
 from gitflow_state.state.bases import home_ref, home_tip
-from gitflow_state.state.reader import State
+from gitflow_state.state.reader import State, is_initialized
 from gitflow_state.state.tracking import is_synced
-from gitflow_state.values import Json
+from gitflow_state.values import Json, listed
 
 _MOST_TRIES = 12
 
@@ -31,25 +34,21 @@ def sync(
     approvers: str | None = None,
 ) -> Json:
     """Fetch, validate, merge, look for landings, and push. In a fresh clone it is the whole set-up."""
-    pinned = None
-    if approvers:
-        from gitflow_state.formats.approvers import read_approvers
-
-        pinned = read_approvers(approvers)
-    with taking_state.with_actor(ctx) as named:
+    pinned = read_approvers(approvers) if approvers else None
+    with with_actor(ctx) as named:
         try:
             report = exchange(named, Remote(named.repo, remote, branch), fetch_only=fetch_only, join=join)
         finally:  # a clone that may fetch, but not push, is set up too
-            left = taking_state.set_up(named, hooks=not fetch_only)
-        report["setUp"] = left
+            left_to_do = set_up_clone(named, hooks=not fetch_only)
         if pinned:
             from gitflow_state.sharing import trust
 
             trust.pin(named.state(), pinned)
-        return taking_state.outcome(named, report)
+        return outcome_of_taking(named, {**report, "setUp": left_to_do})
 
 
 def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bool = False) -> Json:
+    """Take the remote's state and give it ours, again if someone else pushes in between."""
     repo = ctx.repo
     report: Json = {"remote": remote.label, "received": 0, "pushed": False, "landed": [], "warnings": []}
     base = ctx.state().settings["base"] if repo.objects.id(layout.STATE_REF) else None
@@ -61,18 +60,7 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
         return exchange(ctx, Remote(repo, remote.name, carrier), fetch_only=fetch_only, join=join)
     for attempt in range(_MOST_TRIES):
         theirs, notes = remote.fetch(seen)
-        ours = repo.objects.id(layout.STATE_REF)
-        if theirs and (theirs != ours or notes not in (None, repo.objects.id(layout.NOTES_REF))):
-            from gitflow_state.sharing import intake
-
-            taken = intake.adopt(ctx, theirs, notes, "sync", join)
-            report |= {**taken, **{key: report[key] + taken[key] for key in ("received", "warnings")}}
-        elif not ours:
-            raise Broken(
-                "not_initialized",
-                f"neither this clone nor {remote.label} has workflow state",
-                hint="run `git workflow init`; if your team keeps the state on a branch, add --branch NAME",
-            )
+        _take(ctx, remote, theirs, notes, join, report)
         _recognise_landings(ctx, remote, report, has_base=bool(branches))
         failed = {} if fetch_only else _push(ctx, remote, theirs, notes, report)
         if failed:
@@ -92,23 +80,54 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
     )
 
 
+def _take(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, join: bool, report: Json) -> None:
+    ours, our_notes = map(ctx.repo.objects.id, (layout.STATE_REF, layout.NOTES_REF))
+    if not theirs and not ours:
+        raise Broken(
+            "not_initialized",
+            f"neither this clone nor {remote.label} has workflow state",
+            hint="run `git workflow init`; if your team keeps the state on a branch, add --branch NAME",
+        )
+    if not theirs or (theirs == ours and notes in (None, our_notes)):
+        return
+    from gitflow_state.sharing import intake
+
+    taken = intake.take_state(ctx.repo, ctx.actor, theirs, notes, "sync", join)
+    report["received"] += taken.pop("received")
+    report["warnings"] += taken.pop("warnings")
+    report.update(taken)
+
+
 def _accepted(state: State) -> list[str]:
-    return [name for name in state.linked("started") if (state.entry(name) or {}).get("status") == "accepted"]
+    return [entry["id"] for entry in state.linked_entries("started") if entry["status"] == "accepted"]
 
 
 def _published(state: State, remote: Remote) -> list[str]:
-    """The branches that this clone has published there, to which reviewers may have pushed."""
-    tasks = map(state.record, _accepted(state))
-    there = (task for task in tasks if task["publication"] and task["publication"]["remote"] == remote.name)
-    return [task["branch"] for task in there if state.repo.tip(task["branch"])]
+    """List the branches that this clone has published there, to which reviewers may have pushed."""
+    found = []
+    for task in map(state.task, _accepted(state)):
+        is_there = task["publication"] and task["publication"]["remote"] == remote.name
+        if is_there and task["branch"] and state.repo.tip(task["branch"]):
+            found.append(task["branch"])
+    return found
+
+
+def share_exception_files(ctx: Context) -> None:
+    """Put into the state the files of exceptions that have been committed since. Do it before the state leaves."""
+    held = ctx.repo.git("for-each-ref", "--format=%(refname:lstrip=3)", layout.HELD_REFS).split()
+    if not held:
+        return
+    from gitflow_state.sharing import exception_files
+
+    with ctx.transaction("keep the files of exceptions") as tx:
+        shared = exception_files.share(tx, held)
+    exception_files.release(ctx.repo, shared)
 
 
 def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, report: Json) -> dict[str, str]:
+    """Push what the remote lacks. Return why, for each ref that did not move."""
     repo = ctx.repo
-    if repo.git("for-each-ref", "--count=1", layout.HELD_REFS):
-        from gitflow_state.sharing import exception_files
-
-        exception_files.share(ctx)
+    share_exception_files(ctx)
     our_notes = None if remote.branch else repo.objects.id(layout.NOTES_REF)  # first: a note follows its record
     state = ctx.state()
     if state.format < layout.FORMAT:
@@ -117,22 +136,25 @@ def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, r
         state.require_writable_format()
         from gitflow_state.store import upgrade
 
-        upgrade.raise_format(ctx)
+        upgrade.raise_format(repo, ctx.actor)
         report["warnings"].append(f"the state now has format {layout.FORMAT}, which older versions cannot read")
         state = ctx.state()
-    refs = {} if is_synced(state, theirs) else {remote.state_ref: state.commit}
-    refs |= {layout.NOTES_REF: our_notes} if our_notes and our_notes != notes else {}
-    failed = remote.push(refs) if refs else {}
-    if remote.state_ref in refs and remote.state_ref not in failed:
+    refs = {}
+    if not is_synced(state, theirs):
+        refs[remote.state_ref] = state.commit
+    if our_notes and our_notes != notes:
+        refs[layout.NOTES_REF] = our_notes
+    if not refs:
+        return {}
+    failed = remote.push(refs)
+    pushed = sorted(refs.keys() - failed)
+    if remote.state_ref in pushed:
         report["pushed"] = True
         local.mark_shared(repo)
         if theirs is None:
-            kinds = Counter(name.partition("-")[0] for name in state.ids())
-            report["published"] = {
-                "refs": sorted(refs.keys() - failed),
-                "tasks": kinds["TASK"],
-                "records": kinds.total(),
-            }
+            ids = state.ids()
+            tasks = sum(name.startswith("TASK-") for name in ids)
+            report["published"] = {"refs": pushed, "tasks": tasks, "records": len(ids)}
     return failed
 
 
@@ -146,16 +168,11 @@ def _refused(remote: Remote, why: str) -> Refusal:
 
 
 def _recognise_landings(ctx: Context, remote: Remote, report: Json, *, has_base: bool) -> None:
-    """`has_base`: has the remote's base just been fetched?"""
+    """Record the accepted Tasks that have landed. `has_base`: has the remote's base just been fetched?"""
     state = ctx.state()
     accepted = _accepted(state)
-    base = state.settings["base"]
-    home = home_ref(ctx.repo, base) or (
-        f"refs/remotes/origin/{base}" if remote.name == "origin" and not has_base else None
-    )
-    if accepted and home and not (has_base and home == f"refs/remotes/{remote.name}/{base}"):
-        result = remotes.fetch(ctx.repo, home.split("/")[2], {f"refs/heads/{base}": home})
-        report["warnings"] += [] if result.ok else [f"could not fetch the home base: {result.complaint}"]
+    if accepted:
+        report["warnings"] += _fetch_home(state, remote, has_base)
     for task_id in accepted:
         try:
             if not _has_news(ctx.state(), task_id):
@@ -168,10 +185,72 @@ def _recognise_landings(ctx: Context, remote: Remote, report: Json, *, has_base:
             report["warnings"].append(f"could not look for the landing of {task_id}: {error.message}")
 
 
+def _fetch_home(state: State, remote: Remote, has_base: bool) -> list[str]:
+    """Fetch the home base, unless that has just been done. Return what went wrong."""
+    base = state.settings["base"]
+    home, of_this_remote = home_ref(state.repo, base), f"refs/remotes/{remote.name}/{base}"
+    if home is None and remote.name == "origin":
+        home = of_this_remote
+    if home is None or (has_base and home == of_this_remote):
+        return []
+    result = remotes.fetch(state.repo, home.split("/")[2], {f"refs/heads/{base}": home})
+    return [] if result.ok else [f"could not fetch the home base: {result.complaint}"]
+
+
 def _has_news(state: State, task_id: str) -> bool:
     """Has the home base moved since this clone's published Task last looked, or has either base the Task's change?"""
-    task, home = state.record(task_id), home_tip(state)
+    task, home = state.task(task_id), home_tip(state)
     if task["publication"] and task["publication"]["homeSeen"] != home:
         return True
     bases = {home, state.repo.tip(state.settings["base"])}
     return any(is_in_history(state, task, base) for base in bases if base)
+
+
+@contextmanager
+def with_actor(ctx: Context) -> Iterator[Context]:
+    """Yield a context that names an actor. CI names no user, and taking state is no one's decision."""
+    try:
+        actor = ctx.actor
+    except BadInput:
+        actor = None
+    if actor:
+        yield ctx
+    else:
+        with Context(ctx.repo.directory, "git workflow") as named:
+            yield named
+
+
+def set_up_clone(ctx: Context, *, hooks: bool) -> list[str]:
+    """Equip a clone that never ran `init`. Return what is left for a person to do."""
+    repo = ctx.repo
+    if local.clone_id(repo) or not repo.top or not is_initialized(repo):
+        return []
+    from gitflow_state.actions import setup
+
+    if not hooks:
+        setup.show_notes(ctx)
+        return []
+    setup.equip(ctx)
+    return wiring.remedy(repo, wiring.unwired(repo))
+
+
+def outcome_of_taking(ctx: Context, report: Json) -> Json:
+    """Answer a command that took state. Two versions of a record make it a conflict, once all else is done."""
+    state = ctx.state()
+    unresolved = state.linked("unresolved")
+    # Plain `next` would pass over every Task of the other clones, which costs more than the rest of a sync.
+    entries = (*map(state.entry, unresolved[:1]), state.branch_entry(ctx.repo.branch), state.entry(layout.MAP_ID))
+    warnings = list(ctx.warnings)
+    answer = {**ctx.outcome(layout.PROJECT_ID), **report, "diverged": unresolved}
+    if entry := next(filter(None, entries), None):
+        answer["next"] = next_for(state, entry["id"], named=False)
+        answer["next"]["warnings"] += warnings
+    if unresolved:
+        changed = listed(state.divergence(name)["recordId"] for name in unresolved)
+        raise Conflict(
+            "sync_diverged",
+            f"two clones changed {changed}. Both versions are kept, and all else is up to date",
+            hint=f"`git workflow resolve --id {unresolved[0]}` shows them",
+            extra=answer,
+        )
+    return answer

@@ -1,10 +1,13 @@
 """`verify`: what covers each commit of a range, and with what proof."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
-from gitflow_state.audit import consistency, note_judge
+from gitflow_state.audit import consistency, note_judge, shape
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.errors import BadInput, Broken
 from gitflow_state.formats.approvers import read_approvers
@@ -13,13 +16,16 @@ from gitflow_state.git.batch import read_many
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.repo import Repo
 from gitflow_state.git.revisions import parse_range
-from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover, Coverage, baseline
+from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover, Coverage
 from gitflow_state.model.base import PROOFS
 from gitflow_state.state import layout, local
-from gitflow_state.state.bases import home_tip
+from gitflow_state.state.bases import baseline, home_tip
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, counted
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import RecordJson
 
 
 class _Remembering(State):
@@ -27,12 +33,12 @@ class _Remembering(State):
 
     def __init__(self, state: State) -> None:
         self._read: dict[str, bytes] = {}
-        self._records: dict[str, Json] = {}
+        self._records: dict[str, RecordJson] = {}
         self._state = state
         super().__init__(state.repo, state.commit)
 
     def read_ahead(self, ids: set[str]) -> None:
-        paths = [layout.record_path(name) for name in ids if name.replace("-", "").isalnum() and len(name) > 1]
+        paths = [layout.record_path(name) for name in ids if shape.is_id(name)]
         found = read_many(self.repo, [f"{self.tree}:{path}" for path in paths])
         self._read = {name.partition(":")[2]: data for name, data in found.items()}
 
@@ -42,14 +48,14 @@ class _Remembering(State):
     def linked(self, kind: str, key: str = "") -> list[str]:
         return self._state.linked(kind, key)
 
-    def record(self, record_id: str) -> Json:
+    def record(self, record_id: str) -> RecordJson:
         if record_id not in self._records:
             self._records[record_id] = super().record(record_id)
         return self._records[record_id]
 
 
 def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False, approvers: str | None = None) -> Json:
-    """By default, HEAD back to the baseline; under `landing: forge`, a branch back to the home base.
+    """Judge a range: by default HEAD back to the baseline, or under `landing: forge` to the home base.
 
     `approvers` is an allowed-signers file from outside the state. With it, only those keys' signatures count.
     """
@@ -79,7 +85,10 @@ def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False
 
 
 def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], list[str]]:
-    """The baseline and the policy excuse commits, so with outside approvers they too need a signature."""
+    """List the commits to judge, and warnings about that choice.
+
+    The baseline and the policy excuse commits, so with outside approvers they too need a signature.
+    """
     state, project = auditor.snapshot.state, auditor.snapshot.project
     repo, warnings = state.repo, []
     if commit_range is None and not repo.head():
@@ -95,11 +104,13 @@ def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], 
     if auditor.roots is None or auditor.vouches("projectHash", project.foundation_hash()):
         excluded += baseline(state, tips[0])
     else:
-        state.settings.update(hookDirectories=[], openWork=[])
+        state.settings["hookDirectories"] = []
+        state.settings["openWork"] = []
         warnings.append("no key in the approvers file signed the baseline, so it excuses nothing")
     home = home_tip(state) if commit_range is None and project.policy.landing == "forge" else None
     if home and repo.branch != project.policy.base and not repo.is_ancestor(tips[0], home):
-        excluded += [home] if auditor.roots is None or auditor.vouches("policyHash", project.policy.hash()) else []
+        if auditor.roots is None or auditor.vouches("policyHash", project.policy.hash()):
+            excluded.append(home)
     return changes.commits(repo, tips, excluded), warnings
 
 
@@ -108,7 +119,7 @@ def _rows(
 ) -> Iterator[Json]:
     snapshot = auditor.snapshot
     notes = judge.notes_on(snapshot.state.repo.objects.id(layout.NOTES_REF), [commit.id for commit in commits])
-    proofs = cache(lambda name: [yes.proof for yes in consistency.approvals(snapshot.record(name), snapshot)])
+    proofs = cache(lambda name: [approval.proof for approval in consistency.approvals(snapshot.record(name), snapshot)])
     early = _on_base(snapshot.state, [name for name, cover in covers.items() if cover.level == STARTED])
     for commit in commits:
         cover = covers[commit.id]
@@ -135,7 +146,10 @@ def _on_base(state: State, commits: list[str]) -> set[str]:
 
 
 def _require_depth(repo: Repo, commits: list[Commit], ok: bool) -> None:
-    """A commit at a shallow clone's edge seems to add every file, and a replay needs the base that was accepted."""
+    """Refuse an answer that a shallow clone may have made wrong.
+
+    A commit at its edge seems to add every file, and a replay needs the base that was accepted.
+    """
     edge = set(local.read(f"{repo.common_dir}/shallow").split())
     if edge and (not ok or any(commit.id in edge for commit in commits)):
         raise Broken(

@@ -1,7 +1,10 @@
 """`why`: the Task or the exception behind a commit or a line, judged as `verify` judges it."""
 
+from __future__ import annotations
+
 import os
 import re
+from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
 from gitflow_state.audit.auditor import Auditor
@@ -10,13 +13,18 @@ from gitflow_state.git import changes
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNATTENDED, UNCOVERED, Cover, Coverage, baseline
+from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNATTENDED, UNCOVERED, Cover, Coverage
 from gitflow_state.guard.landings import found_in
 from gitflow_state.state import reports
-from gitflow_state.state.bases import base_tip, home_tip
+from gitflow_state.state.bases import base_tip, baseline, home_tip
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
-from gitflow_state.wording import phrases
+from gitflow_state.wording.records import objective
+from gitflow_state.wording.work import last_checks
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import StepJson, TaskJson
+
 
 _AROUND = 250  # commits on each side in which a rebased run is looked for
 _HINT = "give a commit, such as HEAD~2, or a line of a tracked file, such as src/app.py:40"
@@ -59,7 +67,7 @@ def _cover(auditor: Auditor, commit: Commit, start: list[str]) -> Cover:
     if fault := auditor.project_fault or auditor.settings_fault():
         return Cover(UNCOVERED, f"the policy is not believed ({fault})")
     state, repo = auditor.snapshot.state, auditor.snapshot.state.repo
-    linked = [state.record(name) for name in state.linked("commit", commit.id) if name.startswith("TASK-")]
+    linked = map(state.task, state.tasks_with(commit.id))
     heads = [task["result"]["head"] for task in linked if task["result"]]
 
     def judged(tips: list[str], excluded: list[str | None]) -> Cover:
@@ -83,25 +91,28 @@ def _merged_task(auditor: Auditor, commit: Commit, start: list[str]) -> list[str
     return landed_here[:1] or (brought if len(brought) == 1 else [])
 
 
-def _story(task: Json, commit: Commit, path: str | None) -> Json:
-    """The Steps that made the commit; after a squash, those whose paths hold what it changed."""
-    started = [step for step in task["steps"] if step["since"]]
-    exact = [step for step in started if step["evidence"] and commit.id in step["evidence"]["commits"]]
-    paths = [path] if path in commit.changes else list(commit.changes)
-    fitting = [step for step in started if any(any_match(step["paths"], name) for name in paths if name)]
-    running = [step for step in fitting if not step["evidence"]]
+def _story(task: TaskJson, commit: Commit, path: str | None) -> Json:
+    steps = _steps_behind(task, commit, path)
     return {
-        **{key: task[key] for key in _TASK_KEYS},
-        "objective": phrases.objective(task),
-        "steps": [
-            {key: step[key] for key in ("id", "title", "paths")} for step in exact or running or fitting or started
-        ],
-        "checks": phrases.last_checks(task),
+        **{key: value for key, value in task.items() if key in _TASK_KEYS},
+        "objective": objective(task),
+        "steps": [{"id": step["id"], "title": step["title"], "paths": step["paths"]} for step in steps],
+        "checks": last_checks(task),
     }
 
 
+def _steps_behind(task: TaskJson, commit: Commit, path: str | None) -> list[StepJson]:
+    """List the Steps that made the commit; after a squash, those whose paths hold what it changed."""
+    started = [step for step in task["steps"] if step["since"]]
+    exact = [step for step in started if step["evidence"] and commit.id in step["evidence"]["commits"]]
+    paths = [path] if path and path in commit.changes else list(commit.changes)
+    fitting = [step for step in started if any(any_match(step["paths"], name) for name in paths)]
+    running = [step for step in fitting if not step["evidence"]]
+    return exact or running or fitting or started
+
+
 def why(ctx: Context, target: str = "HEAD") -> Json:
-    """`target` is a commit, `FILE:LINE` or a file. A record that `verify` would not believe explains nothing."""
+    """Explain a commit, `FILE:LINE` or a file. A record that `verify` would not believe explains nothing."""
     state, repo = ctx.state(), ctx.repo
     commit_id, path, line = _locate(repo, target)
     answer: Json = {"commit": commit_id, "line": line, "task": None, "exceptions": [], "rewritten": False}
@@ -110,19 +121,23 @@ def why(ctx: Context, target: str = "HEAD") -> Json:
     described = repo.git("rev-list", "-1", "--no-commit-header", "--format=%an%x00%as%x00%s", commit_id)
     answer |= dict(zip(("author", "date", "subject"), described.split("\0"), strict=False))
     start = baseline(state, commit_id)
-    found = changes.commits(repo, [commit_id], [*repo.git("rev-parse", f"{commit_id}^@").split(), *start])
+    found = changes.commits(repo, [commit_id], [*changes.parents(repo, commit_id), *start])
     if not found:
         return {**answer, "covered": True, "reason": "the commit is from before `git workflow init`"}
     commit, auditor = found[0], Auditor(Snapshot(state))
     if not commit.parents and repo.git("rev-parse", "--is-shallow-repository") == "true":
         raise Broken("shallow_clone", "this clone's history ends at that commit", hint="run `git fetch --unshallow`")
     cover = _cover(auditor, commit, start)
-    names = cover.records or (_merged_task(auditor, commit, start) if commit.is_clean_merge else [])
-    for record in map(state.record, names if cover.level != UNCOVERED else []):
+    names = cover.records
+    if not names and commit.is_clean_merge and cover.level != UNCOVERED:
+        names = _merged_task(auditor, commit, start)
+    for record in map(state.record, names):
         if record["kind"] == "exception":
-            answer["exceptions"].append({key: record[key] for key in ("id", "reason", "approval")})
-        else:
+            answer["exceptions"].append(
+                {"id": record["id"], "reason": record["reason"], "approval": record["approval"]}
+            )
+        elif record["kind"] == "task":
             answer["task"] = reports.revealed(repo, _story(record, commit, path))
-            finished = cover.level in (UNATTENDED, ACCEPTED) and not commit.is_clean_merge
-            answer["rewritten"] = finished and commit.id not in record["result"]["commits"]
+            if record["result"] and cover.level in (UNATTENDED, ACCEPTED) and not commit.is_clean_merge:
+                answer["rewritten"] = commit.id not in record["result"]["commits"]
     return {**answer, "covered": cover.level >= STARTED, "reason": cover.reason}

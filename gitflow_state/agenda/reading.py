@@ -2,85 +2,76 @@
 
 from __future__ import annotations
 
-from gitflow_state import __version__
-from gitflow_state.agenda import facts
+from itertools import islice
+
+from gitflow_state.agenda import actions, facts, warnings
 from gitflow_state.git import worktrees
-from gitflow_state.guard import wiring
-from gitflow_state.state import layout, local, local_gates, reports
+from gitflow_state.state import fields, layout, local_gates, reports
 from gitflow_state.state.reader import State
-from gitflow_state.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from gitflow_state.state.agenda_types import Answer, Entry, Fact, WaitingGate
+
+
 _GATES_LISTED = 3
-_STARTED_WATCHED = 10
 _LONGEST_REPORT = 600
-_NEEDS_REST = ("refresh", "start_step", "merge", "takeover", "validate")
-_NEEDS_PERSON = ("approve", "unblock", "resolve")
 
 
-def quiet(action: str, why: str, record_id: str | None = None) -> Json:
-    return {"action": action, "role": None, "id": record_id, "why": why, "command": None, "canProceed": False}
+def ask(state: State, text: str | None) -> Answer:
+    """Answer `next`, for the record that `text` names if it names one."""
+    if text is None:
+        return next_action(state)
+    return next_for(state, state.resolve(text))
 
 
-def broken_assumption(state: State, entry: Json, *, named: bool) -> tuple[str, Json] | None:
-    """The first fact that does not hold, and the answer for that. `named`: was this very record asked for?"""
-    for fact in facts.assumed(entry):
-        otherwise: Json | None = fact["otherwise"] if named else fact.get("unnamed", fact["otherwise"])
-        if otherwise and (found := facts.check(state, fact)) is not None:
-            return fact["fact"], {**otherwise, "why": f"{otherwise['why']}: {found}"} if found else otherwise
-    return None
-
-
-def answer(state: State, entry: Json, *, named: bool) -> Json:
-    """What an entry says here and now."""
-    for divergence in filter(None, map(state.entry, state.linked("diverged", entry["id"]))):
-        return dict(divergence["answer"])
-    if gate := local_gates.open_gate(state, entry["id"]):
-        return dict(gate["answer"])
-    broken = broken_assumption(state, entry, named=named)
-    said = local_gates.with_rider(state.repo, broken[1] if broken else entry["answer"])
-    return reports.revealed(state.repo, said, _LONGEST_REPORT)
-
-
-def next_for(state: State, record_id: str, *, named: bool = True) -> Json:
-    """What `next --id` says. Unless `named`, a record that is with another clone or worktree is left to that."""
+def next_for(state: State, record_id: str, *, named: bool = True) -> Answer:
+    """Answer `next --id`. Unless `named`, a record that is with another clone or worktree is left to that."""
     if entry := state.entry(record_id):
-        return _with_warnings(state, answer(state, entry, named=named))
-    if gate := local_gates.open_gate(state, record_id):
-        return _with_warnings(state, gate["answer"])
-    return _with_warnings(state, quiet("idle", f"{record_id} is {state.record(record_id)['status']}", record_id))
+        answer = answer_now(state, entry, named=named)
+    elif gate := local_gates.open_gate(state, record_id):
+        answer = gate["answer"]
+    else:
+        answer = actions.answer("idle", f"{record_id} is {state.record(record_id)['status']}", record_id)
+    return _finished(state, answer)
 
 
-def next_action(state: State) -> Json:
-    """What plain `next` says: this worktree's Task, then other work, then what waits for a person."""
+def next_action(state: State) -> Answer:
+    """Answer plain `next`: this worktree's Task, then other work, then what waits for a person."""
+    answer = _most_pressing(state)
+    others = [gate for gate in waiting_gates(state, _GATES_LISTED + 1) if gate["id"] != answer["id"]]
+    if others:
+        answer = {**answer, "waitingGates": others[:_GATES_LISTED]}
+    return _finished(state, answer)
+
+
+def _most_pressing(state: State) -> Answer:
+    if not state.settings["approved"] and (first_gate := state.entry(layout.MAP_ID)):
+        return answer_now(state, first_gate, named=False)
     own = state.branch_entry(state.repo.branch)
-    first_gate = None if state.settings["approved"] else state.entry(layout.MAP_ID)
-    held: list[Json] = []
-    waiting: Json | None = None
-    chosen = first_gate and answer(state, first_gate, named=False)
-    for entry in () if chosen else _candidates(state, own):
-        result = answer(state, entry, named=False)
-        if result["action"] == "wait":
-            waiting = waiting or result
-        elif result["action"] in _NEEDS_PERSON:
-            held.append(result)
+    for_a_person: list[Answer] = []
+    waiting: list[Answer] = []
+    for entry in _candidates(state, own):
+        answer = answer_now(state, entry, named=False)
+        if answer["action"] == "wait":
+            waiting.append(answer)
+        elif actions.needs_person(answer):
+            for_a_person.append(answer)
             if entry is not own and entry["lane"] != "work":
-                break
-        elif entry["lane"] != "backlog" or not held:
-            chosen = result
+                break  # no work is left, and this is the best of what needs a person
+        elif entry["lane"] == "backlog" and for_a_person:
             break
         else:
-            break
-    held.sort(key=lambda one: one["id"] != layout.PROJECT_ID)  # a new policy may be what the others wait for
-    chosen = chosen or (held[0] if held else waiting) or quiet("idle", "Nothing is open")
-    gates = [gate for gate in waiting_gates(state, _GATES_LISTED + 1) if gate["id"] != chosen["id"]][:_GATES_LISTED]
-    return _with_warnings(state, {**chosen, "waitingGates": gates} if gates else chosen)
+            return answer
+    # A new policy may be what the others wait for.
+    for_a_person.sort(key=lambda answer: answer["id"] != layout.PROJECT_ID)
+    return [*for_a_person, *waiting, actions.answer("idle", "Nothing is open")][0]
 
 
-def _candidates(state: State, own: Json | None) -> Iterator[Json]:
+def _candidates(state: State, own: Entry | None) -> Iterator[Entry]:
+    """Yield this worktree's entry, then the others, best first. Of those that wait, one is enough."""
     if own:
         yield own
     for lane in layout.LIVE_LANES:
@@ -91,57 +82,58 @@ def _candidates(state: State, own: Json | None) -> Iterator[Json]:
                 break
 
 
-def waiting_gates(state: State, most: int) -> list[Json]:
-    gates: list[Json] = []
-    for _, entry in zip(range(most), state.lane("person"), strict=False):
-        is_another_s = any(fact["fact"] == "ours" and facts.check(state, fact) is not None for fact in entry["assumes"])
-        if gate := answer(state, entry, named=is_another_s).get("requiredHumanGate"):
-            gates.append({key: gate[key] for key in ("kind", "id", "confirmationCode")})
+def broken_assumption(state: State, entry: Entry, *, named: bool) -> tuple[Fact, Answer] | None:
+    """Find the first fact that does not hold, and its answer. `named`: was this very record asked for?"""
+    for fact in fields.known_facts(entry):
+        otherwise = fact["otherwise"]
+        if not named and "unnamed" in fact:
+            otherwise = fact["unnamed"]
+        if otherwise is None or (found := facts.violation(state, fact)) is None:
+            continue
+        if found:
+            otherwise = {**otherwise, "why": f"{otherwise['why']}: {found}"}
+        return fact, otherwise
+    return None
+
+
+def answer_now(state: State, entry: Entry, *, named: bool) -> Answer:
+    """Return what an entry says here and now."""
+    if divergences := state.linked_entries("diverged", entry["id"]):
+        return divergences[0]["answer"]
+    if gate := local_gates.open_gate(state, entry["id"]):
+        return gate["answer"]
+    answer = entry["answer"]
+    if broken := broken_assumption(state, entry, named=named):
+        _, answer = broken
+    return reports.revealed(state.repo, local_gates.with_rider(state.repo, answer), _LONGEST_REPORT)
+
+
+def waiting_gates(state: State, most: int) -> list[WaitingGate]:
+    """List the gates of the first `most` entries that wait for a person, also those of other clones."""
+    gates: list[WaitingGate] = []
+    for entry in islice(state.lane("person"), most):
+        is_elsewhere = any(fact["fact"] == "ours" and not facts.holds(state, fact) for fact in entry["assumes"])
+        if gate := answer_now(state, entry, named=is_elsewhere).get("requiredHumanGate"):
+            gates.append({"kind": gate["kind"], "id": gate["id"], "confirmationCode": gate["confirmationCode"]})
     return gates
 
 
-def _in_the_way(state: State, result: Json) -> str | None:
-    """The Git command that has stopped half-way here, unless starting this branch's own Step is the way on."""
-    stopped = worktrees.operation(state.repo)
-    own = state.branch_entry(state.repo.branch) if stopped and result["action"] == "start_step" else None
-    return None if own and own["id"] == result["id"] else stopped
-
-
-def _unaccepted_on_base(state: State, record_id: str | None) -> list[str]:
-    """A fast-forward fires no hook. This looks at one record and the latest started Tasks; `verify` looks at all."""
-    started = state.linked("started")
-    names = dict.fromkeys([*started[-_STARTED_WATCHED:], *(name for name in started if name == record_id)])
-    entries = [entry for entry in map(state.entry, names) if entry and entry.get("unaccepted")]
-    from gitflow_state.guard.task_commits import is_merged_early, merged_unaccepted
-
-    early = [entry["id"] for entry in entries if entry["id"] == record_id and is_merged_early(state, entry)]
-    return [
-        f"{state.settings['base']} holds work of {task_id} that no one has accepted, so `verify` fails: "
-        "have that work accepted, or take its commits off the base"
-        for task_id in dict.fromkeys(early + merged_unaccepted(state, entries))
-    ]
-
-
-def _with_warnings(state: State, result: Json) -> Json:
-    warnings = list(result.get("warnings", []))
-    if result["action"] in _NEEDS_REST and (stopped := _in_the_way(state, result)):
+def _finished(state: State, answer: Answer) -> Answer:
+    """Add the warnings. A Git command that is in the way takes the answer's place."""
+    if stopped := _stopped_operation(state, answer):
         why = f"A {stopped} has stopped half-way here. Resolve it and go on, or run `git {stopped} --abort`"
-        result = {**quiet("resolve", why, result["id"]), "role": "worker", "command": ["git", stopped, "--continue"]}
-    if state.repo.top and (hooks := wiring.unwired(state.repo)):
-        warnings.append(f"{wiring.guard_off(hooks)}; `git workflow doctor` says how to turn it on")
-    warnings += _unaccepted_on_base(state, result["id"])
-    if result.get("graphUse"):
-        from gitflow_state.state.code_graph import standing
-
-        if (status := standing(state, "product")["status"]) != "current":
-            warnings.append(f"the Plan is code-aware, but the product graph is {status}: read the files instead")
-    if (pinned := state.settings["toolVersion"]) not in (None, __version__):
-        warnings.append(f"the policy pins git workflow {pinned}, and this is {__version__}: nothing can be written")
-    elif state.format < layout.FORMAT and local.is_shared(state.repo):
-        warnings.append(f"the state has format {state.format}: nothing can be written before `doctor --repair`")
-    return {**result, "warnings": warnings}
+        answer = actions.answer("resolve", why, answer["id"], ["git", stopped, "--continue"])
+        answer["role"] = "worker"
+    return {**answer, "warnings": warnings.about(state, answer)}
 
 
-def ask(state: State, text: str | None) -> Json:
-    """`next`, for the record that `text` names if it names one."""
-    return next_action(state) if text is None else next_for(state, state.resolve(text))
+def _stopped_operation(state: State, answer: Answer) -> str | None:
+    """Name the Git command that has stopped half-way here, if it keeps this action from being taken."""
+    if answer["action"] not in actions.NEED_REST:
+        return None
+    stopped = worktrees.operation(state.repo)
+    if stopped and answer["action"] == "start_step":
+        own = state.branch_entry(state.repo.branch)
+        if own and own["id"] == answer["id"]:
+            return None  # only a running Step can conclude its own branch's merge
+    return stopped

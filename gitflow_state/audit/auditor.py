@@ -1,7 +1,10 @@
 """Decides whether a record may be believed: its rules hold, and each approval has the proof that was due."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gitflow_state.audit import consistency, signing
 from gitflow_state.errors import Broken
@@ -12,12 +15,17 @@ from gitflow_state.rules import succession
 from gitflow_state.state import layout
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
-from gitflow_state.values import Json
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import RecordJson
 
 
 @dataclass
 class Doubt:
-    """What is not `forged` can happen honestly: an approval given before its clone heard of a stricter policy."""
+    """Why a record is not believed.
+
+    What is not `forged` can happen honestly: an approval given before its clone heard of a stricter policy.
+    """
 
     why: str
     forged: bool = True
@@ -27,7 +35,10 @@ class Doubt:
 
 
 class Auditor:
-    """`roots` are approvers named outside the state. With them, nothing weaker than their signature counts."""
+    """Judges the records of one state.
+
+    `roots` are approvers named outside the state. With them, nothing weaker than their signature counts.
+    """
 
     def __init__(self, snapshot: Snapshot, roots: list[str] | None = None) -> None:
         self.snapshot, self.roots = snapshot, roots
@@ -42,6 +53,7 @@ class Auditor:
         return self._signers[key]
 
     def meets(self, approval: Approval, policy: Policy) -> bool:
+        """Has an approval the proof that a policy asks for?"""
         if approval.proof == "signed":
             return self.signer(approval, policy.approvers) == approval.actor
         return PROOFS.index(approval.proof) >= PROOFS.index(policy.approval) and approval.channel != "ssh"
@@ -72,20 +84,28 @@ class Auditor:
         return None
 
     def vouches(self, key: str, value: str) -> bool:
-        """Has one of the roots signed a gate that binds this? Only the latest approval speaks for the policy."""
-        given = [self.snapshot.knowledge.first_approval, *(c.approval for c in self.snapshot.project.changes)]
-        latest = [given[0], given[-1]] if key == "policyHash" else given
-        return any(yes and yes.binds.get(key) == value and self.signer(yes, self.roots or []) for yes in latest)
+        """Has one of the roots signed a gate that binds this? Only the latest change speaks for the policy."""
+        changes = [change.approval for change in self.snapshot.project.changes]
+        if key == "policyHash":
+            changes = changes[-1:]
+        for approval in filter(None, [self.snapshot.knowledge.first_approval, *changes]):
+            if approval.binds.get(key) == value and self.signer(approval, self.roots or []):
+                return True
+        return False
 
     def doubt(self, record: Record) -> Doubt | None:
-        if why := consistency.hazard(record, self.snapshot) or consistency.inconsistency(record, self.snapshot):
+        """Say why a record is not believed. Of several doubts, a forgery comes first."""
+        world = self.snapshot
+        if why := consistency.hazard(record, world) or consistency.inconsistency(record, world):
             return Doubt(why)
-        if why := consistency.unbacked(record, self.snapshot):
+        if why := consistency.unbacked(record, world):
             return Doubt(why, forged=False)
         if record.id == layout.PROJECT_ID:
-            return None
-        approvals = consistency.approvals(record, self.snapshot)
-        doubts = [d for yes in approvals[record.id == layout.MAP_ID :] if (d := self._unproven(yes, record.id))]
+            return None  # `project_fault` judges each change by the policy before it
+        approvals = consistency.approvals(record, world)
+        if record.id == layout.MAP_ID:
+            approvals = approvals[1:]  # and the first approval too
+        doubts = [doubt for approval in approvals if (doubt := self._unproven(approval, record.id))]
         return max(doubts, key=lambda doubt: doubt.forged, default=None)
 
     def _unproven(self, approval: Approval, record_id: str) -> Doubt | None:
@@ -103,7 +123,10 @@ class Auditor:
         return None
 
     def _was_there(self, approval: Approval, change: Approval, record_id: str) -> bool:
-        """A date can be forged, so a policy change binds the state whose approvals the old policy judges."""
+        """Was an approval in the state before a policy change?
+
+        A date can be forged, so the change binds the state whose approvals the old policy judges.
+        """
         repo, name = self.snapshot.state.repo, str(change.binds.get("state"))
         if not name.isalnum() or not repo.objects.id(name):
             return False
@@ -111,7 +134,7 @@ class Auditor:
         given = consistency.approvals(then.record(record_id), then) if then.state.has(record_id) else []
         return any((old.statement(), old.proof) == (approval.statement(), approval.proof) for old in given)
 
-    def distrust(self, record: Json) -> str | None:
+    def distrust(self, record: RecordJson) -> str | None:
         """For `Coverage`: why a stored record covers nothing."""
         try:
             doubt = self.doubt(self.snapshot.record(record["id"]))

@@ -1,14 +1,16 @@
 """Replays the rules on a stored record: could the transitions have made it, and which approvals does it rest on?"""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
+from gitflow_state.audit.shape import is_id
 from gitflow_state.model.base import Approval, Record
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.knowledge import KnowledgeMap, classification_hash
 from gitflow_state.model.milestone import Milestone
 from gitflow_state.model.project import Project
-from gitflow_state.model.task import FINISHING, WORKING, Task
-from gitflow_state.rules import milestones, succession
+from gitflow_state.model.task import FINISHING, WORKING, Step, Task
+from gitflow_state.rules import gates, succession
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
@@ -16,56 +18,30 @@ _AUTHORIZES = {Task: "task_execution_authorization", Milestone: "milestone_execu
 _ACCEPTS = {Task: "task_final_acceptance", Milestone: "milestone_final_acceptance"}
 
 
-def _holds(binds: Json, wanted: Json) -> bool:
-    return all(binds.get(key) == value for key, value in wanted.items())
-
-
 def hazard(record: Record, world: World) -> str | None:
-    """How a record could make a person approve, or a clone run, what no gate showed."""
+    """Say how a record could make a person approve, or a clone run, what no gate showed."""
     if isinstance(record, Task):
         for step in record.unfinished_steps:
-            if step.repair and not (
-                {*step.checks} <= {*record.all_checks()} and {*step.paths} <= {*record.all_paths()}
-            ):
+            if step.repair and not _is_within_plan(step, record):
                 return f"its repair Step {step.id} has commands or paths that are not the Plan's"
-    if record.gate and not _binds_what_it_shows(record, record.gate.kind, record.gate.binds, world):
+    if record.gate and not gates.binds_what_it_shows(record, record.gate, world):
         return "its open gate binds something other than it shows"
     return None
 
 
-def _binds_what_it_shows(record: Record, kind: str, binds: Json, world: World) -> bool:
-    if isinstance(record, Task) and record.status == "awaiting_execution_authorization":
-        return kind == _AUTHORIZES[Task] and binds == record.authorization_binds()
-    if isinstance(record, Task) and record.status in ("awaiting_final_acceptance", "merged"):
-        return kind == _ACCEPTS[Task] and record.result is not None and binds == record.acceptance_binds()
-    if isinstance(record, Milestone):
-        if kind == _AUTHORIZES[Milestone]:
-            return binds == milestones.authorization_binds(record, world)
-        is_validated = kind == _ACCEPTS[Milestone] and record.result and record.validation
-        return bool(is_validated) and binds == milestones.acceptance_binds(record, world)
-    if binds.keys() & {"definitionHash", "tasks", "inThisClone"}:
-        return False
-    if isinstance(record, Exemption):
-        return kind == "exception" and _holds(binds, {"changeHash": record.content_hash()})
-    if isinstance(record, Project):
-        hashes = {"previousPolicyHash": record.policy.hash(), "policyHash": record.proposed and record.proposed.hash()}
-        return kind == "policy_change" and _holds(binds, {**hashes, "projectHash": record.foundation_hash()})
-    if isinstance(record, KnowledgeMap):
-        wanted = {"classificationHash": classification_hash(record.latest)}
-        if record.approval is None:
-            wanted |= {"projectHash": world.project.foundation_hash(), "policyHash": world.project.policy.hash()}
-        return kind == "knowledge_map_approval" and binds == wanted
-    return isinstance(record, Task) and kind == "spec_approval" and binds == {"briefHash": record.brief_hash()}
+def _is_within_plan(step: Step, task: Task) -> bool:
+    return set(step.checks) <= set(task.all_checks()) and set(step.paths) <= set(task.all_paths())
 
 
 def inconsistency(record: Record, world: World) -> str | None:
-    """The first way in which a record is not what its approvals bound."""
+    """Say the first way in which a record is not what its approvals bound."""
     if record.project_id != world.project.project_id:
         return "it belongs to another project"
     for kind, approval in _slots(record):
-        if (approval.project_id, approval.id, approval.kind) != (record.project_id, record.id, kind):
-            if not (isinstance(record, Task) and approval.id.startswith(Milestone.PREFIX)):
-                return f"it holds an approval that was given for another gate ({approval.kind} of {approval.id})"
+        is_its_own = (approval.project_id, approval.id, approval.kind) == (record.project_id, record.id, kind)
+        is_a_share = isinstance(record, Task) and approval.id.startswith(Milestone.PREFIX)
+        if not is_its_own and not is_a_share:
+            return f"it holds an approval that was given for another gate ({approval.kind} of {approval.id})"
     return next(_faults(record, world), None)
 
 
@@ -73,26 +49,44 @@ def _faults(record: Record, world: World) -> Iterator[str]:
     if isinstance(record, Task):
         yield from _task_faults(record)
     elif isinstance(record, Exemption):
-        if (record.status == "approved") != bool(record.approval):
-            yield f"it is {record.status}, which does not fit its approval"
-        if record.approval and record.approval.binds.get("changeHash") != record.content_hash():
-            yield "its change is not the one that was allowed"
+        yield from _exception_faults(record)
     elif isinstance(record, Milestone):
-        if record.status == "accepted" and record.acceptance is None:
-            yield "it is accepted, and has no acceptance"
-        if record.status in ("active", "awaiting_final_acceptance", "accepted"):
-            if not any(yes.binds.get("planHash") == record.plan_hash() for yes in record.authorizations[-1:]):
-                yield "its Plan is not the one that was authorized"
+        yield from _milestone_faults(record)
     elif isinstance(record, Project):
-        hashes = [policy.hash() for policy in succession.policies(record)]
-        for change, before, after in zip(record.changes, hashes, hashes[1:], strict=False):
-            if not _holds(change.approval.binds, {"previousPolicyHash": before, "policyHash": after}):
-                yield "its policy is not the one that was approved"
-        revisions = [change.approval.revision for change in record.changes]
-        if revisions != sorted(set(revisions)):
-            yield "it uses the approval of a policy change twice"
+        yield from _policy_faults(record)
     elif isinstance(record, KnowledgeMap):
         yield from _map_faults(record, world.project)
+
+
+def _exception_faults(exception: Exemption) -> Iterator[str]:
+    if (exception.status == "approved") != bool(exception.approval):
+        yield f"it is {exception.status}, which does not fit its approval"
+    if exception.approval and exception.approval.binds.get("changeHash") != exception.content_hash():
+        yield "its change is not the one that was allowed"
+
+
+def _milestone_faults(milestone: Milestone) -> Iterator[str]:
+    if milestone.status == "accepted" and milestone.acceptance is None:
+        yield "it is accepted, and has no acceptance"
+    if milestone.status in ("active", "awaiting_final_acceptance", "accepted"):
+        if _last_bound(milestone).get("planHash") != milestone.plan_hash():
+            yield "its Plan is not the one that was authorized"
+
+
+def _policy_faults(project: Project) -> Iterator[str]:
+    hashes = [policy.hash() for policy in succession.policies(project)]
+    for change, (before, after) in zip(project.changes, pairwise(hashes), strict=True):
+        binds = change.approval.binds
+        if (binds.get("previousPolicyHash"), binds.get("policyHash")) != (before, after):
+            yield "its policy is not the one that was approved"
+    revisions = [change.approval.revision for change in project.changes]
+    if revisions != sorted(set(revisions)):
+        yield "it uses the approval of a policy change twice"
+
+
+def _last_bound(record: Task | Milestone) -> Json:
+    """Return what the latest authorization binds, which is nothing if there is none."""
+    return record.authorizations[-1].binds if record.authorizations else {}
 
 
 def _map_faults(knowledge: KnowledgeMap, project: Project) -> Iterator[str]:
@@ -110,7 +104,7 @@ def _map_faults(knowledge: KnowledgeMap, project: Project) -> Iterator[str]:
 
 
 def _task_faults(task: Task) -> Iterator[str]:
-    last = task.authorizations[-1].binds if task.authorizations else {}
+    last = _last_bound(task)
     if last.get("grantHash") != (task.grant and task.grant.hash()) or (task.is_started and not last):
         yield "its paths are not the ones that were authorized"
     if task.status in (*WORKING, *FINISHING, "merged"):
@@ -162,35 +156,33 @@ def _slots(record: Record) -> list[tuple[str, Approval]]:
     return [(kind, approval) for kind, approval in found if approval]
 
 
-def _whole(task: Task, kind: str, copy: Approval, world: World) -> Approval | None:
-    """The Milestone's approval, of which a member holds its own part."""
-    if not copy.id.startswith(Milestone.PREFIX):
+def _whole(task: Task, kind: str, share: Approval, world: World) -> Approval | None:
+    """Find the Milestone's approval of which a member holds a share."""
+    if not share.id.startswith(Milestone.PREFIX) or not is_id(share.id):
         return None
-    milestone = world.get(Milestone, copy.id)
+    milestone = world.get(Milestone, share.id)
     candidates = milestone.authorizations if kind == _AUTHORIZES[Task] else [milestone.acceptance]
     for whole in filter(None, candidates):
-        same = (whole.project_id, whole.id, whole.actor, whole.proof) == (
-            task.project_id,
-            copy.id,
-            copy.actor,
-            copy.proof,
-        )
-        if same and whole.nonce == copy.nonce and whole.binds.get("tasks", {}).get(task.id) == copy.binds:
+        given = (whole.project_id, whole.id, whole.actor, whole.proof, whole.nonce)
+        claimed = (task.project_id, share.id, share.actor, share.proof, share.nonce)
+        shares = whole.binds.get("tasks")
+        if given == claimed and isinstance(shares, dict) and shares.get(task.id) == share.binds:
             return whole
     return None
 
 
 def unbacked(record: Record, world: World) -> str | None:
-    """A member's share of an approval that its Milestone lacks, as when that version of it was set aside."""
-    for kind, copy in _slots(record):
-        if isinstance(record, Task) and copy.id != record.id and _whole(record, kind, copy, world) is None:
-            return f"{copy.id} does not hold the approval that it claims a share of"
+    """Describe a member's share of an approval that its Milestone lacks, as when that version was set aside."""
+    if not isinstance(record, Task):
+        return None
+    for kind, share in _slots(record):
+        if share.id != record.id and _whole(record, kind, share, world) is None:
+            return f"{share.id} does not hold the approval that it claims a share of"
     return None
 
 
 def approvals(record: Record, world: World) -> list[Approval]:
-    """What a consistent record rests on, as the person gave it. A Task's authorization comes first."""
-    return [
-        (isinstance(record, Task) and _whole(record, kind, approval, world)) or approval
-        for kind, approval in _slots(record)
-    ]
+    """List what a consistent record rests on, as the person gave it. A Task's authorization comes first."""
+    if isinstance(record, Task):
+        return [_whole(record, kind, approval, world) or approval for kind, approval in _slots(record)]
+    return [approval for _, approval in _slots(record)]

@@ -5,15 +5,16 @@ import re
 from collections.abc import Container, Iterator
 from functools import cached_property, lru_cache
 
+from gitflow_state.audit import shape
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.errors import Broken
 from gitflow_state.git.batch import read_many
 from gitflow_state.model.base import Record
-from gitflow_state.model.notes import notes_of
 from gitflow_state.store import notes
 from gitflow_state.store.snapshot import parse
 from gitflow_state.values import Json
 from gitflow_state.wording import notes_format_1
+from gitflow_state.wording.notes import Notes
 
 FORGED, EARLIER, CURRENT = range(3)
 _MOST_FORGED = 1000
@@ -31,18 +32,28 @@ def _is_among(note: bytes, told: dict[str, list[str]], commit: str, is_copy: boo
 
 
 class NoteJudge:
-    """Compares notes with the records that they name. `vouched` has the commits whose notes rest on a voucher alone."""
+    """Compares notes with the records that they name.
+
+    `vouched` has the commits whose notes rest on a voucher alone.
+    """
 
     def __init__(self, auditor: Auditor) -> None:
         self._auditor, self._repo = auditor, auditor.snapshot.state.repo
         self._blobs: dict[str, bytes] = {}
         self.vouched: set[str] = set()
         self._version = lru_cache(64)(self._read_version)
-        self._told = lru_cache(64)(lambda record_id: notes_of(auditor.snapshot.record(record_id)))
+        self._told = lru_cache(64)(self._current_notes)
 
-    def _read_version(self, blob: str) -> Json:
-        version: Json = json.loads(self._blobs.get(blob) or (blob and self._repo.objects.read(blob)) or b"")
-        return version
+    def _read_version(self, blob: str) -> Json | None:
+        """Read the version of a record that a note names. None if the blob is no record."""
+        data = self._blobs.get(blob) or (blob and self._repo.objects.read(blob))
+        try:
+            version = json.loads(data or b"")
+        except (ValueError, RecursionError):
+            return None
+        if isinstance(version, dict) and shape.is_id(version.get("id")) and isinstance(version.get("revision"), int):
+            return version
+        return None
 
     def notes_on(self, root: str | None, commits: list[str]) -> dict[str, bytes]:
         """The note of each commit that has one. The records that they name are read along with them."""
@@ -57,26 +68,34 @@ class NoteJudge:
 
         Git can copy a note over a rebase, so a record that covers the commit may have given it for another.
         """
-        blob = _named_blob(note)
         try:
-            raw = self._version(blob)
-            if raw["revision"] > self._auditor.snapshot.record(raw["id"]).revision:
-                return FORGED
-            if (lines := self._told(raw["id"]).get(commit)) and note == notes.text(lines, blob):
-                return CURRENT
-            then = parse(raw["id"], raw)
-            told = notes_of(then)
-            doubt = self._auditor.doubt(then)
-        except (Broken, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return self._standing(commit, note, covered_by)
+        except Broken:  # what it names is missing, or is no valid record
             return FORGED
-        is_copy = then.id in covered_by
-        if (doubt and doubt.forged) or not (is_copy or commit in told):
+
+    def _standing(self, commit: str, note: bytes, covered_by: Container[str]) -> int:
+        blob = _named_blob(note)
+        version = self._version(blob)
+        if version is None or version["revision"] > self._auditor.snapshot.record(version["id"]).revision:
+            return FORGED
+        current = self._told(version["id"]).get(commit)
+        if current and note == notes.text(current, blob):
+            return CURRENT
+        then = parse(version["id"], version)
+        if shape.malformed(then) or ((doubt := self._auditor.doubt(then)) and doubt.forged):
+            return FORGED
+        told, is_copy = notes.notes_of(then), then.id in covered_by
+        if not is_copy and commit not in told:
             return FORGED
         if _is_among(note, told, commit, is_copy):
             return EARLIER
         if not self._is_in_other_words(note, then, commit, is_copy):
             return FORGED
-        return CURRENT if commit in told and told[commit] == self._told(then.id).get(commit) else EARLIER
+        return CURRENT if commit in told and told[commit] == current else EARLIER
+
+    def _current_notes(self, record_id: str) -> Notes:
+        record = self._auditor.snapshot.record(record_id)
+        return {} if shape.malformed(record) else notes.notes_of(record)
 
     @cached_property
     def _vouchers(self) -> set[str]:
@@ -92,13 +111,16 @@ class NoteJudge:
         return False
 
     def changed(self, old: str | None, new: str) -> Iterator[tuple[str, str, int]]:
-        """The commit, blob and standing of each note that is new or different in `new`. It gives up on a flood."""
+        """Yield the commit, blob and standing of each note that differs in `new`. It gives up on a flood."""
         objects, forged = self._repo.objects, 0
         for path, blob in objects.differences(old and objects.tree_of(old), objects.tree_of(new), 3):
             if forged == _MOST_FORGED:
                 return
-            if blob:
-                commit, fits = path.replace("/", ""), (objects.size(blob) or 0) < _LARGEST_NOTE
-                rank = self.standing(commit, objects.read(blob) or b"") if fits else FORGED
-                forged += rank == FORGED
-                yield commit, blob, rank
+            if not blob:
+                continue
+            commit, standing = path.replace("/", ""), FORGED
+            if (objects.size(blob) or 0) < _LARGEST_NOTE:
+                standing = self.standing(commit, objects.read(blob) or b"")
+            if standing == FORGED:
+                forged += 1
+            yield commit, blob, standing

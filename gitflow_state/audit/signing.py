@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from gitflow_state.errors import BadInput, Broken
+from gitflow_state.errors import BadInput, Broken, Refusal
 
 NAMESPACE = "git-workflow-gate"  # a signature made for a commit or a file is worthless here, and the reverse
 
@@ -18,7 +18,7 @@ def _keygen(*arguments: str, data: bytes = b"") -> subprocess.CompletedProcess[b
 
 
 def sign(statement: bytes, key: str) -> str:
-    """`key` is a private key, or a public one whose private half is in an agent."""
+    """Sign with `key`: a private key, or a public one whose private half is in an agent."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "gate").write_bytes(statement)
         result = _keygen("sign", "-q", "-n", NAMESPACE, "-f", os.path.expanduser(key), f"{folder}/gate")
@@ -41,3 +41,11 @@ def signer(statement: bytes, signature: str, approvers: list[str]) -> str | None
             if _keygen("verify", "-n", NAMESPACE, "-I", name, *files, data=statement).returncode == 0:
                 return name
     return None
+
+
+def require_signer(statement: bytes, signature: str, approvers: list[str]) -> str:
+    if name := signer(statement, signature, approvers):
+        return name
+    raise Refusal(
+        "unlisted_key", "that key is not an approver's", hint="`git workflow policy show` lists the approvers"
+    )

@@ -2,11 +2,11 @@
 
 import signal
 import sys
-from types import ModuleType
 
 import click
 
 from gitflow_state import __version__
+from gitflow_state.cli import no_plugins
 from gitflow_state.cli.groups import RootGroup, suggestions
 from gitflow_state.errors import BadInput, WorkflowError, from_os_error
 from gitflow_state.views.output import print_error
@@ -37,18 +37,8 @@ def _usage_error(error: click.ClickException) -> BadInput:
     return BadInput("usage", message, hint=hint)
 
 
-def _without_pydantic_plugins() -> None:
-    """A plugin would see every record, and looking for one takes a tenth of a write.
-
-    PYDANTIC_DISABLE_PLUGINS would still import `importlib.metadata`, and would reach the user's checks.
-    """
-    loader = ModuleType("pydantic.plugin._loader")
-    vars(loader)["get_plugins"] = tuple
-    sys.modules.setdefault(loader.__name__, loader)
-
-
 def main(arguments: list[str]) -> int:
-    _without_pydantic_plugins()
+    no_plugins.install()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a running check is ended too
     if arguments[:1] == ["--complete"]:
         from gitflow_state.cli.completing import candidates

@@ -1,23 +1,31 @@
 """What every command shares: its common options, and how its result is printed."""
 
+from __future__ import annotations
+
 import functools
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gitflow_state.actions.context import Context
 from gitflow_state.cli import terminal
-from gitflow_state.errors import PersonNeeded
+from gitflow_state.hosts import presence
+from gitflow_state.state.local_gates import PersonNeeded
 from gitflow_state.values import Json
 from gitflow_state.views.answers import answer_text, outcome_text
 from gitflow_state.views.output import print_json
+from gitflow_state.workspace import progress
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Answer
+
 
 Handler = Callable[..., Any]
-Render = Callable[[Json], str]
+Render = Callable[[Any], str]
 
 
 @dataclass
@@ -31,12 +39,12 @@ class Call:
 
     @property
     def is_interactive(self) -> bool:
-        return not self.as_json and terminal.is_present()
+        return not self.as_json and presence.is_at_terminal()
 
     def patiently(self) -> AbstractContextManager[None]:
         """At a terminal, show a spinner once the block has run for a second. Every read runs in one."""
         label = click.get_current_context().command_path
-        return terminal.progress_if_slow(label) if self.is_interactive else nullcontext()
+        return terminal.spinner_if_slow(label) if self.is_interactive else nullcontext()
 
 
 _COMMON = [
@@ -59,7 +67,10 @@ def _wrap(handler: Handler, options: list[Any], finish: Callable[[Call, Json], N
         with Context(repo, actor, expected_revision) as ctx:
             call = Call(ctx, id_, as_json)
             result = handler(call, **parameters)
-            print_json(result) if as_json else finish(call, result)
+            if as_json:
+                print_json(result)
+            else:
+                finish(call, result)
         return 1 if result.get("ok") is False else 0
 
     for option in reversed(options):
@@ -68,8 +79,12 @@ def _wrap(handler: Handler, options: list[Any], finish: Callable[[Call, Json], N
 
 
 def reads(render: Render) -> Callable[[Handler], Callable[..., int]]:
-    """The innermost decorator of a command that only reads. A result with `ok` false exits 1."""
-    return lambda handler: _wrap(_with_patience(handler), _COMMON, lambda call, result: print(render(result), end=""))
+    """Decorate, innermost, a command that only reads. A result with `ok` false exits 1."""
+
+    def finish(call: Call, result: Json) -> None:
+        sys.stdout.write(render(result))
+
+    return lambda handler: _wrap(_with_patience(handler), _COMMON, finish)
 
 
 def writes(render: Render = outcome_text) -> Callable[[Handler], Callable[..., int]]:
@@ -77,21 +92,29 @@ def writes(render: Render = outcome_text) -> Callable[[Handler], Callable[..., i
 
     def finish(call: Call, outcome: Json) -> None:
         sys.stdout.write(render(outcome))
-        upcoming = outcome.get("next")
+        upcoming: Answer | None = outcome.get("next")
         if upcoming and upcoming["action"] == "approve" and call.is_interactive:
-            if call.has_asked:
-                print(f"Left open. Later: git workflow {upcoming['requiredHumanGate']['reply']}")
-                return
-            decided = terminal.decide(call.ctx, upcoming)
-            if decided is None:
-                print(f"Left open. Later: git workflow {upcoming['requiredHumanGate']['reply']}")
-                return
-            sys.stdout.write(outcome_text(decided))
-            upcoming = decided["next"]
+            upcoming = _ask_now(call, upcoming)
         if upcoming and (upcoming["action"] != "idle" or upcoming["warnings"]):
             sys.stdout.write(answer_text(upcoming))
 
     return lambda handler: _wrap(_with_person(handler), [*_COMMON, *_WRITING], finish)
+
+
+def _ask_now(call: Call, gate: Answer) -> Answer | None:
+    """Put a gate to the person, and return what comes after a yes."""
+    decided = None if call.has_asked else terminal.decide(call.ctx, gate)
+    if decided is None:
+        print(f"Left open. Later: git workflow {gate['requiredHumanGate']['reply']}")
+        return None
+    sys.stdout.write(outcome_text(decided))
+    upcoming: Answer = decided["next"]
+    return upcoming
+
+
+def timeout_option(help_text: str, name: str = "timeout") -> Callable[[Handler], Handler]:
+    seconds = click.FloatRange(0, min_open=True)
+    return click.option("--timeout", name, type=seconds, metavar="SECONDS", help=help_text)
 
 
 def _with_patience(handler: Handler) -> Handler:
@@ -109,9 +132,7 @@ def _with_person(handler: Handler) -> Handler:
     @functools.wraps(handler)
     def run(call: Call, **parameters: object) -> Any:
         if call.is_interactive:
-            from gitflow_state.evidence import checks
-
-            checks.announce = terminal.progress
+            progress.show_with(terminal.spinner)
         try:
             return handler(call, **parameters)
         except PersonNeeded as need:

@@ -41,7 +41,9 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        module = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
+        module = cmd_name.replace("-", "_")
+        if keyword.iskeyword(module):
+            module += "_"
         command: click.Command = import_module(f"{self._package}.{module}").command
         _tidy_help(command)
         return command
@@ -55,19 +57,36 @@ class RootGroup(LazyGroup):
 
 
 def _tidy_help(command: click.Command) -> None:
-    """Click would refill an example as prose, after which it could not be pasted, and never wraps a list of choices."""
+    """Mend what Click would make of a command's help, and of those below it."""
     for option in command.params:
-        if isinstance(option, click.Option) and isinstance(option.type, click.Choice) and option.metavar is None:
-            if len(choices := ", ".join(option.type.choices)) > _LONGEST_CHOICES:
-                option.metavar, option.help = "NAME", f"{option.help or ''} One of {choices}.".lstrip()
+        if isinstance(option, click.Option):
+            _move_long_choices(option)
     if command.epilog is None:
-        paragraphs = inspect.cleandoc(command.help or "").split("\n\n")
-        examples = [" ".join(text.split()).split(_EXAMPLE)[1:] for text in paragraphs if text.startswith(_EXAMPLE)]
-        rows = [continued(_SHELL_WORD.findall(example), 76, "  ") for several in examples for example in several]
-        command.help = "\n\n".join(text for text in paragraphs if not text.startswith(_EXAMPLE))
-        command.epilog = "\n".join(["\b", "Example:", *(row for one in rows for row in one)]) if rows else ""
-    for inner in getattr(command, "commands", {}).values():
-        _tidy_help(inner)
+        _move_examples(command)
+    if isinstance(command, click.Group):
+        for inner in command.commands.values():
+            _tidy_help(inner)
+
+
+def _move_long_choices(option: click.Option) -> None:
+    """Put a long list of choices into the option's text, since Click never wraps one."""
+    if isinstance(option.type, click.Choice) and option.metavar is None:
+        if len(choices := ", ".join(option.type.choices)) > _LONGEST_CHOICES:
+            option.metavar = "NAME"
+            option.help = f"{option.help or ''} One of {choices}.".lstrip()
+
+
+def _move_examples(command: click.Command) -> None:
+    """Put the examples into the epilog. Click would refill them as prose, which could not be pasted."""
+    prose, rows = [], []
+    for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
+        if paragraph.startswith(_EXAMPLE):
+            for example in " ".join(paragraph.split()).split(_EXAMPLE)[1:]:
+                rows += continued(_SHELL_WORD.findall(example), 76, "  ")
+        else:
+            prose.append(paragraph)
+    command.help = "\n\n".join(prose)
+    command.epilog = "\n".join(["\b", "Example:", *rows]) if rows else ""
 
 
 def children(ctx: click.Context) -> list[click.Context]:

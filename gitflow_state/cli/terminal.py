@@ -1,22 +1,27 @@
-"""Asking the person at the terminal. A yes here is what the proof `witnessed` stands for."""
+"""Asking the person at the terminal. A yes here is what the proof `witnessed` stands for.
+
+Every command imports this, and most ask nothing. So `rich` and the models are imported where they are used.
+"""
+
+from __future__ import annotations
 
 import os
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import WorkflowError
-from gitflow_state.hosts import presence
 from gitflow_state.values import Json
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Answer, ShownGate
+
 
 YES, NO = ("y", "yes"), ("n", "no")
 _PATIENCE_SECONDS = 1.0
-
-
-def is_present() -> bool:
-    return presence.is_at_terminal()
 
 
 def prompt(question: str) -> str:
@@ -31,19 +36,19 @@ def configured_key(ctx: Context) -> str | None:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[None]:
+def spinner(label: str) -> Iterator[None]:
     """Show that slow work is going on."""
-    from gitflow_state.views.progress import spinner
+    from gitflow_state.views import spinners
 
-    with spinner(label):
+    with spinners.spinner(label):
         yield
 
 
 @contextmanager
-def progress_if_slow(label: str) -> Iterator[None]:
+def spinner_if_slow(label: str) -> Iterator[None]:
     """The same for work that is usually over at once. It must not ask anything at the terminal."""
     with ExitStack() as shown:
-        timer = threading.Timer(_PATIENCE_SECONDS, lambda: shown.enter_context(progress(label)))
+        timer = threading.Timer(_PATIENCE_SECONDS, lambda: shown.enter_context(spinner(label)))
         timer.start()
         try:
             yield
@@ -52,7 +57,7 @@ def progress_if_slow(label: str) -> Iterator[None]:
             timer.join()
 
 
-def _show_diff(ctx: Context, gate: Json) -> None:
+def _show_diff(ctx: Context, gate: ShownGate) -> None:
     """Through Git's pager, with the settings that Git gives it."""
     import subprocess
 
@@ -70,7 +75,7 @@ def _show_diff(ctx: Context, gate: Json) -> None:
         sys.stderr.write(text)
 
 
-def reply_to(ctx: Context, answer: Json) -> str:
+def reply_to(ctx: Context, answer: Answer) -> str:
     """Ask until the reply is something other than a wish to see the diff."""
     from gitflow_state.evidence import gate_diff
 
@@ -82,7 +87,7 @@ def reply_to(ctx: Context, answer: Json) -> str:
     return reply
 
 
-def decide(ctx: Context, answer: Json, key: str | None = None) -> Json | None:
+def decide(ctx: Context, answer: Answer, key: str | None = None) -> Json | None:
     """Show a gate, and approve it on a yes. None is any other answer."""
     from gitflow_state.actions import gates
     from gitflow_state.views.gate import coloured_gate

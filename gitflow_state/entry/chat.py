@@ -1,23 +1,19 @@
-"""Answers to gates in the user's own chat messages."""
+"""Records the answers to gates that the user types in the chat."""
 
 from __future__ import annotations
 
-import re
-
 from gitflow_state.errors import WorkflowError
-from gitflow_state.hosts.messages import _FLAGS, _MOST_CODES, CODE, answer_in
+from gitflow_state.hosts import messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitflow_state.state.reader import State
 
 
-def respond(directory: str, message: str, host: str) -> tuple[str, str] | None:
-    """Record the message's answer, if it is one. Returns what to tell the agent and the person."""
-    if host == "gemini" and message.startswith("<hook_context>"):
-        # Without a terminal it puts the start hook's output first, with each `<` in it escaped.
-        message = message.partition("</hook_context>")[2]
-    if not (codes := list(dict.fromkeys(re.findall(CODE, message, _FLAGS)))[:_MOST_CODES]):
+def respond(directory: str, message: str) -> tuple[str, str] | None:
+    """Record the message's answer, if it is one. Return what to tell the agent and the person."""
+    codes = messages.codes_in(message)
+    if not codes:
         return None
     from gitflow_state.hosts.repositories import governed
     from gitflow_state.store.reading import load_libraries
@@ -26,7 +22,7 @@ def respond(directory: str, message: str, host: str) -> tuple[str, str] | None:
         if state is None:
             return None
         load_libraries()
-        if answer := answer_in(message):
+        if answer := messages.answer_in(message):
             return _record(state.repo.work_tree, *answer)
         return _exact_lines(state, codes)
 
@@ -50,6 +46,7 @@ def _record(top: str, verb: str, code: str, reason: str) -> tuple[str, str]:
 
 
 def _exact_lines(state: State, codes: list[str]) -> tuple[str, str] | None:
+    """Say how to answer, if the message mentions an open gate without answering it."""
     from gitflow_state.actions import gates
 
     for written in codes:

@@ -14,35 +14,44 @@ from gitflow_state.store.reading import open_state
 
 
 def main(arguments: list[str]) -> int | None:
-    if arguments[:1] == ["probe"] and (mark := os.environ.get(PROBE)):
-        with open(mark, "w") as file:
-            file.write("off" if arguments[1:] == ["pre-push"] and not _given() else "on")
-        return 1
-    if not arguments or arguments[0] not in (*HOOKS, "pre-receive"):
+    hook, *rest = arguments
+    if hook == "probe" and (mark := os.environ.get(PROBE)):
+        return _answer_probe(mark, rest)
+    if hook not in (*HOOKS, "pre-receive"):
         return None
-    pushing = arguments[0] in ("pre-push", "pre-receive")
     try:
         with Repo() as repo:
-            if arguments[0] == "pre-receive":
+            if hook == "pre-receive":
                 _judge_receive(repo)
-            elif pushing:
-                _judge_push(open_state(repo), "".join(arguments[1:2]))
+            elif hook == "pre-push":
+                _judge_push(open_state(repo), remote=rest[0] if rest else "")
             else:
                 from gitflow_state.guard.staged import judge_staged
 
                 judge_staged(open_state(repo))
     except (WorkflowError, OSError) as error:
         refusal = from_os_error(error) if isinstance(error, OSError) else error
-        sys.stderr.write(refusal.as_text("push refused" if pushing else "commit refused"))
+        label = "push refused" if hook in ("pre-push", "pre-receive") else "commit refused"
+        sys.stderr.write(refusal.as_text(label))
         return refusal.exit_status
     return 0
 
 
+def _answer_probe(mark: str, hook: list[str]) -> int:
+    """Tell `doctor` that the guard was reached, and refuse. Before a push it also needs the refs."""
+    is_blind = hook == ["pre-push"] and not _given()
+    with open(mark, "w") as file:
+        file.write("off" if is_blind else "on")
+    return 1
+
+
 def _given() -> list[str]:
+    """Read the lines that Git hands the hook."""
     return [os.fsdecode(line) for line in sys.stdin.buffer.read().splitlines()]
 
 
 def _value(object_id: str) -> str | None:
+    """Return None for Git's id of a ref that does not exist, which is all zeros."""
     return object_id if object_id.strip("0") else None
 
 

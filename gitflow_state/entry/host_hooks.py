@@ -10,6 +10,8 @@ import os
 import sys
 
 from gitflow_state.errors import BadInput, Broken, WorkflowError
+from gitflow_state.hosts.host import Host
+from gitflow_state.hosts.known import HOSTS
 from gitflow_state.values import Json
 
 TYPE_CHECKING = False
@@ -22,14 +24,17 @@ _INTRODUCTION = "git workflow governs this repository, and the git-workflow skil
 
 def main(arguments: list[str]) -> int | None:
     events = {"tool": _before_tool, "prompt": _on_prompt, "start": _on_start, "compact": _before_compaction}
-    if len(arguments) != 2 or arguments[1] not in events:
+    if len(arguments) != 2 or arguments[0] not in HOSTS or arguments[1] not in events:
         return None
-    host, event = arguments
+    host, event = HOSTS[arguments[0]], arguments[1]
     try:
         answer = events[event](host, _payload())
     except Exception as error:  # a hook that crashes lets the tool run
         text = _explained(error).as_text("git workflow")
-        answer = _denial(host, text) if event == "tool" else _context(host, event, text, to_person=text)
+        if event == "tool":
+            answer = host.denial(_clipped(text))
+        else:
+            answer = _context(host, event, text, to_person=text)
     if answer:
         sys.stdout.write(json.dumps(answer) + "\n")
     return 0
@@ -59,51 +64,50 @@ def _clipped(text: str) -> str:
     return text[:_MOST_CHARACTERS] + "\n(cut short: `git workflow next` prints the current answer whole)"
 
 
-def _denial(host: str, reason: str) -> Json:
-    if host == "gemini":
-        return {"decision": "deny", "reason": _clipped(reason)}
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": _clipped(reason)}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+def _context(host: Host, event: str, to_agent: str, to_person: str = "") -> Json:
+    """Return the answer by which a hook adds text to the chat."""
+    name = "SessionStart" if event == "start" else host.prompt_event
+    answer: Json = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": _clipped(to_agent)}}
+    if to_person:
+        answer["systemMessage"] = to_person.strip()[:900]
+    return answer
 
 
-def _context(host: str, event: str, to_agent: str, to_person: str = "") -> Json:
-    name = "SessionStart" if event == "start" else "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
-    answer = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": _clipped(to_agent)}}
-    return {**answer, "systemMessage": to_person.strip()[:900]} if to_person else answer
-
-
-def _before_tool(host: str, payload: Json) -> Json | None:
+def _before_tool(host: Host, payload: Json) -> Json | None:
     from gitflow_state.hosts.tool_calls import tool_refusal
 
     refusal = tool_refusal(host, payload["cwd"], payload["tool_name"], payload["tool_input"])
-    return _denial(host, refusal.as_text("git workflow refused this")) if refusal else None
+    if refusal is None:
+        return None
+    return host.denial(_clipped(refusal.as_text("git workflow refused this")))
 
 
-def _on_prompt(host: str, payload: Json) -> Json | None:
+def _on_prompt(host: Host, payload: Json) -> Json | None:
     from gitflow_state.entry import chat
 
-    # A subagent's prompt was written by an agent.
-    if not payload.get("agent_id") and (reply := chat.respond(payload["cwd"], payload["prompt"], host)):
+    is_the_user = not payload.get("agent_id")  # a subagent's prompt was written by an agent
+    if is_the_user and (reply := chat.respond(payload["cwd"], host.typed_message(payload["prompt"]))):
         return _context(host, "prompt", *reply)
-    if host == "gemini":
-        from gitflow_state.hosts.repositories import governed
+    if host.briefs_after_compaction:
+        return None
+    from gitflow_state.hosts.repositories import governed
 
-        with governed(payload["cwd"]) as state:
-            if state and os.path.exists(mark := _compaction_mark(state)):
-                os.unlink(mark)
-                return _context(host, "prompt", _briefing(state))
+    with governed(payload["cwd"]) as state:
+        if state and os.path.exists(mark := _compaction_mark(state)):
+            os.unlink(mark)
+            return _context(host, "prompt", _briefing(state))
     return None
 
 
-def _on_start(host: str, payload: Json) -> Json | None:
+def _on_start(host: Host, payload: Json) -> Json | None:
     from gitflow_state.hosts.repositories import governed
 
     with governed(payload["cwd"]) as state:
         return _context(host, "start", _briefing(state)) if state else None
 
 
-def _before_compaction(host: str, payload: Json) -> None:
-    """Gemini CLI has no event after a compaction, so the next message carries `next`."""
+def _before_compaction(host: Host, payload: Json) -> None:
+    """Leave a mark, so that the next message carries `next`. Some hosts have no later event."""
     from gitflow_state.hosts.repositories import governed
 
     with governed(payload["cwd"]) as state:

@@ -1,64 +1,82 @@
 """The full diff behind a gate."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from gitflow_state.errors import Broken
 from gitflow_state.git.scratch import Scratch
 from gitflow_state.state.reader import State
-from gitflow_state.values import Json
 
-_Edit = tuple[str, str | None, str | None]
-
-_ELSEWHERE = {
-    False: "fetch the Task's branch",
-    True: "files leave a clone only once they are approved, so look at them in the one that asks",
-}
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import ShownGate
+    from gitflow_state.state.record_types import EditJson, ExemptionJson
 
 
-def _ranges(state: State, gate: Json) -> list[tuple[str, str, str]]:
-    """A title, a base and a head for each change that a gate accepts or adopts."""
+def _ranges(state: State, gate: ShownGate) -> list[tuple[str, str, str]]:
+    """List a title, a base and a head for each change that a gate accepts or adopts."""
     record = state.record(gate["id"])
-    if record["kind"] == "milestone" and record["result"]:
-        tasks = [state.record(name) for name in record["result"]["tasks"]]
-    else:
-        tasks = [record] if record["kind"] == "task" else []
-    changed = [(task["title"], work) for task in tasks if (work := task["result"] or task["work"])]
-    return [(title, work["base"], work["head"]) for title, work in changed if work["base"] != work["head"]]
+    tasks = []
+    if record["kind"] == "task":
+        tasks = [record]
+    elif record["kind"] == "milestone" and record["result"]:
+        tasks = [state.task(name) for name in record["result"]["tasks"]]
+    found = []
+    for task in tasks:
+        work = task["result"] or task["work"]
+        if work and work["base"] != work["head"]:
+            found.append((task["title"], work["base"], work["head"]))
+    return found
 
 
-def exists(state: State, gate: Json) -> bool:
+def exists(state: State, gate: ShownGate) -> bool:
     return gate["kind"] == "exception" or bool(_ranges(state, gate))
 
 
-def _rounds(changes: list[Json]) -> list[list[_Edit]]:
-    """An exception over several commits may change one path several times. A tree holds one version of it."""
-    rounds: list[dict[str, _Edit]] = [{}]
-    for edit in changes:
-        if edit["path"] in rounds[-1]:
-            rounds.append({})
-        rounds[-1][edit["path"]] = (edit["path"], edit["old"], edit["new"])
-    return [list(edits.values()) for edits in rounds]
+def _layers(edits: list[EditJson]) -> list[list[EditJson]]:
+    """Split an exception's edits so that each part changes a path only once, as a tree can hold it."""
+    layers: list[dict[str, EditJson]] = [{}]
+    for edit in edits:
+        if edit["path"] in layers[-1]:
+            layers.append({})
+        layers[-1][edit["path"]] = edit
+    return [list(layer.values()) for layer in layers]
 
 
 def _tree(scratch: Scratch, versions: list[tuple[str, str | None]]) -> str:
-    """What a merge added has no old version, so its file is shown whole."""
+    """Make a tree of these versions. What a merge added has no old one, so its file is shown whole."""
     entries = "".join(f"{version}\t{path}\0" for path, version in versions if version and " " in version)
     scratch.git("read-tree", "--empty")
     scratch.git("update-index", "-z", "--index-info", data=entries.encode(errors="surrogateescape"))
     return scratch.git("write-tree", "--missing-ok")
 
 
-def diff(state: State, gate: Json) -> str:
-    """Made in a throwaway repository, so that no attribute or diff driver in the change can hide a part of it."""
+def diff(state: State, gate: ShownGate) -> str:
+    """Make the diff in a throwaway repository, where no attribute or diff driver can hide a part of it."""
     with Scratch(state.repo) as scratch:
+        if gate["kind"] == "exception":
+            return _exception_diff(scratch, state.exception(gate["id"]))
         ranges = _ranges(state, gate)
-        for edits in _rounds(state.record(gate["id"])["changes"]) if gate["kind"] == "exception" else []:
-            old = _tree(scratch, [(path, version) for path, version, _ in edits])
-            ranges.append(("", old, _tree(scratch, [(path, version) for path, _, version in edits])))
         parts = []
         for title, base, head in ranges:
-            result = scratch.start("-c", "core.quotePath=false", "diff-tree", "-p", "-M", base, head).finish()
-            if not result.ok:
-                raise Broken(
-                    "object_missing", f"this clone lacks {head[:12]}", hint=_ELSEWHERE[gate["kind"] == "exception"]
-                )
-            parts.append(f"Task: {' '.join(title.split())}\n" * (len(ranges) > 1 and bool(title)) + result.text)
+            if len(ranges) > 1:
+                parts.append(f"Task: {' '.join(title.split())}")
+            parts.append(_patch(scratch, base, head, "fetch the Task's branch"))
+        return "\n".join(parts)
+
+
+def _exception_diff(scratch: Scratch, exception: ExemptionJson) -> str:
+    hint = "files leave a clone only once they are approved, so look at them in the one that asks"
+    parts = []
+    for edits in _layers(exception["changes"]):
+        old = _tree(scratch, [(edit["path"], edit["old"]) for edit in edits])
+        new = _tree(scratch, [(edit["path"], edit["new"]) for edit in edits])
+        parts.append(_patch(scratch, old, new, hint))
     return "\n".join(parts)
+
+
+def _patch(scratch: Scratch, base: str, head: str, hint_if_missing: str) -> str:
+    result = scratch.start("-c", "core.quotePath=false", "diff-tree", "-p", "-M", base, head).finish()
+    if not result.ok:
+        raise Broken("object_missing", f"this clone lacks {head[:12]}", hint=hint_if_missing)
+    return result.text

@@ -12,7 +12,7 @@ from gitflow_state.guard.landings import is_same_change
 from gitflow_state.guard.local_base import vouched_base
 from gitflow_state.guard.prints import Prints
 from gitflow_state.guard.scope import fault_lines, started_permit
-from gitflow_state.guard.suspects import change_hashes
+from gitflow_state.guard.suspects import changes_hash, paths_hash
 from gitflow_state.guard.task_commits import how_to_drop, own_commits, uncovered
 from gitflow_state.model.task import FileStat, Step, Task, Work
 from gitflow_state.state.bases import base_tip
@@ -29,58 +29,71 @@ class Measured:
     changes: Changes
 
 
-def nothing_yet(state: State, start: str) -> Work:
-    tree = state.repo.objects.tree_of(start)
-    return Work.model_validate(
-        {"base": start, "head": start, "tree": tree, "commits": [], "files": 0, "stat": [], **change_hashes({})}
-    )
-
-
 def fork_point(state: State, commits: list[Commit], tip: str, newest_base: str) -> str:
-    """The newest commit that a Task's own commits stand on."""
+    """Find the newest commit that a Task's own commits stand on."""
+    if not commits:
+        return tip
     edge = {parent for commit in commits for parent in commit.parents} - {commit.id for commit in commits}
-    if len(edge) > 1:
-        independent = state.repo.git("merge-base", "--independent", *edge).split()
-        return max(sorted(independent), key=lambda commit: state.repo.is_ancestor(newest_base, commit))
-    return edge.pop() if edge else newest_base if commits else tip
+    if not edge:
+        return newest_base
+    if len(edge) == 1:
+        return edge.pop()
+    independent = state.repo.git("merge-base", "--independent", *edge).split()
+    return max(sorted(independent), key=lambda commit: state.repo.is_ancestor(newest_base, commit))
 
 
 def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
+    """Describe the Task's change at `tip`, on top of `bases`."""
     repo = state.repo
     bases = [*bases, *vouched_base(state, task.id, tip, bases)]
     commits = own_commits(state, task.id, tip, bases)
     base = fork_point(state, commits, tip, bases[-1])
     net = changes.between(repo, base, tip)
-    rows = (row.split("\t", 2) for row in repo.git("diff-tree", "-r", "-z", "--numstat", base, tip).split("\0")[:-1])
-    stat = [FileStat(path=path, added=int(a.strip("-") or 0), removed=int(r.strip("-") or 0)) for a, r, path in rows]
-    largest = sorted(stat, key=lambda file: -file.added - file.removed)[:_FILES_LISTED]
-    owners = [name for name in state.linked("commit", base) if name.startswith("TASK-") and name != task.id]
-    work = Work.model_validate(
-        {
-            "stackedOn": [name for name in owners if state.entry(name)],
-            "base": base, "head": tip, "tree": repo.objects.tree_of(tip), "files": len(net),
-            "commits": [commit.id for commit in reversed(commits)],
-            "stat": sorted(largest, key=lambda file: file.path), **change_hashes(net),
-            "print": f"{Prints(repo).of(net):x}",
-        }
-    )  # fmt: skip
+    work = Work(
+        base=base,
+        head=tip,
+        tree=repo.objects.tree_of(tip),
+        commits=[commit.id for commit in reversed(commits)],
+        paths_hash=paths_hash(net),
+        changes_hash=changes_hash(net),
+        print=f"{Prints(repo).of(net):x}",
+        files=len(net),
+        stat=_largest_files(repo, base, tip),
+        stacked_on=[name for name in state.tasks_with(base) if name != task.id and state.entry(name)],
+    )
     return Measured(work, commits, net)
 
 
+def _largest_files(repo: Repo, base: str, tip: str) -> list[FileStat]:
+    """List the files with the most changed lines, by path. A binary file counts as none."""
+    files = []
+    for row in repo.git("diff-tree", "-r", "-z", "--numstat", base, tip).split("\0")[:-1]:
+        added, removed, path = row.split("\t", 2)
+        if added == "-":
+            added = removed = "0"
+        files.append(FileStat(path=path, added=int(added), removed=int(removed)))
+    files.sort(key=lambda file: file.added + file.removed, reverse=True)
+    return sorted(files[:_FILES_LISTED], key=lambda file: file.path)
+
+
 def open_conflicts(repo: Repo, step: Step, head: str) -> list[str] | None:
-    """The paths in which `head` still conflicts with the base that a repair Step must merge."""
-    return merge_trees(repo, head, step.merges)[1] if step.merges and repo.objects.id(step.merges) else None
+    """List the paths in which `head` still conflicts with what a repair Step must merge; None if it does not."""
+    if not step.merges or not repo.objects.id(step.merges):
+        return None
+    _, conflicts = merge_trees(repo, head, step.merges)
+    return conflicts
 
 
 def lost_steps(task: Task, commits: list[Commit]) -> list[str]:
-    """The completed Steps whose work a reset or a rebase has taken off the branch."""
+    """List the completed Steps whose work a reset or a rebase has taken off the branch."""
     touched = {path for commit in commits for path in commit.changes}
-    return [s.id for s in task.planned_steps if s.evidence and not any(any_match(s.paths, path) for path in touched)]
+    completed = [step for step in task.planned_steps if step.evidence]
+    return [step.id for step in completed if not any(any_match(step.paths, path) for path in touched)]
 
 
 def scope_refusal(state: State, task: Task, commits: list[Commit]) -> Refusal | None:
     """Judge each commit against the paths of all started Steps, however it was made."""
-    found = uncovered(state, commits, started_permit(task.dump()))
+    found = uncovered(state, commits, started_permit(task.whole()))
     if not found:
         return None
     return Refusal(
@@ -92,14 +105,17 @@ def scope_refusal(state: State, task: Task, commits: list[Commit]) -> Refusal | 
 
 
 def same_change(state: State, task: Task, tip: str) -> tuple[Measured, list[str]] | None:
-    """The Task's change at `tip` and the bases that it stands on, if it was only rebased, squashed or merged."""
+    """Return the Task's change at `tip` and its bases, if it was only rebased, squashed or merged."""
     reference = task.result if task.status == "accepted" else task.work
     assert reference
     base = base_tip(state)
     fork = base and state.repo.merge_base(tip, base)
-    for bases in ([*task.bases, fork], task.bases) if fork and fork not in task.bases else (task.bases,):
+    readings = [task.bases]
+    if fork and fork not in task.bases:
+        readings.insert(0, [*task.bases, fork])
+    for bases in readings:
         measured = measure(state, task, tip, bases)
-        same = is_same_change(state, reference.whole(), measured.work.base, tip, measured.changes)
-        if same and not scope_refusal(state, task, measured.commits):
+        is_same = is_same_change(state, reference.whole(), measured.work.base, tip, measured.changes)
+        if is_same and not scope_refusal(state, task, measured.commits):
             return measured, bases
     return None

@@ -58,33 +58,27 @@ class Boundary:
         self._mentioned: list[str] = []
 
     def forbidden(self, allowed: set[str]) -> list[str]:
-        """`Out of scope: refactoring src/app.py` does not take back a path that the Plan lists as allowed."""
+        """List what must not change.
+
+        `Out of scope: refactoring src/app.py` does not take back a path that the Plan lists as allowed.
+        """
         settled = allowed.union(self._forbidden)
         return [*self._forbidden, *dict.fromkeys(path for path in self._mentioned if path not in settled)]
 
     def read(self, blocks: list[Block], sense: Sense = "allows", *, sentences: bool = True) -> None:
-        """Without `sentences`, running text describes the work, and says nothing of what may change."""
+        """Read blocks whose paths mean `sense`, unless a label or a sentence among them says otherwise.
+
+        Without `sentences`, running text describes the work, and says nothing of what may change.
+        """
         previous, outer = "", sense
         for block in blocks:
-            name, text = block.label or ("", mentions.unboxed(block.text))
-            is_path = re.search(r"[/*]|\.\w", name) and not _GRANTING.fullmatch(name)
-            if text and is_path and not sections.named(block)[0]:
-                name, text = "", block.text  # `src/app.py: what changes there`
+            name, text = _label_and_text(block)
             own = _sense_of_label(name, outer) if name else sense
-            if block.kind == "code":
-                for line in text.split("\n"):
-                    self._line("" if line.lstrip().startswith("#") else line.strip(), block.line, own, sentences)
-            elif block.kind == "row":
-                if previous == "row":
-                    self._line(" - ".join(filter(None, block.cells)), block.line, own, sentences)
-            elif text:
-                self._line(text, block.line, own, sentences)
+            for line in _lines_of(block, text, previous):
+                self._line(line, block.line, own, sentences)
             names_paths = bool(mentions.listed_paths(text) or mentions.named_paths(text))
             if not name and text and block.kind != "code":
-                if _NEGATIVE.search(mentions.SPAN.sub("", text)) or _EXCEPT.search(text):
-                    own = "forbids"
-                elif not names_paths:
-                    own = _sense_of_label(text, own)
+                own = _sense_below(text, own, names_paths)
                 if block.kind == "text" and not names_paths and sentences and outer == "allows":
                     sense = "allows" if own == "allows" else "unclear"  # it may introduce the list that follows
             explains = names_paths and not name and own != "forbids"  # what stands under a path describes it
@@ -92,7 +86,7 @@ class Boundary:
             previous = block.kind
 
     def read_elsewhere(self, blocks: list[Block]) -> None:
-        """The sections that are no part of a Plan grant nothing, but what they keep out stays out."""
+        """Read the sections that are no part of a Plan. They grant nothing, but can keep paths out."""
         for block in blocks:
             name = (block.label or ("", ""))[0]
             if _WARNING.search(name):
@@ -111,31 +105,46 @@ class Boundary:
 
     def _line(self, text: str, number: int, sense: Sense, sentences: bool) -> None:
         listed = mentions.listed_paths(text)
-        remark = "" if mentions.literal(text) else mentions.SPAN.sub(lambda span: " " * len(span[0]), text)
-        remark = re.sub(r"[^\s,;:]++", lambda word: " " * len(word[0]) if word[0] in listed[:50] else word[0], remark)
-        is_sentence = (
-            "`" in text and text[0] != "[" and not _REMARK.match(remark) and not _GRANTING.fullmatch(remark.strip())
-        )
-        others = [path for path in mentions.named_paths(text) if path not in listed] if remark.strip() else []
+        remark = _remark(text, listed)
         if sense != "forbids" and (exception := _EXCEPT.search(remark)):
             self._line(text[: exception.start()].rstrip(" ,("), number, sense, sentences)
             self._line(text[exception.end() :].strip(" .)"), number, "forbids", sentences)
-        elif listed and sense == "forbids":
+        elif sense == "forbids":
+            self._forbid(text, listed, remark)
+        elif not self._read_list(text, listed, remark, number, sense) and sentences:
+            self._read_sentence(text, listed, remark, number, sense)
+
+    def _forbid(self, text: str, listed: list[str], remark: str) -> None:
+        if listed:
             self._forbidden += listed
-            self._mentioned += others
-        elif listed and (warned := _sense_of_remark(remark, is_sentence=is_sentence)) != "allows":
-            if warned == "forbids" and not others:  # with others, the warning may be about either
-                self._forbidden += listed
-            else:
-                self._grant(listed, number, "unclear")
-        elif listed and not is_sentence:
+            self._mentioned += _other_paths(text, listed, remark)
+            return
+        self._mentioned += mentions.named_paths(text)
+        if not mentions.NOTHING.fullmatch(text):
+            self.remarks.append(text)
+
+    def _read_list(self, text: str, listed: list[str], remark: str, number: int, sense: Sense) -> bool:
+        """Read a line that lists paths, perhaps with a remark. Return False if it is a sentence instead."""
+        if not listed:
+            return False
+        is_sentence = _is_sentence(text, remark)
+        warned = _sense_of_remark(remark, is_sentence=is_sentence)
+        if warned == "forbids" and not _other_paths(text, listed, remark):
+            self._forbidden += listed
+        elif warned != "allows":  # with other paths, a warning may be about either
+            self._grant(listed, number, "unclear")
+        elif is_sentence:
+            return False
+        else:
             self._grant(listed, number, sense)
-        elif sense == "forbids" or _NEGATIVE.search(remark):
-            self._mentioned += mentions.named_paths(text) if sense == "forbids" or sentences else []
-            self.remarks += [text] if sense == "forbids" and not mentions.NOTHING.fullmatch(text) else []
-        elif sentences and (named := listed_after_verb(text)):
+        return True
+
+    def _read_sentence(self, text: str, listed: list[str], remark: str, number: int, sense: Sense) -> None:
+        if _NEGATIVE.search(remark):
+            self._mentioned += mentions.named_paths(text)
+        elif named := listed_after_verb(text):
             self._grant(named, number, sense)
-        elif sentences:
+        else:
             self._grant(listed or mentions.named_paths(text), number, "unclear")
 
     def _grant(self, paths: list[str], number: int, sense: Sense) -> None:
@@ -144,6 +153,52 @@ class Boundary:
         elif paths:
             may, may_not = "it may change: list it under `May change:`", "it must not: list it under `Do not modify:`"
             self.unclear.append(Unclear(number, paths[0], may, may_not))
+
+
+def _label_and_text(block: Block) -> tuple[str, str]:
+    """Split a block at its label. In `src/app.py: what changes there`, the path is none."""
+    name, text = block.label or ("", mentions.unboxed(block.text))
+    is_path = re.search(r"[/*]|\.\w", name) and not _GRANTING.fullmatch(name)
+    if text and is_path and not sections.named(block)[0]:
+        return "", block.text
+    return name, text
+
+
+def _lines_of(block: Block, text: str, previous_kind: str) -> list[str]:
+    """List the lines of a block that may name paths: no comment, and no head of a table."""
+    if block.kind == "code":
+        return [line.strip() for line in text.split("\n") if not line.lstrip().startswith("#")]
+    if block.kind == "row":
+        return [" - ".join(filter(None, block.cells))] if previous_kind == "row" else []
+    return [text] if text else []
+
+
+def _sense_below(text: str, sense: Sense, names_paths: bool) -> Sense:
+    """Say what the paths under a line without a label mean."""
+    if _NEGATIVE.search(mentions.SPAN.sub("", text)) or _EXCEPT.search(text):
+        return "forbids"
+    return sense if names_paths else _sense_of_label(text, sense)
+
+
+def _remark(text: str, listed: list[str]) -> str:
+    """Return a line with spaces in the place of its code spans and of the paths that it lists."""
+    if mentions.literal(text):
+        return ""
+    remark = mentions.SPAN.sub(lambda span: " " * len(span[0]), text)
+    return re.sub(r"[^\s,;:]++", lambda word: " " * len(word[0]) if word[0] in listed[:50] else word[0], remark)
+
+
+def _is_sentence(text: str, remark: str) -> bool:
+    """Do the words around a line's code spans make it a sentence, and not a list with a remark?"""
+    if "`" not in text or text.startswith("["):
+        return False
+    return not _REMARK.match(remark) and not _GRANTING.fullmatch(remark.strip())
+
+
+def _other_paths(text: str, listed: list[str], remark: str) -> list[str]:
+    if not remark.strip():
+        return []
+    return [path for path in mentions.named_paths(text) if path not in listed]
 
 
 def _sense_of_remark(remark: str, *, is_sentence: bool) -> Sense:

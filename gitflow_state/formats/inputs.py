@@ -6,17 +6,18 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from glob import glob
 
 from gitflow_state.errors import BadInput, UnclearPattern
 from gitflow_state.formats import limits
-from gitflow_state.formats.source import Source
-from gitflow_state.formats.source import parse_json as parse_json
+from gitflow_state.formats.source import Source, parse_json
 
 MOST_BYTES = limits.PLAN_BYTES
 
 
 def _too_large(what: str, most: int) -> BadInput:
-    return limits.too_large(f"{what} larger than {f'{most >> 20} MiB' if most >> 20 else f'{most >> 10} KiB'}")
+    size = f"{most >> 20} MiB" if most >> 20 else f"{most >> 10} KiB"
+    return limits.too_large(f"{what} larger than {size}")
 
 
 def read_text(path: str, most: int = MOST_BYTES) -> str:
@@ -57,7 +58,6 @@ class Reader:
 
     def source(self, path: str) -> Source:
         def beside(pattern: str) -> dict[str, str]:
-            from glob import glob
 
             folder = os.path.dirname(path) or "."
             names = [] if path == "-" else sorted(glob(pattern, root_dir=folder))
@@ -70,7 +70,7 @@ def parse_plan(source: Source) -> object:
     """A Plan in JSON or Markdown, as the JSON value."""
     if (text := source.json_text()) is not None:
         return parse_json(text, source.name)
-    from gitflow_state.formats import plan_reader
+    from gitflow_state.formats import plan_reader  # the Markdown parser takes 20 ms
 
     return plan_reader.read(source)
 

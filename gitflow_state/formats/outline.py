@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from typing import Literal
 
 from markdown_it import MarkdownIt
@@ -69,7 +70,8 @@ def prose(blocks: Iterable[Block], indent: str = "") -> str:
         elif block.text:
             marker = block.marker if block.marker[:1].isdigit() else "-"
             lines.append(f"{indent}{marker} {block.text}" if block.kind == "item" else indent + block.text)
-        if below := prose(block.children, indent + "  " * (block.kind == "item")):
+        inner = indent + "  " if block.kind == "item" else indent
+        if below := prose(block.children, inner):
             lines.append(below)
     return "\n".join(lines)
 
@@ -90,7 +92,7 @@ def _parser() -> MarkdownIt:
 def _front_matter(lines: list[str]) -> str:
     """Take it out of `lines`. A title may stand above it."""
     filled = (number for number, line in enumerate(lines) if line.strip())
-    for _, start in zip(range(3), filled, strict=False):
+    for start in islice(filled, 3):
         if lines[start].strip() == "---":
             end = next((n for n in range(start + 1, len(lines)) if lines[n].rstrip() == "---"), start)
             text = "\n".join(lines[start + 1 : end])
@@ -121,7 +123,7 @@ def parse(text: str, name: str) -> Outline:
             after = lines[end - 1].partition("-->")[2] if token.type == "html_block" else ""
             lines[start:end] = [*[""] * (end - start - 1), after.strip()]
         elif token.type == "heading_open" and token.markup in "=-" and end - start == 2 and not token.level:
-            heading = Block("text", lines[start].strip(), start + 1, 1 + (token.markup == "-"))
+            heading = Block("text", lines[start].strip(), start + 1, 2 if token.markup == "-" else 1)
             if not heading.label:
                 heading.kind, special[start] = "heading", heading
     blocks = (special.get(number) or _block(line, number + 1) for number, line in enumerate(lines))

@@ -106,16 +106,13 @@ class Phases:
         self._named.setdefault(f"={phase.id}", phase)
 
     def read_order(self, blocks: list[Block]) -> None:
-        """Each subheading is a Step; or else each item of the list, or each row of the table."""
+        """Read each subheading as a Step; or else each item of the list, or each row of the table."""
         headings = [block for block in blocks if block.kind == "heading"]
         loose = [one for block in blocks for one in (block.children if block.kind == "text" else [block])]
-        entries = headings or [block for block in loose if block.kind == "item"]
-        for block in entries or self._rows([block for block in loose if block.kind == "row"]):
-            phase, text, below = Phase("", block.line), block.text, block.children
-            while block.kind == "item" and below and below[0].kind == "text" and below[0].text[0].islower():
-                if below[0].label or len(text) > 1000:
-                    break
-                text, below = f"{text} {below[0].text}", below[1:]
+        items = [block for block in loose if block.kind == "item"]
+        for block in headings or items or self._rows([block for block in loose if block.kind == "row"]):
+            phase = Phase("", block.line)
+            text, below = _with_wrapped_lines(block)
             if block.kind == "item" and (file := _PHASE_FILE.search(text)):
                 phase.file, phase.number = file[0], _number(file[0])
             self._title(phase, text)
@@ -138,33 +135,35 @@ class Phases:
     def read_files(self) -> None:
         files = self._source.beside("[Pp]hase[-_][0-9]*.md") | self._source.beside("phases/[Pp]hase[-_][0-9]*.md")
         for name in sorted(files, key=lambda name: _number(name).zfill(5)):
-            if name.lower().endswith(("-notes.md", "-report.md")):
-                continue
-            document = outline.parse(Source(name, files[name]).text, name)
-            phase = self._find(name) or self._add(Phase(name, 1, _number(name)))
-            blocks = document.blocks
-            if top := next((b for b in reversed(blocks) if b.kind == "heading" and not sections.named(b)[0]), None):
-                if phase.file or phase.title == name:
-                    self._title(phase, top.text)
-                blocks = [*top.children, *(block for block in blocks if block is not top)]
-            phase.file = ""
-            found = sections.sort(blocks, *_KINDS, "goal", "scope", "acceptance", "status")
-            about = [phase.description, mentions.paragraph(found["goal"] or found["scope"])]
-            about += [f"Done when: {text}" for text in mentions.texts(found["acceptance"])]
-            phase.description = "\n".join(filter(None, about))
-            if "after" in found and not all(map(self._find, references(found["after"]))):
-                # Prerequisites in words: only the phases that they name count.
-                names = re.findall(r"(?i)\b(?:phase[\s_-]*|P)\d+", outline.prose(found.pop("after")))
-                phase.after = names or phase.after
-            self._fill(phase, found)
-            head = front_matter.read(document.front_matter, name, "status", "dependencies", "depends_on", "owned_files")
-            phase.after = head.get("dependencies", head.get("depends_on", phase.after))
-            phase.allow(head.get("owned_files", []))
-            status = string(head.get("status")) or mentions.paragraph(found["status"])
-            phase.done = phase.done or status.strip("`*").lower() in _FINISHED
+            if not name.lower().endswith(("-notes.md", "-report.md")):
+                self._read_file(name, outline.parse(Source(name, files[name]).text, name))
         for phase in self.all:
             if phase.file and not phase.paths:
                 raise self._error(f"line {phase.line} names {phase.file}, which is not beside it")
+
+    def _read_file(self, name: str, document: outline.Outline) -> None:
+        phase = self._find(name) or self._add(Phase(name, 1, _number(name)))
+        blocks = document.blocks
+        if titles := [block for block in blocks if block.kind == "heading" and not sections.named(block)[0]]:
+            top = titles[-1]
+            if phase.file or phase.title == name:
+                self._title(phase, top.text)
+            blocks = [*top.children, *(block for block in blocks if block is not top)]
+        phase.file = ""
+        found = sections.sort(blocks, *_KINDS, "goal", "scope", "acceptance", "status")
+        about = [phase.description, mentions.paragraph(found["goal"] or found["scope"])]
+        about += [f"Done when: {text}" for text in mentions.texts(found["acceptance"])]
+        phase.description = "\n".join(filter(None, about))
+        if "after" in found and not all(map(self._find, references(found["after"]))):
+            # Prerequisites in words: only the phases that they name count.
+            names = re.findall(r"(?i)\b(?:phase[\s_-]*|P)\d+", outline.prose(found.pop("after")))
+            phase.after = names or phase.after
+        self._fill(phase, found)
+        head = front_matter.read(document.front_matter, name, "status", "dependencies", "depends_on", "owned_files")
+        phase.after = head.get("dependencies", head.get("depends_on", phase.after))
+        phase.allow(head.get("owned_files", []))
+        status = string(head.get("status")) or mentions.paragraph(found["status"])
+        phase.done = phase.done or status.strip("`*").lower() in _FINISHED
 
     def _error(self, what: str) -> BadInput:
         return BadInput("invalid_plan", f"{self._source.name}: {what}", hint="correct the Plan; nothing has changed")
@@ -187,30 +186,37 @@ class Phases:
         return phase
 
     def read_manifests(self) -> None:
-        owned = self._manifest("ownership.json")
-        entries = owned.get(
-            "phases",
-            owned.get("ownership", {k: v for k, v in owned.items() if PHASE.match(k) or f"={k}" in self._named}),
-        )
-        if isinstance(entries, dict):
-            entries = [{**(v if isinstance(v, dict) else {"files": v}), "id": k} for k, v in entries.items()]
-        for entry in entries if isinstance(entries, list) else []:
+        ownership = self._manifest("ownership.json")
+        for entry in self._ownership_entries(ownership):
             phase = self._entry(entry, "ownership.json")
-            for key in ("owned_files", "files", "owns", "paths") if isinstance(entry, dict) else ():
-                phase.allow(strings(entry.get(key)))
-        for holder in (owned, owned.get("execution_boundary")):
-            for key in ("allowed", "do_not_modify") if isinstance(holder, dict) else ():
-                blocks = [Block("item", text, 1) for text in strings(holder.get(key))]  # type: ignore[union-attr]
-                self._boundary.read(blocks, "allows" if key == "allowed" else "forbids")
+            if isinstance(entry, dict):
+                for key in ("owned_files", "files", "owns", "paths"):
+                    phase.allow(strings(entry.get(key)))
+        for holder in (ownership, ownership.get("execution_boundary")):
+            if isinstance(holder, dict):
+                self._boundary.read(_as_items(holder.get("allowed")), "allows")
+                self._boundary.read(_as_items(holder.get("do_not_modify")), "forbids")
         self._read_graph(self._manifest("dependency-graph.json"))
+
+    def _ownership_entries(self, manifest: Json) -> list[object]:
+        """List the phases of ownership.json, which has them as a list or by name, at its top or under a key."""
+        at_top = {name: value for name, value in manifest.items() if PHASE.match(name) or f"={name}" in self._named}
+        entries = manifest.get("phases", manifest.get("ownership", at_top))
+        if not isinstance(entries, dict):
+            return _as_list(entries)
+        found: list[object] = []
+        for name, value in entries.items():
+            entry = value if isinstance(value, dict) else {"files": value}
+            found.append({**entry, "id": name})
+        return found
 
     def _read_graph(self, graph: Json) -> None:
         name, edges = "dependency-graph.json", []
-        for node in graph["nodes"] if isinstance(graph.get("nodes"), list) else []:
+        for node in _as_list(graph.get("nodes")):
             phase = self._entry(node, name)
             if isinstance(node, dict) and (after := node.get("depends_on", node.get("dependencies"))) is not None:
                 phase.after = strings(after)
-        for edge in graph["edges"] if isinstance(graph.get("edges"), list) else []:
+        for edge in _as_list(graph.get("edges")):
             ends = [edge.get("from"), edge.get("to")] if isinstance(edge, dict) else edge
             if not isinstance(ends, list) or len(ends) != 2:
                 raise self._error(f"each edge in manifests/{name} needs `from` and `to`")
@@ -245,3 +251,22 @@ class Phases:
             if phase.after is not None:
                 names = (found.id if (found := self._find(name)) else name for name in phase.after)
                 phase.after = list(names)
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
+
+
+def _as_items(value: object) -> list[Block]:
+    return [Block("item", text, 1) for text in strings(value)]
+
+
+def _with_wrapped_lines(block: Block) -> tuple[str, list[Block]]:
+    """Return an item's text with the lines that it wraps onto, and the blocks that remain below it."""
+    text, below = block.text, block.children
+    while block.kind == "item" and below and len(text) <= 1000:
+        line = below[0]
+        if line.kind != "text" or not line.text[0].islower() or line.label:
+            break
+        text, below = f"{text} {line.text}", below[1:]
+    return text, below

@@ -1,21 +1,23 @@
 """Writes a Plan as Markdown that reads back the same. What Markdown would misread is written as a JSON string."""
 
+from __future__ import annotations
+
 import json
 import re
+from typing import TYPE_CHECKING
 
-from gitflow_state.values import Json
+from gitflow_state.formats.plan_settings import SETTINGS
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import PlanJson, PlanStepJson
+
 
 _MARKUP = re.compile(r"[-+*–—](?:\s|\[|$)|[-*_=\s]+$|[#>|•◦▪‣·●]|\[.?\]|```|~~~|<!--|\d+[.)](?:\s|\[|$)|\".*\\")
-_SETTINGS = {
-    "knowledgeImpact": "Knowledge impact",
-    "knowledgeImpactReason": "Knowledge impact reason",
-    "graphUse": "Graph use",
-}
 _MOST_IN_A_LINE = 3
 
 
 def _literal(text: str) -> str:
-    """With at least one escape, which is what tells it from a quotation."""
+    """Write a JSON string with at least one escape, which is what tells it from a quotation."""
     body = "".join(c if c.isprintable() and c not in '"\\' else json.dumps(c)[1:-1] for c in text)
     body = body.replace("\x7f", "\\u007f")
     if "\\" not in body:
@@ -56,36 +58,46 @@ def _paths(label: str, paths: list[str]) -> list[str]:
     return [f"- {label}:", *(f"  - {span}" for span in spans)]
 
 
-def _step(step: Json, previous: list[str]) -> list[list[str]]:
-    usual_id = re.fullmatch(r"[SPT]\d{1,9}|\d{1,4}(?:\.\d{1,4}){1,5}", step["id"])
-    after = ", ".join(_code(name) if name.isalpha() else name for name in step["dependsOn"])
-    labels = [
-        *([] if usual_id else [f"- Id: {step['id']}"]),
-        *_paths("Paths", step["paths"]),
-        *(f"- Check: {_code(check)}" for check in step["checks"]),
-        *([f"- Depends on: {after or 'none'}"] if step["dependsOn"] != previous else []),
-    ]
-    name = step["id"] if usual_id else step["number"]
-    return [[f"### {name}{':' if usual_id else '.'} {_title(step['title'])}"], _paragraph(step["description"]), labels]
+def _step(step: PlanStepJson, number: int, previous: list[str]) -> list[list[str]]:
+    """Write one Step. `previous` is what it depends on unless it says otherwise."""
+    labels = []
+    if re.fullmatch(r"[SPT]\d{1,9}|\d{1,4}(?:\.\d{1,4}){1,5}", step["id"]):
+        heading = f"### {step['id']}: {_title(step['title'])}"
+    else:
+        heading = f"### {number}. {_title(step['title'])}"
+        labels.append(f"- Id: {step['id']}")
+    labels += _paths("Paths", step["paths"])
+    labels += [f"- Check: {_code(check)}" for check in step["checks"]]
+    if step["dependsOn"] != previous:
+        after = ", ".join(_code(name) if name.isalpha() else name for name in step["dependsOn"])
+        labels.append(f"- Depends on: {after or 'none'}")
+    return [[heading], _paragraph(step["description"]), labels]
 
 
-def write(plan: Json) -> str:
-    """`plan` has every field, as `Task.plan()` gives it."""
-    settings = [
-        *([f"- Priority: {plan['priority']}"] if plan["priority"] != 2 else []),
-        *([f"- Depends on: {', '.join(plan['dependsOn'])}"] if plan["dependsOn"] else []),
-        *(f"- {label}: {_text(plan[key])}" for key, label in _SETTINGS.items() if plan[key]),
-        *(_paths("Knowledge targets", plan["knowledgeTargets"]) if plan["knowledgeTargets"] else []),
-        *(_paths("Repair paths", plan["repairPaths"]) if plan.get("repairPaths") else []),
-    ]
+def _settings(plan: PlanJson) -> list[str]:
+    lines = []
+    if plan["priority"] != 2:
+        lines.append(f"- Priority: {plan['priority']}")
+    if plan["dependsOn"]:
+        lines.append(f"- Depends on: {', '.join(plan['dependsOn'])}")
+    for setting in SETTINGS:
+        value = plan.get(setting.key)
+        if value and isinstance(value, list):
+            lines += _paths(setting.label, value)
+        elif value:
+            lines.append(f"- {setting.label}: {_text(str(value))}")
+    return lines
+
+
+def write(plan: PlanJson) -> str:
     steps: list[list[str]] = []
     previous: list[str] = []
     for number, step in enumerate(plan["steps"], 1):
-        steps += _step({**step, "number": number}, previous)
+        steps += _step(step, number, previous)
         previous = [step["id"]]
     parts = [
         [f"# {_title(plan['title'])}"],
-        settings,
+        _settings(plan),
         ["## Goal"],
         _paragraph(plan["objective"]),
         ["## Acceptance Criteria"],

@@ -27,7 +27,8 @@ def round_start(review: Review, this: Round, context: list[str], quality: str) -
     rejected = [finding for finding in earlier if finding in review.rejected]
     text = f"# Round {this.number}\n\n" + _section("Scope", [review.scope], "") + _section("Context", context)
     job = f"Review the commits {this.base}..{this.head}."
-    job += f" Their diff is in R{this.number}-01-changes.diff." * review.through_files
+    if review.through_files:
+        job += f" Their diff is in R{this.number}-01-changes.diff."
     jobs = [job if this.head else f"Review the plan in {review.plan_file}."]
     if this.number > 1:
         text += _section("Changed since the last round", this.changed)
@@ -87,7 +88,11 @@ def round_summary(this: Round) -> list[str]:
     """The verdict and its main points."""
     lines = [f"Round {this.number}: {this.verdict} ({this.reviewer}, {this.independence})"]
     lines += this.summary.splitlines()[:1]
-    lines += [_decided(f) if f.decision else f"{f.id} {f.severity}: {_title(f)} ({f.evidence})" for f in this.findings]
+    for finding in this.findings:
+        if finding.decision:
+            lines.append(_decided(finding))
+        else:
+            lines.append(f"{finding.id} {finding.severity}: {_title(finding)} ({finding.evidence})")
     return lines
 
 

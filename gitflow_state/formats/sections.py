@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from gitflow_state.formats import mentions
 from gitflow_state.formats.outline import Block
+from gitflow_state.formats.plan_settings import SETTINGS
 
 _NAMES = {
     "goal": r"(?:main |overall )?(?:goals?|objectives?|purpose)",
@@ -24,11 +25,7 @@ _NAMES = {
     "title": r"title",
     "status": r"status",
     "priority": r"priority",
-    "knowledgeImpact": r"knowledge ?impact",
-    "knowledgeImpactReason": r"knowledge ?impact ?reason",
-    "knowledgeTargets": r"knowledge ?targets?",
-    "repairPaths": r"repair ?paths?",
-    "graphUse": r"graph ?use",
+    **{setting.key: setting.pattern for setting in SETTINGS},
 }
 _KINDS = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _NAMES.items()))
 _LONG_NAMES = ("acceptance criteria", "execution boundary", "implementation order", "verify commands")
@@ -38,9 +35,13 @@ Sections = defaultdict[str, list[Block]]
 
 @lru_cache(maxsize=1024)
 def kind_of(name: str) -> str:
-    words = " ".join(re.findall(r"[^\W\d_]+", re.split(r"[(\[]|\s[-–—]\s", name)[0].lower()))
-    words = (difflib.get_close_matches(words, _LONG_NAMES, 1, 0.9) or [words])[0]  # a slip must not drop the checks
-    return (found.lastgroup or "") if (found := _KINDS.fullmatch(words)) else ""
+    """Return the key of `_NAMES` that a heading or a label stands for, or nothing."""
+    before_remark = re.split(r"[(\[]|\s[-–—]\s", name)[0]
+    words = " ".join(re.findall(r"[^\W\d_]+", before_remark.lower()))
+    if close := difflib.get_close_matches(words, _LONG_NAMES, 1, 0.9):  # a slip must not drop the checks
+        words = close[0]
+    found = _KINDS.fullmatch(words)
+    return found.lastgroup if found and found.lastgroup else ""
 
 
 def named(block: Block) -> tuple[str, str]:
@@ -72,10 +73,14 @@ def sort(blocks: list[Block], *kinds: str) -> Sections:
 
 
 def commands(blocks: list[Block], unclear: list[mentions.Unclear]) -> tuple[list[str], list[str]]:
+    """Return a section's commands, and the checks that it describes in words."""
     found: list[str] = []
     in_words: list[str] = []
     for block in blocks:
-        more = (mentions.command(block.text), []) if block.marker == ":" else mentions.commands([block], unclear)
-        found += more[0]
-        in_words += more[1]
+        if block.marker == ":":  # the value on the label's own line
+            found += mentions.command(block.text)
+        else:
+            listed_commands, described = mentions.commands([block], unclear)
+            found += listed_commands
+            in_words += described
     return found, in_words

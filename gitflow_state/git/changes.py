@@ -81,6 +81,10 @@ def merge_heads(repo: Repo) -> list[str]:
         return []
 
 
+def parents(repo: Repo, commit: str) -> list[str]:
+    return repo.git("rev-parse", f"{commit}^@").split()
+
+
 def staged(repo: Repo) -> Changes:
     """What the commit under way would change. Git itself reads the index, which may be a lock file."""
     head = repo.head()
@@ -106,8 +110,8 @@ def commits(repo: Repo, tips: Iterable[str], excluded: Iterable[str | None] = ()
         if field[0] in "\n:":
             _read_change(field, fields, found[-1].changes)
         else:
-            commit_id, tree, *parents = field.split()
-            found.append(Commit(commit_id, tree, parents, next(fields)))
+            commit_id, tree, *parent_ids = field.split()
+            found.append(Commit(commit_id, tree, parent_ids, next(fields)))
     if merges := [commit for commit in found if len(commit.parents) > 1]:
         _find_additions(repo, merges)
     return found

@@ -23,14 +23,19 @@ def literal_prefix(pattern: str) -> str:
     return pattern[: min((pattern.index(c) for c in "*?[\\" if c in pattern), default=len(pattern))]
 
 
+def is_literal(pattern: str) -> bool:
+    """Has it no wildcard?"""
+    return literal_prefix(pattern) == pattern
+
+
 def spelled(pattern: str) -> str:
-    """A stored pattern as a Plan writes it. There `*.md` is at any depth, so one for the top alone is `./*.md`."""
-    is_top_only = "/" not in pattern and pattern != "**" and literal_prefix(pattern) != pattern
+    """Write a stored pattern as a Plan does. There `*.md` is at any depth, and `./*.md` at the top."""
+    is_top_only = "/" not in pattern and pattern != "**" and not is_literal(pattern)
     return f"./{pattern}" if is_top_only else pattern
 
 
 def matches(pattern: str, path: str) -> bool:
-    """A pattern also matches itself literally, and all that lies below it."""
+    """Does a pattern match a path? It also matches itself literally, and all that lies below it."""
     if path == pattern or path.startswith(pattern.removesuffix("/") + "/"):
         return True
     prefix = literal_prefix(pattern)
@@ -83,18 +88,23 @@ def _name(tokens: list[bytes]) -> bytes:
 
 
 def _joined(runs: list[bytes], gap: bytes) -> bytes:
-    middle = b"".join(b"(?>%s*?%s)" % (gap, run) for run in runs[1:-1])
-    return runs[0] + middle + (gap + b"*" + runs[-1] if len(runs) > 1 else b"")
+    """Join runs with any number of `gap` between each two. All but the last take their first fit."""
+    if len(runs) == 1:
+        return runs[0]
+    first, *middle, last = runs
+    return first + b"".join(b"(?>%s*?%s)" % (gap, run) for run in middle) + gap + b"*" + last
 
 
 def _bracket(body: bytes) -> bytes:
-    negated = body[:1] in (b"!", b"^")
+    is_negated = body[:1] in (b"!", b"^")
     members = b""
-    for name, low, high in re.findall(_MEMBER, body[negated:]):
+    if is_negated:
+        body, members = body[1:], b"^"
+    for name, low, high in re.findall(_MEMBER, body):
         if low:
             members += b"\\x%02x-\\x%02x" % (low[0], max(low, high)[0])
         elif name in _CLASSES:
             members += _CLASSES[name]
         else:
             return _NOTHING
-    return b"(?!/)[%s%s]" % (b"^" * negated, members)
+    return b"(?!/)[%s]" % members

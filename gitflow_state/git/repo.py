@@ -88,12 +88,13 @@ class Repo:
         request = "".join(f"{revision}\n" for revision in revisions).encode()
         return set(self.git("rev-list", "--ignore-missing", "--stdin", data=request).split())
 
-    def reread(self) -> None:
+    def reread(self, *, keep_config: bool = False) -> None:
         """Forget the refs, the branch and the configuration, which may have changed since they were read."""
         head = self.start("symbolic-ref", "-q", "HEAD")
         self.objects.restart(self.directory)
         self.branch = _branch(head.finish())
-        self._config = None
+        if not keep_config:
+            self._config = None
 
     def config(self, key: str) -> str | None:
         """A value by its key as Git prints it, with section and name in lower case."""

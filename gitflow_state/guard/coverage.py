@@ -10,9 +10,13 @@ from gitflow_state.guard.exceptions import Exceptions
 from gitflow_state.guard.landings import Believed, Distrust, Landings
 from gitflow_state.guard.scope import judge, started_permit
 from gitflow_state.guard.task_commits import own_commits
-from gitflow_state.state.bases import home_tip
 from gitflow_state.state.reader import State
-from gitflow_state.values import Json, listed
+from gitflow_state.values import listed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import ApprovalJson, TaskJson
+
 
 # How far a commit has come. UNATTENDED is work that a Milestone merged and no person has accepted yet.
 UNCOVERED, STARTED, UNATTENDED, ACCEPTED = range(4)
@@ -23,14 +27,6 @@ class Cover:
     level: int
     reason: str
     records: list[str] = field(default_factory=list)
-
-
-def baseline(state: State, tip: str) -> list[str]:
-    """The base's history from before `init`; in a repository that was empty then, its root commit."""
-    if state.settings["baseline"]:
-        return list(state.settings["baseline"])
-    start = state.repo.tip(state.settings["base"]) or home_tip(state) or tip
-    return state.repo.git("rev-list", "--first-parent", "--max-parents=0", start).split()
 
 
 class Coverage:
@@ -62,72 +58,99 @@ class Coverage:
         return [commit for commit, task in self._owners.items() if task["id"] == task_id and commit in self.covers]
 
     def _cover(self, commit: Commit) -> Cover:
-        owner, parent = self._owners.get(commit.id), commit.first_parent
+        owner = self._owners.get(commit.id)
         if owner and not judge(started_permit(owner), commit.changes):
             return _finished_cover(owner)
         if commit.is_clean_merge:
             return Cover(ACCEPTED, "a merge that adds nothing to its parents")
-        if (allowed := self._exceptions.cover(commit.changes, parent, commit.id)) is not None:
-            proofs = [f"{name} ({_proof(self.state.record(name)['approval'])})" for name in allowed]
-            return Cover(ACCEPTED, f"exception {listed(proofs)}" if allowed else "adds the guard's hooks", allowed)
+        allowed = self._exceptions.cover(commit.changes, commit.first_parent, commit.id)
+        if allowed is not None:
+            return self._excepted_cover(allowed)
         task = owner or self._started_task(commit.id)
-        if task is None and commit.id in self._open_work:
-            return Cover(STARTED, "work that was open at `git workflow init`, not accepted")
         if task is None:
-            return Cover(UNCOVERED, "; ".join(["no Step or exception covers it", *self._doubts_about(commit)[:1]]))
-        faults = judge(started_permit(task), commit.changes)
-        if faults and self._exceptions.cover({path: commit.changes[path] for path in faults}, parent) is None:
+            return self._cover_without_task(commit)
+        if faults := self._exceptions.faults(started_permit(task), commit):
             return Cover(UNCOVERED, f"changes {listed(faults, 5)}, outside the started Steps of {task['id']}")
         if owner:
             return _finished_cover(owner)
         proof = _proof(task["authorizations"][-1])
         return Cover(STARTED, f"a started Step of {task['id']} (authorized: {proof}), not accepted", [task["id"]])
 
+    def _excepted_cover(self, exception_ids: list[str]) -> Cover:
+        if not exception_ids:
+            return Cover(ACCEPTED, "adds the guard's hooks")
+        proofs = []
+        for name in exception_ids:
+            if approval := self.state.exception(name)["approval"]:
+                proofs.append(f"{name} ({_proof(approval)})")
+        return Cover(ACCEPTED, f"exception {listed(proofs)}", exception_ids)
+
+    def _cover_without_task(self, commit: Commit) -> Cover:
+        if commit.id in self._open_work:
+            return Cover(STARTED, "work that was open at `git workflow init`, not accepted")
+        reason = "no Step or exception covers it"
+        if doubt := self._doubt_about(commit):
+            reason += f"; {doubt}"
+        return Cover(UNCOVERED, reason)
+
     @cached_property
     def _open_work(self) -> set[str]:
         """The commits that other branches had at `init`, and the base had not."""
         settings = self.state.settings
-        return self.state.repo.only_in(settings["openWork"], settings["baseline"]) if settings["openWork"] else set()
+        if not settings["openWork"]:
+            return set()
+        return self.state.repo.only_in(settings["openWork"], settings["baseline"])
 
-    def _doubts_about(self, commit: Commit) -> list[str]:
-        """Why the records that might have covered a commit are not believed."""
+    def _doubt_about(self, commit: Commit) -> str | None:
+        """Say why a record that might have covered a commit is not believed."""
         doubts = self._believed.doubts
-        links = [("commit", commit.id), *((kind, path) for kind in ("changed", "path") for path in commit.changes)]
-        names = (name for link in (*links, ("started", "")) for name in self.state.linked(*link)) if doubts else ()
-        return [doubts[name] for name in names if name in doubts]
+        if not doubts:
+            return None
+        links = [("commit", commit.id)]
+        links += [(kind, path) for kind in ("changed", "path") for path in commit.changes]
+        links.append(("started", ""))
+        for kind, key in links:
+            for name in self.state.linked(kind, key):
+                if name in doubts:
+                    return doubts[name]
+        return None
 
-    def _started_task(self, commit_id: str) -> Json | None:
+    def _started_task(self, commit_id: str) -> TaskJson | None:
         for task in self._believed.tasks("commit", commit_id):
             if commit_id in _named_commits(task):
                 return task
         return self._running.get(commit_id)
 
     @cached_property
-    def _running(self) -> dict[str, Json]:
+    def _running(self) -> dict[str, TaskJson]:
         """The started Task of each commit on such a Task's branch."""
-        found: dict[str, Json] = {}
-        tasks = [task for task in self._believed.tasks("started") if task["branch"] and task["status"] != "merged"]
+        found: dict[str, TaskJson] = {}
+        tasks = self._believed.tasks("started")
         for task in sorted(tasks, key=lambda task: task["branch"] == self._branch):
+            if not task["branch"] or task["status"] == "merged":
+                continue
             for tip in self._tips(task["branch"]):
-                own = own_commits(self.state, task["id"], tip, task["bases"])
-                found.update(dict.fromkeys((commit.id for commit in own), task))
+                for commit in own_commits(self.state, task["id"], tip, task["bases"]):
+                    found[commit.id] = task
         return found
 
     def _tips(self, branch: str) -> set[str]:
         refs = (f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
         tips = set(self.state.repo.git("for-each-ref", "--format=%(objectname)", *refs).split())
-        return tips | {self._commits[0].id} if branch == self._branch else tips
+        if branch == self._branch:
+            tips.add(self._commits[0].id)
+        return tips
 
 
-def _named_commits(task: Json) -> list[str]:
-    return [commit for part in ("work", "result") if task[part] for commit in task[part]["commits"]]
+def _named_commits(task: TaskJson) -> list[str]:
+    return [commit for work in (task["work"], task["result"]) if work for commit in work["commits"]]
 
 
-def _proof(approval: Json) -> str:
+def _proof(approval: ApprovalJson) -> str:
     return f"{approval['actor']}, {approval['proof']}"
 
 
-def _finished_cover(task: Json) -> Cover:
+def _finished_cover(task: TaskJson) -> Cover:
     if task["acceptance"]:
         return Cover(ACCEPTED, f"{task['id']} (accepted: {_proof(task['acceptance'])})", [task["id"]])
     if task["followUp"]:

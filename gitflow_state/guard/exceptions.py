@@ -6,20 +6,23 @@ import os
 from contextlib import ExitStack
 from itertools import accumulate, chain
 
-from gitflow_state.git.changes import MERGED, Changes, edits_of
+from gitflow_state.git.changes import MERGED, Changes, Commit, edits_of
 from gitflow_state.guard import wiring
 from gitflow_state.guard.prints import MODULUS, Prints
+from gitflow_state.guard.scope import judge
 from gitflow_state.state.reader import State
-from gitflow_state.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
+    from gitflow_state.state.agenda_types import Permit
+    from gitflow_state.state.record_types import ExemptionJson
+
 Version = str | None
 Use = tuple[str, str, Version, Version]  # an exception, a path, and the old and new version that it allows
 
-Edit = tuple[Json, Version, Version]  # an exception, and the old and new version that it allows for one path
+Edit = tuple["ExemptionJson", Version, Version]  # an exception, and the old and new version that it allows for one path
 
 
 class Exceptions:
@@ -28,18 +31,18 @@ class Exceptions:
     `load` gives a record, or None if it must not be believed.
     """
 
-    def __init__(self, state: State, load: Callable[[str], Json | None] | None = None) -> None:
+    def __init__(self, state: State, load: Callable[[str], ExemptionJson | None] | None = None) -> None:
         self.state, self.repo = state, state.repo
-        self._load = load or state.record
+        self._load = load or state.exception
         self._spent: set[Use] = set()
         self._prints = Prints(state.repo)
 
     def cover(self, changes: Changes, parent: str | None, commit: str | None = None) -> list[str] | None:
-        """The ids of the exceptions that together cover all of `changes`, or None."""
-        for record_id in self.state.linked("commit", commit) if commit else []:
-            if record_id.startswith("EXC-") and (record := self._load(record_id)) and commit in record["commits"]:
-                self._spent.update((record_id, path, *sides) for path, sides in changes.items())
-                return [record_id]
+        """Return the ids of the exceptions that together cover all of `changes`, or None."""
+        if commit and (record_id := self._naming(commit, changes)):
+            return [record_id]
+        if not changes:
+            return None
         used = []
         for path, (old, new) in changes.items():
             run = self._run(path, old, new, parent)
@@ -47,22 +50,47 @@ class Exceptions:
                 return None
             used += run
         self._spent.update(used)
-        return sorted({use[0] for use in used}) if changes else None
+        return sorted({record_id for record_id, _, _, _ in used})
+
+    def unexcused(self, paths: list[str], changes: Changes, parent: str | None) -> list[str]:
+        """List those of `paths` whose change no exception covers."""
+        return [path for path in paths if self.cover({path: changes[path]}, parent) is None]
+
+    def faults(self, permit: Permit, commit: Commit) -> dict[str, str]:
+        """Judge a commit as `scope.judge` does, less the paths that an exception covers."""
+        faults = judge(permit, commit.changes)
+        if not faults or self._naming(commit.id, {path: commit.changes[path] for path in faults}):
+            return {}
+        return {path: faults[path] for path in self.unexcused(list(faults), commit.changes, commit.first_parent)}
+
+    def _naming(self, commit: str, changes: Changes) -> str | None:
+        """Find the exception that names this very commit, and spend it on `changes`."""
+        for record_id in self.state.linked("commit", commit):
+            record = self._load(record_id) if record_id.startswith("EXC-") else None
+            if record and commit in record["commits"]:
+                self._spent.update((record_id, path, old, new) for path, (old, new) in changes.items())
+                return record_id
+        return None
+
+    def _unspent_edits(self, path: str) -> list[Edit]:
+        edits: list[Edit] = []
+        for record in filter(None, map(self._load, self.state.linked("path", path))):
+            for change in record["changes"]:
+                use = (record["id"], path, change["old"], change["new"])
+                if change["path"] == path and use not in self._spent:
+                    edits.append((record, change["old"], change["new"]))
+        return edits
 
     def _run(self, path: str, old: Version, new: Version, parent: str | None) -> list[Use] | None:
+        """Find the allowed edits that, one after another, make this change to one path."""
         if self._only_wires_guard(path, old, new):
             return []
-        edits = [
-            (record, change["old"], change["new"])
-            for record_id in self.state.linked("path", path)
-            if (record := self._load(record_id))
-            for change in record["changes"]
-            if change["path"] == path and (record_id, path, change["old"], change["new"]) not in self._spent
-        ]
+        edits = self._unspent_edits(path)
         exact = [[edit] for edit in reversed(edits) if edit[1:] == (old, new)]
         for run in chain(exact, self._likely_runs(path, edits, old, new)):
-            pairs = [(before, after) for _, before, after in run]
-            if self._replays(pairs, old, new) and not any(self._used_before(r, a, b, path, parent) for r, a, b in run):
+            if not self._replays([(before, after) for _, before, after in run], old, new):
+                continue
+            if not any(self._used_before(record, before, after, path, parent) for record, before, after in run):
                 return [(record["id"], path, before, after) for record, before, after in run]
         return None
 
@@ -82,10 +110,12 @@ class Exceptions:
                     yield edits[start:end]
 
     def _replays(self, pairs: list[tuple[Version, Version]], old: Version, new: Version) -> bool:
+        """Do these edits turn `old` into `new`, and does undoing them give `old` back?"""
         back = [(after, before) for before, after in reversed(pairs)]
         return self._gives(pairs, old, new) and self._gives(back, new, old)
 
     def _gives(self, pairs: list[tuple[Version, Version]], version: Version, wanted: Version) -> bool:
+        """Do these edits, merged in one after another, turn `version` into `wanted`?"""
         with ExitStack() as stack:
             scratch = None  # one for all pairs, since it alone holds the blobs that it has merged
             for before, after in pairs:
@@ -102,31 +132,35 @@ class Exceptions:
                         return False
         return version == wanted
 
-    def _used_before(self, record: Json, old: Version, new: Version, path: str, parent: str | None) -> bool:
+    def _used_before(self, record: ExemptionJson, old: Version, new: Version, path: str, parent: str | None) -> bool:
         """Has a commit before `parent`, and after the exception was made, already made this edit?"""
         if parent is None or parent == record["head"]:
             return False
-        return any(
-            edit == (old, new)
-            or (
-                self._prints.of_edit(path, *edit) == self._prints.of_edit(path, old, new)
-                and self._replays([(old, new)], *edit)
-            )
-            for edit in edits_of(self.repo, path, parent, record["head"])
-        )
+        for edit in edits_of(self.repo, path, parent, record["head"]):
+            if edit == (old, new):
+                return True
+            is_alike = self._prints.of_edit(path, *edit) == self._prints.of_edit(path, old, new)
+            if is_alike and self._replays([(old, new)], *edit):
+                return True
+        return False
 
     def _only_wires_guard(self, path: str, old: Version, new: Version) -> bool:
-        """The first gate allows adding the guard's own line to a hook manager's files."""
+        """Does the change only add the guard's line to a hook manager's file? The first gate allows that."""
         directory, _, hook = path.rpartition("/")
         if hook not in wiring.HOOKS or directory not in self.state.settings["hookDirectories"]:
             return False
         if old == MERGED or not new or not new.startswith("100"):
             return False
-        before, after = (
-            [row for row in os.fsdecode(self.repo.objects.read(version.split()[1]) or b"").split("\n") if row]
-            if version
-            else []
-            for version in (old, new)
-        )
-        added = {wiring.line(hook), *(() if old else ("#!/bin/sh", "#!/usr/bin/env sh"))}
-        return after != before and [row for row in after if row not in added] == before
+        allowed = {wiring.line(hook)}
+        if not old:
+            allowed |= {"#!/bin/sh", "#!/usr/bin/env sh"}
+        before, after = self._lines(old), self._lines(new)
+        return after != before and [line for line in after if line not in allowed] == before
+
+    def _lines(self, version: Version) -> list[str]:
+        """Read the lines of a file that are not empty."""
+        if not version:
+            return []
+        _, blob = version.split()
+        text = os.fsdecode(self.repo.objects.read(blob) or b"")
+        return [line for line in text.split("\n") if line]

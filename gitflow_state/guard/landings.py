@@ -11,19 +11,32 @@ from functools import cached_property, partial
 from gitflow_state.git.changes import Changes, Commit
 from gitflow_state.git.changes import commits as history
 from gitflow_state.git.scratch import replays
-from gitflow_state.guard.suspects import Suspect, Suspects, change_hashes
+from gitflow_state.guard.suspects import Suspect, Suspects, changes_hash
 from gitflow_state.state import doubts
-from gitflow_state.state.reader import State
-from gitflow_state.values import Json
+from gitflow_state.state.reader import State, damaged
 
-Distrust = Callable[[Json], str | None]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from gitflow_state.state.record_types import ExemptionJson, RecordJson, ResultJson, TaskJson, WorkJson
 
 
-def is_same_change(state: State, result: Json, base: str, head: str, changes: Changes) -> bool:
-    """Is `base..head`, which makes `changes`, the change of this Result?"""
-    return change_hashes(changes)["changesHash"] == result["changesHash"] or replays(
-        state.repo, result["base"], result["tree"], base, head
-    )
+Distrust = Callable[["RecordJson"], str | None]
+
+
+def is_same_change(state: State, work: WorkJson, base: str, head: str, changes: Changes) -> bool:
+    """Is `base..head`, which makes `changes`, the change of this Work or Result?"""
+    if changes_hash(changes) == work["changesHash"]:
+        return True
+    return replays(state.repo, work["base"], work["tree"], base, head)
+
+
+def _finished(task: TaskJson) -> tuple[WorkJson, ResultJson]:
+    """Return an accepted Task's change as it was last judged, and as it was accepted."""
+    if not task["work"] or not task["result"]:
+        raise damaged(f"{task['id']} is {task['status']}, and has no Result")
+    return task["work"], task["result"]
 
 
 class Believed:
@@ -33,9 +46,9 @@ class Believed:
         self.state = state
         self.doubts: dict[str, str] = {}
         self._distrust = distrust or partial(doubts.about, state.repo)
-        self._records: dict[str, Json | None] = {}
+        self._records: dict[str, RecordJson | None] = {}
 
-    def record(self, record_id: str) -> Json | None:
+    def record(self, record_id: str) -> RecordJson | None:
         if record_id not in self._records:
             record = self.state.record(record_id)
             if doubt := self._distrust(record):
@@ -43,16 +56,21 @@ class Believed:
             self._records[record_id] = None if doubt else record
         return self._records[record_id]
 
-    def exception(self, record_id: str) -> Json | None:
+    def exception(self, record_id: str) -> ExemptionJson | None:
+        """An exception that was approved."""
         record = self.record(record_id)
-        return record if record and (record["kind"], record["status"]) == ("exception", "approved") else None
+        if record and record["kind"] == "exception" and record["status"] == "approved":
+            return record
+        return None
 
-    def task(self, record_id: str) -> Json | None:
+    def task(self, record_id: str) -> TaskJson | None:
         """A Task that was authorized, and is not cancelled."""
-        task = self.record(record_id) if record_id.startswith("TASK-") else None
-        return task if task and task["grant"] and task["status"] != "cancelled" else None
+        record = self.record(record_id) if record_id.startswith("TASK-") else None
+        if record and record["kind"] == "task" and record["grant"] and record["status"] != "cancelled":
+            return record
+        return None
 
-    def tasks(self, kind: str, key: str = "") -> list[Json]:
+    def tasks(self, kind: str, key: str = "") -> list[TaskJson]:
         """Those with a link, newest first."""
         return [task for task in map(self.task, reversed(self.state.linked(kind, key))) if task]
 
@@ -67,7 +85,7 @@ class Landings:
         self._believed, self._state, self._is_lookback = believed, believed.state, is_lookback
         self._commits = {commit.id: commit for commit in commits}
         self._looked_back: dict[str, bool] = {}
-        self.owners: dict[str, Json] = {}
+        self.owners: dict[str, TaskJson] = {}
         self.last: dict[str, str] = {}
         for commit in commits:
             if commit.id not in self.owners:
@@ -81,61 +99,86 @@ class Landings:
         loose = [c for c in self._commits.values() if len(c.parents) == 1 and c.id not in self.owners]
         return Suspects(self._state, loose)
 
-    def _is_due(self, task: Json) -> bool:
+    def _is_due(self, task: TaskJson) -> bool:
         """Is it finished, and not found yet?"""
         return bool(task["status"] in ("accepted", "merged") and task["result"] and task["id"] not in self.last)
 
-    def _claim(self, task: Json, commit_ids: list[str], last: str) -> None:
+    def _claim(self, task: TaskJson, commit_ids: list[str], last: str) -> None:
         self.last[task["id"]] = last
         self.owners.update(dict.fromkeys(commit_ids, task))
 
     def _find_accepted_head(self, commit: Commit) -> None:
         for task in filter(self._is_due, self._believed.tasks("commit", commit.id)):
-            if task["result"]["head"] == commit.id and not self._landed_rebased(task):
-                self._claim(task, task["result"]["commits"], commit.id)
+            _, result = _finished(task)
+            if result["head"] == commit.id and not self._landed_rebased(task):
+                self._claim(task, result["commits"], commit.id)
 
     def _find_replayed(self, last: Commit) -> None:
         """Look for a run of commits that ends here and is a finished Task, rebased or squashed."""
         linked = list(filter(self._is_due, self._believed.tasks("commit", last.id)))
-        if (linked and self._claim_recorded(linked[0], last)) or len(last.parents) != 1:
+        if linked and self._claim_recorded(linked[0], last):
             return
-        if not any(self._claim_replayed(Suspect(task["id"], [last], last.changes)) for task in linked):
-            any(map(self._claim_replayed, self._suspects.ending_at(last)))
+        if len(last.parents) != 1:
+            return
+        for task in linked:
+            if self._claim_replayed(Suspect(task["id"], [last], last.changes)):
+                return
+        for suspect in self._suspects.ending_at(last):
+            if self._claim_replayed(suspect):
+                return
 
     def _claim_replayed(self, suspect: Suspect) -> bool:
-        task, ids = self._believed.task(suspect.task_id), [commit.id for commit in suspect.run]
+        task = self._believed.task(suspect.task_id)
+        ids = [commit.id for commit in suspect.run]
         if task is None or not self._is_due(task) or not self.owners.keys().isdisjoint(ids):
             return False
-        base = suspect.run[-1].parents[0]
-        if not is_same_change(self._state, task["result"], base, ids[0], suspect.changes) or self._is_in(task, base):
+        _, result = _finished(task)
+        base, head = suspect.run[-1].parents[0], ids[0]
+        if not is_same_change(self._state, result, base, head, suspect.changes) or self._is_in(task, base):
             return False
-        self._claim(task, ids, ids[0])
+        self._claim(task, ids, head)
         return True
 
-    def _claim_recorded(self, task: Json, last: Commit) -> bool:
+    def _claim_recorded(self, task: TaskJson, last: Commit) -> bool:
         """Follow the rebase that a transition recorded, which also holds across renames on the base."""
-        repo, fork, head = self._state.repo, task["work"]["base"], task["work"]["head"]
+        repo = self._state.repo
+        work, result = _finished(task)
+        fork, head = work["base"], work["head"]
         if head not in self._commits or not repo.is_ancestor(fork, head) or self._is_in(task, fork):
             return False
-        if not replays(repo, task["result"]["base"], task["result"]["tree"], fork, head):
+        if not replays(repo, result["base"], result["tree"], fork, head):
             return False
         self._claim(task, repo.git("rev-list", head, f"^{fork}").split(), head)
         return last.id in self.owners
 
-    def _is_in(self, task: Json, commit: str) -> bool:
-        """Accepted work counts once in a history."""
-        landed = [task["result"]["head"], *([task["landing"]["commit"]] if task["landing"] else [])]
-        return any(self._state.repo.is_ancestor(earlier, commit) for earlier in landed) or self._landed_rebased(task)
+    def _is_in(self, task: TaskJson, commit: str) -> bool:
+        """Is the Task's work in the history of `commit` already? Accepted work counts only once."""
+        _, result = _finished(task)
+        landed = [result["head"]]
+        if task["landing"]:
+            landed.append(task["landing"]["commit"])
+        if any(self._state.repo.is_ancestor(earlier, commit) for earlier in landed):
+            return True
+        return self._landed_rebased(task)
 
-    def _landed_rebased(self, task: Json) -> bool:
+    def _landed_rebased(self, task: TaskJson) -> bool:
         """Is a merged Task's change in the history below these commits, under ids that no record names?"""
         if self._is_lookback or not task["landing"] or task["landing"]["commit"] in self._commits:
             return False
         if task["id"] not in self._looked_back:
-            edge = {parent for commit in self._commits.values() for parent in commit.parents} - self._commits.keys()
-            below = history(self._state.repo, edge, [task["result"]["base"], *task["bases"]]) if edge else []
-            self._looked_back[task["id"]] = task["id"] in Landings(self._believed, below, is_lookback=True).last
+            parents = {parent for commit in self._commits.values() for parent in commit.parents}
+            below = _since_start(self._state, task, parents - self._commits.keys())
+            lookback = Landings(self._believed, below, is_lookback=True)
+            self._looked_back[task["id"]] = task["id"] in lookback.last
         return self._looked_back[task["id"]]
+
+
+def _since_start(state: State, task: TaskJson, tips: Collection[str]) -> list[Commit]:
+    """List the history of `tips` back to where a finished Task began."""
+    if not tips:
+        return []
+    _, result = _finished(task)
+    return history(state.repo, tips, [result["base"], *task["bases"]])
 
 
 def found_in(state: State, commits: list[Commit], distrust: Distrust | None = None) -> dict[str, str]:
@@ -143,14 +186,16 @@ def found_in(state: State, commits: list[Commit], distrust: Distrust | None = No
     return Landings(Believed(state, distrust), commits).last
 
 
-def is_in_history(state: State, task: Json, tip: str) -> bool:
+def is_in_history(state: State, task: TaskJson, tip: str) -> bool:
     """Is an accepted Task's change in the history of `tip`: merged, squashed or rebased?"""
-    repo, start = state.repo, task["result"]["base"]
-    if repo.is_ancestor(task["work"]["head"], tip):
+    repo = state.repo
+    work, result = _finished(task)
+    if repo.is_ancestor(work["head"], tip):
         return True
-    if not repo.objects.id(start):
+    if not repo.objects.id(result["base"]):
         return False
-    for file in task["result"]["stat"][:1]:  # Git sees much sooner that no one has touched one of its files
-        if not repo.git("rev-list", "-1", "--full-history", tip, f"^{start}", "--", f":(top,literal){file['path']}"):
+    if result["stat"]:  # Git sees much sooner that no one has touched one of its files
+        pathspec = f":(top,literal){result['stat'][0]['path']}"
+        if not repo.git("rev-list", "-1", "--full-history", tip, f"^{result['base']}", "--", pathspec):
             return False
-    return task["id"] in found_in(state, history(repo, [tip], [start, *task["bases"]]))
+    return task["id"] in found_in(state, _since_start(state, task, [tip]))

@@ -1,29 +1,43 @@
 """What the local base really holds. Anyone can move it, so neither its commits nor a recorded landing go unchecked."""
 
+from __future__ import annotations
+
 from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
-from gitflow_state.guard.coverage import UNATTENDED, Coverage, baseline
+from gitflow_state.guard.coverage import UNATTENDED, Coverage
 from gitflow_state.guard.landings import found_in
-from gitflow_state.state.bases import home_tip
+from gitflow_state.state.bases import baseline, home_tip, local_tip
 from gitflow_state.state.reader import State
-from gitflow_state.values import Json, counted, listed
+from gitflow_state.values import counted, listed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import TaskJson
 
 
 def vouched_base(state: State, task_id: str, tip: str, bases: list[str]) -> list[str]:
-    """Where `tip` leaves the local base, if all that is new up to there is others' accepted work or exceptions.
+    """Find where `tip` leaves the local base, if all that is new up to there may be relied on.
 
-    After `git pull --rebase` that work has new ids, which no record names.
+    That is others' accepted work, and exceptions. After `git pull --rebase` it has new ids, which no record names.
     """
-    base = state.repo.tip(state.settings["base"])
+    base = local_tip(state)
     fork = base and state.repo.merge_base(tip, base)
-    if not fork or fork in bases or not (commits := changes.commits(state.repo, [fork], [*bases, home_tip(state)])):
+    if not fork or fork in bases:
+        return []
+    commits = changes.commits(state.repo, [fork], [*bases, home_tip(state)])
+    if not commits:
         return []
     coverage = Coverage(state, commits)
-    return [] if coverage.below(UNATTENDED) or task_id in coverage.landings else [fork]
+    if coverage.below(UNATTENDED) or task_id in coverage.landings:
+        return []
+    return [fork]
 
 
 def require_accepted_merge(state: State, merged: list[str]) -> None:
-    """A merge into the base may bring in only finished work, exceptions, and what a remote's base has already."""
+    """Refuse a merge into the base that brings in unaccepted work.
+
+    It may bring finished work, exceptions, and what a remote's base has already.
+    """
     repo, base = state.repo, state.settings["base"]
     published = repo.git("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{base}").split()
     commits = changes.commits(repo, merged, [repo.head(), *published, *baseline(state, merged[0])])
@@ -38,29 +52,42 @@ def require_accepted_merge(state: State, merged: list[str]) -> None:
 
 
 def lacking(state: State, task_ids: list[str], tip: str) -> list[str]:
-    """The merged Tasks among these whose work is not in the history of `tip`, as it landed or rebased."""
+    """List the merged Tasks among these whose work is not in the history of `tip`, even rebased."""
     repo = state.repo
-    tasks = [task for task in map(state.record, task_ids) if task["landing"]]
-    absent = repo.run("rev-list", "-1", *(task["landing"]["commit"] for task in tasks), f"^{tip}")
+    landed = [(task, task["landing"]["commit"]) for task in map(state.task, task_ids) if task["landing"]]
+    absent = repo.run("rev-list", "-1", *(commit for _, commit in landed), f"^{tip}")
     if absent.ok and not absent.out:
         return []
-    doubtful = (task for task in tasks if not repo.is_ancestor(task["landing"]["commit"], tip))
-    return [task["id"] for task in doubtful if not _is_rewritten_in(state, task, tip)]
+    return [
+        task["id"]
+        for task, commit in landed
+        if not repo.is_ancestor(commit, tip) and not _is_rewritten_in(state, task, tip)
+    ]
 
 
-def _is_rewritten_in(state: State, task: Json, tip: str) -> bool:
-    """A rebase through a conflict cannot be replayed, so there a person's `allow --commit` on its files counts."""
-    commits = changes.commits(state.repo, [tip], [task["result"]["base"], *task["bases"]])
-    files = {file["path"] for file in task["result"]["stat"]}
-    allowed = (c for c in commits if any(name.startswith("EXC-") for name in state.linked("commit", c.id)))
-    return any(files & commit.changes.keys() for commit in allowed) or task["id"] in found_in(state, commits)
+def _is_rewritten_in(state: State, task: TaskJson, tip: str) -> bool:
+    """Is a Task's work there under other ids?
+
+    A rebase through a conflict cannot be replayed, so there a person's `allow --commit` on its files counts.
+    """
+    result = task["result"]
+    if result is None:
+        return False
+    commits = changes.commits(state.repo, [tip], [result["base"], *task["bases"]])
+    files = {file["path"] for file in result["stat"]}
+    if any(state.is_excepted(commit.id) and files & commit.changes.keys() for commit in commits):
+        return True
+    return task["id"] in found_in(state, commits)
 
 
 def require_landed(state: State, task_ids: list[str], tip: str) -> None:
-    if missing := lacking(state, task_ids, tip):
-        commit = state.record(missing[0])["landing"]["commit"][:12]
-        raise Refusal(
-            "landing_missing",
-            f"{state.settings['base']} lacks the work of {listed(missing)}, which is recorded as merged",
-            hint=f"pull the base, or `git merge {commit}` on it; if a rebase changed the work, `allow --commit` that",
-        )
+    missing = lacking(state, task_ids, tip)
+    if not missing:
+        return
+    landing = state.task(missing[0])["landing"]
+    assert landing
+    raise Refusal(
+        "landing_missing",
+        f"{state.settings['base']} lacks the work of {listed(missing)}, which is recorded as merged",
+        hint=f"pull the base, or `git merge {landing['commit'][:12]}` on it; if a rebase changed the work, `allow --commit` that",
+    )

@@ -1,20 +1,18 @@
-"""The one judgement of paths against a permit. Hooks, transitions and `verify` all call it.
-
-A permit holds `paths` (patterns that may change), `forbidden` (patterns that may not) and `protected` (mapped
-files that are not knowledge targets). A grant is the same with `steps`, the paths of each Step, for `paths`.
-"""
+"""The one judgement of paths against a permit. Hooks, transitions and `verify` all call it."""
 
 from __future__ import annotations
 
 from gitflow_state.git.patterns import any_match
-from gitflow_state.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from gitflow_state.state.agenda_types import Permit
+    from gitflow_state.state.record_types import TaskJson
 
-def judge(permit: Json, paths: Iterable[str]) -> dict[str, str]:
+
+def judge(permit: Permit, paths: Iterable[str]) -> dict[str, str]:
     """The paths that the permit does not allow, each with the reason."""
     faults = {}
     for path in paths:
@@ -29,14 +27,22 @@ def judge(permit: Json, paths: Iterable[str]) -> dict[str, str]:
 
 def fault_lines(faults: dict[str, str], most: int = 20) -> list[str]:
     lines = [f"{path} ({reason})" for path, reason in list(faults.items())[:most]]
-    return lines + ([f"and {len(faults) - most} more"] if len(faults) > most else [])
+    if len(faults) > most:
+        lines.append(f"and {len(faults) - most} more")
+    return lines
 
 
-def started_permit(task: Json) -> Json:
-    """What a stored Task's commits may change: the authorized paths of all its started Steps."""
-    grant = task["grant"] or {"steps": {}, "forbidden": [], "protected": []}
+def started_permit(task: TaskJson) -> Permit:
+    """Return what a Task's commits may change: the authorized paths of all its started Steps.
+
+    A repair Step, and any Step of an adopted branch, may change all of the Plan's paths.
+    """
+    grant = task["grant"]
+    if grant is None:
+        return {"paths": [], "forbidden": [], "protected": []}
     started = [step for step in task["steps"] if step["since"]]
-    whole = started and (task["adopted"] or any(step["repair"] for step in started))
-    ids = grant["steps"] if whole else [step["id"] for step in started]
-    paths = [path for step_id in ids for path in grant["steps"].get(step_id, [])]
+    step_ids = [step["id"] for step in started]
+    if started and (task["adopted"] or any(step["repair"] for step in started)):
+        step_ids = list(grant["steps"])
+    paths = [path for step_id in step_ids for path in grant["steps"].get(step_id, [])]
     return {"paths": paths, "forbidden": grant["forbidden"], "protected": grant["protected"]}

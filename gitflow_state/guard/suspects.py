@@ -10,109 +10,141 @@ from dataclasses import dataclass
 from gitflow_state.git.changes import Changes, Commit, between
 from gitflow_state.guard.prints import MODULUS, Prints
 from gitflow_state.state.reader import State
-from gitflow_state.values import Json, digest
+from gitflow_state.values import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import ResultJson
+
 
 _LONGEST_UNPRINTED_RUN = 250
 
 
-def change_hashes(changes: Changes) -> Json:
-    """How a Result names its change, so that it is found again when its commits are gone."""
-    return {"pathsHash": digest(sorted(changes)), "changesHash": digest(changes)}
-
-
 @dataclass
 class Suspect:
-    """`run` is newest first, and changes the same paths as the Task."""
+    """A run of commits, newest first, that changes the same paths as a Task."""
 
     task_id: str
     run: list[Commit]
     changes: Changes
 
 
-class Suspects:
-    """`commits` have one parent each, and come children first.
+class _Candidate:
+    """A finished Task, with the commit as which it is recorded to have landed."""
 
-    Each has the sum of the prints along its line before it and after it. A run may be a Task if these differ by the
-    Task's print from its first commit to its last.
+    def __init__(self, task_id: str, result: ResultJson, landing: str | None) -> None:
+        self.task_id = task_id
+        self.result = result
+        self.landing = landing
+
+
+class Suspects:
+    """Indexes a history by prints. `commits` have one parent each, and come children first.
+
+    Each commit has the sum of the prints along its line before it and after it. A run may be a Task if these differ by the Task's print from its first commit to its last.
     """
 
     def __init__(self, state: State, commits: list[Commit]) -> None:
-        self._state, self._commits = state, {commit.id: commit for commit in commits}
-        self._by_print: dict[int, list[Json]] = defaultdict(list)
-        self._unprinted: list[Json] = []
+        self._state = state
+        self._commits = {commit.id: commit for commit in commits}
+        self._by_print: dict[int, list[_Candidate]] = defaultdict(list)
+        self._unprinted: list[_Candidate] = []
         self._after: dict[str, int] = {}
         self._starts: dict[int, set[str]] = defaultdict(set)
-        tasks = self._candidates()
-        is_listed = all(task["result"]["files"] == len(task["result"]["stat"]) for task in tasks)
-        paths = {file["path"] for task in tasks for file in task["result"]["stat"]}
-        prints = Prints(state.repo, paths if is_listed else None)
-        self._sort_by_print(tasks, prints)
-        for commit in reversed(commits) if self._by_print else []:
+        candidates = self._candidates()
+        prints = Prints(state.repo, _listed_paths([one.result for one in candidates]))
+        self._sort_by_print(candidates, prints)
+        if not self._by_print:
+            return
+        for commit in reversed(commits):
             parent = commit.parents[0]
             before = self._after.get(parent, crc32(parent.encode()))
             self._starts[before].add(commit.id)
             self._after[commit.id] = (before + prints.of(commit.changes)) % MODULUS
 
-    def _candidates(self) -> list[Json]:
-        """The finished Tasks all of whose listed files these commits touch."""
+    def _candidates(self) -> list[_Candidate]:
+        """List the finished Tasks all of whose listed files these commits touch, newest first."""
         touched = {path for commit in self._commits.values() for path in commit.changes}
         names = [name for path in ("", *sorted(touched)) for name in self._state.linked("changed", path)]
-        tasks = (self._state.record(name) for name in sorted(names, reverse=True) if name.startswith("TASK-"))
-        return [
-            task for task in tasks if task["result"] and touched.issuperset(f["path"] for f in task["result"]["stat"])
-        ]
+        found = []
+        for name in sorted(names, reverse=True):
+            if not name.startswith("TASK-"):
+                continue
+            task = self._state.task(name)
+            result, landing = task["result"], task["landing"]
+            if result and touched.issuperset(file["path"] for file in result["stat"]):
+                found.append(_Candidate(name, result, landing["commit"] if landing else None))
+        return found
 
-    def _sort_by_print(self, tasks: list[Json], prints: Prints) -> None:
-        """A Result of format 1 has no print. It can be made while this clone has the accepted files."""
+    def _sort_by_print(self, candidates: list[_Candidate], prints: Prints) -> None:
+        """Index the candidates. A Result of format 1 gets a print if this clone has its files."""
         repo = self._state.repo
         older = []
-        for task in tasks:
-            if task["result"]["print"] is None:
-                older.append(task)
+        for candidate in candidates:
+            if (stored := candidate.result["print"]) is None:
+                older.append(candidate)
             else:
-                self._by_print[int(task["result"]["print"], 16)].append(task)
-        for task in self._not_below(older):
-            base, tree = task["result"]["base"], task["result"]["tree"]
+                self._by_print[int(stored, 16)].append(candidate)
+        for candidate in self._not_below(older):
+            base, tree = candidate.result["base"], candidate.result["tree"]
             if repo.objects.id(base) and repo.objects.id(tree):
-                self._by_print[prints.of(between(repo, base, tree))].append(task)
+                self._by_print[prints.of(between(repo, base, tree))].append(candidate)
             else:
-                self._unprinted.append(task)
+                self._unprinted.append(candidate)
 
-    def _not_below(self, tasks: list[Json]) -> list[Json]:
+    def _not_below(self, candidates: list[_Candidate]) -> list[_Candidate]:
         """Leave out the Tasks whose landing is another commit in the history of these."""
         repo = self._state.repo
-        landings = {task["id"]: task["landing"]["commit"] for task in tasks if task["landing"]}
-        known = {commit for commit in landings.values() if commit not in self._commits and repo.objects.id(commit)}
+        landings = {one.landing for one in candidates if one.landing}
+        known = {commit for commit in landings if commit not in self._commits and repo.objects.id(commit)}
         if not known:
-            return tasks
+            return candidates
         below = known - repo.only_in(known, self._commits)
-        return [task for task in tasks if landings.get(task["id"]) not in below]
+        return [one for one in candidates if one.landing not in below]
 
     def ending_at(self, last: Commit) -> Iterator[Suspect]:
-        """Shortest run first. Among Tasks, one that made exactly these file versions comes first."""
-        firsts: dict[str, list[Json]] = defaultdict(list)
-        for number, tasks in self._by_print.items():
+        """Yield the runs that end at `last` and may be a Task, shortest first."""
+        firsts: dict[str, list[_Candidate]] = defaultdict(list)
+        for number, candidates in self._by_print.items():
             for first in self._starts.get((self._after[last.id] - number) % MODULUS, ()):
-                firsts[first] += tasks
-        unprinted = [task for task in self._unprinted if self._may_end_at(task, last)]
+                firsts[first] += candidates
+        unprinted = [one for one in self._unprinted if one.landing == last.id or one.landing not in self._commits]
         run: list[Commit] = []
         net: Changes = {}
         commit: Commit | None = last
         while commit and (firsts or (unprinted and len(run) < _LONGEST_UNPRINTED_RUN)):
             run.append(commit)
             _prepend(net, commit.changes)
-            tasks = [task for task in firsts.pop(commit.id, []) + unprinted if task["result"]["files"] == len(net)]
-            if tasks:
-                hashes = change_hashes(net)
-                tasks.sort(key=lambda task: task["result"]["changesHash"] != hashes["changesHash"])
-                for task in tasks:
-                    if task["result"]["pathsHash"] == hashes["pathsHash"]:
-                        yield Suspect(task["id"], list(run), dict(net))
+            for candidate in _with_paths_of(net, firsts.pop(commit.id, []) + unprinted):
+                yield Suspect(candidate.task_id, list(run), dict(net))
             commit = self._commits.get(commit.parents[0])
 
-    def _may_end_at(self, task: Json, last: Commit) -> bool:
-        landing = task["landing"] and task["landing"]["commit"]
-        return landing == last.id or landing not in self._commits
+
+def _listed_paths(results: list[ResultJson]) -> set[str] | None:
+    """Return the paths that these Results change, or None if one lists only its largest."""
+    if any(result["files"] != len(result["stat"]) for result in results):
+        return None
+    return {file["path"] for result in results for file in result["stat"]}
+
+
+def _with_paths_of(net: Changes, candidates: list[_Candidate]) -> list[_Candidate]:
+    """Keep those that change exactly these paths. One that made these very versions comes first."""
+    fitting = [one for one in candidates if one.result["files"] == len(net)]
+    if not fitting:
+        return []
+    paths, versions = paths_hash(net), changes_hash(net)
+    fitting.sort(key=lambda one: one.result["changesHash"] != versions)
+    return [one for one in fitting if one.result["pathsHash"] == paths]
+
+
+def paths_hash(changes: Changes) -> str:
+    """Name the paths of a change. With this a Result is found again when its commits are gone."""
+    return digest(sorted(changes))
+
+
+def changes_hash(changes: Changes) -> str:
+    """Name a change by the old and the new version of each path."""
+    return digest(changes)
 
 
 def _prepend(net: Changes, earlier: Changes) -> None:

@@ -64,7 +64,10 @@ def _plainly_calls_guard(text: str, hook: str) -> bool:
 
 
 def _is_first_release(repo: Repo, text: str, hook: str) -> bool:
-    """That hook finds the guard only from its own folder, and refuses only while it is the end of its file."""
+    """Is this the hook that 0.1.0 installed, in working order?
+
+    It finds the guard only from its own folder, and refuses only while it is the end of its file.
+    """
     return f"guard=$here/workflow/{hook}\n" in text and text.endswith("\nesac\n") and not is_managed(repo)
 
 
@@ -80,7 +83,7 @@ def keep_verdict(repo: Repo, hook: str, is_on: bool) -> None:
 
 
 def calls_guard(repo: Repo, hook: str) -> bool:
-    """By the last probe of this very text, or else by reading it."""
+    """Does a hook reach the guard? The last probe of this very text decides, or else reading it."""
     text = read(caller_path(repo, hook))
     verdict, _, probed = read(_verdict_file(repo, hook)).partition("\n")
     if verdict and probed == text:
@@ -89,21 +92,20 @@ def calls_guard(repo: Repo, hook: str) -> bool:
 
 
 def _unguarded_gemini(repo: Repo) -> bool:
-    """Git runs no hook in Gemini CLI's shell, where that host's own hook judges a commit instead."""
+    """Is this Gemini CLI's shell, where Git runs no hook, without that host's own hook?"""
     return repo.hooks_muted and "hooks/workflow/agent" not in read(f"{repo.top}/.gemini/settings.json")
 
 
+def _is_wired(repo: Repo, hook: str) -> bool:
+    scripts = (script_path(repo, hook), os.path.join(repo.hooks_dir, hook))
+    return all(os.access(script, os.X_OK) for script in scripts) and calls_guard(repo, hook)
+
+
 def unwired(repo: Repo) -> list[str]:
-    """The hooks that would not reach the guard."""
+    """List the hooks that would not reach the guard."""
     if _unguarded_gemini(repo):
         return list(HOOKS)
-    return [
-        hook
-        for hook in HOOKS
-        if not os.access(script_path(repo, hook), os.X_OK)
-        or not os.access(os.path.join(repo.hooks_dir, hook), os.X_OK)
-        or not calls_guard(repo, hook)
-    ]
+    return [hook for hook in HOOKS if not _is_wired(repo, hook)]
 
 
 def guard_off(hooks: list[str]) -> str:
@@ -111,16 +113,19 @@ def guard_off(hooks: list[str]) -> str:
 
 
 def remedy(repo: Repo, hooks: list[str]) -> list[str]:
-    """What turns the guard on."""
+    """Say, in lines, what turns the guard on for these hooks."""
+    if not hooks:
+        return []
     if _unguarded_gemini(repo):
         return ["Gemini CLI turns Git's hooks off. Run `git workflow agent install gemini`, and open a new chat."]
-    if not is_managed(repo) or not all(os.path.exists(script_path(repo, hook)) for hook in hooks):
-        steps = ["Run `git workflow init` to install the hooks again. It keeps yours running."]
-        if is_managed(repo):
-            return steps
-        rows = [row for hook in hooks for row in (caller_path(repo, hook) + ":", "  " + line(hook))]
-        return [*steps, "Or make each line the first command of its file:", *rows]
-    steps = [f"Git takes its hooks from {repo.hooks_dir}. Make each line the first command of its executable file:"]
+    reinstall = "Run `git workflow init` to install the hooks again. It keeps yours running."
+    by_hand = [row for hook in hooks for row in (f"{caller_path(repo, hook)}:", f"  {line(hook)}")]
+    if not is_managed(repo):
+        return [reinstall, "Or make each line the first command of its file:", *by_hand]
+    if not all(os.path.exists(script_path(repo, hook)) for hook in hooks):
+        return [reinstall]
+    steps = []
     if not os.path.isdir(repo.hooks_dir):
-        steps.insert(0, "Install the hook manager in this worktree first, for example with `npm install`.")
-    return steps + [row for hook in hooks for row in (caller_path(repo, hook) + ":", "  " + line(hook))]
+        steps.append("Install the hook manager in this worktree first, for example with `npm install`.")
+    steps.append(f"Git takes its hooks from {repo.hooks_dir}. Make each line the first command of its executable file:")
+    return steps + by_hand

@@ -7,18 +7,21 @@ from pathlib import Path, PurePosixPath
 
 from gitflow_state.errors import BadInput
 from gitflow_state.git.repo import Repo
+from gitflow_state.hosts.known import HOSTS
 from gitflow_state.hosts.settings import Part, unusable
 from gitflow_state.state import local
 
 _MOST_BYTES = 4 << 20
-_PLACES = (".agents", ".claude", ".codex", ".gemini", ".mcp.json")
 
 
 class Files:
+    """The text of each file that has been looked at, `before` and `after` the changes. None is no file."""
+
     def __init__(self, repo: Repo) -> None:
         self.top, self.name = Path(repo.work_tree), repo.worktree_name
         self._repo = repo
-        self._tracked = set(repo.git("ls-files", "-z", "--", *_PLACES).split("\0"))
+        places = [place for host in HOSTS.values() for place in host.places]
+        self._tracked = set(repo.git("ls-files", "-z", "--", *places).split("\0"))
         self.before: dict[str, str | None] = {}
         self.after: dict[str, str | None] = {}
 
@@ -56,7 +59,7 @@ class Files:
             raise unusable(path, f"is not UTF-8 at line {line}") from None
 
     def add(self, part: Part, shared: bool) -> bool:
-        """False if an MCP server's entry was left out, because its file is the team's."""
+        """Add a part. Return False if an MCP server's entry was left out, because its file is tracked."""
         text = self.text(part.path)
         if (added := part.add(text)) != text and not shared and self.is_tracked(part.path):
             if part.is_server:

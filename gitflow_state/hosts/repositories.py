@@ -16,13 +16,17 @@ def tops(path: str) -> list[str]:
     while True:
         if os.path.isfile(f"{path}/.git") or os.path.exists(f"{path}/.git/HEAD"):
             found.append(path)
-        if path == (path := os.path.dirname(path)):
+        parent = os.path.dirname(path)
+        if parent == path:
             return found
+        path = parent
 
 
 class governed:
-    """Gives the state of the innermost governed worktree around a directory, or None. Importing `contextlib` for
-    this would show in the time of every edit."""
+    """A context manager: the state of the innermost governed worktree around a directory, or None.
+
+    It is a class because importing `contextlib` would show in the time of every edit.
+    """
 
     def __init__(self, directory: str) -> None:
         self._directory = os.path.realpath(directory)

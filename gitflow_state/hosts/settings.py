@@ -106,7 +106,7 @@ class JsonPart:
         return str(self.sign) in json.dumps(value)
 
     def _rest_of(self, group: Json) -> list[Json]:
-        """The user may have put a hook of their own into our group."""
+        """Return a group without our hook. The user may have put one of their own into it."""
         if not self._holds_ours(group):
             return [group]
         theirs = [hook for hook in group.get("hooks", []) if not self._holds_ours(hook)]
@@ -128,13 +128,17 @@ def _load(path: str, text: str | None) -> Json:
 
 
 def _dump(path: str, settings: Json, before: str | None) -> str | None:
-    """In the indentation and line ends that the file had."""
+    """Write settings in the indentation and line ends that the file had."""
     if settings == _load(path, before):
         return before
     before = before or ""
     indent = re.search(r"\n([ \t]+)\S", before)
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-    return _BOM * before.startswith(_BOM) + (text.replace("\n", "\r\n") if "\r\n" in before else text)
+    if "\r\n" in before:
+        text = text.replace("\n", "\r\n")
+    if before.startswith(_BOM):
+        text = _BOM + text
+    return text
 
 
 @dataclass
@@ -169,7 +173,7 @@ class TomlBlock:
         return added
 
     def remove(self, text: str | None) -> str | None:
-        """A table that the user has changed is theirs."""
+        """Take the table out, unless the user has changed it and so made it theirs."""
         servers = self._parsed(text or "").get(self.table[0])
         if not text or not isinstance(servers, dict) or servers.get(self.table[1]) != self.values:
             return text

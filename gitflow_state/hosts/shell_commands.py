@@ -9,7 +9,8 @@ import os
 import re
 
 from gitflow_state.errors import Refusal
-from gitflow_state.hosts.messages import CODE
+from gitflow_state.hosts.known import HOSTS
+from gitflow_state.hosts.messages import GATE_CODE
 from gitflow_state.hosts.refusals import GUARD_FILES, for_the_person, guard_stays_on
 from gitflow_state.hosts.repositories import governed
 from gitflow_state.hosts.shell_words import Command, commands
@@ -31,17 +32,18 @@ _WRAPPERS = (
 )  # fmt: skip
 _SHELLS = ("bash", "dash", "eval", "fish", "ksh", "sh", "source", "zsh")
 _TERMINALS = ("expect", "screen", "script", "socat", "tmux", "unbuffer")
-_HOSTS = ("claude", "codex", "gemini")
 _COPIERS = ("cp", "install", "ln", "rsync")
 _CHANGERS = ("chmod", "mv", "rm", "rmdir", "sed", "tee", "truncate", "unlink")
-_KNOWN = ("git", "git-workflow", *_SHELLS, *_TERMINALS, *_HOSTS, *_COPIERS, *_CHANGERS)
+_KNOWN = ("git", "git-workflow", *_SHELLS, *_TERMINALS, *HOSTS, *_COPIERS, *_CHANGERS)
 _GIT_OPTIONS_WITH_VALUE = ("-c", "-C", "--config-env", "--git-dir", "--namespace", "--work-tree")
 _OPTIONS_WITH_TEXT = ("--author", "--date", "--file", "--message", "--trailer")
 _GUARD_FILE = rf"(?:\.git|--git-(?:common-)?dir\)|GIT_DIR\}}?|--git-path)[/ ](?:{'|'.join(GUARD_FILES)})(?:[/)]|$)"
 
 
 def script_refusal(directory: str, script: str) -> Refusal | None:
-    if not (found := list(dict.fromkeys(_offences(script, set())))):
+    """Say why an agent may not run this script. Outside a governed repository it may run any."""
+    found = list(dict.fromkeys(_offences(script, set())))
+    if not found:
         return None
     with governed(directory) as state:
         if state is None:
@@ -50,11 +52,13 @@ def script_refusal(directory: str, script: str) -> Refusal | None:
             found.remove(_APPROVES)
     if not found:
         return None
-    return for_the_person() if found[0] in (_APPROVES, _POSES) else guard_stays_on(found[0])
+    if found[0] in (_APPROVES, _POSES):
+        return for_the_person()
+    return guard_stays_on(found[0])
 
 
 def _offences(script: str, seen: set[str]) -> Iterator[str]:
-    """Nested shells hand on the same text many times over, and `seen` has it read once."""
+    """Yield what a script does that it must not. `seen` has the texts that nested shells have handed on."""
     if script in seen:
         return
     seen.add(script)
@@ -63,28 +67,41 @@ def _offences(script: str, seen: set[str]) -> Iterator[str]:
         settings, words = unwrapped(command.words)
         if any(map(_disables_hooks, settings)):
             yield _HOOKS_OFF
-        program, arguments = os.path.basename(words[0]) if words else "", words[1:]
+        path_of_program, *arguments = words or [""]
+        program = os.path.basename(path_of_program)
         if program == "cd" and arguments:
             place = os.path.join(place, arguments[-1])
         for path in (*command.written, *_changed_by(program, arguments)):
             if re.search(_GUARD_FILE, os.path.normpath(os.path.join(place, path))):
                 yield _FILES
-        called = (*settings, *words[: 2 if program in _SHELLS else 1])
+        called = [*settings, path_of_program]
+        if program in _SHELLS:
+            called += arguments[:1]
         if any("hooks/workflow/" in os.path.join(place, word) for word in called if "/" in word):
             yield _ENTRY_POINT
         yield from _by_program(program, arguments, command, seen)
 
 
 def unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
-    """The variables that a command sets, and its words from the program that really runs."""
-    start = next(
-        (n for n, word in enumerate(words) if not word.partition("=")[0].isidentifier() or "=" not in word), -1
-    )
-    if start >= 0 and os.path.basename(words[start]) in _WRAPPERS:
-        names = enumerate(map(os.path.basename, words))
-        start = next((n for n, name in names if n > start and (name in _KNOWN or name.startswith("python"))), -1)
-    start = len(words) if start < 0 else start
+    """Split a command into the variables that it sets, and its words from the program that really runs."""
+    start = 0
+    while start < len(words) and _is_assignment(words[start]):
+        start += 1
+    if start < len(words) and os.path.basename(words[start]) in _WRAPPERS:
+        start += 1
+        while start < len(words) and not _is_known_program(words[start]):
+            start += 1
     return [word for word in words[:start] if "=" in word], words[start:]
+
+
+def _is_assignment(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.isidentifier()
+
+
+def _is_known_program(word: str) -> bool:
+    name = os.path.basename(word)
+    return name in _KNOWN or name.startswith("python")
 
 
 def _disables_hooks(setting: str) -> bool:
@@ -95,9 +112,14 @@ def _disables_hooks(setting: str) -> bool:
 
 
 def _changed_by(program: str, arguments: list[str]) -> list[str]:
+    """List the arguments that may name a file which the program changes."""
     if program == "sed" and not any(word.startswith(("-i", "--in-place")) for word in arguments):
         return []
-    return arguments[-1:] if program in _COPIERS else arguments if program in _CHANGERS else []
+    if program in _COPIERS:
+        return arguments[-1:]
+    if program in _CHANGERS:
+        return arguments
+    return []
 
 
 def _by_program(program: str, arguments: list[str], command: Command, seen: set[str]) -> Iterator[str]:
@@ -107,18 +129,19 @@ def _by_program(program: str, arguments: list[str], command: Command, seen: set[
     elif program == "git-workflow":
         yield from _workflow(arguments)
     elif program in _SHELLS:
-        for script in [" ".join(arguments)] if program == "eval" else texts:
+        scripts = [" ".join(arguments)] if program == "eval" else texts
+        for script in scripts:
             yield from _offences(script, seen)
     elif program in _TERMINALS:  # at a terminal, a command that opens a gate asks for the yes
         if re.search(r"\bgit[ -]workflow\b", " ".join(texts)):
             yield _POSES
-    elif program in _HOSTS:  # its prompt would count as the user's message
-        if re.search(rf"(?i)\b(?:approve|reject)\s+{CODE}", " ".join(texts)):
+    elif program in HOSTS:  # its prompt would count as the user's message
+        if re.search(rf"(?i)\b(?:approve|reject)\s+{GATE_CODE}", " ".join(texts)):
             yield _POSES
     elif program.startswith("python"):
         if module := next((word for word in arguments if word in ("gitflow_state", "gitflow_state.__main__")), None):
             yield from _workflow(arguments[arguments.index(module) + 1 :])
-        elif re.search(r"\bapprove_witnessed\(|\bgitflow_state\.lean\b", " ".join(texts)):
+        elif re.search(r"\bapprove_witnessed\(|\bgitflow_state\.entry\b", " ".join(texts)):
             yield _POSES
 
 

@@ -23,12 +23,22 @@ _IN_QUOTES = re.compile(r'(?P<open>\$\(|`)|(?P<close>")|\\(?P<escaped>["$`\\])|(
 
 
 class Command:
-    """`inputs` is the text that it is handed: here-documents, and the words of the command piped into it."""
+    """One simple command. `inputs` is the text that it is handed: here-documents, and what is piped in."""
 
     def __init__(self, piped: Command | None = None) -> None:
         self.words: list[str] = []
         self.written: list[str] = []
-        self.inputs: list[str] = [" ".join(piped.words[1:]), *piped.inputs[-2:]] if piped else []
+        self.inputs: list[str] = []
+        if piped:
+            self.inputs = [" ".join(piped.words[1:]), *piped.inputs[-2:]]
+
+    def add(self, word: str, redirect: str) -> None:
+        if ">" in redirect:
+            self.written.append(word)
+        elif redirect:
+            self.inputs.append(word)
+        else:
+            self.words.append(word)
 
 
 class _Reader:
@@ -37,41 +47,48 @@ class _Reader:
         self.commands: list[Command] = []
 
     def read(self, closer: str = "") -> None:
-        command, word, redirect = Command(), list[str](), ""
+        """Read commands up to `closer`, or to the end of the script."""
+        command, redirect = Command(), ""
         documents: list[tuple[Command, str]] = []
         while True:
-            token = _TOKEN.match(self.script, self.at)
-            kind = token.lastgroup if token else None
-            if token:
-                self.at = token.end()
-                if kind == "plain" and not word and token[0].startswith("#"):
-                    self.at = self._line_end(token.start())
-                    continue
-                if kind in ("plain", "single", "escaped", "double"):
-                    word.append(self._quoted() if kind == "double" else token[kind])
-                    continue
-                if kind == "open" and token[0] != closer:
-                    word.append(self._nested(token[0]))
-                    continue
-            if word:
-                place = command.written if ">" in redirect else command.inputs if redirect else command.words
-                place.append("".join(word))
-                word, redirect = [], ""
-            if token and kind == "here":
-                documents.append((command, token["end"]))
-            elif token and kind == "redirect":
-                redirect = token[0]
-            elif kind != "space":
+            word, token = self._word(closer)
+            if word is not None:
+                command.add(word, redirect)
+                redirect = ""
+            if token is None or token[0] == closer:
                 self.commands.append(command)
-                if token is None or token[0] == closer:
-                    return
+                return
+            if token.lastgroup == "here":
+                documents.append((command, token["end"]))
+            elif token.lastgroup == "redirect":
+                redirect = token[0]
+            elif token.lastgroup != "space":
+                self.commands.append(command)
                 while token[0] == "\n" and documents:
                     reader, end = documents.pop(0)
                     reader.inputs.append(self._document(end))
                 command = Command(command if token[0] == "|" else None)
 
+    def _word(self, closer: str) -> tuple[str | None, re.Match[str] | None]:
+        """Read one word if one starts here, and the token that ends it."""
+        parts: list[str] = []
+        while token := _TOKEN.match(self.script, self.at):
+            self.at, kind = token.end(), token.lastgroup
+            if kind == "plain" and not parts and token[0].startswith("#"):
+                self.at = self._line_end(token.start())
+            elif kind in ("plain", "single", "escaped"):
+                parts.append(token[kind])
+            elif kind == "double":
+                parts.append(self._quoted())
+            elif kind == "open" and token[0] != closer:
+                parts.append(self._nested(token[0]))
+            else:
+                break
+        return "".join(parts) if parts else None, token
+
     def _line_end(self, start: int) -> int:
-        return end if (end := self.script.find("\n", start)) >= 0 else len(self.script)
+        end = self.script.find("\n", start)
+        return end if end >= 0 else len(self.script)
 
     def _document(self, end: str) -> str:
         start = self.at

@@ -5,6 +5,10 @@ from __future__ import annotations
 import os
 
 from gitflow_state.errors import Refusal
+from gitflow_state.git.process import nul_separated
+from gitflow_state.git.repo import Repo
+from gitflow_state.hosts.host import Host
+from gitflow_state.hosts.known import HOSTS
 from gitflow_state.hosts.refusals import GUARD_FILES, for_the_person, guard_stays_on
 from gitflow_state.hosts.repositories import governed, tops
 from gitflow_state.values import Json
@@ -15,35 +19,43 @@ if TYPE_CHECKING:
 
     from gitflow_state.state.reader import State
 
-EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "write_file", "replace")
-SHELLS = ("Bash", "Monitor", "run_shell_command")
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+# A tool is judged by its name, whichever host's hook reports it.
+_EDIT_TOOLS = {tool for host in HOSTS.values() for tool in host.edit_tools}
+_SHELL_TOOLS = {tool for host in HOSTS.values() for tool in host.shell_tools}
 
 
-def tool_refusal(host: str, cwd: str, tool: str, given: Json) -> Refusal | None:
-    if tool in EDITORS:
+def tool_refusal(host: Host, cwd: str, tool: str, given: Json) -> Refusal | None:
+    """Say why an agent may not call a tool with the input `given`."""
+    if tool in _EDIT_TOOLS:
         name = given.get("file_path") or given["notebook_path"]
         return _edit_refusal(list(_landing_places(cwd, os.path.expanduser(name))))
     if tool == "apply_patch":
         return _edit_refusal(list(_patched(cwd, given["command"])))
-    if tool in SHELLS:
-        from gitflow_state.hosts import shell_commands
-
-        command = given.get("command", "")
+    if tool in _SHELL_TOOLS:
         directory = os.path.join(cwd, given.get("dir_path") or given.get("workdir") or "")
-        if command.lstrip().startswith("apply_patch"):
-            return _edit_refusal(list(_patched(directory, command)))
-        refusal = shell_commands.script_refusal(directory, command)
-        if refusal is None and host == "gemini":
-            from gitflow_state.hosts import unhooked_git
-
-            return unhooked_git.git_refusal(directory, command)
-        return refusal
+        return _shell_refusal(host, directory, given.get("command", ""))
     return _message_refusal(cwd, given)
 
 
+def _shell_refusal(host: Host, directory: str, script: str) -> Refusal | None:
+    if script.lstrip().startswith("apply_patch"):
+        return _edit_refusal(list(_patched(directory, script)))
+    from gitflow_state.hosts.shell_commands import script_refusal
+
+    refusal = script_refusal(directory, script)
+    if refusal is None and not host.runs_git_hooks:
+        from gitflow_state.hosts.unhooked_git import git_refusal
+
+        return git_refusal(directory, script)
+    return refusal
+
+
 def _message_refusal(cwd: str, given: Json) -> Refusal | None:
-    """A scheduled prompt, or a message to another agent, comes back through the prompt hook like the user's own."""
+    """Refuse a scheduled prompt, or a message to another agent, that answers a gate.
+
+    It would come back through the prompt hook like the user's own.
+    """
     from gitflow_state.hosts.messages import answer_in
 
     if not any(answer_in(given[key]) for key in ("prompt", "message") if isinstance(given.get(key), str)):
@@ -53,7 +65,10 @@ def _message_refusal(cwd: str, given: Json) -> Refusal | None:
 
 
 def _landing_places(cwd: str, name: str, *, follow: bool = True) -> Iterator[str]:
-    """Some hosts take `..` out before they open a path, and after a symlink the system reads it otherwise."""
+    """Yield where a write to `name` may land.
+
+    Some hosts take `..` out before they open a path, and after a symlink the system reads it otherwise.
+    """
     path = os.path.join(cwd, name)
     for form in (path, os.path.normpath(path)):
         directory, last = os.path.split(form)
@@ -61,7 +76,10 @@ def _landing_places(cwd: str, name: str, *, follow: bool = True) -> Iterator[str
 
 
 def _patched(cwd: str, patch: str) -> Iterator[str]:
-    """Codex trims a header before it reads it, except inside an update, where an indented line is context."""
+    """Yield where a patch may write.
+
+    Codex trims a header before it reads it, except inside an update, where an indented line is context.
+    """
     updating = False
     for row in patch.split("\n"):
         line = row.rstrip() if updating else row.strip()
@@ -72,7 +90,7 @@ def _patched(cwd: str, patch: str) -> Iterator[str]:
 
 
 def _edit_refusal(paths: list[str]) -> Refusal | None:
-    """Each path is judged by the worktree that holds it, which need not be the one that the chat runs in."""
+    """Judge each path by the worktree that holds it, which need not be the chat's."""
     by_worktree: dict[str, list[str]] = {}
     for path in dict.fromkeys(paths):
         if around := tops(os.path.dirname(path)):
@@ -85,24 +103,29 @@ def _edit_refusal(paths: list[str]) -> Refusal | None:
 
 
 def _judge(state: State, paths: list[str]) -> Refusal | None:
-    from gitflow_state.guard import scope, staged
+    from gitflow_state.guard.scope import fault_lines
+    from gitflow_state.guard.staged import path_refusal
 
     repo = state.repo
     names = [os.path.relpath(path, repo.work_tree) for path in paths]
+    guarded = tuple(f".git/{part}/" for part in GUARD_FILES)
     for name in names:
-        if name == ".git" or f"{name}/".startswith(tuple(f".git/{part}/" for part in GUARD_FILES)):
+        if name == ".git" or f"{name}/".startswith(guarded):
             return guard_stays_on(f"this writes {name}")
     names = [name for name in names if not name.startswith(".git/")]
     entry = state.branch_entry(repo.branch) if names else None
-    if entry is None or (refusal := staged.path_refusal(state, entry, names)) is None:
+    if entry is None or path_refusal(state, entry, names) is None:
         return None
-    # `./` keeps a leading colon from being read as pathspec magic.
-    asked = b"".join(b"./" + os.fsencode(name) + b"\0" for name in names)
-    if ignored := set(repo.run("check-ignore", "-z", "--stdin", data=asked).text.split("\0")[:-1]):
-        names = [name for name in names if f"./{name}" not in ignored]
-        refusal = staged.path_refusal(state, entry, names) if names else None
+    names = _not_ignored(repo, names)
+    refusal = path_refusal(state, entry, names) if names else None
     if refusal and refusal.code == "path_out_of_scope":
         refusal.hint = "keep to those paths, or amend the Plan with `git workflow task plan` for the user to authorize"
     elif refusal:
-        refusal.lines = scope.fault_lines(dict.fromkeys(names, "not written"))
+        refusal.lines = fault_lines(dict.fromkeys(names, "not written"))
     return refusal
+
+
+def _not_ignored(repo: Repo, names: list[str]) -> list[str]:
+    asked = [f"./{name}" for name in names]  # so that a leading colon is not read as pathspec magic
+    ignored = set(repo.run("check-ignore", "-z", "--stdin", data=nul_separated(asked)).text.split("\0"))
+    return [name for name in names if f"./{name}" not in ignored]

@@ -19,32 +19,30 @@ if TYPE_CHECKING:
 
 
 def git_refusal(directory: str, script: str) -> Refusal | None:
+    """Say why the hooks would have refused a commit or a push in this script."""
     stages = False
     for command in commands(script):
-        program, *arguments = unwrapped(command.words)[1] or [""]
+        _, words = unwrapped(command.words)
+        program, *arguments = words or [""]
         if program == "cd" and arguments:
             directory = os.path.join(directory, os.path.expanduser(arguments[-1]))
         if os.path.basename(program) != "git":
             continue
-        own, name, rest = git_call(arguments)
+        own_options, name, rest = git_call(arguments)
         stages = stages or name in ("add", "mv", "rm", "stage")
-        if name in ("commit", "push"):
-            with governed(os.path.join(directory, *(path for flag, path in pairwise(own) if flag == "-C"))) as state:
-                if state and (refusal := _push() if name == "push" else _commit(state, rest, stages)):
-                    return refusal
+        if name not in ("commit", "push"):
+            continue
+        folders = [path for option, path in pairwise(own_options) if option == "-C"]
+        with governed(os.path.join(directory, *folders)) as state:
+            if state and name == "push":
+                return _push_refusal()
+            if state and (refusal := _commit_refusal(state, rest, stages)):
+                return refusal
     return None
 
 
-def _push() -> Refusal:
-    return Refusal(
-        "guard_off",
-        "Gemini CLI runs no Git hooks, so nothing would judge this push",
-        hint="use `git workflow task publish` when `next` says so, or ask the user to push from a terminal",
-    )
-
-
-def _commit(state: State, arguments: list[str], stages: bool) -> Refusal | None:
-    """If the command stages files itself, all that it might stage must pass."""
+def _commit_refusal(state: State, arguments: list[str], stages: bool) -> Refusal | None:
+    """Judge a commit. If the script stages files itself, all that it might stage must pass."""
     from gitflow_state.git import changes, worktrees
     from gitflow_state.guard import staged
 
@@ -53,7 +51,8 @@ def _commit(state: State, arguments: list[str], stages: bool) -> Refusal | None:
     in_index = set(changes.staged(repo))
     if stages or paths or "-a" in options or "--all" in options:
         changed, untracked = worktrees.status(repo)
-        if (possible := {*changed, *(untracked if stages else ())}) - in_index:
+        possible = set(changed + untracked) if stages else set(changed)
+        if possible - in_index:
             if staged.is_ungoverned(state, repo.branch):
                 return None
             refusal = staged.path_refusal(state, state.branch_entry(repo.branch), sorted(possible))
@@ -66,3 +65,11 @@ def _commit(state: State, arguments: list[str], stages: bool) -> Refusal | None:
     except Refusal as error:
         return error
     return None
+
+
+def _push_refusal() -> Refusal:
+    return Refusal(
+        "guard_off",
+        "Gemini CLI runs no Git hooks, so nothing would judge this push",
+        hint="use `git workflow task publish` when `next` says so, or ask the user to push from a terminal",
+    )

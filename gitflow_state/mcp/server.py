@@ -4,8 +4,8 @@ None launches a runner or contacts a remote. The only commands that they start a
 """
 
 import json
-from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, cast
 
 from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
 from mcp.server.mcpserver import Context as Request
@@ -19,6 +19,7 @@ from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Refusal, WorkflowError, from_os_error
 from gitflow_state.formats.inputs import MOST_BYTES
 from gitflow_state.model.review import Verdict
+from gitflow_state.state.agenda_types import Answer
 from gitflow_state.values import Json, listed
 from gitflow_state.views.answers import answer_text, gate_text
 
@@ -32,6 +33,7 @@ _WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 Id = Annotated[str, Field(description="An id, or its unique end. Default: this branch's Task.")]
 Revision = Annotated[int, Field(description="Refuse unless the record is at this revision.", ge=0)]
 Words = Annotated[str, Field(max_length=10_000)]
+Action = Callable[[Context], Mapping[str, object]]
 
 
 class TypedAnswer(BaseModel):
@@ -41,21 +43,21 @@ class TypedAnswer(BaseModel):
 
 
 class Server:
-    """Each call opens the repository afresh, so calls can overlap and nothing that they read is stale."""
+    """The tools. Each call opens the repository afresh, so calls can overlap and read nothing stale."""
 
     def __init__(self, repo: str | None, actor: str | None) -> None:
         self._repo, self._actor = repo, actor
 
-    def attempt(self, action: Callable[[Context], Json], revision: int = 0) -> Json:
+    def attempt(self, action: Action, revision: int = 0) -> Json:
         try:
             with Context(self._repo, self._actor, revision or None, via="agent") as ctx:
-                return action(ctx)
+                return dict(action(ctx))
         except OSError as error:
             return from_os_error(error).as_json()
         except WorkflowError as error:
             return error.as_json()
 
-    def call(self, action: Callable[[Context], Json], revision: int = 0) -> CallToolResult:
+    def call(self, action: Action, revision: int = 0) -> CallToolResult:
         return _result(self.attempt(action, revision))
 
     def next(self, id: Id = "") -> CallToolResult:
@@ -140,32 +142,28 @@ def _result(answer: Json) -> CallToolResult:
     return CallToolResult(content=[text], structured_content=answer, is_error="error" in answer)
 
 
-def _open_gate(ctx: Context, record_id: str, can_ask: bool) -> Json:
+def _open_gate(ctx: Context, record_id: str, can_ask: bool) -> "Answer":
     answer = queries.next_action(ctx, record_id or None)
     if not (gate := answer.get("requiredHumanGate")):
         raise Refusal("no_gate", "no gate is waiting here", hint="do what `next` says", extra={"next": answer})
-    signed = gates.needs_signature(ctx, gate["confirmationCode"])
-    if signed or not can_ask:
-        raise Refusal(
-            "gate_needs_person",
-            "this gate needs a signature, at a terminal" if signed else "this client cannot show the user a form",
-            hint="show the user `gate` whole, and end the turn",
-            extra={"gate": answer_text(answer)},
-        )
+    if gates.needs_signature(ctx, gate["confirmationCode"]):
+        raise _left_open("gate_needs_person", "this gate needs a signature, at a terminal", answer)
+    if not can_ask:
+        raise _left_open("gate_needs_person", "this client cannot show the user a form", answer)
     return answer
 
 
-def _decide(ctx: Context, shown: Json, reply: ElicitationResult[TypedAnswer]) -> Json:
-    """The typed code must name the very gate that the form showed."""
+def _left_open(code: str, message: str, answer: "Answer") -> Refusal:
+    hint = "show the user `gate` whole, and end the turn"
+    return Refusal(code, message, hint=hint, extra={"gate": answer_text(answer)})
+
+
+def _decide(ctx: Context, shown: "Answer", reply: ElicitationResult[TypedAnswer]) -> Json:
+    """Record the user's answer. The typed code must name the very gate that the form showed."""
     typed = reply.data if isinstance(reply, AcceptedElicitation) else TypedAnswer(code="")
     code = shown["requiredHumanGate"]["confirmationCode"]
     if not typed.code.strip() or gates.find(ctx.state(), typed.code)["requiredHumanGate"]["confirmationCode"] != code:
-        raise Refusal(
-            "not_approved",
-            "the user did not type this gate's code, so it stays open",
-            hint="show the user `gate` whole, and end the turn",
-            extra={"gate": answer_text(shown)},
-        )
+        raise _left_open("not_approved", "the user did not type this gate's code, so it stays open", shown)
     ctx.via = "elicitation"
     if reason := typed.reason.strip():
         return gates.reject(ctx, code, reason[:10_000])
@@ -173,7 +171,10 @@ def _decide(ctx: Context, shown: Json, reply: ElicitationResult[TypedAnswer]) ->
 
 
 def _gate_tool(server: Server) -> Callable[..., CallToolResult]:
-    """The SDK fills a `Resolve` parameter itself, never from the agent's arguments, in either protocol's way."""
+    """Build the tool `gate`.
+
+    The SDK fills a `Resolve` parameter itself, never from the agent's arguments, in either protocol's way.
+    """
 
     def find(request: Request[Any, Any], id: str) -> Json:
         forms = request.client_capabilities.elicitation if request.client_capabilities else None
@@ -181,7 +182,7 @@ def _gate_tool(server: Server) -> Callable[..., CallToolResult]:
         return server.attempt(lambda ctx: _open_gate(ctx, id, can_ask))
 
     def ask(shown: Annotated[Json, Resolve(find)]) -> Elicit[TypedAnswer] | None:
-        return None if "error" in shown else Elicit(gate_text(shown), TypedAnswer)
+        return None if "error" in shown else Elicit(gate_text(cast("Answer", shown)), TypedAnswer)
 
     def gate(
         shown: Annotated[Json, Resolve(find)],
@@ -189,13 +190,15 @@ def _gate_tool(server: Server) -> Callable[..., CallToolResult]:
         id: Id = "",
     ) -> CallToolResult:
         """Put the open gate to the user, in a form where they type its code. If it stays open, end the turn."""
-        return _result(shown) if "error" in shown else server.call(lambda ctx: _decide(ctx, shown, reply))
+        if "error" in shown:
+            return _result(shown)
+        return server.call(lambda ctx: _decide(ctx, cast("Answer", shown), reply))
 
     return gate
 
 
 class _Strict(MCPServer[Any]):
-    """The SDK drops an argument that it does not know. A misspelt `id` would then act on the default Task."""
+    """Refuses an unknown argument. The SDK would drop it, and a misspelt `id` would act on the default Task."""
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Request[Any, Any] | None = None

@@ -7,22 +7,28 @@ import os
 import re
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 from pydantic.alias_generators import to_camel
 
 from gitflow_state.errors import BadInput
 from gitflow_state.state import fields
+from gitflow_state.state.gate_kinds import GATE_KINDS
 from gitflow_state.state.layout import CROCKFORD
 from gitflow_state.values import Json, canonical, digest
+
+if TYPE_CHECKING:
+    from gitflow_state.state.gate_kinds import GateKind
+else:  # pydantic needs it at run time, where `gate_kinds` must not import `typing`
+    GateKind = Literal[tuple(GATE_KINDS)]
 
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100_000)]
 
 
 def _object_id(value: str) -> str:
-    """Ids reach Git's command line, so a fetched record must hold nothing else in their place."""
+    """Refuse all but an object id, since a fetched record's ids reach Git's command line."""
     if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", value):
         raise ValueError("should be a Git object id")
     return value
@@ -41,17 +47,6 @@ Proof = Literal["relayed", "witnessed", "signed"]
 PROOFS: tuple[Proof, ...] = ("relayed", "witnessed", "signed")  # weakest first
 Channel = Literal["command", "terminal", "chat", "elicitation", "ssh"]
 Via = Literal["terminal", "chat", "elicitation", "agent", "script"]  # where a command came from
-GateKind = Literal[
-    "knowledge_map_approval", "spec_approval", "task_execution_authorization", "task_final_acceptance",
-    "milestone_execution_authorization", "milestone_final_acceptance", "exception", "policy_change",
-    "reviewer_command", "state_replacement", "task_cancellation",
-]  # fmt: skip
-CODE_PREFIXES: dict[GateKind, str] = {
-    "knowledge_map_approval": "MAP", "spec_approval": "SPEC", "task_execution_authorization": "RUN",
-    "task_final_acceptance": "ACC", "milestone_execution_authorization": "MSR", "milestone_final_acceptance": "MSA",
-    "exception": "EXC", "policy_change": "POL",
-    "reviewer_command": "CMD", "state_replacement": "JOIN", "task_cancellation": "END",
-}  # fmt: skip
 
 
 def now() -> str:
@@ -59,7 +54,7 @@ def now() -> str:
 
 
 def new_id(prefix: str) -> str:
-    from ulid import ULID
+    from ulid import ULID  # 4 ms, and most writes make no record
 
     return f"{prefix}{ULID()}"
 
@@ -86,14 +81,15 @@ class Model(BaseModel):
                 field.exclude_if = partial(operator.eq, field.default)
 
     def dump(self) -> Json:
-        """The form that is stored and hashed."""
+        """Return the form that is stored and hashed."""
         return self.model_dump()
 
-    def whole(self) -> Json:
-        """The same with every field, as `State.record` gives it."""
+    def whole(self) -> Any:
+        """Return the same with every field: this model's type in `state.record_types`."""
         return fields.complete(self.dump(), type(self).__name__, type(self).__name__)
 
     def fits_format_1(self) -> bool:
+        """Is every later field at its default, at every depth?"""
         for name, field in type(self).model_fields.items():
             value = getattr(self, name)
             if field.exclude_if and not field.exclude_if(value):
@@ -121,16 +117,20 @@ class Model(BaseModel):
             ) from None
 
 
+_PLAIN_PROBLEMS = {
+    "extra_forbidden": "is not a known field",
+    "missing": "is required",
+    "model_type": "should be an object",
+}
+
+
 def problems(error: ValidationError) -> list[str]:
+    """List what is wrong, each with the place of its field."""
     found = []
     for item in error.errors():
-        where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in item["loc"]).lstrip(".")
-        words = {
-            "extra_forbidden": "is not a known field",
-            "missing": "is required",
-            "model_type": "should be an object",
-        }
-        message = words.get(item["type"], item["msg"].removeprefix("Value error, "))
+        parts = [f"[{part}]" if isinstance(part, int) else f".{part}" for part in item["loc"]]
+        where = "".join(parts).lstrip(".")
+        message = _PLAIN_PROBLEMS.get(item["type"], item["msg"].removeprefix("Value error, "))
         found.append(f"{where}: {message}" if where else message)
     return found
 
@@ -154,8 +154,10 @@ class Question(Gate):
         return canonical([self.project_id, self.kind, self.id, self.revision, self.binds, self.nonce])
 
     def code(self) -> str:
+        """Return the kind's prefix, and 40 bits of the statement's hash in Crockford's base 32."""
         number = int.from_bytes(hashlib.sha256(self.statement()).digest()[:5])
-        return f"{CODE_PREFIXES[self.kind]}-" + "".join(CROCKFORD[number >> shift & 31] for shift in range(35, -1, -5))
+        digits = "".join(CROCKFORD[(number >> shift) & 31] for shift in range(35, -1, -5))
+        return f"{GATE_KINDS[self.kind].prefix}-{digits}"
 
 
 class Approval(Question):
@@ -183,12 +185,32 @@ class Record(Model):
     home: str | None = None  # the clone that made it, or last took it over
 
     def question(self) -> Question | None:
-        if (gate := self.gate) is None:
+        """Return the open gate, as it stands on this revision."""
+        if self.gate is None:
             return None
         return Question(
-            kind=gate.kind, binds=gate.binds, nonce=gate.nonce,
-            project_id=self.project_id, id=self.id, revision=self.revision,
-        )  # fmt: skip
+            kind=self.gate.kind,
+            binds=self.gate.binds,
+            nonce=self.gate.nonce,
+            project_id=self.project_id,
+            id=self.id,
+            revision=self.revision,
+        )
+
+    def question_again(self) -> Question | None:
+        """Return the gate for a clone in which the record's commands were not authorized."""
+        return None
+
+    def _authorization_here(self, kind: GateKind, authorizations: list[Approval], definition_hash: str) -> Question:
+        """Build that gate. Its code holds for as long as the latest authorization does."""
+        return Question(
+            kind=kind,
+            binds={"definitionHash": definition_hash, "inThisClone": True},
+            nonce=authorizations[-1].nonce,
+            project_id=self.project_id,
+            id=self.id,
+            revision=len(authorizations),
+        )
 
 
 def id_pattern(prefix: str) -> str:

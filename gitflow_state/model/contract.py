@@ -1,5 +1,6 @@
 """The contract that a worker prints, and what each worker's must hold."""
 
+import json
 from functools import cache
 from typing import Annotated, Literal
 
@@ -50,29 +51,41 @@ class Contract(Model):
     fix_scope: str | None = Field(default=None, max_length=1000, description="The fix, as one sentence to plan from.")
 
     def fault(self, worker: Worker, persona: str | None) -> str | None:
-        """What the schema cannot say: why this is no contract of that worker."""
-        reviews = worker.startswith("review-")
+        """Say why this is no contract of that worker, where the schema cannot."""
         significant = [finding for finding in self.findings if finding.is_significant]
         if self.status == "FAIL" and not self.blockers and not significant:
             return "FAIL needs a blocker"
         if self.status == "WAITING_USER":
             return None if self.questions else "WAITING_USER needs a question"
-        if self.status == "PASS" and (significant or self.blockers) and reviews:
-            return f"it approves, yet carries a {significant[0].severity + ' finding' if significant else 'blocker'}"
+        if self.status == "PASS" and worker.startswith("review-"):
+            if significant:
+                return f"it approves, yet carries a {significant[0].severity} finding"
+            if self.blockers:
+                return "it approves, yet carries a blocker"
         if persona and self.score is None:
             return "a persona's contract needs a score"
-        product = worker.removeprefix("create-")
-        if self.status == "PASS" and product != worker and getattr(self, product) is None:
-            return f"a PASS of {worker} needs `{product}`"
+        if self.status == "PASS" and worker == "create-spec" and self.spec is None:
+            return "a PASS of create-spec needs `spec`"
+        if self.status == "PASS" and worker == "create-plan" and self.plan is None:
+            return "a PASS of create-plan needs `plan`"
         return None
 
 
 @cache
 def schema_for(worker: Worker) -> Json:
-    """The published schema of a contract, cut down to the fields that this worker fills in."""
+    """Cut the published schema of a contract down to the fields that this worker fills in."""
     whole = Contract.model_json_schema()
-    own = {name: whole["properties"][name] for name in (*_COMMON, *_OWN.get(worker, ("score", "findings")))}
+    names = (*_COMMON, *_OWN.get(worker, ("score", "findings")))
+    properties = {name: whole["properties"][name] for name in names}
+    return {**whole, "properties": properties, "$defs": _referenced(properties, whole["$defs"])}
+
+
+def _referenced(schema: Json, definitions: Json) -> Json:
+    """Keep the definitions that a schema refers to, directly or through others."""
     used: Json = {}
-    while more := {n: d for n, d in whole["$defs"].items() if n not in used and f"/{n}'" in repr([own, used])}:
+    while True:
+        text = json.dumps([schema, used])
+        more = {name: one for name, one in definitions.items() if name not in used and f'"#/$defs/{name}"' in text}
+        if not more:
+            return used
         used |= more
-    return {**whole, "properties": own, "$defs": used}

@@ -1,5 +1,6 @@
 """A change that a person let through without a Task."""
 
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
@@ -14,6 +15,11 @@ class Edit(Model):
     path: str
     old: Version | None
     new: Version | None
+
+
+def edits_in(changed: Iterable[Mapping[str, tuple[str | None, str | None]]]) -> list[Edit]:
+    """List the edits of several commits, each given as the old and the new version by path."""
+    return [Edit(path=path, old=old, new=new) for changes in changed for path, (old, new) in changes.items()]
 
 
 class Exemption(Record):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from gitflow_state.model.base import Approval, Model, ObjectId, Record, Text, Title, id_pattern
+from gitflow_state.model.base import Approval, Model, ObjectId, Question, Record, Text, Title, id_pattern
 from gitflow_state.model.plan import Brief, Commands
 from gitflow_state.model.task import Evidence
 from gitflow_state.values import digest
@@ -42,7 +42,7 @@ class MilestoneResult(Model):
 
 
 class Milestone(Record):
-    """A member's copy of an approval binds only that member; the whole approval is kept here."""
+    """Tasks under one outcome. It keeps each whole approval, of which a member has only its share."""
 
     PREFIX = "MS-"
 
@@ -82,3 +82,8 @@ class Milestone(Record):
         return digest(
             [self.project_id, self.id, self.title, self.outcome, brief, self.checks, self.unattended, members]
         )
+
+    def question_again(self) -> Question | None:
+        if self.status not in ("active", "awaiting_final_acceptance"):
+            return None
+        return self._authorization_here("milestone_execution_authorization", self.authorizations, self.plan_hash())

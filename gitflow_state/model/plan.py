@@ -5,20 +5,25 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from gitflow_state.git.patterns import any_match, literal_prefix, spelled
+from gitflow_state.git.patterns import any_match, is_literal, spelled
 from gitflow_state.model.base import Model, Text, Title
 
 
 def _pattern(value: str) -> str:
+    """Refuse what is no path within the repository, and write a trailing slash out."""
     names = [name for name in value.split("/") if name not in ("", ".")]
     if value.startswith(("/", "~/")) or ".." in names:
         raise ValueError(f"'{value}' lies outside the repository; give a path from its top, such as src/**")
     if value.startswith((":", "!")) or "\0" in value or ".git" in map(str.lower, names):
         raise ValueError(f"'{value}' should be a path or a glob, such as src/**; exclusions go in `forbidden`")
     pattern = "/".join(names) or "**"
-    if value.endswith("/") and literal_prefix(pattern) != pattern and not pattern.endswith("**"):  # folders
-        return f"{pattern}/**" if names[1:] or value.startswith("./") else f"**/{pattern}/**"
-    return spelled(pattern) if value.startswith("./") else pattern
+    is_from_top = value.startswith("./")
+    names_folders = value.endswith("/") and not is_literal(pattern) and not pattern.endswith("**")
+    if names_folders and (len(names) > 1 or is_from_top):
+        return f"{pattern}/**"
+    if names_folders:
+        return f"**/{pattern}/**"
+    return spelled(pattern) if is_from_top else pattern
 
 
 def _command(value: str) -> str:

@@ -45,6 +45,8 @@ class Project(Record):
     changes: list[PolicyChange] = []
 
     def foundation_hash(self) -> str:
-        """What the first gate binds for good."""
+        """Name what the first gate binds for good. Format 1 had no `open_work`."""
         bound = [self.project_id, self.baseline, self.hook_directories]
-        return digest([*bound, self.open_work] if self.open_work else bound)
+        if self.open_work:
+            bound.append(self.open_work)
+        return digest(bound)

@@ -3,31 +3,32 @@
 from importlib import import_module
 
 from gitflow_state.model.base import Record
+from gitflow_state.state import fields
 
-# Imported on demand: defining a pydantic class costs about a millisecond, and a command needs few of them.
-# `rules.KIND` in the third column derives the record's agenda entry and links.
+# The module and the class. They are imported on demand: all of them would add 13 ms to a command.
 KINDS = {
-    "PROJECT-KNOWLEDGE-MAP": ("knowledge", "KnowledgeMap", "knowledge"),
-    "PROJECT": ("project", "Project", "policy"),
-    "TASK-": ("task", "Task", "task_agenda"),
-    "REV-": ("review", "Review", "review_agenda"),
-    "EXC-": ("exception", "Exemption", "exceptions"),
-    "MS-": ("milestone", "Milestone", "milestone_agenda"),
-    "DISC-": ("milestone", "Discovery", "discovery"),
-    "GRAPH-": ("graph", "GraphBinding", "graph"),
-    "PIPE-": ("run", "Run", "run_agenda"),
-    "CONF-": ("divergence", "Divergence", "divergence"),
+    "PROJECT-KNOWLEDGE-MAP": ("knowledge", "KnowledgeMap"),
+    "PROJECT": ("project", "Project"),
+    "TASK-": ("task", "Task"),
+    "REV-": ("review", "Review"),
+    "EXC-": ("exception", "Exemption"),
+    "MS-": ("milestone", "Milestone"),
+    "DISC-": ("milestone", "Discovery"),
+    "GRAPH-": ("graph", "GraphBinding"),
+    "PIPE-": ("run", "Run"),
+    "CONF-": ("divergence", "Divergence"),
 }
 
 
-def kind_of(record_id: str) -> tuple[str, str, str]:
-    for prefix, kind in KINDS.items():
+def prefix_of(record_id: str) -> str:
+    """Return the key of `KINDS` that an id starts with."""
+    for prefix in KINDS:
         if record_id.startswith(prefix):
-            return kind
-    raise KeyError(record_id)
+            return prefix
+    raise fields.too_new(f"{record_id} is a kind of record")
 
 
 def class_of(record_id: str) -> type[Record]:
-    module, name, _ = kind_of(record_id)
+    module, name = KINDS[prefix_of(record_id)]
     found: type[Record] = getattr(import_module(f"gitflow_state.model.{module}"), name)
     return found

@@ -24,7 +24,10 @@ _SOURCE_FILE = re.compile(r"\.(?:c|cc|cpp|cs|go|h|java|jsx|kt|md|php|py|rb|rs|sh
 
 
 def _severity(value: object) -> object:
-    return {"critical": "blocker"}.get(word := value.strip().lower(), word) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    word = value.strip().lower()
+    return "blocker" if word == "critical" else word
 
 
 def _choice(value: object) -> object:
@@ -32,7 +35,11 @@ def _choice(value: object) -> object:
 
 
 def _finding_id(value: object) -> object:
-    return f"F{value}" if str(value).isdigit() else value.strip().upper() if isinstance(value, str) else value
+    if str(value).isdigit():
+        return f"F{value}"
+    if isinstance(value, str):
+        return value.strip().upper()
+    return value
 
 
 class Claim(Model):
@@ -173,7 +180,9 @@ class Review(Record):
 
     @property
     def open_round(self) -> Round | None:
-        return next((one for one in self.rounds[-1:] if self.status == "open" and not one.verdict), None)
+        if self.status == "open" and self.rounds and not self.rounds[-1].verdict:
+            return self.rounds[-1]
+        return None
 
     @property
     def findings(self) -> list[Finding]:
@@ -182,8 +191,9 @@ class Review(Record):
     @property
     def undecided(self) -> list[Finding]:
         """What stands between an open Review and its next round."""
-        last = self.answered[-1:] if self.status == "open" else []
-        return [finding for one in last for finding in one.findings if not finding.decision]
+        if self.status != "open" or not self.answered:
+            return []
+        return [finding for finding in self.answered[-1].findings if not finding.decision]
 
     @property
     def rejected(self) -> list[Finding]:

@@ -40,6 +40,11 @@ class Job(Model):
     def label(self) -> str:
         return " ".join(filter(None, (self.worker, self.persona, self.step)))
 
+    @property
+    def is_judge(self) -> bool:
+        """Does it judge others' work, and make none?"""
+        return self.worker.startswith(("review-", "qa-"))
+
 
 class Batch(Model):
     """The jobs whose results are judged together. `basis` names the state of the Task that they were given."""
@@ -79,15 +84,35 @@ class Run(Record):
     reason: Text | None = None  # why it last stopped for the user
 
     @property
+    def delivers(self) -> bool:
+        """Does it go on to implement the Plan?"""
+        return self.mode in ("implement", "cook")
+
+    @property
+    def is_over(self) -> bool:
+        return self.status in ("finished", "cancelled")
+
+    @property
     def batch_jobs(self) -> list[Job]:
-        return [job for job in self.jobs if job.id in self.batch.jobs] if self.batch else []
+        if self.batch is None:
+            return []
+        return [job for job in self.jobs if job.id in self.batch.jobs]
 
     @property
     def pending(self) -> list[Job]:
         return [job for job in self.batch_jobs if job.status == "pending"]
 
+    @property
+    def is_batch_done(self) -> bool:
+        """Is there a batch whose jobs have all ended, and which waits to be judged?"""
+        return self.batch is not None and not self.pending
+
     def request_hash(self) -> str:
         return digest([self.project_id, self.id, self.request])
 
     def latest(self, worker: Worker) -> Contract | None:
-        return next((job.contract for job in reversed(self.jobs) if job.worker == worker and job.contract), None)
+        """Return the last contract of a worker."""
+        for job in reversed(self.jobs):
+            if job.worker == worker and job.contract:
+                return job.contract
+        return None

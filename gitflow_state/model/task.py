@@ -1,18 +1,36 @@
 """A Task: its Plan, its Steps and their evidence, and each decision on it."""
 
-from typing import Literal
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, cast
 
 from pydantic import Field
 
 from gitflow_state.git.patterns import any_match
-from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Record, Text, Title, Via, id_pattern
+from gitflow_state.model.base import (
+    Approval,
+    BranchName,
+    Model,
+    ObjectId,
+    Question,
+    Record,
+    Text,
+    Title,
+    Via,
+    id_pattern,
+)
 from gitflow_state.model.plan import Brief, GraphUse, KnowledgeImpact, Plan, PlanStep
 from gitflow_state.values import Json, digest
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import PlanJson, PlanStepJson, TaskJson
+
 
 TaskStatus = Literal[
     "draft", "awaiting_execution_authorization", "authorized", "in_progress", "awaiting_review",
     "awaiting_final_acceptance", "accepted", "merged", "blocked", "cancelled",
 ]  # fmt: skip
+IncidentKind = Literal["block", "answer", "rejection", "reopening", "dispute", "concession", "unanswered"]
 WORKING: tuple[TaskStatus, ...] = ("authorized", "in_progress")
 FINISHING: tuple[TaskStatus, ...] = ("awaiting_review", "awaiting_final_acceptance", "accepted")
 STRICT = ("isolated", "person")  # the reviews that count under the policy `review: strict`
@@ -20,7 +38,7 @@ CLOSED: tuple[TaskStatus, ...] = ("merged", "cancelled")
 
 
 class CheckRun(Model):
-    """Output can hold secrets, so only its hash is stored."""
+    """One run of a check. Output can hold secrets, so only its hash is stored."""
 
     command: str
     exit_status: int
@@ -51,8 +69,8 @@ class Step(Model):
     merges: ObjectId | None = None  # the base commit whose conflict a repair Step must resolve
     evidence: Evidence | None = None
 
-    def definition(self) -> Json:
-        return self.model_dump(include=set(PlanStep.model_fields))
+    def definition(self) -> PlanStepJson:
+        return cast("PlanStepJson", self.model_dump(include=set(PlanStep.model_fields)))
 
 
 class Lease(Model):
@@ -104,7 +122,7 @@ class ReviewOutcome(Model):
 class Incident(Model):
     """Something that stopped the Task or sent it back, or the answer to that."""
 
-    kind: Literal["block", "answer", "rejection", "reopening", "dispute", "concession", "unanswered"]
+    kind: IncidentKind
     text: str
     by: str
     via: Via | None = None
@@ -223,25 +241,49 @@ class Task(Record):
 
     @property
     def authorization(self) -> Approval | None:
-        return next((approval for approval in self.authorizations[-1:] if not approval.superseded_at), None)
+        """The latest authorization, unless it has lapsed."""
+        if self.authorizations and not self.authorizations[-1].superseded_at:
+            return self.authorizations[-1]
+        return None
+
+    def question_again(self) -> Question | None:
+        if self.authorization is None or self.status in CLOSED:
+            return None
+        return self._authorization_here("task_execution_authorization", self.authorizations, self.definition_hash())
+
+    def whole(self) -> TaskJson:
+        whole: TaskJson = super().whole()
+        return whole
+
+    def required_targets(self) -> list[str]:
+        """The documents that the Plan itself lists as having to change."""
+        return self.knowledge_targets if self.targets_must_change else []
 
     def loose_targets(self) -> list[str]:
-        """The listed knowledge targets that no Step's paths hold. Any Step may change them."""
-        listed = self.knowledge_targets if self.targets_must_change else []
-        return [path for path in listed if not any(any_match(step.paths, path) for step in self.planned_steps)]
+        """The required targets that no Step's paths hold. Any Step may change them."""
+        return [
+            path
+            for path in self.required_targets()
+            if not any(any_match(step.paths, path) for step in self.planned_steps)
+        ]
 
     def paths_of(self, *steps: Step) -> list[str]:
-        return list(dict.fromkeys([*(path for step in steps for path in step.paths), *self.loose_targets()]))
+        own = [path for step in steps for path in step.paths]
+        return list(dict.fromkeys(own + self.loose_targets()))
 
     def all_paths(self) -> list[str]:
         return list(dict.fromkeys([*self.paths_of(*self.planned_steps), *self.repair_paths]))
 
     def all_checks(self) -> list[str]:
-        return list(dict.fromkeys([*(check for step in self.planned_steps for check in step.checks), *self.verify]))
+        checks = [check for step in self.planned_steps for check in step.checks]
+        return list(dict.fromkeys(checks + self.verify))
 
-    def plan(self) -> Json:
-        """The Plan, in the shape that `--plan` reads. It is hashed, so a later field is there only if it is set."""
-        return {
+    def plan(self) -> PlanJson:
+        """Return the Plan, in the shape that `--plan` reads.
+
+        It is hashed, so a field that format 1 lacked is there only if it is set.
+        """
+        plan: PlanJson = {
             "title": self.title,
             "objective": self.plan_objective,
             "acceptance": self.acceptance_criteria,
@@ -250,23 +292,35 @@ class Task(Record):
             "dependsOn": self.depends_on,
             "knowledgeImpact": self.knowledge_impact,
             "knowledgeImpactReason": self.knowledge_impact_reason,
-            "knowledgeTargets": self.knowledge_targets if self.targets_must_change else [],
+            "knowledgeTargets": self.required_targets(),
             "graphUse": self.graph_use,
             "forbidden": self.forbidden,
             "verify": self.verify,
             "steps": [step.definition() for step in self.planned_steps],
-            **self.model_dump(include={"repair_paths"}),
         }
+        if self.repair_paths:
+            plan["repairPaths"] = self.repair_paths
+        return plan
 
     def take_plan(self, plan: Plan, steps: list[Step]) -> None:
-        self.title, self.plan_objective, self.acceptance_criteria = plan.title, plan.objective, plan.acceptance
-        self.risks, self.priority, self.depends_on = plan.risks, plan.priority, plan.depends_on
-        self.knowledge_impact, self.knowledge_impact_reason = plan.knowledge_impact, plan.knowledge_impact_reason
-        self.knowledge_targets, self.targets_must_change = plan.knowledge_targets, bool(plan.knowledge_targets)
-        self.graph_use, self.forbidden, self.verify, self.steps = plan.graph_use, plan.forbidden, plan.verify, steps
+        self.title = plan.title
+        self.plan_objective = plan.objective
+        self.acceptance_criteria = plan.acceptance
+        self.risks = plan.risks
+        self.priority = plan.priority
+        self.depends_on = plan.depends_on
+        self.knowledge_impact = plan.knowledge_impact
+        self.knowledge_impact_reason = plan.knowledge_impact_reason
+        self.knowledge_targets = plan.knowledge_targets
+        self.targets_must_change = bool(plan.knowledge_targets)
+        self.graph_use = plan.graph_use
+        self.forbidden = plan.forbidden
         self.repair_paths = plan.repair_paths
+        self.verify = plan.verify
+        self.steps = steps
 
     def wanted_grant(self) -> Grant:
+        """Return what an authorization of the Plan, as it is now, would grant."""
         loose = self.loose_targets()
         steps = {step.id: step.paths + loose for step in self.planned_steps}
         if self.repair_paths:
@@ -281,10 +335,11 @@ class Task(Record):
         return digest(self.brief and self.brief.dump())
 
     def definition_hash(self) -> str:
-        """Names the Plan with its commands, whatever knowledge it is bound to."""
+        """Name the Plan with its commands, whatever knowledge it is bound to."""
         return digest([self.project_id, self.id, self.plan(), self.brief_hash(), self.adopted])
 
     def plan_hash(self) -> str:
+        """Name the Plan together with the knowledge that it is bound to."""
         return digest([self.definition_hash(), self.knowledge_map_revision, self.knowledge_map_hash])
 
     def evidence_hash(self) -> str:

@@ -10,7 +10,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import PERSONAS, Contract, Worker
 from gitflow_state.model.run import Job, Run
 from gitflow_state.model.task import Step, Task
-from gitflow_state.pipeline.lookup import slug
+from gitflow_state.pipeline.lookup import run_name
 from gitflow_state.rules import ownership, review_panel
 from gitflow_state.state import reports
 from gitflow_state.store.snapshot import Snapshot
@@ -24,14 +24,14 @@ _WORST_FIRST = ("FAIL", "WAITING_USER", "NEEDS_REVISION", "PASS")
 
 
 def _phase(number: int, step: Step) -> str:
-    sections = {"Depends on": step.depends_on, "Owned files": step.paths, "Checks": step.checks}
-    text = f"# Phase {number}: {inert(step.title)}\n\n" + f"{step.description}\n\n" * bool(step.description)
-    lists = (
-        f"## {name}\n\n" + "".join(f"- `` {inert(item)} ``\n" for item in items)
-        for name, items in sections.items()
-        if items
-    )
-    return text + "\n".join(lists)
+    parts = [f"# Phase {number}: {inert(step.title)}\n\n"]
+    if step.description:
+        parts.append(f"{step.description}\n\n")
+    sections = []
+    for name, items in (("Depends on", step.depends_on), ("Owned files", step.paths), ("Checks", step.checks)):
+        if items:
+            sections.append(f"## {name}\n\n" + "".join(f"- `` {inert(item)} ``\n" for item in items))
+    return "".join(parts) + "\n".join(sections)
 
 
 def _manifests(task: Task, run: Run | None) -> dict[str, Json]:
@@ -54,7 +54,7 @@ def _manifests(task: Task, run: Run | None) -> dict[str, Json]:
 
 
 def _as_one(parts: dict[str, Contract]) -> Json:
-    """One contract for a worker. A panel's is the tool's ruling; several Steps' has the worst status among them."""
+    """Join a worker's contracts. A panel's is the tool's ruling; several Steps' has the worst status."""
     dumps = {name: contract.model_dump(exclude_none=True) for name, contract in parts.items()}
     if len(parts) == 1:
         return next(iter(dumps.values()))
@@ -72,7 +72,8 @@ def _outputs(repo: Repo, jobs: list[Job]) -> dict[str, str]:
     """The latest report and contract of each worker."""
     files = {}
     for worker, number in _NUMBERS.items():
-        if parts := {j.persona or j.step or "": j.contract for j in jobs if j.worker == worker and j.contract}:
+        parts = {job.persona or job.step or "": job.contract for job in jobs if job.worker == worker and job.contract}
+        if parts:
             contract = reports.revealed(repo, _as_one(parts))
             files[f"{number:02}-{worker}.output.md"] = contract["report"] + "\n"
             files[f"{number:02}-{worker}.output.contract.json"] = json.dumps(contract, indent=2) + "\n"
@@ -80,16 +81,16 @@ def _outputs(repo: Repo, jobs: list[Job]) -> dict[str, str]:
 
 
 def export(ctx: Context, task_id: str | None, directory: str) -> Json:
-    """Files of the same names are replaced, and all others are left alone."""
+    """Write the files. Those of the same names are replaced, and all others are left alone."""
     world = Snapshot(ctx.state())
     task = ctx.task(world, task_id)
     run = world.get(Run, task.run_id) if task.run_id else None
-    name = "PLAN_" + slug(run.name if run else task.title).upper().replace("-", "_")
+    name = "PLAN_" + run_name(run.name if run else task.title).upper().replace("-", "_")
     files = {f"pipeline/{name}/{file}": text for file, text in _outputs(ctx.repo, run.jobs if run else []).items()}
     if task.steps:
         files |= {f"plans/{name}/plan.md": plan_writer.write(task.plan()), "active-plan": f"plans/{name}\n"}
         for number, step in enumerate(task.planned_steps, 1):
-            files[f"plans/{name}/phase-{number:02}-{slug(step.title)}.md"] = _phase(number, step)
+            files[f"plans/{name}/phase-{number:02}-{run_name(step.title)}.md"] = _phase(number, step)
         for manifest, value in _manifests(task, run).items():
             files[f"plans/{name}/manifests/{manifest}.json"] = json.dumps(value, indent=2) + "\n"
     try:

@@ -7,16 +7,17 @@ from datetime import UTC, datetime
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Conflict, Refusal
 from gitflow_state.git.repo import Repo
+from gitflow_state.model.contract import Contract
 from gitflow_state.model.run import Job, Mode, Run
 from gitflow_state.model.task import Task
 from gitflow_state.pipeline import control, job_envelopes, ledger, lookup
-from gitflow_state.pipeline.controller import Controller, launched_workers, objection
+from gitflow_state.pipeline.controller import Controller, launched_workers
 from gitflow_state.rules import runs as rules
 from gitflow_state.rules import steps
-from gitflow_state.rules.reviews import gist
+from gitflow_state.rules.runs import JobEnd
 from gitflow_state.state import reports
-from gitflow_state.values import Json, counted, listed
-from gitflow_state.workers import contracts, crews, withholding
+from gitflow_state.values import Json, counted, first_line, listed
+from gitflow_state.workers import contracts, withholding
 from gitflow_state.workspace import checkout
 
 
@@ -24,7 +25,7 @@ def _outcome(controller: Controller, **more: object) -> Json:
     world = controller.ctx.snapshot()
     run = world.get(Run, controller.run_id)
     task, done = rules.task_of(run, world), controller.said
-    stage, rounds = rules.due(run, world), sum(run.repairs.values())
+    stage, rounds = rules.due_worker(run, world), sum(run.repairs.values())
     recovered = bool(rounds and not stage and not run.reason and run.status != "waiting")
     if recovered:
         spent = ", ".join(f"{counted(number, 'repair round')} in {phase}" for phase, number in run.repairs.items())
@@ -41,13 +42,13 @@ def _findings(repo: Repo, run: Run) -> Json:
     if (contract := run.latest("debug-investigator")) is None:
         hint = "see to the cause, then run `git workflow run debug` again"
         raise Refusal("worker_failed", reports.revealed(repo, run.reason or ""), hint=hint)
-    fix = contract.fix_scope or f"Fix: {gist(run.request)}"
+    fix = contract.fix_scope or f"Fix: {first_line(run.request)}"
     return {"report": contract.report, "suggestion": ["git", "workflow", "run", "plan", fix]}
 
 
 @contextmanager
 def _controlling(ctx: Context, run: Run, *, launches: bool, takeover: bool = False) -> Iterator[Controller]:
-    epoch = ctx.state().record(run.task_id)["leaseEpoch"] if run.task_id else 0
+    epoch = ctx.state().task(run.task_id)["leaseEpoch"] if run.task_id else 0
     ctx.expected_revision = None
     with control.held(ctx.repo, run.id, epoch, is_brief=not launches, takeover=takeover) as held:
         yield Controller(ctx, held, run.id, launches=launches)
@@ -64,7 +65,7 @@ def run(
         return ctx.outcome(found.id)
     with _controlling(ctx, found, launches=True, takeover=takeover) as controller:
         with ctx.transaction("run") as tx:
-            lookup.aim(tx.get(Run, found.id), mode, jobs, worktree, launched_workers(ctx.repo))
+            rules.aim(tx.get(Run, found.id), mode, jobs, worktree, launched_workers(ctx.repo))
         controller.mode, controller.seconds = mode, seconds
         controller.advance()
         return _outcome(controller)
@@ -109,7 +110,7 @@ def start_job(ctx: Context, record_id: str | None = None, name: str | None = Non
             if (job := _chosen(run, name)) and job.status != "pending":
                 raise _not_pending(run, job)
             if job:
-                job.handed_out_at = job.handed_out_at or tx.now
+                rules.hand_out(job, tx)
         answer = _outcome(controller)
         if job is None or answer["next"]["action"] not in ("dispatch", "run"):
             return answer
@@ -123,29 +124,35 @@ def start_job(ctx: Context, record_id: str | None = None, name: str | None = Non
 
 
 def _repeated(repo: Repo, run: Run, name: str | None, value: object) -> Job | None:
-    """The job that already has this very contract.
-
-    Unnamed, that can only be the last one to end, and only if the caller has taken no envelope since.
-    """
-    job = _chosen(run, name)
-    if name is None:
-        ended = [one for one in run.jobs if one.finished_at and (one.handed_out_at or job is None)]
-        last = max(reversed(ended), key=lambda one: one.finished_at or "", default=None)
-        job = None if job and job.handed_out_at else last
+    """Find the job that already has this very contract."""
+    job = _chosen(run, name) if name else _last_ended(run)
     if job is None or job.contract is None:
         return None
     try:
         contract = contracts.checked_contract(value, job.worker, job.persona)
     except BadInput:
         return None
-    same = reports.revealed(repo, job.contract.dump()) == contract.dump()
-    return job if same or job.contract == withholding.of_contract(repo, contract) else None
+    is_same = reports.revealed(repo, job.contract.dump()) == contract.dump()
+    return job if is_same or job.contract == withholding.of_contract(repo, contract) else None
+
+
+def _last_ended(run: Run) -> Job | None:
+    """Return the job that an unnamed contract may repeat, unless the caller has taken an envelope since."""
+    if run.pending and run.pending[0].handed_out_at:
+        return None
+    ended = [job for job in run.jobs if job.finished_at and (job.handed_out_at or not run.pending)]
+    return max(reversed(ended), key=lambda job: job.finished_at or "", default=None)
 
 
 def submit_job(
-    ctx: Context, text: str | None, record_id: str | None = None, name: str | None = None, *,
-    failure: str | None = None, file: str | None = None,
-) -> Json:  # fmt: skip
+    ctx: Context,
+    text: str | None,
+    record_id: str | None = None,
+    name: str | None = None,
+    *,
+    failure: str | None = None,
+    file: str | None = None,
+) -> Json:
     """Record the contract in `text`, or the `failure` of a worker that gave none, and go on. `file` held the text."""
     value = contracts.contract_value(text) if text is not None else None
     if name is None and isinstance(value, dict):
@@ -158,23 +165,41 @@ def submit_job(
         if earlier:
             controller.said.append(f"{earlier.label} has this contract already")
             return _outcome(controller, job=earlier.id, duplicate=True)
-        world = ctx.snapshot()
-        run = world.get(Run, controller.run_id)
-        task, job = rules.task_of(run, world), _chosen(run, name)
-        if job is None or job.status != "pending":
-            raise _not_pending(run, job)
-        answer = crews.Answer(0, cause=failure and reports.withhold(ctx.repo, failure))
-        if job.handed_out_at:
-            answer.seconds = (datetime.now(UTC) - datetime.fromisoformat(job.handed_out_at)).total_seconds()
-        with controller.place(run, task) as there:
-            if task:
-                steps.require_holder(task, checkout.holder(there.repo))
-            if file and job.worker == "implement-plan":
-                ledger.excuse(there.repo, run, file)
-            if failure is None:
-                answer.contract = contracts.checked_contract(value, job.worker, job.persona)
-                if cause := objection(there.repo, job, task, answer.contract):
-                    raise BadInput("invalid_contract", cause, hint="have the worker correct it, then submit it again")
-            controller.record(there, run, job, answer, ctx.actor, "claimed", task)
+        job = _record_handed_in(controller, name, value, failure, file)
         controller.advance()
         return _outcome(controller, job=job.id, duplicate=False)
+
+
+def _record_handed_in(
+    controller: Controller, name: str | None, value: object, failure: str | None, file: str | None
+) -> Job:
+    ctx = controller.ctx
+    world = ctx.snapshot()
+    run = world.get(Run, controller.run_id)
+    task, job = rules.task_of(run, world), _chosen(run, name)
+    if job is None or job.status != "pending":
+        raise _not_pending(run, job)
+    end = JobEnd(ctx.actor, "claimed")
+    if job.handed_out_at:
+        end.seconds = (datetime.now(UTC) - datetime.fromisoformat(job.handed_out_at)).total_seconds()
+    with controller.place(run, task) as there:
+        if task:
+            steps.require_holder(task, checkout.holder(there.repo))
+        if file and job.worker == "implement-plan":
+            ledger.excuse(there.repo, run, file)
+        if failure is None:
+            end.contract = _storable_contract(there.repo, job, task, value)
+        else:
+            end.cause = reports.withhold(ctx.repo, failure)
+        controller.record(there, run, task, job, end)
+    return job
+
+
+def _storable_contract(repo: Repo, job: Job, task: Task | None, value: object) -> Contract:
+    contract = contracts.checked_contract(value, job.worker, job.persona)
+    reviewed = []
+    if job.worker == "review-implement" and task and task.work:
+        reviewed = [task.work.head, task.work.base]
+    if cause := contracts.unsound(repo, contract, job.worker, reviewed):
+        raise BadInput("invalid_contract", cause, hint="have the worker correct it, then submit it again")
+    return withholding.of_contract(repo, contract)

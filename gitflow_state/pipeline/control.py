@@ -36,7 +36,7 @@ class Control:
 
 
 def _try(path: str, epoch: int, is_brief: bool, takeover: bool) -> Control | None:
-    """None if the holder is about to let go."""
+    """Take the lock, or refuse. Return None if its holder is about to let go."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -60,7 +60,7 @@ def _try(path: str, epoch: int, is_brief: bool, takeover: bool) -> Control | Non
 
 @contextmanager
 def held(repo: Repo, run_id: str, epoch: int, *, is_brief: bool, takeover: bool = False) -> Iterator[Control]:
-    """`is_brief` marks a holder that launches no worker, for which others wait."""
+    """Hold a run's controller lock. `is_brief` marks a holder that launches no worker, for which others wait."""
     path = local.path(repo, "runs", run_id, "controller")
     while True:
         with locked(repo):

@@ -2,6 +2,7 @@
 
 import os
 
+from gitflow_state import values
 from gitflow_state.actions import steps
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Refusal
@@ -14,7 +15,7 @@ from gitflow_state.model.review import Decision
 from gitflow_state.model.run import Job, Run
 from gitflow_state.model.task import Step, Task
 from gitflow_state.pipeline import job_envelopes, ledger
-from gitflow_state.rules import reviews
+from gitflow_state.rules import findings, reviews
 from gitflow_state.rules import runs as rules
 from gitflow_state.rules.world import World
 from gitflow_state.values import listed
@@ -32,16 +33,18 @@ class ScopeViolation(Exception):
 
 
 def begin_merge(repo: Repo, task: Task) -> None:
-    """Workers only edit files, so a repair Step for a conflict finds the markers already in them."""
-    for step in () if worktrees.operation(repo) else task.running_steps:
+    """Begin a repair Step's merge. Workers only edit files, so they must find the markers already there."""
+    if worktrees.operation(repo):
+        return
+    for step in task.running_steps:
         if step.merges and measuring.open_conflicts(repo, step, "HEAD") is not None:
             repo.run("merge", "--quiet", "--no-commit", "--no-ff", "--no-squash", step.merges)
 
 
 def start_steps(ctx: Context, run: Run, task: Task) -> None:
-    """The Steps of the open batch, or else the next group."""
+    """Start the Steps of the open batch, or else the next group."""
     held = {job.step for job in run.batch_jobs}
-    group = [step for step in task.unfinished_steps if step.id in held] or rules.group(task, run.most_jobs)
+    group = [step for step in task.unfinished_steps if step.id in held] or rules.next_group(task, run.most_jobs)
     aside = run.worktree and ctx.repo.branch != task.branch
     if not aside and not task.is_started:
         shelved = {path for paths in shelves.paused_edits(ctx.state()).values() for path in paths}
@@ -50,7 +53,7 @@ def start_steps(ctx: Context, run: Run, task: Task) -> None:
 
 
 def _pathspecs(paths: list[str]) -> bytes:
-    """`--literal-pathspecs` would reach the user's hooks too."""
+    """Mark each path as literal. The option `--literal-pathspecs` would reach the user's hooks too."""
     return nul_separated([f":(literal){path}" for path in paths])
 
 
@@ -74,38 +77,46 @@ def _commit(repo: Repo, task: Task, step: Step, paths: list[str]) -> Refusal | N
         return _conclude_merge(repo, paths)
     if present := [path for path in paths if os.path.lexists(os.path.join(repo.work_tree, path))]:
         repo.git("add", *from_stdin, data=_pathspecs(present))
-    subject = f"Repair: {reviews.gist(task.title)}" if step.repair else reviews.gist(step.title)
+    subject = f"Repair: {values.first_line(task.title)}" if step.repair else values.first_line(step.title)
     message = ("-m", subject, "-m", f"Step {step.id} of {task.id}.")
     result = repo.run("commit", "--quiet", "--only", *message, *from_stdin, data=_pathspecs(paths))
-    if result.ok or not set(paths).intersection(checkout.dirt(repo, step.paths)):
+    if result.ok or not set(paths).intersection(checkout.uncommitted(repo, step.paths)):
         return None
     return _failed(result.complaint)
 
 
 def commit_group(repo: Repo, run: Run, task: Task) -> dict[str, Refusal]:
-    """Commit each Step's paths separately. Returns each job's failure; what is out of scope stays, and raises."""
+    """Commit each Step's paths separately, and return each job's failure. What is out of scope stays, and raises."""
     inside, outside = ledger.changes(repo, run, task)
+    running = {step.id: step for step in task.running_steps}
     failed = {}
     for job in run.batch_jobs:
-        for step in (step for step in task.running_steps if step.id == job.step):
-            own = [path for path in inside if any_match(task.paths_of(step), path)]
-            inside = [path for path in inside if path not in own]
-            if (own or worktrees.operation(repo) == "merge") and (refusal := _commit(repo, task, step, own)):
-                failed[job.id] = refusal
-    if outside:
-        raise ScopeViolation(f"{listed(outside)} changed outside the Step's paths, and was left in place")
+        step = running.get(job.step or "")
+        if step is None:
+            continue
+        own = [path for path in inside if any_match(task.paths_of(step), path)]
+        inside = [path for path in inside if path not in own]
+        if (own or worktrees.operation(repo) == "merge") and (refusal := _commit(repo, task, step, own)):
+            failed[job.id] = refusal
+    _refuse_strays(outside)
     return failed
 
 
-def strays(repo: Repo, run: Run, task: Task) -> list[str]:
-    return ledger.changes(repo, run, task)[1]
+def require_no_strays(repo: Repo, run: Run, task: Task) -> None:
+    _, outside = ledger.changes(repo, run, task)
+    _refuse_strays(outside)
+
+
+def _refuse_strays(outside: list[str]) -> None:
+    if outside:
+        raise ScopeViolation(f"{listed(outside)} changed outside the Step's paths, and was left in place")
 
 
 def decide(repo: Repo, task: Task, job: Job, world: World) -> Refusal | BadInput | None:
     """Record the implementer's decisions on the review's findings. One that it does not mention is ACCEPTED."""
-    going = reviews.current(task, world)
-    assert going and job.contract
-    files = files_since_verdict(repo, Target(task, going))
+    review = reviews.current(task, world)
+    assert review and job.contract
+    files = files_since_verdict(repo, Target(task, review))
     ours = [path for path in files.changed if any_match(task.all_paths(), path)]
     given = {decision.finding: decision.model_copy() for decision in job.contract.decisions}
     decisions = []
@@ -114,7 +125,7 @@ def decide(repo: Repo, task: Task, job: Job, world: World) -> Refusal | BadInput
         decision.files = decision.files or [path for path in ours if path == finding.cited] or ours
         decisions.append(decision)
     try:
-        reviews.decide(going, task, decisions, files, world, by="the implementer")
+        findings.decide(review, task, decisions, files, world, by="the implementer")
     except (Refusal, BadInput) as refusal:
         return refusal
     return None

@@ -1,6 +1,5 @@
 """The envelope of each job of a run."""
 
-from gitflow_state.actions.review_run import about_round
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import Worker
 from gitflow_state.model.review import Finding
@@ -11,19 +10,19 @@ from gitflow_state.rules import runs as rules
 from gitflow_state.rules.world import World
 from gitflow_state.state import local
 from gitflow_state.values import Json
-from gitflow_state.workers import envelopes
-from gitflow_state.workers.review_subject import Target
+from gitflow_state.workers import envelopes, review_subject
 
 
 def to_decide(task: Task, world: World) -> list[Finding]:
-    """The review's findings that an implementer answers: all of the last round's that no one has rejected."""
-    going = reviews.current(task, world)
-    last = going.answered[-1].findings if going and going.answered and not going.open_round else []
-    return [finding for finding in last if going and finding not in going.rejected]
+    """List the findings that an implementer answers: all of the last round's that no one has rejected."""
+    review = reviews.current(task, world)
+    if review is None or not review.answered or review.open_round:
+        return []
+    return [finding for finding in review.answered[-1].findings if finding not in review.rejected]
 
 
 def check_output_file(repo: Repo, run: Run) -> str:
-    """What a failed check printed may hold secrets, so it reaches the next worker without entering the store."""
+    """Name the file that hands a failed check's output, which may hold secrets, to the next worker."""
     return local.path(repo, "runs", run.id, "check-output")
 
 
@@ -43,7 +42,7 @@ def _particulars(repo: Repo, run: Run, job: Job, task: Task | None, world: World
     if task is None or task.work is None:
         return {}
     if job.worker == "review-implement":
-        return about_round(repo, Target(task, reviews.current(task, world)))
+        return envelopes.about_round(repo, review_subject.of_task(task, world))
     if job.worker == "qa-automation":
         return {**envelopes.about_change(repo, task.work.base, task.work.head, task), "checks": task.all_checks()}
     step = next(step for step in task.steps if step.id == job.step)
@@ -62,6 +61,6 @@ def build(repo: Repo, run: Run, job: Job, world: World) -> Json:
         "answers": run.answers, "feedback": run.feedback, "findings": [finding.dump() for finding in run.findings],
     }  # fmt: skip
     if job.worker.startswith("review-"):
-        shared |= {"base": None, "head": None, "diff": "", "evidence": []}
+        shared |= envelopes.NO_CHANGE
     about = shared | _particulars(repo, run, job, task, world)
     return envelopes.build(job.worker, job.persona, task, world.knowledge.canonical_files(), **about)

@@ -14,6 +14,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard.scope import judge
 from gitflow_state.model.run import Run
 from gitflow_state.model.task import Task
+from gitflow_state.rules.steps import running_permit
 from gitflow_state.state import local
 from gitflow_state.workspace import byproducts, checkout, shelves
 from gitflow_state.workspace.seals import fingerprint
@@ -22,8 +23,8 @@ _BEAT_SECONDS = 0.2
 
 
 def uncommitted(repo: Repo, paths: list[str]) -> list[str]:
-    """What a merge has staged by itself is no one's edit."""
-    found = checkout.dirt(repo, paths)
+    """List what `checkout.uncommitted` does, less what a merge has staged by itself."""
+    found = checkout.uncommitted(repo, paths)
     if worktrees.operation(repo) != "merge":
         return found
     edited = repo.git("ls-files", "-z", "--modified", "--deleted", "--others", "--exclude-standard").split("\0")
@@ -72,24 +73,28 @@ def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> No
     `has_worked`: the worker hands in a job that it never took, so what has changed since the Step started is its.
     """
     ledger, paths = _Ledger.load(repo, run), task.all_paths()
-    untracked = worktrees.status(repo)[1]
-    if ledger.is_orphaned and not has_worked and worktrees.operation(repo) != "merge":
-        end = os.stat(_Ledger.file(repo, run)).st_mtime + 2 * _BEAT_SECONDS
-        later = [path for path in uncommitted(repo, paths) if _changed_at(os.path.join(repo.work_tree, path)) > end]
+    _, untracked = worktrees.status(repo)
+    is_all_theirs = has_worked or worktrees.operation(repo) == "merge"
+    if ledger.is_orphaned and not is_all_theirs:
+        later = _changed_since_controller_died(repo, run, paths)
         refuse_strange(repo, [path for path in later if path not in ledger.bystanders and path not in untracked])
         ledger.bystanders |= dict.fromkeys(later, "")
-    if ledger.made is None or has_worked or worktrees.operation(repo) == "merge":
+    made = ledger.made
+    if made is None or is_all_theirs:
         users = {*ledger.bystanders, *shelves.found_at_start(repo, task.id)}.intersection(untracked)
         made = [path for path in uncommitted(repo, paths) if path not in users]
-    else:
-        made = ledger.made
     made = [path for path in made if any_match(paths, path)]
     refuse_strange(repo, [path for path in uncommitted(repo, []) if path not in made])
     others = [path for path in untracked if path not in made]
     byproducts.overlook(repo, [path for path in others if any_match(paths, path)])
-    ledger.bystanders = {path: fingerprint(os.path.join(repo.work_tree, path)) for path in others}
+    ledger.bystanders = {path: fingerprint(repo, path) for path in others}
     ledger.made = ledger.controller = None
     ledger.save(repo, run)
+
+
+def _changed_since_controller_died(repo: Repo, run: Run, paths: list[str]) -> list[str]:
+    died = os.stat(_Ledger.file(repo, run)).st_mtime + 2 * _BEAT_SECONDS
+    return [path for path in uncommitted(repo, paths) if _changed_at(os.path.join(repo.work_tree, path)) > died]
 
 
 def _changed_at(file: str) -> float:
@@ -104,7 +109,7 @@ def _beat(file: str, stop: threading.Event) -> None:
 
 @contextmanager
 def attending(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> Iterator[None]:
-    """Around launching and settling a batch. What changes after an interruption is not the workers'."""
+    """Watch the workers while a batch is launched and settled. What changes afterwards is not theirs."""
     ledger = _Ledger.load(repo, run)
     if ledger.made is not None or ledger.is_orphaned:
         note_bystanders(repo, run, task, has_worked=has_worked)
@@ -132,7 +137,7 @@ def note_made(repo: Repo, run: Run, task: Task) -> None:
 
 
 def excuse(repo: Repo, run: Run, file: str) -> None:
-    """The file in which a contract was handed in is no part of the work, whatever it holds later."""
+    """Leave out of the work the file in which a contract was handed in, whatever it holds later."""
     ledger = _Ledger.load(repo, run)
     ledger.contracts.append(os.path.relpath(os.path.realpath(file), os.path.realpath(repo.work_tree)))
     ledger.save(repo, run)
@@ -143,20 +148,17 @@ def changes(repo: Repo, run: Run, task: Task) -> tuple[list[str], list[str]]:
 
     A change to an untracked file of the user's is outside, since committing it would publish the whole file.
     """
-    assert task.grant
     ledger, paths = _Ledger.load(repo, run), task.all_paths()
     untracked = set(worktrees.status(repo)[1])
     handed_in = untracked.intersection(ledger.contracts)
     users = {path: mark for path, mark in ledger.bystanders.items() if path not in handed_in}
-    dirt = [path for path in uncommitted(repo, paths) if path not in handed_in and path not in users]
+    edited = [path for path in uncommitted(repo, paths) if path not in handed_in and path not in users]
     new = [path for path in untracked - handed_in if not any_match(paths, path) and path not in users]
     overlooked = byproducts.overlooked(repo)
     touched = [
         path
         for path in untracked.intersection(users)
-        if users[path] != fingerprint(os.path.join(repo.work_tree, path))
-        and (not any_match(paths, path) or path not in overlooked)
+        if users[path] != fingerprint(repo, path) and (not any_match(paths, path) or path not in overlooked)
     ]
-    permit = {**task.grant.dump(), "paths": task.paths_of(*task.running_steps)}
-    outside = judge(permit, dirt)
-    return [path for path in dirt if path not in outside], sorted({*outside, *new, *touched})
+    outside = judge(running_permit(task), edited)
+    return [path for path in edited if path not in outside], sorted({*outside, *new, *touched})

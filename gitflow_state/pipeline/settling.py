@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Refusal, WorkflowError
+from gitflow_state.model.plan import Plan
 from gitflow_state.model.review import Opinion
 from gitflow_state.model.run import Run
 from gitflow_state.model.task import Task
 from gitflow_state.pipeline import delivery, job_envelopes, ledger
 from gitflow_state.pipeline.control import Control
-from gitflow_state.rules import review_panel, run_verdicts
+from gitflow_state.rules import run_verdicts
 from gitflow_state.rules import runs as rules
 from gitflow_state.state import local
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.store.transaction import Transaction
-from gitflow_state.values import listed
 from gitflow_state.workspace.planning import give_plan
 
 
@@ -30,67 +31,38 @@ def changing(ctx: Context, control: Control, seen: Run, event: str) -> Iterator[
 def settle(ctx: Context, control: Control, world: Snapshot, seen: Run) -> None:
     assert seen.batch
     if seen.batch.worker == "implement-plan":
-        return _settle_implementers(ctx, control, world, seen)
-    try:
-        with changing(ctx, control, seen, "run settle") as (tx, run):
-            _judge(tx, run)
-    except _Unusable as error:
-        with changing(ctx, control, seen, "run settle") as (tx, run):
-            run.stage = "create-plan"
-            run_verdicts.send_back(run, Opinion(verdict="NEEDS_WORK", summary=str(error)), tx)
-
-
-class _Unusable(Exception):
-    """The panel passed a Plan that the Task cannot take."""
-
-
-def _judge(tx: Transaction, run: Run) -> None:
-    assert run.batch
-    worker, task = run.batch.worker, rules.task_of(run, tx)
-    if task is None and run_verdicts.contracts(run):  # whatever an investigator found, its report is the end
-        run.questions = run_verdicts.contracts(run)[worker].questions
-        rules.succeed(run)
-        run.status = "finished"
-    elif rules.stops_for_user(run, tx):
+        _settle_implementers(ctx, control, world, seen)
         return
-    elif failures := run_verdicts.failures(run):
-        rules.retry(run, failures, tx)
-    elif worker == "create-spec":
-        run_verdicts.after_create_spec(run, tx)
-    elif worker == "create-plan":
-        rules.succeed(run, "review-plan")
-    else:
-        assert task
-        after = {
-            "review-spec": run_verdicts.after_review_spec, "review-plan": _after_review_plan,
-            "review-implement": run_verdicts.after_review, "qa-automation": run_verdicts.after_qa,
-        }  # fmt: skip
-        after[worker](run, task, tx)
-
-
-def _after_review_plan(run: Run, task: Task, tx: Transaction) -> None:
-    opinion, written = review_panel.opinion(run_verdicts.contracts(run)), run.latest("create-plan")
-    assert written and written.plan
-    if opinion.verdict != "APPROVED":
-        run.stage = "create-plan"
-        return run_verdicts.send_back(run, opinion, tx)
     try:
-        give_plan(tx, task, written.plan.model_copy(deep=True))
+        with changing(ctx, control, seen, "run settle") as (tx, run):
+            run_verdicts.judge(run, tx, partial(_give_plan, tx))
+    except _UnusablePlan as error:
+        with changing(ctx, control, seen, "run settle") as (tx, run):
+            run_verdicts.plan_again(run, Opinion(verdict="NEEDS_WORK", summary=str(error)), tx)
+
+
+def _give_plan(tx: Transaction, task: Task, plan: Plan) -> None:
+    try:
+        give_plan(tx, task, plan)
     except (BadInput, Refusal) as error:
-        raise _Unusable(f"the Plan cannot be taken: {error.message}") from None
-    rules.succeed(run)
+        raise _UnusablePlan(f"the Plan cannot be taken: {error.message}") from None
+
+
+class _UnusablePlan(Exception):
+    """The panel passed a Plan that the Task cannot take."""
 
 
 def _settle_implementers(ctx: Context, control: Control, world: Snapshot, seen: Run) -> None:
     task = rules.task_of(seen, world)
     assert task
+    failures = run_verdicts.failures(seen)
     refusals: Mapping[str, WorkflowError] = {}
-    violation, failures = None, run_verdicts.failures(seen)
+    violation = None
     try:
-        if not failures and not any(map(rules.alarm, seen.batch_jobs)):
+        if failures or any(map(rules.alarm, seen.batch_jobs)):
+            delivery.require_no_strays(ctx.repo, seen, task)
+        else:
             refusals = _deliver(ctx, control, world, seen, task)
-        elif outside := delivery.strays(ctx.repo, seen, task):
-            violation = f"{listed(outside)} changed outside the Step's paths, and was left in place"
     except delivery.ScopeViolation as error:
         violation = str(error)
     ledger.note_made(ctx.repo, seen, task)
@@ -102,20 +74,10 @@ def _settle_implementers(ctx: Context, control: Control, world: Snapshot, seen: 
         if run.batch != seen.batch:  # the last Step has completed, or a person has stepped in
             return
         running = {step.id for step in task.running_steps}
-        failures |= {
-            job.id: refusals[job.id].message for job in run.batch_jobs if job.id in refusals and job.step in running
-        }
-        if violation:
-            rules.stop(run, f"Scope violation: {violation}.", ["Undo that, or should the Plan allow it?"], tx)
-        elif rules.stops_for_user(run, tx):
-            pass
-        elif failures:
-            rules.retry(run, failures, tx)
-        elif task.unfinished_steps and all(step.repair for step in task.unfinished_steps) and not running:
-            rules.spend(run, task.unfinished_steps[0].description, tx)
-            rules.close_batch(run)
-        else:
-            rules.succeed(run)
+        for job in run.batch_jobs:
+            if job.id in refusals and job.step in running:
+                failures[job.id] = refusals[job.id].message
+        run_verdicts.after_implementers(run, task, failures, violation, tx)
 
 
 def _deliver(ctx: Context, control: Control, world: Snapshot, seen: Run, task: Task) -> Mapping[str, WorkflowError]:

@@ -1,6 +1,6 @@
 """A Task's binding to the Knowledge Map: which documents it relies on, and which it may change."""
 
-from gitflow_state.git.patterns import any_match, literal_prefix, matches
+from gitflow_state.git.patterns import any_match, is_literal, literal_prefix
 from gitflow_state.model.knowledge import KnowledgeMap, MapEntry
 from gitflow_state.model.task import Task
 from gitflow_state.values import digest
@@ -17,18 +17,15 @@ def bind(task: Task, knowledge: KnowledgeMap) -> None:
 
 
 def _is_named(task: Task, entry: MapEntry) -> bool:
-    """A Step names a file, or a directory above it. Agent instructions must be named exactly."""
+    """Does a Step name this file, or a directory above it? Agent instructions must be named exactly."""
     if any_match(task.forbidden, entry.path):
         return False
+    if entry.path in task.all_paths():
+        return True
     if entry.category == "agent-instructions":
-        return entry.path in task.all_paths()
-    return (
-        any(
-            matches(pattern, entry.path) and (literal_prefix(pattern) == pattern or "/" in literal_prefix(pattern))
-            for pattern in task.all_paths()
-        )
-        or entry.path in task.all_paths()
-    )
+        return False
+    placed = [pattern for pattern in task.all_paths() if is_literal(pattern) or "/" in literal_prefix(pattern)]
+    return any_match(placed, entry.path)
 
 
 def differences(task: Task, knowledge: KnowledgeMap) -> list[str]:

@@ -4,9 +4,9 @@ from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import new_id
 from gitflow_state.model.milestone import Discovery, Findings, Milestone
 from gitflow_state.model.task import Task
-from gitflow_state.rules import entries, milestones, tasks
+from gitflow_state.rules import milestones, tasks
 from gitflow_state.rules.world import World
-from gitflow_state.values import Json, listed
+from gitflow_state.values import Json
 
 _LONGEST_TITLE = 200
 
@@ -38,28 +38,28 @@ def cancel(record: Discovery) -> None:
     record.status = "cancelled"
 
 
-def _blocking(record: Discovery) -> list[str]:
+def blocking_questions(record: Discovery) -> list[str]:
     return [unknown.question for unknown in record.unknowns if unknown.blocking]
 
 
-def _title(text: str) -> str:
+def title_from(text: str) -> str:
     return text.splitlines()[0][:_LONGEST_TITLE] if text else text
 
 
 def materialize(record: Discovery, into: str | None, titles: list[str], fields: Json, world: World) -> Task | Milestone:
     """One Task that still needs a Plan, or a Milestone with such a Task for each title."""
     _require_open(record)
-    if questions := _blocking(record):
+    if questions := blocking_questions(record):
         raise Refusal(
             "blocking_unknowns",
             f"{record.id} has unknowns that block it",
             lines=questions,
             hint="find the answers, and record them with `git workflow discovery update --file FILE`",
         )
-    title, brief = fields.pop("title", None) or _title(record.goal), record.brief()
+    title, brief = fields.pop("title", None) or title_from(record.goal), record.brief()
     made: Task | Milestone
     if into == "milestone" or (into is None and (titles or record.tasks or fields)):
-        names = titles or record.tasks or [_title(item) for item in record.scope] or [title]
+        names = titles or record.tasks or [title_from(item) for item in record.scope] or [title]
         thin = [tasks.draft(name, world, planObjective=record.goal) for name in names]
         made = milestones.create(
             {"title": title, "outcome": record.success_signal, "brief": brief, **fields}, thin, world
@@ -70,22 +70,3 @@ def materialize(record: Discovery, into: str | None, titles: list[str], fields: 
         made = tasks.draft(title, world, brief=brief, planObjective=record.goal, acceptanceCriteria=record.acceptance)
     record.status, record.materialized_as = "materialized", made.id
     return made
-
-
-def links(record: Discovery) -> list[entries.Link]:
-    return []
-
-
-def entry(record: Discovery, world: World) -> Json | None:
-    if record.status != "open":
-        return None
-    if questions := _blocking(record):
-        command = ("discovery", "update", "--id", record.id, "--file", "FILE")
-        lane, answer = (
-            "person",
-            entries.act("resolve", "person", record.id, f"Unknown: {listed(questions, 5)}", *command),
-        )
-    else:
-        command = ("discovery", "materialize", "--id", record.id, "--into", "milestone" if record.tasks else "task")
-        lane, answer = "work", entries.act("materialize", "planner", record.id, "No unknown blocks it", *command)
-    return entries.entry(record, _title(record.goal), lane, "32", answer, *entries.left_to_its_home(record))

@@ -7,9 +7,8 @@ from gitflow_state.model.base import Record, new_id
 from gitflow_state.model.divergence import Divergence
 from gitflow_state.model.project import Project
 from gitflow_state.model.records import class_of
-from gitflow_state.rules import entries, policy, succession
+from gitflow_state.rules import policy, succession
 from gitflow_state.rules.world import World
-from gitflow_state.values import Json
 
 _LONGEST_VALUE = 80
 
@@ -29,14 +28,14 @@ def versions(record: Divergence) -> tuple[Record, Record]:
 
 
 def resolve(record: Divergence, take_set_aside: bool, world: World) -> None:
-    """The version that is not taken stays in the Divergence."""
+    """Put one version in force. The one that is not taken stays in the Divergence."""
     current, other = world.get(class_of(record.record_id), record.record_id), versions(record)[1]
     record.status, record.resolved_by = "resolved", world.actor
     record.in_force, record.taken = current.dump(), "setAside" if take_set_aside else "inForce"
     if not take_set_aside:
         return
     if isinstance(current, Project) and isinstance(other, Project):  # the policy changes only through its gate
-        policy.propose(current, other.proposed or other.policy)
+        policy.propose(current, other.proposed or other.policy, world)
     elif succession.is_displaceable(current, other):
         world.add(other)
     else:
@@ -67,16 +66,3 @@ def _shown(value: object) -> str:
         value = value.get("title") or value.get("actor") or value.get("kind") or "set"
     text = "none" if value in (None, "") else str(value)
     return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
-
-
-def links(record: Divergence) -> list[entries.Link]:
-    waiting = [("diverged", record.record_id), ("unresolved", "")] if record.status == "open" else []
-    return [("kept", record.record_id), *waiting]
-
-
-def entry(record: Divergence, world: World) -> Json | None:
-    if record.status != "open":
-        return None
-    why = f"Two clones changed {record.record_id}. Without --take, the command shows both versions"
-    answer = entries.act("resolve", "person", record.id, why, "resolve", "--id", record.id, "--take", "ours|theirs")
-    return entries.entry(record, f"Two versions of {record.record_id}", "person", "01", answer)

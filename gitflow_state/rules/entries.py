@@ -1,91 +1,102 @@
 """The parts of an agenda entry: an answer for `next`, and the facts that it assumes."""
 
-from gitflow_state.agenda.reading import quiet
-from gitflow_state.model.base import Approval, Question, Record
-from gitflow_state.values import Json
+from __future__ import annotations
 
-Link = tuple[str, str]
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack, cast
 
+from gitflow_state.agenda import actions
+from gitflow_state.model.base import Question, Record
 
-def act(action: str, role: str, record_id: str, why: str, *command: str, **more: object) -> Json:
-    """An answer with a command, given without `git workflow`."""
-    answer = {"action": action, "role": role, "id": record_id, "why": why, "command": ["git", "workflow", *command]}
-    return {**answer, "canProceed": action not in ("unblock", "resolve"), **more}
-
-
-def refresh(record_id: str, why: str) -> Json:
-    return act("refresh", "coordinator", record_id, why, "refresh", "--id", record_id)
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Action, Answer, Details, Entry, Fact, Lane, ShownGate
 
 
-def ask(question: Question | None, why: str, lines: list[str]) -> Json:
-    """A gate: all that it binds, all that it authorizes in words, and the line to send back."""
-    assert question
-    code = question.code()
-    gate = {"kind": question.kind, "id": question.id, "revision": question.revision, "confirmationCode": code}
-    return {
-        "action": "approve",
-        "role": "person",
-        "id": question.id,
-        "why": why,
-        "command": None,
-        "canProceed": False,
-        "requiredHumanGate": {**question.binds, **gate, "shows": lines, "reply": f"approve {code}"},
-    }
+Link = tuple[str, str]  # a kind and a key
 
 
-def fact(name: str, otherwise: Json | None, **values: object) -> Json:
-    """`otherwise` answers when the fact does not hold, and `unnamed` replaces it for plain `next`.
+class Situation:
+    """Where a record stands: its lane, what `next` says, and the facts that this assumes, in order."""
 
-    A fact with `voids` set withholds the record's gate from `approve` too.
-    """
-    return {"fact": name, "otherwise": otherwise, **values}
+    def __init__(self, lane: Lane, answer: Answer, assumes: Sequence[Fact] = ()) -> None:
+        self.lane = lane
+        self.answer = answer
+        self.assumes = list(assumes)
 
 
-def entry(record: Record, title: str, lane: str, order: str, answer: Json, *assumes: Json, **more: object) -> Json:
-    """Within a lane, entries rank by `order`, then oldest first."""
+def entry(record: Record, title: str, rank: tuple[int, int], situation: Situation) -> Entry:
+    """Build a record's entry. `agenda.actions` has the ranks."""
+    stage, priority = rank
     return {
         "id": record.id,
         "title": title,
         "status": record.status,
-        "lane": lane,
-        "rank": order + record.id[-26:],
-        "answer": answer,
-        "assumes": list(assumes),
-        **more,
+        "lane": situation.lane,
+        "rank": f"{stage}{priority}{record.id[-26:]}",
+        "answer": situation.answer,
+        "assumes": situation.assumes,
     }
 
 
+def act(action: Action, record_id: str, why: str, *command: str, **details: Unpack[Details]) -> Answer:
+    """Build an answer with a command, which is given without `git workflow`."""
+    return {**actions.answer(action, why, record_id, ["git", "workflow", *command]), **details}
+
+
+def refresh(record_id: str, why: str) -> Answer:
+    return act("refresh", record_id, why, "refresh", "--id", record_id)
+
+
+def wait(record_id: str, why: str) -> Answer:
+    return actions.answer("wait", why, record_id)
+
+
+def ask(question: Question, why: str, lines: list[str]) -> Answer:
+    """Build the answer that shows a gate: all that it binds, its words, and the line to send back."""
+    code = question.code()
+    gate: ShownGate = {
+        "kind": question.kind,
+        "id": question.id,
+        "revision": question.revision,
+        "confirmationCode": code,
+        "shows": lines,
+        "reply": f"approve {code}",
+    }
+    with_binds = cast("ShownGate", {**question.binds, **gate})
+    return {**actions.answer("approve", why, question.id), "requiredHumanGate": with_binds}
+
+
 def gate_links(record: Record) -> list[Link]:
-    return [("code", question.code())] if (question := record.question()) else []
+    """Link a record to the codes of its open gate, and of its gate for other clones."""
+    questions = (record.question(), record.question_again())
+    return [("code", question.code()) for question in questions if question]
 
 
-def question_again(record: Record, authorizations: list[Approval], definition_hash: str) -> Question:
-    """The gate for a clone in which a record's commands were not authorized. It stands while the authorization does."""
-    return Question(
-        kind="milestone_execution_authorization" if record.id.startswith("MS-") else "task_execution_authorization",
-        binds={"definitionHash": definition_hash, "inThisClone": True},
-        nonce=authorizations[-1].nonce,
-        project_id=record.project_id,
-        id=record.id,
-        revision=len(authorizations),
-    )
+def trusted(again: Question, lines: list[str]) -> Fact:
+    """Assume that the commands were authorized in this clone.
+
+    Otherwise plain `next` leaves the work to the clone that did, and `next --id` asks again.
+    """
+    return {
+        "fact": "trusted",
+        "hash": again.binds["definitionHash"],
+        "otherwise": ask(again, "This was authorized in another clone. Let this one run its commands?", lines),
+        "unnamed": wait(again.id, f"{again.id} is with the clone that authorized it"),
+    }
 
 
-def trusted(again: Question, lines: list[str]) -> Json:
-    """Plain `next` leaves work that was authorized elsewhere to that clone; `next --id` asks again."""
-    gate = ask(again, "This was authorized in another clone. Let this one run its commands?", lines)
-    elsewhere = quiet("wait", f"{again.id} is with the clone that authorized it", again.id)
-    return fact("trusted", gate, hash=again.binds["definitionHash"], unnamed=elsewhere)
+def left_to_its_home(record: Record) -> list[Fact]:
+    """Have plain `next` offer work that is not yet authorized in only one clone, or two would do it."""
+    if record.home is None:
+        return []
+    elsewhere = wait(record.id, f"{record.id} is with another clone; `next --id {record.id}` takes it up here")
+    return [{"fact": "ours", "clone": record.home, "otherwise": None, "unnamed": elsewhere}]
 
 
-def left_to_its_home(record: Record) -> list[Json]:
-    """Until it is authorized, plain `next` offers work only in one clone, or two would do it."""
-    elsewhere = quiet("wait", f"{record.id} is with another clone; `next --id {record.id}` takes it up here", record.id)
-    return [fact("ours", None, clone=record.home, unnamed=elsewhere)] if record.home else []
-
-
-def landed(record_id: str, task_ids: list[str]) -> list[Json]:
-    """Another clone may have merged these Tasks, or someone may have reset the base."""
+def landed(record_id: str, task_ids: list[str]) -> list[Fact]:
+    """Assume that the base has these Tasks. Another clone may have merged them, or someone reset it."""
+    if not task_ids:
+        return []
     why = "Pull the base, merge back what it lost, or `allow --commit` what a rebase changed. It lacks"
-    behind = act("resolve", "person", record_id, why)
-    return [fact("landed", {**behind, "command": ["git", "pull"]}, ids=task_ids)] if task_ids else []
+    behind = actions.answer("resolve", why, record_id, ["git", "pull"])
+    return [{"fact": "landed", "ids": task_ids, "otherwise": behind}]

@@ -1,27 +1,57 @@
 """Exceptions: a person's small fix, allowed path by path."""
 
+from collections.abc import Sequence
+
+from gitflow_state.errors import BadInput
 from gitflow_state.model.base import Approval, Gate, new_id
 from gitflow_state.model.exception import Edit, Exemption
 from gitflow_state.model.task import Landing, Task
-from gitflow_state.model.words import labelled
-from gitflow_state.rules import entries, results
+from gitflow_state.rules import results
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
+MOST_EDITS = 10_000
+
 
 def request(
-    reason: str, head: str | None, commits: list[str], edits: list[Edit], world: World, **more: object
+    reason: str,
+    head: str | None,
+    commits: list[str],
+    edits: list[Edit],
+    unanswered: list[Exemption],
+    world: World,
+    *,
+    lands: str | None = None,
+    difference: Sequence[str] = (),
 ) -> Exemption:
-    fields = {"reason": reason, "head": head, "commits": commits, "changes": edits, **more}
-    record = Exemption.parse({**fields, "id": new_id("EXC-"), "projectId": world.project.project_id}, "exception")
-    record.gate = Gate(kind="exception", binds={"changeHash": record.content_hash(), "head": head})
-    record.home = world.clone
+    """Ask for an exception. It replaces those of `unanswered`, the open ones at `head`, for its paths."""
+    if len(edits) > MOST_EDITS:
+        raise BadInput("input_too_large", f"an exception holds at most {MOST_EDITS} changes", hint="use a Task")
+    paths = {edit.path for edit in edits}
+    for earlier in unanswered:
+        if (earlier.reason, earlier.commits, earlier.changes) == (reason, commits, edits):
+            return earlier
+        if any(edit.path in paths for edit in earlier.changes):
+            earlier.status, earlier.gate = "withdrawn", None
+    fields = {
+        "id": new_id(Exemption.PREFIX),
+        "projectId": world.project.project_id,
+        "home": world.clone,
+        "reason": reason,
+        "head": head,
+        "commits": commits,
+        "changes": edits,
+        "lands": lands,
+        "difference": list(difference),
+    }
+    record = Exemption.parse(fields, "exception")
+    record.gate = Gate(kind="exception", binds=gate_binds(record, world))
     world.add(record)
     return record
 
 
-def withdraw(record: Exemption) -> None:
-    record.status, record.gate = "withdrawn", None
+def gate_binds(record: Exemption, world: World) -> Json:
+    return {"changeHash": record.content_hash(), "head": record.head}
 
 
 def approve(record: Exemption, approval: Approval, world: World) -> None:
@@ -32,26 +62,3 @@ def approve(record: Exemption, approval: Approval, world: World) -> None:
 
 def reject(record: Exemption, reason: str, world: World) -> None:
     record.status = "rejected"
-
-
-def links(record: Exemption) -> list[entries.Link]:
-    if record.status == "awaiting_approval":
-        return [*entries.gate_links(record), ("asked", record.head or "")]
-    if record.status != "approved":
-        return []
-    return [*(("path", edit.path) for edit in record.changes), *(("commit", commit) for commit in record.commits)]
-
-
-def _row(edit: Edit) -> str:
-    old, new = (version[:15] if version else "absent" for version in (edit.old, edit.new))
-    return f"  {edit.path} ({old} to {new})"
-
-
-def entry(record: Exemption, world: World) -> Json | None:
-    if record.gate is None:
-        return None
-    lines = [f"Reason: {record.reason}", *labelled("Commit", record.commits), "Changes:", *map(_row, record.changes)]
-    if record.lands:
-        lines += [f"Counts as the landing of {record.lands}. It differs from what was accepted:", *record.difference]
-    answer = entries.ask(record.question(), "Allow this change without a Task?", lines)
-    return entries.entry(record, record.reason, "person", "02", answer)

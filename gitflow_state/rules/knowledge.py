@@ -1,14 +1,10 @@
 """The Knowledge Map's transitions. A person approves the classification; content follows the files."""
 
-from gitflow_state.errors import Refusal
+from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import Approval, Gate
 from gitflow_state.model.knowledge import CATEGORIES, KnowledgeMap, MapConflict, MapEntry, classification_hash
-from gitflow_state.model.words import labelled
-from gitflow_state.rules import entries
-from gitflow_state.rules.policy import policy_lines
 from gitflow_state.rules.world import World
-from gitflow_state.state.layout import PROJECT_ID
-from gitflow_state.values import Json, counted
+from gitflow_state.values import Json
 
 
 def require_approved(knowledge: KnowledgeMap) -> None:
@@ -20,41 +16,66 @@ def require_approved(knowledge: KnowledgeMap) -> None:
         )
 
 
+def gate_binds(knowledge: KnowledgeMap, world: World) -> Json:
+    """Return what the Map's gate binds. The first one binds the Project and its policy too."""
+    binds = {"classificationHash": classification_hash(knowledge.latest)}
+    if knowledge.approval is None:
+        binds["projectHash"] = world.project.foundation_hash()
+        binds["policyHash"] = world.project.policy.hash()
+    return binds
+
+
 def propose(knowledge: KnowledgeMap, entries: list[MapEntry], world: World) -> None:
+    """Ask for this classification. The one that is in force needs no gate."""
     entries = sorted(entries, key=lambda entry: (CATEGORIES.index(entry.category), entry.role, entry.path))
-    binds = {"classificationHash": classification_hash(entries)}
     if knowledge.approval is None:
         knowledge.entries = entries
-        binds |= {"projectHash": world.project.foundation_hash(), "policyHash": world.project.policy.hash()}
     elif classification_hash(entries) == classification_hash(knowledge.entries):
-        knowledge.proposed, knowledge.gate, knowledge.status = None, None, "approved"
-        return _survey(knowledge)
+        knowledge.status = "approved"
+        knowledge.proposed = knowledge.gate = None
+        _survey(knowledge)
+        return
     else:
         knowledge.proposed = entries
+    binds = gate_binds(knowledge, world)
     if knowledge.gate is None or knowledge.gate.binds != binds:
         knowledge.gate = Gate(kind="knowledge_map_approval", binds=binds)
     knowledge.status = "awaiting_approval"
     _survey(knowledge)
 
 
+def classify(knowledge: KnowledgeMap, entry: MapEntry, world: World) -> None:
+    """Propose to add or reclassify one file."""
+    others = [other for other in knowledge.latest if other.path != entry.path]
+    knowledge.ignored = sorted(set(knowledge.ignored) - {entry.path})
+    propose(knowledge, [*others, entry], world)
+
+
+def remove(knowledge: KnowledgeMap, path: str, world: World) -> None:
+    """Propose to take one file off the Map, and keep it out of later scans."""
+    others = [entry for entry in knowledge.latest if entry.path != path]
+    if len(others) == len(knowledge.latest):
+        raise BadInput("not_mapped", f"{path} is not on the Map", hint="see `git workflow project-memory show`")
+    knowledge.ignored = sorted({*knowledge.ignored, path})
+    propose(knowledge, others, world)
+
+
 def reconcile(knowledge: KnowledgeMap, blobs: dict[str, str | None]) -> None:
+    """Take the mapped files' content from `blobs`. That needs no approval."""
     for item in [*knowledge.entries, *(knowledge.proposed or [])]:
         item.blob = blobs.get(item.path, item.blob)
 
 
 def _survey(knowledge: KnowledgeMap) -> None:
-    knowledge.gaps = [name for name in CATEGORIES if all(item.category != name for item in knowledge.latest)]
-    leaders = {
-        name: [item.path for item in knowledge.latest if (item.category, item.role) == (name, "canonical")]
-        for name in CATEGORIES
-    }
-    knowledge.conflicts = [MapConflict(category=name, paths=paths) for name, paths in leaders.items() if paths[1:]]
-
-
-def settle(knowledge: KnowledgeMap, world: World) -> None:
-    """The first gate binds the policy, so it follows a policy change."""
-    if knowledge.gate:
-        propose(knowledge, knowledge.latest, world)
+    """Find the categories that have no document, and those with several canonical ones."""
+    knowledge.gaps, knowledge.conflicts = [], []
+    for category in CATEGORIES:
+        entries = [entry for entry in knowledge.latest if entry.category == category]
+        canonical = [entry.path for entry in entries if entry.role == "canonical"]
+        if not entries:
+            knowledge.gaps.append(category)
+        elif len(canonical) > 1:
+            knowledge.conflicts.append(MapConflict(category=category, paths=canonical))
 
 
 def approve(knowledge: KnowledgeMap, approval: Approval, world: World) -> None:
@@ -69,48 +90,3 @@ def reject(knowledge: KnowledgeMap, reason: str, world: World) -> None:
     knowledge.proposed = None
     knowledge.status = "approved" if knowledge.approval else "rejected"
     _survey(knowledge)
-
-
-def links(knowledge: KnowledgeMap) -> list[entries.Link]:
-    return entries.gate_links(knowledge) + ([] if knowledge.approval else [("watch", PROJECT_ID)])
-
-
-def _row(item: MapEntry) -> str:
-    return f"{item.path} ({item.category}, {item.role})"
-
-
-def _gate_lines(knowledge: KnowledgeMap, world: World) -> list[str]:
-    old, new = [_row(item) for item in knowledge.entries], [_row(item) for item in knowledge.latest]
-    survey = [
-        *labelled("No document for", ", ".join(knowledge.gaps)),
-        *(f"Conflict: {', '.join(item.paths)} are all canonical for {item.category}" for item in knowledge.conflicts),
-    ]
-    if knowledge.approval:
-        gone, come = set(old) - set(new), set(new) - set(old)
-        return [*(f"- {row}" for row in old if row in gone), *(f"+ {row}" for row in new if row in come), *survey]
-    project = world.project
-    open_work = f"{counted(len(project.open_work), 'other tip')}, which may be pushed, but not land without a Task"
-    return [
-        "Agents rely on these documents, and change them only where a Plan says so:",
-        *(f"  {row}" for row in new or ["none yet"]),
-        *survey,
-        "Policy:",
-        *policy_lines(project.policy),
-        f"Baseline: the history that {project.policy.base} has now needs no Task",
-        *labelled("Open work", open_work if project.open_work else None),
-        *labelled("Allows a commit that only adds the guard's lines in", ", ".join(project.hook_directories)),
-    ]
-
-
-def entry(knowledge: KnowledgeMap, world: World) -> Json | None:
-    if knowledge.gate:
-        why = "Approve this change to the Knowledge Map?" if knowledge.approval else "Approve the Knowledge Map?"
-        answer = entries.ask(knowledge.question(), why, _gate_lines(knowledge, world))
-    elif knowledge.status == "rejected":
-        why = "The Knowledge Map was rejected. Classify a file, or run `git workflow project-memory scan` to ask again"
-        answer = entries.act(
-            "plan", "planner", knowledge.id, why, "project-memory", "classify", "PATH", "--category", "NAME"
-        )
-    else:
-        return None
-    return entries.entry(knowledge, "Knowledge Map", "person", "39", answer)

@@ -2,7 +2,7 @@
 
 import re
 
-from gitflow_state.model.knowledge import Category, MapEntry
+from gitflow_state.model.knowledge import Category, MapEntry, Role
 
 _DOCUMENT = re.compile(
     r"(?i)(\.(md|mdx|mdc|markdown|rst|adoc|org)|(^|/)(readme|contributing|install|hacking)(\.txt)?)$"
@@ -39,26 +39,33 @@ def category_of(path: str) -> Category | None:
         return None
     if stem == "readme" and directory in _PLACES:
         return "product"
-    in_docs = directory.partition("/")[0] in _PLACES
-    # A folder of documents, such as docs/adr, says more than a file's name. Elsewhere only a README takes after it.
-    folders = (
-        directory.split("/") if in_docs or stem == "readme" or re.fullmatch(_WORDS["decisions"], directory) else []
-    )
-    for word in [*folders, *(re.split(r"[-_ ]", stem) if in_docs else [])]:
+    for word in _telling_words(directory, stem):
         for category, words in _WORDS.items():
             if re.fullmatch(words, word):
                 return category
     return None
 
 
+def _telling_words(directory: str, stem: str) -> list[str]:
+    """List the words of a path that may name its category, the most telling first.
+
+    A folder of documents, such as docs/adr, says more than a file's name. Elsewhere only a README takes after its folder.
+    """
+    if directory.partition("/")[0] in _PLACES:
+        return directory.split("/") + re.split(r"[-_ ]", stem)
+    if stem == "readme" or re.fullmatch(_WORDS["decisions"], directory):
+        return directory.split("/")
+    return []
+
+
 def additions(files: dict[str, str], known: list[MapEntry], ignored: list[str]) -> list[MapEntry]:
-    """New entries for `files`, a path's blob each. The shallowest leads a category that has no canonical file."""
+    """Make entries for `files`, a path's blob each. The shallowest leads a category that has no leader."""
     skipped = {*ignored, *(entry.path for entry in known)}
     led = {entry.category for entry in known if entry.role == "canonical"}
+    categories = {path: category for path in files if path not in skipped and (category := category_of(path))}
     found = []
-    candidates = [(path, category) for path in files if path not in skipped and (category := category_of(path))]
-    for path, category in sorted(candidates, key=lambda c: (c[0].count("/"), "readme" not in c[0].lower(), c[0])):
-        role = "supporting" if category in led else "canonical"
-        found.append(MapEntry.model_validate({"path": path, "category": category, "role": role, "blob": files[path]}))
-        led.add(category)
+    for path in sorted(categories, key=lambda path: (path.count("/"), "readme" not in path.lower(), path)):
+        role: Role = "supporting" if categories[path] in led else "canonical"
+        found.append(MapEntry(path=path, category=categories[path], role=role, blob=files[path]))
+        led.add(categories[path])
     return found

@@ -18,7 +18,7 @@ def members(milestone: Milestone, world: World) -> list[Task]:
 def unaccepted(milestone: Milestone, world: World) -> list[Task]:
     """The members that merged unattended, whether or not they are still required."""
     everyone = (world.get(Task, member.task_id) for member in milestone.memberships)
-    return [task for task in everyone if task.status == "merged" and task.acceptance is None]
+    return [task for task in everyone if task.status == "merged" and task.result and not task.acceptance]
 
 
 def require_open(milestone: Milestone) -> None:
@@ -52,15 +52,7 @@ def _set_membership(
 ) -> None:
     known = next((member for member in milestone.memberships if member.task_id == task.id), None)
     if disposition == "required":
-        if task.status == "cancelled":
-            raise Refusal("task_closed", f"{task.id} is cancelled", hint="create another with `git workflow task new`")
-        other = membership.milestone_of(task, world)
-        if other and other.id != milestone.id and not other.is_closed and task.id in other.required:
-            raise Refusal(
-                "member_taken",
-                f"{other.id} already requires {task.id}",
-                hint=f"release it: `git workflow milestone amend --id {other.id} --waive {task.id} --reason TEXT`",
-            )
+        _require_free(task, milestone, world)
         if task.status != "merged":
             task.milestone_id = milestone.id
     elif known is None:
@@ -73,6 +65,19 @@ def _set_membership(
         raise BadInput("input_too_large", f"a Milestone has at most {MOST_MEMBERS} members", hint="split it")
     else:
         milestone.memberships.append(Membership(task_id=task.id, reason=reason))
+
+
+def _require_free(task: Task, milestone: Milestone, world: World) -> None:
+    """Refuse a Task that is cancelled, or that another open Milestone requires."""
+    if task.status == "cancelled":
+        raise Refusal("task_closed", f"{task.id} is cancelled", hint="create another with `git workflow task new`")
+    other = membership.milestone_of(task, world)
+    if other and other.id != milestone.id and not other.is_closed and task.id in other.required:
+        raise Refusal(
+            "member_taken",
+            f"{other.id} already requires {task.id}",
+            hint=f"release it: `git workflow milestone amend --id {other.id} --waive {task.id} --reason TEXT`",
+        )
 
 
 def amend(
@@ -90,8 +95,8 @@ def amend(
     if milestone.plan_hash() == before and milestone.objection is None:
         raise Refusal("nothing_to_amend", "the Milestone is already so", hint="`git workflow milestone amend -h`")
     milestone.membership_revision += 1
-    for approval in milestone.authorizations[-1:]:
-        approval.superseded_at = approval.superseded_at or world.now
+    if milestone.authorizations and not milestone.authorizations[-1].superseded_at:
+        milestone.authorizations[-1].superseded_at = world.now
     _forget_validation(milestone)
     milestone.status = "draft"
 
@@ -101,10 +106,14 @@ def _forget_validation(milestone: Milestone) -> None:
     milestone.objection = milestone.rejected_hash = None
 
 
+def lacks_plan(task: Task) -> bool:
+    return task.status == "draft" or task.knowledge_map_hash is None
+
+
 def authorization_binds(milestone: Milestone, world: World) -> Json | None:
-    """None while a member lacks a Plan, or was cancelled."""
+    """Return what the authorization binds. None while a member lacks a Plan, or was cancelled."""
     required = members(milestone, world)
-    if any(task.status in ("draft", "cancelled") or task.knowledge_map_hash is None for task in required):
+    if any(lacks_plan(task) or task.status == "cancelled" for task in required):
         return None
     return {
         "planHash": milestone.plan_hash(),
@@ -114,8 +123,11 @@ def authorization_binds(milestone: Milestone, world: World) -> Json | None:
     }
 
 
-def settle(milestone: Milestone, world: World) -> None:
-    """Until it is authorized, the gate follows the members' Plans. A rejected one returns only when they change."""
+def follow_plans(milestone: Milestone, world: World) -> None:
+    """Until it is authorized, have the gate follow the members' Plans.
+
+    A gate that was rejected returns only when they change.
+    """
     if milestone.status not in ("draft", "awaiting_execution_authorization"):
         return
     binds = authorization_binds(milestone, world)
@@ -127,33 +139,42 @@ def settle(milestone: Milestone, world: World) -> None:
         milestone.gate = Gate(kind="milestone_execution_authorization", binds=binds)
 
 
-def _share(approval: Approval, task: Task) -> Approval:
-    return approval.model_copy(update={"binds": approval.binds["tasks"][task.id], "signature": None})
+def _shares(approval: Approval, world: World) -> list[tuple[Task, Approval]]:
+    """Split a Milestone's approval into each member's share, which binds only that member."""
+    return [
+        (world.get(Task, task_id), approval.model_copy(update={"binds": binds, "signature": None}))
+        for task_id, binds in approval.binds["tasks"].items()
+    ]
 
 
-def approve(milestone: Milestone, approval: Approval, world: World) -> None:
-    bound = [world.get(Task, name) for name in approval.binds["tasks"]]
-    if approval.kind == "milestone_execution_authorization":
-        milestone.authorizations.append(approval)
-        milestone.status = "active"
-        for task in bound:
-            if task.status == "awaiting_execution_authorization":
-                tasks.authorize(task, _share(approval, task), world)
-    else:
-        milestone.status, milestone.acceptance = "accepted", approval
-        milestone.accepted_head = approval.binds["head"]
-        for task in bound:
-            results.accept(task, _share(approval, task))
+def authorize(milestone: Milestone, approval: Approval, world: World) -> None:
+    milestone.authorizations.append(approval)
+    milestone.status = "active"
+    for task, share in _shares(approval, world):
+        if task.status == "awaiting_execution_authorization":
+            tasks.authorize(task, share, world)
 
 
-def reject(milestone: Milestone, reason: str, world: World) -> None:
+def reject_plan(milestone: Milestone, reason: str, world: World) -> None:
+    milestone.status = "draft"
     milestone.objection = reason
-    for task in unaccepted(milestone, world) if milestone.status == "awaiting_final_acceptance" else []:
-        tasks.note(task, "rejection", f"the Result of its Milestone: {reason}", world)
-    if milestone.status == "awaiting_final_acceptance":
-        milestone.status, milestone.result = "active", None
-    else:
-        milestone.status, milestone.rejected_hash = "draft", digest(authorization_binds(milestone, world))
+    milestone.rejected_hash = digest(authorization_binds(milestone, world))
+
+
+def accept(milestone: Milestone, approval: Approval, world: World) -> None:
+    milestone.status = "accepted"
+    milestone.acceptance = approval
+    milestone.accepted_head = approval.binds["head"]
+    for task, share in _shares(approval, world):
+        results.accept(task, share, world)
+
+
+def reject_result(milestone: Milestone, reason: str, world: World) -> None:
+    milestone.status = "active"
+    milestone.objection = reason
+    milestone.result = None
+    for task in unaccepted(milestone, world):
+        tasks.record_incident(task, "rejection", f"the Result of its Milestone: {reason}", world)
 
 
 def require_complete(milestone: Milestone, world: World) -> None:
@@ -169,17 +190,24 @@ def validate(milestone: Milestone, evidence: Evidence, failure: str | None, worl
     """Record the checks at the base's HEAD. If they passed, ask for acceptance under a new code."""
     require_complete(milestone, world)
     _forget_validation(milestone)
-    milestone.status, milestone.validation, milestone.objection = "active", evidence, failure
+    milestone.status = "active"
+    milestone.validation = evidence
+    milestone.objection = failure
     if failure:
         return
-    results = {task.id: task.result.hash() for task in members(milestone, world) if task.result}
-    milestone.result = MilestoneResult(head=evidence.commit, tasks=results)
-    milestone.status, milestone.evidence_hash = "awaiting_final_acceptance", evidence.hash()
-    milestone.gate = Gate(kind="milestone_final_acceptance", binds=acceptance_binds(milestone, world))
+    hashes = {task.id: task.result.hash() for task in members(milestone, world) if task.result}
+    milestone.result = MilestoneResult(head=evidence.commit, tasks=hashes)
+    milestone.status = "awaiting_final_acceptance"
+    milestone.evidence_hash = evidence.hash()
+    binds = acceptance_binds(milestone, world)
+    assert binds
+    milestone.gate = Gate(kind="milestone_final_acceptance", binds=binds)
 
 
-def acceptance_binds(milestone: Milestone, world: World) -> Json:
-    assert milestone.result and milestone.validation
+def acceptance_binds(milestone: Milestone, world: World) -> Json | None:
+    """Return what the acceptance binds. None unless the Milestone has passed its validation."""
+    if milestone.result is None or milestone.validation is None:
+        return None
     return {
         "planHash": milestone.plan_hash(),
         "resultHash": milestone.result.hash(),
@@ -190,8 +218,8 @@ def acceptance_binds(milestone: Milestone, world: World) -> Json:
 
 
 def cancel(milestone: Milestone, reason: str, world: World) -> None:
-    """Nothing in Git is reversed. Each member that merged unattended now asks for its own acceptance."""
+    """Close a Milestone. Each member that merged unattended now asks for its own acceptance."""
     require_open(milestone)
     milestone.status, milestone.cancellation_reason, milestone.gate = "cancelled", reason, None
     for task in unaccepted(milestone, world):
-        task.gate = Gate(kind="task_final_acceptance", binds=task.acceptance_binds())
+        results.request_acceptance(task)

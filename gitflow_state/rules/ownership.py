@@ -7,7 +7,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 from itertools import combinations, product
 
-from gitflow_state.git.patterns import literal_prefix, matches
+from gitflow_state.git.patterns import is_literal, literal_prefix, matches
 from gitflow_state.model.plan import PlanStep
 from gitflow_state.model.task import Step
 
@@ -15,13 +15,13 @@ Steps = Sequence[PlanStep | Step]
 
 
 def _names(pattern: str) -> tuple[str, ...]:
-    """A plain path without an extension may be a directory, and then owns all below it."""
+    """Split a pattern at its slashes. A plain path without an extension may be a directory."""
     names = pattern.split("/")
-    return (*names, "**") if literal_prefix(pattern) == pattern and "." not in names[-1][1:] else tuple(names)
+    return (*names, "**") if is_literal(pattern) and "." not in names[-1][1:] else tuple(names)
 
 
 def _names_meet(one: str, other: str) -> bool:
-    if literal_prefix(one) == one or literal_prefix(other) == other:
+    if is_literal(one) or is_literal(other):
         return fnmatchcase(one, other) or fnmatchcase(other, one)
     starts = sorted(map(literal_prefix, (one, other)), key=len)
     ends = sorted((re.split(r"[*?\]\\]", name)[-1] for name in (one, other)), key=len)
@@ -43,7 +43,7 @@ def may_overlap(one: str, other: str) -> bool:
     return matches(one, other) or matches(other, one) or meet(0, 0)
 
 
-def shared(one: PlanStep | Step, other: PlanStep | Step) -> tuple[str, str] | None:
+def shared_patterns(one: PlanStep | Step, other: PlanStep | Step) -> tuple[str, str] | None:
     return next((pair for pair in product(one.paths, other.paths) if may_overlap(*pair)), None)
 
 
@@ -59,12 +59,14 @@ def parallel_groups(steps: Steps) -> list[list[str]]:
 
 
 def conflict(steps: Steps) -> str | None:
-    """Two Steps of which neither waits for the other must own different paths."""
-    by_id, before = {step.id: step for step in steps}, dict[str, set[str]]()
-    for name in (name for group in parallel_groups(steps) for name in group):
-        before[name] = set(by_id[name].depends_on).union(*(before[other] for other in by_id[name].depends_on))
+    """Describe two Steps that may own the same file, although neither waits for the other."""
+    depends_on = {step.id: step.depends_on for step in steps}
+    before: dict[str, set[str]] = {}
+    for name in TopologicalSorter(depends_on).static_order():
+        before[name] = set(depends_on[name]).union(*(before[other] for other in depends_on[name]))
     for one, other in combinations(steps, 2):
-        if one.id not in before[other.id] and other.id not in before[one.id] and (pair := shared(one, other)):
+        is_ordered = one.id in before[other.id] or other.id in before[one.id]
+        if not is_ordered and (pair := shared_patterns(one, other)):
             return (
                 f"the independent Steps {one.id} and {other.id} overlap in ownership ({pair[0]} and {pair[1]}):"
                 " give them separate paths, or make one depend on the other"

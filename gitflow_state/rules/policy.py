@@ -3,11 +3,8 @@
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import PROOFS, Approval, Gate, Proof
 from gitflow_state.model.project import Policy, PolicyChange, Project, Settings
-from gitflow_state.rules import entries
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
-
-links = entries.gate_links
 
 
 def require_usable(policy: Policy) -> None:
@@ -19,18 +16,33 @@ def require_usable(policy: Policy) -> None:
         )
 
 
-def propose(project: Project, policy: Policy) -> None:
+def gate_binds(project: Project, world: World) -> Json | None:
+    if project.proposed is None:
+        return None
+    return {
+        "previousPolicyHash": project.policy.hash(),
+        "policyHash": project.proposed.hash(),
+        "projectHash": project.foundation_hash(),
+    }
+
+
+def propose(project: Project, policy: Policy, world: World) -> None:
+    """Ask for this policy. The gate also binds the state whose approvals the old one goes on judging."""
     require_usable(policy)
     if policy == project.policy:
         project.proposed = project.gate = None
     elif policy != project.proposed:
         project.proposed = policy
-        binds = {"previousPolicyHash": project.policy.hash(), "policyHash": policy.hash()}
-        project.gate = Gate(kind="policy_change", binds=binds)
+        binds = gate_binds(project, world)
+        assert binds
+        project.gate = Gate(kind="policy_change", binds={**binds, "state": world.state_commit})
 
 
 def least_proof(project: Project, kind: str) -> Proof:
-    """Once there are approvers, only they can change the list, whatever the level for other gates."""
+    """Return the proof that a kind of gate needs.
+
+    Once there are approvers, only they can change the list, whatever the level for other gates.
+    """
     policy, proposed = project.policy, project.proposed
     if kind == "policy_change" and proposed and policy.approvers and proposed.approvers != policy.approvers:
         return "signed"
@@ -62,28 +74,6 @@ def approve(project: Project, approval: Approval, world: World) -> None:
 
 def reject(project: Project, reason: str, world: World) -> None:
     project.proposed = None
-
-
-def _shown(value: object) -> str:
-    return (", ".join(value) if isinstance(value, list) else str(value or "")) or "none"
-
-
-def policy_lines(policy: Policy) -> list[str]:
-    return [f"  {key}: {_shown(value)}" for key, value in policy.whole().items() if value]
-
-
-def change_lines(before: Policy, after: Policy) -> list[str]:
-    old, new = before.whole(), after.whole()
-    return [f"{key}: from {_shown(old[key])} to {_shown(new[key])}" for key in new if new[key] != old[key]]
-
-
-def entry(project: Project, world: World) -> Json | None:
-    if project.proposed is None:
-        return None
-    lines = change_lines(project.policy, project.proposed)
-    return entries.entry(
-        project, "Policy", "person", "00", entries.ask(project.question(), "Change the policy?", lines)
-    )
 
 
 def settings(world: World) -> Json:

@@ -8,18 +8,17 @@ _LONGEST_REPORT = 20_000
 
 
 def findings_of(name: str, contract: Contract) -> list[Finding]:
-    """Its findings. Blockers that none of them spells out count as findings too."""
+    """List a reviewer's findings. Blockers that none of them spells out count as findings too."""
     found = [Finding.model_validate({**one.dump(), "reportedBy": [name]}) for one in contract.findings]
-    if any(finding.is_significant for finding in found):
-        return found
-    evidence = f"stated as a blocker by {name}"
-    return found + [
-        Finding(severity="blocker", summary=b, evidence=evidence, reported_by=[name]) for b in contract.blockers
-    ]
+    if not any(finding.is_significant for finding in found):
+        evidence = f"stated as a blocker by {name}"
+        for blocker in contract.blockers:
+            found.append(Finding(severity="blocker", summary=blocker, evidence=evidence, reported_by=[name]))
+    return found
 
 
 def merged(findings: list[Finding]) -> list[Finding]:
-    """Findings that say the same of the same file become one, with the highest severity. The gravest come first."""
+    """Merge the findings that say the same of the same file, at the highest severity; gravest first."""
     unique: dict[tuple[str, str | None], Finding] = {}
     for finding in sorted(findings, key=lambda one: SEVERITIES.index(one.severity)):
         first = unique.setdefault((finding.gist()[0], finding.cited), finding)
@@ -52,7 +51,7 @@ def _said(contract: Contract) -> str:
 
 
 def opinion(contracts: dict[str, Contract]) -> Opinion:
-    """The verdict of one reviewer, or of the four personas, each under its name."""
+    """Compute the verdict of one reviewer, or of the four personas, each under its name."""
     findings = merged([finding for name, contract in contracts.items() for finding in findings_of(name, contract)])
     if len(contracts) == 1:
         [only] = contracts.values()

@@ -1,12 +1,14 @@
-"""What a finished batch means, for every worker whose result needs nothing from Git."""
+"""What a finished batch means for the run and its Task."""
 
-from gitflow_state.model.base import Gate
+from collections.abc import Callable
+
+from gitflow_state import values
 from gitflow_state.model.contract import Contract
+from gitflow_state.model.plan import Plan
 from gitflow_state.model.review import Opinion
 from gitflow_state.model.run import Run
 from gitflow_state.model.task import Task
-from gitflow_state.rules import results, review_panel, reviews, tasks
-from gitflow_state.rules import runs as rules
+from gitflow_state.rules import results, review_panel, reviews, runs, tasks
 from gitflow_state.rules.world import World
 
 
@@ -18,57 +20,125 @@ def failures(run: Run) -> dict[str, str]:
     """The jobs that gave no contract, and the makers that say themselves that they have not finished."""
     found = {job.id: job.cause or "" for job in run.batch_jobs if job.status == "failed"}
     for job in run.batch_jobs:
-        if job.contract and job.contract.status != "PASS" and not job.worker.startswith(("review-", "qa-")):
-            found[job.id] = f"it answered {job.contract.status}: {reviews.gist(job.contract.report)}"
+        if job.contract and job.contract.status != "PASS" and not job.is_judge:
+            found[job.id] = f"it answered {job.contract.status}: {values.first_line(job.contract.report)}"
     return found
 
 
 def send_back(run: Run, opinion: Opinion, world: World) -> None:
-    """A judge wants more work, which costs a repair round."""
+    """End a batch whose judge wants more work. That costs a repair round."""
     assert run.batch
     run.findings = [finding.model_copy(update={"id": "", "decision": None}) for finding in opinion.findings]
-    rules.spend(run, f"{run.batch.worker} asks for work: {opinion.summary}", world)
-    rules.close_batch(run)
+    runs.spend_repair_round(run, f"{run.batch.worker} asks for work: {opinion.summary}", world)
+    runs.close_batch(run)
 
 
-def after_create_spec(run: Run, world: World) -> None:
+def _after_create_spec(run: Run, world: World) -> None:
     spec = contracts(run)["create-spec"].spec
     assert spec
     if open_questions := [unknown.question for unknown in spec.unknowns if unknown.blocking]:
-        rules.stop(run, "The spec has a blocking unknown.", open_questions, world)
+        runs.stop(run, "The spec has a blocking unknown.", open_questions, world)
     else:
-        rules.succeed(run, "review-spec")
+        runs.succeed(run, "review-spec")
 
 
-def after_review_spec(run: Run, task: Task, world: World) -> None:
+def judge(run: Run, world: World, give_plan: Callable[[Task, Plan], None]) -> None:
+    """Act on a finished batch of any worker but the implementers.
+
+    `give_plan` gives the Task a Plan that the panel has passed, which needs Git.
+    """
+    assert run.batch
+    worker, task = run.batch.worker, runs.task_of(run, world)
+    if task is None and contracts(run):
+        _after_investigation(run)
+    elif runs.stops_for_user(run, world):
+        return
+    elif failed := failures(run):
+        runs.retry(run, failed, world)
+    elif worker == "create-spec":
+        _after_create_spec(run, world)
+    elif worker == "create-plan":
+        runs.succeed(run, "review-plan")
+    elif task and worker == "review-spec":
+        _after_review_spec(run, task, world)
+    elif task and worker == "review-plan":
+        _after_review_plan(run, task, world, give_plan)
+    elif task and worker == "review-implement":
+        _after_review(run, task, world)
+    else:
+        assert task
+        _after_qa(run, task, world)
+
+
+def _after_investigation(run: Run) -> None:
+    """Whatever an investigator found, its report is the end."""
+    run.questions = contracts(run)["debug-investigator"].questions
+    runs.succeed(run)
+    run.status = "finished"
+
+
+def _after_review_spec(run: Run, task: Task, world: World) -> None:
     opinion, written = review_panel.opinion(contracts(run)), run.latest("create-spec")
     assert written
     if opinion.verdict != "APPROVED":
         run.stage = "create-spec"
-        return send_back(run, opinion, world)
-    task.brief, task.brief_approval, task.reason = written.spec, None, None
+        send_back(run, opinion, world)
+        return
+    task.brief = written.spec
+    task.brief_approval = task.reason = None
     if run.mode == "spec":
-        task.gate = Gate(kind="spec_approval", binds={"briefHash": task.brief_hash()})
-    rules.succeed(run, None if task.gate else "create-plan")
+        tasks.request_spec_approval(task)
+    runs.succeed(run, None if task.gate else "create-plan")
 
 
-def after_review(run: Run, task: Task, world: World) -> None:
-    going, opinion = reviews.current(task, world), review_panel.opinion(contracts(run))
-    assert going
-    independence = review_panel.weakest([job.independence or "claimed" for job in run.batch_jobs])
-    reviews.answer(going, task, opinion, f"a panel of four ({run.batch_jobs[0].by})", independence, world)
+def _after_review_plan(run: Run, task: Task, world: World, give_plan: Callable[[Task, Plan], None]) -> None:
+    opinion, written = review_panel.opinion(contracts(run)), run.latest("create-plan")
+    assert written and written.plan
     if opinion.verdict == "APPROVED":
-        rules.succeed(run)
+        give_plan(task, written.plan.model_copy(deep=True))
+        runs.succeed(run)
+    else:
+        plan_again(run, opinion, world)
+
+
+def plan_again(run: Run, opinion: Opinion, world: World) -> None:
+    run.stage = "create-plan"
+    send_back(run, opinion, world)
+
+
+def after_implementers(run: Run, task: Task, failed: dict[str, str], violation: str | None, world: World) -> None:
+    """Act on the implementers' batch, once its work is committed and checked as far as it could be."""
+    only_repairs_left = task.unfinished_steps and all(step.repair for step in task.unfinished_steps)
+    if violation:
+        runs.stop(run, f"Scope violation: {violation}.", ["Undo that, or should the Plan allow it?"], world)
+    elif runs.stops_for_user(run, world):
+        return
+    elif failed:
+        runs.retry(run, failed, world)
+    elif only_repairs_left and not task.running_steps:
+        runs.spend_repair_round(run, task.unfinished_steps[0].description, world)
+        runs.close_batch(run)
+    else:
+        runs.succeed(run)
+
+
+def _after_review(run: Run, task: Task, world: World) -> None:
+    review, opinion = reviews.current(task, world), review_panel.opinion(contracts(run))
+    assert review
+    independence = review_panel.weakest([job.independence or "claimed" for job in run.batch_jobs])
+    reviews.record_verdict(review, task, opinion, f"a panel of four ({run.batch_jobs[0].by})", independence, world)
+    if opinion.verdict == "APPROVED":
+        runs.succeed(run)
     elif task.status != "blocked":
         send_back(run, opinion, world)
 
 
-def after_qa(run: Run, task: Task, world: World) -> None:
+def _after_qa(run: Run, task: Task, world: World) -> None:
     opinion = review_panel.opinion(contracts(run))
     assert task.review
     if opinion.verdict == "APPROVED" and not any(finding.is_significant for finding in opinion.findings):
         results.present(task, task.review, world)
-        rules.succeed(run)
+        runs.succeed(run)
     else:
-        tasks.open_repair(task, f"QA failed: {reviews.gist(opinion.summary)}")
+        tasks.open_repair(task, f"QA failed: {values.first_line(opinion.summary)}")
         send_back(run, opinion, world)

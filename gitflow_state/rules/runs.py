@@ -1,13 +1,17 @@
 """A run's bookkeeping: who is due, the jobs of a batch, the repair budgets, and stopping for the user."""
 
 import re
+from dataclasses import dataclass
 
-from gitflow_state.model.contract import PERSONAS, Worker
-from gitflow_state.model.run import PHASES, REPAIR_ROUNDS, Batch, Job, Run
+from gitflow_state import values
+from gitflow_state.model.base import new_id
+from gitflow_state.model.contract import PERSONAS, Contract, Worker
+from gitflow_state.model.review import Independence
+from gitflow_state.model.run import PHASES, REPAIR_ROUNDS, Batch, Job, Mode, Run
 from gitflow_state.model.task import WORKING, Step, Task
 from gitflow_state.rules import ownership, reviews, steps, tasks
 from gitflow_state.rules.world import World
-from gitflow_state.values import digest
+from gitflow_state.values import digest, first_line
 
 _CHECKLIST = {
     "purpose": r"purpose|goal|objective|so that|in order to|because",
@@ -17,9 +21,10 @@ _CHECKLIST = {
     "acceptance": r"acceptance|done when|definition of done|success criteria",
 }
 _LONGEST_REASON = 4000
+_REACH = {"spec": 0, "debug": 0, "plan": 1, "implement": 2, "cook": 2}
 
 
-def uncovered(request: str) -> list[str]:
+def unmentioned_points(request: str) -> list[str]:
     """The points of the spec checklist that a requirement does not mention."""
     return [point for point, words in _CHECKLIST.items() if not re.search(rf"\b({words})\b", request, re.IGNORECASE)]
 
@@ -28,52 +33,95 @@ def task_of(run: Run, world: World) -> Task | None:
     return world.get(Task, run.task_id) if run.task_id else None
 
 
-def delivers(run: Run) -> bool:
-    return run.mode in ("implement", "cook")
+def begin(name: str, mode: Mode, request: str, task: Task | None, world: World) -> Run:
+    """Begin a run. Without a Task it is an investigation."""
+    identity = {"id": new_id(Run.PREFIX), "projectId": world.project.project_id}
+    run = Run.parse({**identity, "name": name, "request": request, "mode": mode}, "request")
+    run.stage = _first_stage(run, task)
+    if task:
+        run.task_id = task.id
+        task.run_id = run.id
+    world.add(run)
+    return run
 
 
-def due(run: Run, world: World) -> Worker | None:
-    """The worker whose turn it is. None if it is a person's turn, or the run has gone as far as it was asked to."""
+def _first_stage(run: Run, task: Task | None) -> Worker | None:
+    if task is None:
+        return "debug-investigator"
+    if task.gate:
+        return None
+    is_vague = run.mode == "cook" or unmentioned_points(run.request)
+    if run.mode == "spec" or (task.brief is None and is_vague):
+        return "create-spec"
+    return "create-plan"
+
+
+def aim(run: Run, mode: Mode, jobs: int | None, worktree: bool, launched: list[Worker]) -> None:
+    """Take a later command's options. It may take a run further, never back."""
+    if _REACH[mode] > _REACH[run.mode]:
+        run.mode = mode
+    run.most_jobs = jobs or run.most_jobs
+    run.worktree = worktree or run.worktree
+    run.launched = launched
+
+
+def add_words(run: Run, text: str) -> None:
+    """Pass on what the user adds to the request."""
+    if text not in (run.request, *run.answers):
+        run.answers.append(text[:100_000])
+
+
+def name_plan_file(run: Run, key: str) -> None:
+    run.plan_file = key
+
+
+def due_worker(run: Run, world: World) -> Worker | None:
+    """Return the worker whose turn it is. None if it is a person's, or the run has gone as far as asked."""
     task = task_of(run, world)
     if run.status != "open":
         return None
     if task is None or task.status == "draft":
-        return None if run.mode == "spec" and run.stage and PHASES[run.stage] == "plan" else run.stage
-    if not delivers(run):
+        is_past_its_aim = run.mode == "spec" and run.stage and PHASES[run.stage] == "plan"
+        return None if is_past_its_aim else run.stage
+    if not run.delivers:
         return None
     if task.status in WORKING:
         return "implement-plan"
-    if task.status != "awaiting_review" or ((going := reviews.current(task, world)) and going.undecided):
+    if task.status != "awaiting_review":
+        return None
+    if (review := reviews.current(task, world)) and review.undecided:
         return None
     return "qa-automation" if task.review else "review-implement"
 
 
 def basis(task: Task | None) -> str:
+    """Name the state of the Task that a batch is given."""
     if task is None:
         return ""
     reviewed = reviews.subject_of(task).dump() if task.status == "awaiting_review" else None
     return digest([task.plan_hash(), len(task.authorizations), reviewed])
 
 
-def group(task: Task, most: int) -> list[Step]:
+def next_group(task: Task, most: int) -> list[Step]:
     """The ready Steps that can run together. One that has begun is never left out for the sake of `most`."""
     ready = steps.ready_steps(task)
     chosen = ready[:1]
     for step in ready[1:]:
-        if (len(chosen) < most or step.since) and not any(ownership.shared(step, other) for other in chosen):
+        if (len(chosen) < most or step.since) and not any(ownership.shared_patterns(step, other) for other in chosen):
             chosen.append(step)
     return chosen
 
 
 def _add_job(run: Run, worker: Worker, persona: str | None, step: str | None) -> str:
-    earlier = [j for j in run.jobs if (j.worker, j.persona, j.step) == (worker, persona, step) and j.status != "void"]
-    run.jobs.append(
-        Job(id=f"J{len(run.jobs) + 1}", worker=worker, persona=persona, step=step, attempt=len(earlier) + 1)
-    )
-    return run.jobs[-1].id
+    same = [job for job in run.jobs if (job.worker, job.persona, job.step) == (worker, persona, step)]
+    attempt = 1 + sum(job.status != "void" for job in same)
+    job = Job(id=f"J{len(run.jobs) + 1}", worker=worker, persona=persona, step=step, attempt=attempt)
+    run.jobs.append(job)
+    return job.id
 
 
-def open_batch(run: Run, worker: Worker, task: Task | None, seal: str | None) -> None:
+def open_batch(run: Run, worker: Worker, task: Task | None, seal: str | None, launched: list[Worker]) -> None:
+    """Make the jobs of a worker's turn. `launched` are the workers that have a runner now."""
     if task and worker == "implement-plan":
         jobs = [_add_job(run, worker, None, step.id) for step in task.running_steps]
     elif worker in ("review-plan", "review-implement"):
@@ -81,6 +129,40 @@ def open_batch(run: Run, worker: Worker, task: Task | None, seal: str | None) ->
     else:
         jobs = [_add_job(run, worker, None, None)]
     run.batch = Batch(worker=worker, jobs=jobs, basis=basis(task), seal=seal)
+    run.launched = launched
+
+
+def hand_out(job: Job, world: World) -> None:
+    job.handed_out_at = job.handed_out_at or world.now
+
+
+@dataclass
+class JobEnd:
+    """How a job ended: with `contract`, or with `cause`. `wrote`: a worker that may only read has written."""
+
+    by: str
+    independence: Independence
+    contract: Contract | None = None
+    cause: str | None = None
+    wrote: bool = False
+    seconds: float = 0
+
+
+def end_job(run: Run, job: Job, end: JobEnd, world: World) -> None:
+    job.status = "done" if end.contract else "failed"
+    job.contract = end.contract
+    job.cause = end.cause
+    job.by = end.by
+    job.finished_at = world.now
+    job.duration_ms = round(end.seconds * 1000)
+    if job.worker.startswith("review-"):
+        job.independence = end.independence if end.contract else "unverified"
+    task = task_of(run, world)
+    if task and job.worker == "review-implement" and end.cause and (end.independence != "claimed" or end.wrote):
+        if review := reviews.current(task, world):
+            reviews.record_fault(review, job.label, end.cause, world)
+    if end.wrote:
+        stop(run, f"Scope violation: {job.label} may change no file, but {end.cause}.", [], world)
 
 
 def close_batch(run: Run) -> None:
@@ -90,7 +172,7 @@ def close_batch(run: Run) -> None:
 
 
 def succeed(run: Run, stage: Worker | None = None) -> None:
-    """The batch has done its work. The budget stays as it is."""
+    """End a batch that has done its work. The budget stays as it is."""
     close_batch(run)
     run.stage, run.findings, run.feedback = stage, [], ""
 
@@ -105,13 +187,13 @@ def stop(run: Run, why: str, questions: list[str], world: World) -> None:
     run.status = "waiting" if task else "finished"
 
 
-def spend(run: Run, why: str, world: World) -> bool:
+def spend_repair_round(run: Run, why: str, world: World) -> bool:
     """Take one repair round from the budget of the batch's phase, or stop if none is left."""
     assert run.batch
     phase = PHASES[run.batch.worker]
     run.feedback = why[:_LONGEST_REASON]
     if run.repairs.get(phase, 0) >= REPAIR_ROUNDS:
-        spent = f"The retry budget of {REPAIR_ROUNDS} repair rounds for {phase} is spent. {reviews.gist(why)}"
+        spent = f"The retry budget of {REPAIR_ROUNDS} repair rounds for {phase} is spent. {values.first_line(why)}"
         stop(run, spent, ["How should it go on?"] if run.task_id else [], world)
         return False
     run.repairs[phase] = run.repairs.get(phase, 0) + 1
@@ -123,26 +205,34 @@ def retry(run: Run, failures: dict[str, str], world: World) -> None:
     failed = [job for job in run.batch_jobs if job.id in failures]
     for job in failed:
         job.cause = failures[job.id]
-    if spend(run, "; ".join(f"{job.label} failed: {job.cause}" for job in failed), world):
+    if spend_repair_round(run, "; ".join(f"{job.label} failed: {job.cause}" for job in failed), world):
         assert run.batch
         run.batch.jobs = [name for name in run.batch.jobs if name not in failures]
         run.batch.jobs += [_add_job(run, job.worker, job.persona, job.step) for job in failed]
 
 
 def alarm(job: Job) -> str | None:
-    """Why this contract needs the user at once. A judge's blocker is work for the implementer, not for the user."""
-    if (contract := job.contract) is None:
+    """Say why a job's contract needs the user at once.
+
+    A judge's blocker is work for the implementer, not for the user.
+    """
+    contract = job.contract
+    if contract is None:
         return None
-    judges = job.worker.startswith(("review-", "qa-")) and contract.status != "PASS"
-    signals = {
-        "has a question": contract.status == "WAITING_USER",
-        "reports a critical impact": contract.critical_impact,
-        "is uncertain": contract.uncertain,
-        "reports a scope violation": contract.scope_violation,
-        f"reports a blocker ({'; '.join(contract.blockers)})": bool(contract.blockers) and not judges,
-    }
-    found = [words for words, is_set in signals.items() if is_set]
-    return f"{job.label} {' and '.join(found)}: {reviews.gist(contract.report)}" if found else None
+    causes = []
+    if contract.status == "WAITING_USER":
+        causes.append("has a question")
+    if contract.critical_impact:
+        causes.append("reports a critical impact")
+    if contract.uncertain:
+        causes.append("is uncertain")
+    if contract.scope_violation:
+        causes.append("reports a scope violation")
+    if contract.blockers and (not job.is_judge or contract.status == "PASS"):
+        causes.append(f"reports a blocker ({'; '.join(contract.blockers)})")
+    if not causes:
+        return None
+    return f"{job.label} {' and '.join(causes)}: {first_line(contract.report)}"
 
 
 def stops_for_user(run: Run, world: World) -> bool:

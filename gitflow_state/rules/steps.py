@@ -1,10 +1,19 @@
 """Starting and completing Steps, and the lease that a running Step holds."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from gitflow_state.errors import BadInput, Conflict, Refusal
 from gitflow_state.model.task import WORKING, Evidence, Lease, Step, Task, Work
 from gitflow_state.rules import membership, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import listed
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Permit
+
 
 Holder = tuple[str, str]  # a clone and a worktree
 
@@ -17,7 +26,7 @@ def ready_steps(task: Task) -> list[Step]:
 
 
 def counts_targets(step: Step) -> bool:
-    """Changed knowledge targets make a Task stale only when a planned Step would start for the first time."""
+    """Do changed knowledge targets make the Task stale? Only at a planned Step's first start."""
     return not step.repair and step.since is None
 
 
@@ -33,25 +42,26 @@ def require_holder(task: Task, holder: Holder) -> None:
         )
 
 
+def running_permit(task: Task) -> Permit:
+    """Return what the running Steps may change."""
+    assert task.grant
+    paths = task.paths_of(*task.running_steps)
+    return {"paths": paths, "forbidden": task.grant.forbidden, "protected": task.grant.protected}
+
+
 def choose(task: Task, step_ids: list[str], holder: Holder, world: World) -> list[Step]:
-    """The Steps to start: those named, or the next one."""
+    """Return the Steps to start: those named, or the next one."""
     tasks.require_status(task, *WORKING)
     require_holder(task, holder)
-    for step in task.running_steps:
+    if running := task.running_steps:
         raise Conflict(
             "lease_held",
-            f"Step {step.id} is already running in this worktree",
+            f"Step {running[0].id} is already running in this worktree",
             hint="if it is yours, run `git workflow next`; a second agent uses `git workflow step start --worktree`",
         )
-    follow = f"`git workflow next --id {task.id}` says more"
-    if why := membership.parked(task, world):
-        raise Refusal("not_scheduled", why, hint=follow)
-    if not task.is_started and membership.is_authorized_with_milestone(task, world):
-        raise Refusal("not_authorized", f"its Milestone {task.milestone_id} is not authorized", hint=follow)
-    waiting, dead = membership.dependencies(task, world)
-    if waiting or dead:
-        raise Refusal("dependency_unmet", f"{task.id} depends on {listed(waiting + dead)}, not merged", hint=follow)
-    ready, known = ready_steps(task), {step.id.upper(): step for step in task.steps}
+    _require_scheduled(task, world)
+    ready = ready_steps(task)
+    known = {step.id.upper(): step for step in task.steps}
     for name in step_ids:
         if name.upper() not in known:
             raise BadInput("unknown_step", f"the Task has no Step {name}", hint=f"it has {listed(known)}")
@@ -60,6 +70,18 @@ def choose(task: Task, step_ids: list[str], holder: Holder, world: World) -> lis
                 "step_not_ready", f"Step {name} is completed, or waits for another", hint=f"start {ready[0].id}"
             )
     return [known[name.upper()] for name in step_ids] or ready[:1]
+
+
+def _require_scheduled(task: Task, world: World) -> None:
+    """Refuse a Task that its Milestone or its dependencies hold back."""
+    hint = f"`git workflow next --id {task.id}` says more"
+    if why := membership.parked(task, world):
+        raise Refusal("not_scheduled", why, hint=hint)
+    if not task.is_started and membership.is_authorized_with_milestone(task, world):
+        raise Refusal("not_authorized", f"its Milestone {task.milestone_id} is not authorized", hint=hint)
+    unmerged, dead = membership.dependencies(task, world)
+    if unmerged or dead:
+        raise Refusal("dependency_unmet", f"{task.id} depends on {listed(unmerged + dead)}, not merged", hint=hint)
 
 
 def start(task: Task, steps: list[Step], holder: Holder, world: World) -> None:
@@ -78,20 +100,27 @@ def take_lease(task: Task, holder: Holder, world: World) -> None:
     )
 
 
-def running(task: Task, step_id: str | None = None) -> Step:
+def running_step(task: Task, step_id: str | None = None) -> Step:
+    """Return the running Step with this id, or the first."""
     for step in task.running_steps:
         if step_id is None or step.id.upper() == step_id.upper():
             return step
+    what = f"Step {step_id} is not" if step_id else "no Step is"
     raise Refusal(
         "no_running_step",
-        f"{f'Step {step_id} is not' if step_id else 'no Step is'} running: the Task is {task.status}",
+        f"{what} running: the Task is {task.status}",
         hint=f"`git workflow next --id {task.id}` says what it needs",
     )
 
 
-def complete(task: Task, step: Step, work: Work, evidence: Evidence, shortfall: str | None) -> None:
-    """`shortfall` is what the Task as a whole still lacks when its last Step is done."""
-    step.status, step.evidence, task.work = "completed", evidence, work
+def complete(
+    task: Task, step: Step, work: Work, evidence: Evidence, shortfall: str | None, lost_steps: Sequence[str] = ()
+) -> None:
+    """Record a Step's evidence. `shortfall` is what the Task still lacks when its last Step is done."""
+    step.status = "completed"
+    step.evidence = evidence
+    task.work = work
+    task.lost_steps = list(lost_steps)
     if not task.running_steps:
         task.lease = None
     if shortfall:

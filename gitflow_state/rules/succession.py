@@ -1,5 +1,7 @@
 """Which version of a record may come after which, and how two clones' versions combine by themselves."""
 
+from collections.abc import Sequence
+
 from gitflow_state.model.base import PROOFS, Approval, Record
 from gitflow_state.model.knowledge import KnowledgeMap, MapEntry, classification_hash
 from gitflow_state.model.project import Policy, Project
@@ -35,35 +37,55 @@ def _items(record: Json, field: str) -> list[Json]:
 
 
 def _verdicts(review: Json) -> list[Json]:
-    """The rounds that were answered, less the decisions, which come later."""
-    answered = (one for one in review["rounds"] if one["verdict"])
-    return [{**one, "findings": [{**finding, "decision": None} for finding in one["findings"]]} for one in answered]
+    """Return the rounds that were answered, less the decisions, which come later."""
+    found = []
+    for one in review["rounds"]:
+        if one["verdict"]:
+            findings = [{**finding, "decision": None} for finding in one["findings"]]
+            found.append({**one, "findings": findings})
+    return found
+
+
+def _extends(later: Sequence[object], earlier: Sequence[object]) -> bool:
+    return later[: len(earlier)] == earlier
 
 
 def rewrite(old: Record, new: Record) -> str | None:
-    """What `new` changes that was already history in `old`."""
+    """Say what `new` changes that was already history in `old`."""
     before, after = substance(old), substance(new)
     if new.revision <= old.revision and before != after:
         return f"it changed, but its revision went from {old.revision} to {new.revision}"
     if new.revision < old.revision:
         return f"its revision went back from {old.revision} to {new.revision}"
     for field in _APPEND_ONLY:
-        if _items(after, field)[: len(earlier := _items(before, field))] != earlier:
+        if not _extends(_items(after, field), _items(before, field)):
             return f"its earlier {field} were changed"
-    if before["kind"] == "review" and _verdicts(after)[: len(given := _verdicts(before))] != given:
+    if before["kind"] == "review" and not _extends(_verdicts(after), _verdicts(before)):
         return "an earlier round was changed"
     if isinstance(old, Task) and isinstance(new, Task):
         return _task_rewrite(old, new)
     if isinstance(old, Project) and isinstance(new, Project):
-        kept = new.changes[: len(old.changes)] == old.changes and policies(new)[len(old.changes)] == old.policy
-        if old.foundation_hash() != new.foundation_hash():
-            return "its baseline was changed"
-        return None if kept else "its policy changed without a gate under the policy that this clone knows"
+        return _project_rewrite(old, new)
     if isinstance(old, KnowledgeMap) and isinstance(new, KnowledgeMap):
-        return "its approval was taken back" if _revision(new.approval) < _revision(old.approval) else None
+        if _revision(new.approval) < _revision(old.approval):
+            return "its approval was taken back"
     if old.status in _FINAL.get(before["kind"], ()) and before != after:
         return f"it was already {old.status}"
     return None
+
+
+def _project_rewrite(old: Project, new: Project) -> str | None:
+    if old.foundation_hash() != new.foundation_hash():
+        return "its baseline was changed"
+    if not _extends(new.changes, old.changes) or policies(new)[len(old.changes)] != old.policy:
+        return "its policy changed without a gate under the policy that this clone knows"
+    return None
+
+
+def _ending(task: Task) -> tuple[object, ...]:
+    """Return what can no longer change once a Task is closed."""
+    landed_as = task.landing.commit if task.landing else None
+    return task.status, task.definition_hash(), task.work, task.result, landed_as
 
 
 def _revision(approval: Approval | None) -> int:
@@ -74,13 +96,8 @@ def _task_rewrite(old: Task, new: Task) -> str | None:
     evidence = {step.id: step.evidence for step in new.steps}
     if any(step.evidence and evidence.get(step.id) != step.evidence for step in old.steps):
         return "the evidence of a completed Step was changed"
-    if old.status in CLOSED:
-        before, after = (
-            (task.status, task.definition_hash(), task.work, task.result, task.landing and task.landing.commit)
-            for task in (old, new)
-        )
-        if before != after or old.acceptance not in (None, new.acceptance):
-            return f"it was already {old.status}"
+    if old.status in CLOSED and (_ending(old) != _ending(new) or old.acceptance not in (None, new.acceptance)):
+        return f"it was already {old.status}"
     return None
 
 
@@ -90,9 +107,8 @@ def is_displaceable(old: Record, new: Record) -> bool:
         return old.foundation_hash() == new.foundation_hash() and is_as_strict(new.policy, old.policy)
     if isinstance(old, Task) and isinstance(new, Task):
         return old.status != "merged" or (new.status == "merged" and new.result == old.result)
-    return (old.dump()["kind"], old.status) not in (("exception", "approved"), ("milestone", "accepted")) or (
-        new.status == old.status
-    )
+    is_relied_on = (old.dump()["kind"], old.status) in (("exception", "approved"), ("milestone", "accepted"))
+    return not is_relied_on or new.status == old.status
 
 
 def is_as_strict(new: Policy, old: Policy) -> bool:
@@ -123,14 +139,28 @@ def _rows(entries: list[MapEntry]) -> dict[str, tuple[str, str]]:
 
 
 def combine_maps(base: KnowledgeMap, ours: KnowledgeMap, theirs: KnowledgeMap, world: World) -> KnowledgeMap:
-    """The newer approval stands, and the other side's changes to the classification are proposed on top of it."""
-    ours_leads = theirs.approval == base.approval and ours.approval != base.approval
-    leader, other = (ours, theirs) if ours_leads else (theirs, ours)
+    """Keep the newer approval, and propose the other side's changes to the classification on top of it."""
+    leader, other = theirs, ours
+    if theirs.approval == base.approval and ours.approval != base.approval:
+        leader, other = ours, theirs
     merged = leader.model_copy(deep=True)
     was, now = _rows(base.latest), _rows(other.latest)
-    wanted = {entry.path: entry for entry in merged.latest if entry.path in now or entry.path not in was}
+    removed = was.keys() - now.keys()
+    wanted = {entry.path: entry for entry in merged.latest if entry.path not in removed}
     wanted |= {entry.path: entry for entry in other.latest if was.get(entry.path) != now[entry.path]}
-    merged.ignored = sorted(({*merged.ignored, *other.ignored} - ({*base.ignored} - {*other.ignored})) - wanted.keys())
+    no_longer_ignored = set(base.ignored) - set(other.ignored)
+    merged.ignored = sorted({*merged.ignored, *other.ignored} - no_longer_ignored - wanted.keys())
     if classification_hash(list(wanted.values())) != classification_hash(merged.latest):
         knowledge.propose(merged, list(wanted.values()), world)
     return merged
+
+
+def successor(kept: Record, ours: Record, theirs: Record, now: str) -> Record:
+    """Copy the version that a merge keeps, with a revision that follows both sides."""
+    if substance(kept) == substance(theirs) and theirs.revision > ours.revision:
+        return theirs.model_copy(deep=True)
+    kept = kept.model_copy(deep=True)
+    if substance(ours) != substance(theirs) or theirs.revision != ours.revision:
+        kept.revision = max(ours.revision, theirs.revision) + 1
+        kept.updated_at = now
+    return kept

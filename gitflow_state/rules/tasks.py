@@ -1,24 +1,28 @@
 """A Task from its Plan to its authorization, and the ways to stop it."""
 
+from graphlib import CycleError, TopologicalSorter
+
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import Approval, Gate, new_id
 from gitflow_state.model.plan import Plan
-from gitflow_state.model.task import CLOSED, FINISHING, WORKING, Incident, Rebind, Step, Task, TaskStatus
+from gitflow_state.model.task import CLOSED, FINISHING, WORKING, Incident, IncidentKind, Rebind, Step, Task, TaskStatus
 from gitflow_state.rules import binding, membership
 from gitflow_state.rules.knowledge import require_approved
 from gitflow_state.rules.world import World
+from gitflow_state.values import Json
 
 _LONGEST_INCIDENT = 4000
 
 
 def require_status(task: Task, *allowed: TaskStatus) -> None:
-    if task.status not in allowed:
-        waits = task.status == "awaiting_execution_authorization"
-        raise Refusal(
-            "not_authorized" if waits else "wrong_status",
-            f"{task.id} is {task.status}, and this needs a Task that is {' or '.join(allowed)}",
-            hint=f"`git workflow next --id {task.id}` says what it needs",
-        )
+    if task.status in allowed:
+        return
+    code = "not_authorized" if task.status == "awaiting_execution_authorization" else "wrong_status"
+    raise Refusal(
+        code,
+        f"{task.id} is {task.status}, and this needs a Task that is {' or '.join(allowed)}",
+        hint=f"`git workflow next --id {task.id}` says what it needs",
+    )
 
 
 def require_open(task: Task) -> None:
@@ -39,10 +43,25 @@ def draft(title: str, world: World, **fields: object) -> Task:
     return task
 
 
-def note(task: Task, kind: str, text: str, world: World, by: str | None = None) -> None:
+def record_incident(task: Task, kind: IncidentKind, text: str, world: World, by: str | None = None) -> None:
     """Add to the history that the Task's gates and notes show. `by` names a worker, in place of the actor."""
-    said = {"kind": kind, "text": text[:_LONGEST_INCIDENT], "at": world.now}
-    task.history.append(Incident.model_validate({**said, "by": by or world.actor, "via": None if by else world.via}))
+    via = None if by else world.via
+    incident = Incident(kind=kind, text=text[:_LONGEST_INCIDENT], by=by or world.actor, via=via, at=world.now)
+    task.history.append(incident)
+
+
+def request_spec_approval(task: Task) -> None:
+    task.gate = Gate(kind="spec_approval", binds={"briefHash": task.brief_hash()})
+
+
+def spec_binds(task: Task, world: World) -> Json | None:
+    if task.status == "draft":
+        return {"briefHash": task.brief_hash()}
+    return None
+
+
+def approve_spec(task: Task, approval: Approval, world: World) -> None:
+    task.brief_approval = approval
 
 
 def set_plan(task: Task, plan: Plan, world: World) -> None:
@@ -56,7 +75,7 @@ def set_plan(task: Task, plan: Plan, world: World) -> None:
     elif plan.dump() == task.plan() and task.status != "draft" and not binding.differences(task, world.knowledge):
         return
     if task.authorizations and task.previous_plan is None:
-        task.previous_plan = task.plan()
+        task.previous_plan = dict(task.plan())
     task.take_plan(plan, steps)
     task.home = world.clone
     for step in task.unfinished_steps:
@@ -67,33 +86,39 @@ def set_plan(task: Task, plan: Plan, world: World) -> None:
 
 
 def _carried_steps(task: Task, plan: Plan) -> list[Step]:
-    """The new Plan's Steps with the progress of the old ones. Completed Steps must be as they were."""
-    old = {step.id: step for step in task.steps}
-    new = {step.id: Step.model_validate(step.dump()) for step in plan.steps}
-    for step in old.values():
-        if step.repair and step.id in new:
-            raise BadInput("invalid_plan", f"{step.id} is the id of a repair Step", hint="give your Step another id")
-        if step.evidence and not step.repair and (step.id not in new or new[step.id].definition() != step.definition()):
+    """Return the new Plan's Steps with the progress of the old ones, and then the repair Steps."""
+    planned = {step.id: Step.model_validate(step.dump()) for step in plan.steps}
+    for old in task.steps:
+        new = planned.get(old.id)
+        if old.repair and new:
+            raise BadInput("invalid_plan", f"{old.id} is the id of a repair Step", hint="give your Step another id")
+        if old.evidence and not old.repair and (new is None or new.definition() != old.definition()):
             raise Refusal(
                 "completed_step_changed",
-                f"Step {step.id} is completed, and the new Plan changes or drops it",
+                f"Step {old.id} is completed, and the new Plan changes or drops it",
                 hint="keep it exactly as `git workflow show` has it, and add a Step for the further work",
             )
-        if step.id in new:
-            new[step.id].status, new[step.id].since, new[step.id].evidence = step.status, step.since, step.evidence
-    return [*new.values(), *(step for step in old.values() if step.repair)]
+        if new:
+            new.status = old.status
+            new.since = old.since
+            new.evidence = old.evidence
+    return [*planned.values(), *(step for step in task.steps if step.repair)]
 
 
 def _refuse_cycle(task: Task, depends_on: list[str], world: World) -> None:
-    routes, seen = [[task.id, name] for name in depends_on], set()
-    while routes:
-        route = routes.pop()
-        if route[-1] == task.id:
-            raise BadInput("dependency_cycle", f"dependsOn has a cycle: {' -> '.join(route)}", hint="drop one of these")
-        if route[-1] not in seen:
-            seen.add(route[-1])
-            if (other := world.get(Task, route[-1])).status not in CLOSED:
-                routes += [[*route, name] for name in other.depends_on]
+    """Refuse dependencies that would wait for each other, through Tasks that are still open."""
+    graph = {task.id: depends_on}
+    pending = list(depends_on)
+    while pending:
+        if (name := pending.pop()) not in graph:
+            other = world.get(Task, name)
+            graph[name] = [] if other.status in CLOSED else other.depends_on
+            pending += graph[name]
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        route = " -> ".join(reversed(error.args[1]))
+        raise BadInput("dependency_cycle", f"dependsOn has a cycle: {route}", hint="drop one of these") from None
 
 
 def pause(task: Task) -> None:
@@ -103,7 +128,7 @@ def pause(task: Task) -> None:
 
 
 def withdraw_result(task: Task) -> None:
-    """The work will change, so its review, Result and acceptance no longer hold. The history keeps them."""
+    """Drop the review, the Result and the acceptance, since the work will change."""
     task.was_accepted |= task.acceptance is not None
     task.review = task.result = task.acceptance = task.gate = None
 
@@ -117,15 +142,23 @@ def _stop(task: Task, status: TaskStatus, reason: str | None, world: World) -> N
 
 
 def request_authorization(task: Task, world: World) -> None:
+    """Stop the Task until it is authorized: at its own gate, or at its Milestone's."""
     _stop(task, "awaiting_execution_authorization", None, world)
     if not membership.is_authorized_with_milestone(task, world):
         task.gate = Gate(kind="task_execution_authorization", binds=task.authorization_binds())
 
 
+def authorization_binds(task: Task, world: World) -> Json | None:
+    if task.status == "awaiting_execution_authorization":
+        return task.authorization_binds()
+    return None
+
+
 def authorize(task: Task, approval: Approval, world: World) -> None:
     task.home = world.clone
     task.authorizations.append(approval)
-    task.grant, task.previous_plan, task.gate = task.wanted_grant(), None, None
+    task.grant = task.wanted_grant()
+    task.previous_plan = task.gate = None
     if not task.unfinished_steps:
         open_repair(task, "Check the work again under its new authorization")
     task.status = "authorized"
@@ -149,14 +182,16 @@ def rebind_knowledge(task: Task, world: World) -> None:
     """Bind the Plan to the Map as reconciled with its branch. Steps and evidence stay; the authorization lapses."""
     _require_unblocked(task)
     require_status(task, "awaiting_execution_authorization", *WORKING, *FINISHING)
-    for step in task.running_steps:
-        raise Refusal("step_in_progress", f"Step {step.id} is running", hint="run `git workflow step pause` first")
+    if running := task.running_steps:
+        raise Refusal(
+            "step_in_progress", f"Step {running[0].id} is running", hint="run `git workflow step pause` first"
+        )
     changed = binding.differences(task, world.knowledge)
     if not changed:
         raise Refusal(
             "knowledge_unchanged", "the Task's knowledge has not changed", hint="carry on: `git workflow next`"
         )
-    needs_no_yes = task.status in WORKING and _only_members_changed(task, changed, world)
+    stays_authorized = task.status in WORKING and _only_members_changed(task, changed, world)
     before = task.model_copy()
     binding.bind(task, world.knowledge)
     assert before.knowledge_map_revision and before.knowledge_map_hash
@@ -173,32 +208,32 @@ def rebind_knowledge(task: Task, world: World) -> None:
             changed=changed,
         )
     )
-    if not (needs_no_yes and task.wanted_grant() == task.grant):
+    if not (stays_authorized and task.wanted_grant() == task.grant):
         request_authorization(task, world)
 
 
 def _only_members_changed(task: Task, changed: list[str], world: World) -> bool:
-    """In an unattended Milestone the person has already said yes to the members' knowledge targets."""
+    """Are these all knowledge targets of an unattended Milestone, which a person has authorized?"""
     milestone = membership.milestone_of(task, world)
-    if (
-        not milestone
-        or not membership.is_unattended(task, world)
-        or task.canonical_files != world.knowledge.canonical_files()
-    ):
+    if not milestone or not membership.is_unattended(task, world):
+        return False
+    if task.canonical_files != world.knowledge.canonical_files():
         return False
     members = [world.get(Task, name) for name in milestone.required]
     authors = [member for member in members if member.status == "merged" or member.id == task.id]
-    return {*changed} <= {target for member in authors for target in member.knowledge_targets}
+    return set(changed) <= {target for member in authors for target in member.knowledge_targets}
 
 
 def reject_plan(task: Task, reason: str, world: World) -> None:
-    note(task, "rejection", f"the {'spec' if task.status == 'draft' else 'Plan'}: {reason}", world)
+    """Send a spec or a Plan back, which makes the Task a draft."""
+    what = "spec" if task.status == "draft" else "Plan"
+    record_incident(task, "rejection", f"the {what}: {reason}", world)
     _stop(task, "draft", reason, world)
 
 
 def block(task: Task, reason: str, world: World, by: str | None = None) -> None:
     _require_unblocked(task)
-    note(task, "block", reason, world, by)
+    record_incident(task, "block", reason, world, by)
     _stop(task, "blocked", reason, world)
 
 
@@ -208,15 +243,18 @@ def unblock(task: Task, answer: str | None, world: World) -> None:
     _, dead = membership.dependencies(task, world)
     if task.status != "blocked" and not dead:
         raise Refusal("not_blocked", f"{task.id} is not blocked", hint=f"`git workflow next --id {task.id}`")
-    note(task, "answer", answer or "without an answer", world)
+    record_incident(task, "answer", answer or "without an answer", world)
     if dead and task.authorizations:
-        task.previous_plan = task.previous_plan or task.plan()
+        task.previous_plan = task.previous_plan or dict(task.plan())
     task.depends_on = [name for name in task.depends_on if name not in dead]
     if task.knowledge_map_hash is None:
         task.status, task.reason = "draft", answer
         return
     if not task.unfinished_steps:
-        open_repair(task, f"Was blocked: {task.reason}" + (f". The answer: {answer}" if answer else ""))
+        why = f"Was blocked: {task.reason}"
+        if answer:
+            why += f". The answer: {answer}"
+        open_repair(task, why)
     if task.review_id:
         _leave_review(task, task.review_id, world)
     request_authorization(task, world)
@@ -224,19 +262,21 @@ def unblock(task: Task, answer: str | None, world: World) -> None:
 
 
 def _leave_review(task: Task, review_id: str, world: World) -> None:
-    """The next review begins afresh, but what this one left open is not forgotten."""
+    """End the Task's Review, so that the next begins afresh, and record what it left open."""
     from gitflow_state.model.review import Review  # most commands never need the class
 
     review = world.get(Review, review_id)
     for finding in review.undecided:
-        note(task, "unanswered", f"{finding.severity}: {finding.summary}", world, review.answered[-1].reviewer)
+        record_incident(
+            task, "unanswered", f"{finding.severity}: {finding.summary}", world, review.answered[-1].reviewer
+        )
     if review.status != "approved":
         task.earlier_rounds += len(review.answered)
     task.review_id = None
 
 
 def needs_person_to_cancel(task: Task, world: World) -> bool:
-    """Cancelling voids a person's acceptance for good, also if the Task was reopened first."""
+    """Would cancelling void a person's acceptance? It does also if the Task was reopened first."""
     return (task.acceptance is not None or task.was_accepted) and world.project.policy.approval != "relayed"
 
 
@@ -247,16 +287,17 @@ def cancel(task: Task, reason: str, world: World) -> None:
 
 def reopen(task: Task, reason: str, world: World) -> None:
     if task.status == "merged" and task.gate:
-        note(task, "reopening", reason, world)
-        return follow_up(task, reason, world)
+        record_incident(task, "reopening", reason, world)
+        follow_up(task, reason, world)
+        return
     require_open(task)
     require_status(task, *FINISHING)
-    note(task, "reopening", reason, world)
+    record_incident(task, "reopening", reason, world)
     open_repair(task, f"Reopened: {reason}")
 
 
 def follow_up(task: Task, reason: str, world: World) -> None:
-    """Work that merged unattended is on the base, so a new Task mends it. Then its acceptance is asked again."""
+    """Make a new Task to mend work that has merged unattended. Its acceptance is then asked again."""
     mend = draft(f"Mend: {task.title}"[:1000], world)
     objective = f"{task.id} is on the base, and was sent back: {reason}"
     step = {"title": "Mend or revert it", "paths": task.all_paths()[:1000], "checks": task.all_checks()[:100]}

@@ -16,6 +16,10 @@ class World(Protocol):
     now: str
 
     @property
+    def state_commit(self) -> str | None:
+        """The commit of the state that is being changed."""
+
+    @property
     def project(self) -> Project: ...
 
     @property

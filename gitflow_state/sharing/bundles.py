@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gitflow_state.errors import BadInput
 from gitflow_state.git.repo import Repo
+from gitflow_state.sharing import remotes
 from gitflow_state.state import layout
 from gitflow_state.state.tracking import tracking_ref
 
@@ -41,18 +42,11 @@ def _opened(path: str) -> Iterator[tuple[str, bytes]]:
 
 @contextmanager
 def unbundled(repo: Repo, path: str) -> Iterator[tuple[str, str | None]]:
-    """The state and the notes of an export, whose objects Git has checked and holds for as long as the block runs."""
-    from gitflow_state.sharing import remotes
-
-    places = {
-        ref: tracking_ref(f"import-{os.getpid()}", ref.split("/")[1]) for ref in (layout.STATE_REF, layout.NOTES_REF)
-    }
+    """Yield the state and the notes of an export, whose objects Git has checked and holds meanwhile."""
+    source = f"import-{os.getpid()}"
+    places = {layout.STATE_REF: tracking_ref(source), layout.NOTES_REF: tracking_ref(source, "notes")}
     with _opened(path) as (file, start):
-        if start not in _BUNDLE:
-            what = (
-                "is empty" if not start else "is JSON, such as a snapshot" if start[:1] == b"{" else "is no Git bundle"
-            )
-            raise damaged_export(path, f"{what}, so it is not an export")
+        _require_bundle(path, start)
         heads = repo.run("bundle", "list-heads", file).text.split()
         if layout.STATE_REF not in heads:
             raise damaged_export(path, "is damaged, or holds no workflow state")
@@ -67,3 +61,15 @@ def unbundled(repo: Repo, path: str) -> Iterator[tuple[str, str | None]]:
         yield state, notes
     finally:
         repo.git("update-ref", "--stdin", data="".join(f"delete {place}\n" for place in places.values()).encode())
+
+
+def _require_bundle(path: str, start: bytes) -> None:
+    if start in _BUNDLE:
+        return
+    if not start:
+        what = "is empty"
+    elif start.startswith(b"{"):
+        what = "is JSON, such as a snapshot"
+    else:
+        what = "is no Git bundle"
+    raise damaged_export(path, f"{what}, so it is not an export")

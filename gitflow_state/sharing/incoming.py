@@ -1,10 +1,10 @@
 """Another clone's state is input. This checks what it changes, at a cost that follows the change."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from gitflow_state.audit import consistency
+from gitflow_state.audit import consistency, shape
 from gitflow_state.audit.auditor import Auditor, Doubt
 from gitflow_state.errors import Broken, Refusal
 from gitflow_state.model.base import Record
@@ -27,29 +27,29 @@ def rejected(*faults: str) -> Refusal:
 
 @contextmanager
 def as_input() -> Iterator[None]:
-    """The rules assume records that rules made. On others they may fail in any way, which is the input's fault."""
+    """Report damage as the incoming state's. Only reading that state belongs in the block."""
     try:
         yield
     except Broken as error:
         if error.code not in ("store_damaged", "object_too_large"):
             raise
         raise rejected(error.message.removeprefix("the workflow state is damaged: ")) from None
-    except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise rejected(f"its records do not fit together ({type(error).__name__}: {error})") from None
 
 
 def _files(bases: list[State], new: State, directory: str, depth: int) -> Iterator[tuple[str, str | None]]:
-    """The files below a directory that differ from a base's, each with its new id. Check each as it comes."""
+    """Yield the files below a directory that differ from a base's, with their new ids. Check each as it comes."""
     objects, seen = new.repo.objects, set()
-    for before in [objects.id(f"{base.tree}:{directory}") for base in bases] or [None]:
+    earlier = [objects.id(f"{base.tree}:{directory}") for base in bases]
+    for before in earlier or [None]:
         for path, blob in objects.differences(before, objects.id(f"{new.tree}:{directory}"), depth):
             if path not in seen:
                 seen.add(path)
                 yield f"{directory}/{path}", blob
 
 
-def stored(snapshot: Snapshot | None, record_id: str) -> Record | None:
-    return snapshot.record(record_id) if snapshot and snapshot.state.has(record_id) else None
+def versions_in(snapshots: list[Snapshot], record_id: str) -> list[Record]:
+    """List a record as each of these states has it, if it does."""
+    return [snapshot.record(record_id) for snapshot in snapshots if snapshot.state.has(record_id)]
 
 
 @dataclass
@@ -64,59 +64,84 @@ class Incoming:
     doubts: dict[str, Doubt] = field(default_factory=dict)
 
     def may_displace(self, old: Record, new: Record) -> bool:
-        """Policy changes that were made apart must also have the proof that the displaced policy asks for."""
+        """May `new` take the place of `old`?
+
+        Policy changes that were made apart must also have the proof that the displaced policy asks for.
+        """
         if isinstance(old, Project) and isinstance(new, Project):
             apart = [change.approval for change in new.changes if change not in old.changes]
             if not apart or not all(self.auditor.meets(approval, old.policy) for approval in apart):
                 return new.changes[: len(old.changes)] == old.changes
         return succession.is_displaceable(old, new)
 
+    def divergences(self, record_id: str) -> list[Divergence]:
+        """List their Divergences about a record. The links that lead to them are only their word."""
+        names = self.theirs.state.linked("kept", record_id)
+        found = [self.theirs.get(Divergence, name) for name in names if shape.is_id(name)]
+        return [one for one in found if one.record_id == record_id]
+
     def _rewrite(self, new: Record) -> str | None:
-        """A version may give way to one that does not follow it only if a Divergence keeps it."""
-        for old in filter(None, (stored(base, new.id) for base in self.bases)):
-            if why := succession.rewrite(old, new):
-                keepers = (self.theirs.get(Divergence, name) for name in self.theirs.state.linked("kept", new.id))
-                kept = (version for one in keepers if one.record_id == new.id for version in divergence.versions(one))
-                is_kept = any(version.dump() != new.dump() and not succession.rewrite(old, version) for version in kept)
-                if not (is_kept and new.revision > old.revision and self.may_displace(old, new)):
-                    return why
+        """Say how a version fails to follow a shared one. It need not if a Divergence keeps one that does."""
+        for old in versions_in(self.bases, new.id):
+            why = succession.rewrite(old, new)
+            if why and not (self._is_kept(old, new) and new.revision > old.revision and self.may_displace(old, new)):
+                return why
         return None
 
-    def faults(self, *, thorough: bool) -> Iterator[str]:
-        """Unless `thorough`, closed records are left to `verify`, and a forged one is only doubted."""
+    def _is_kept(self, old: Record, new: Record) -> bool:
+        kept = [version for one in self.divergences(new.id) for version in divergence.versions(one)]
+        return any(version.dump() != new.dump() and not succession.rewrite(old, version) for version in kept)
+
+    def faults(self, *, thorough: bool) -> list[str]:
+        """List what is wrong. Unless `thorough`, closed records are left to `verify`, and a forged one is doubted."""
+        if faults := self._each(lambda record: shape.malformed(record) or shape.dangling(record, self.theirs)):
+            return faults
         if why := self.auditor.project_fault:
-            yield why
-            return
-        for record in self.records:
-            why = self._rewrite(record) or consistency.hazard(record, self.theirs)
-            if isinstance(record, Divergence):
-                aside = divergence.versions(record)[1]
-                why = why or (None if aside.id == record.record_id else "it keeps a version of another record")
-            if not why and (thorough or record.status not in ("merged", "cancelled", "approved")):
-                if doubt := self.auditor.doubt(record):
-                    self.doubts[record.id] = doubt
-                    why = doubt.why if doubt.forged and thorough else None
-            if why:
-                yield f"{record.id}: {why}"
+            return [why]
+        return self._each(lambda record: self._fault(record, thorough))
+
+    def _each(self, check: Callable[[Record], str | None]) -> list[str]:
+        return [f"{record.id}: {why}" for record in self.records if (why := check(record))]
+
+    def _fault(self, record: Record, thorough: bool) -> str | None:
+        if why := self._rewrite(record) or consistency.hazard(record, self.theirs):
+            return why
+        if not thorough and record.status in ("merged", "cancelled", "approved"):
+            return None
+        if doubt := self.auditor.doubt(record):
+            self.doubts[record.id] = doubt
+            if doubt.forged and thorough:
+                return doubt.why
+        return None
 
 
 def examine(theirs: State, bases: list[State], *, thorough: bool) -> Incoming:
     """Raise a `Refusal` unless every change since `bases` is one that the tool could have made."""
-    repo, snapshot = theirs.repo, Snapshot(theirs)
+    snapshot = Snapshot(theirs)
     found = Incoming(snapshot, [Snapshot(base) for base in bases], Auditor(snapshot))
     with as_input():
-        for path, blob in _files(bases, theirs, "records", 3):
-            record_id = path.rpartition("/")[2]
-            if blob is None or path != layout.record_path(record_id):
-                raise rejected(f"{path} was {'deleted' if blob is None else 'put in the wrong place'}")
-            record = snapshot.record(record_id)
-            if record.project_id != snapshot.project.project_id:
-                raise rejected(f"{record_id} belongs to another project")
-            found.records.append(record)
-        for path, blob in _files(bases, theirs, "blobs", 2):
-            if blob is None or path != f"blobs/{blob[:2]}/{blob[2:]}" or repo.objects.id(blob + "^{blob}") != blob:
-                raise rejected(f"{path}, which an exception needs, was changed")
-            found.blobs[path] = blob
-        if faults := list(found.faults(thorough=thorough)):
+        found.records = list(_changed_records(snapshot, bases))
+        found.blobs = dict(_added_blobs(theirs, bases))
+        if faults := found.faults(thorough=thorough):
             raise rejected(*faults)
     return found
+
+
+def _changed_records(theirs: Snapshot, bases: list[State]) -> Iterator[Record]:
+    for path, blob in _files(bases, theirs.state, "records", 3):
+        record_id = path.rpartition("/")[2]
+        if blob is None:
+            raise rejected(f"{path} was deleted")
+        if path != layout.record_path(record_id):
+            raise rejected(f"{path} was put in the wrong place")
+        record = theirs.record(record_id)
+        if record.project_id != theirs.project.project_id:
+            raise rejected(f"{record_id} belongs to another project")
+        yield record
+
+
+def _added_blobs(theirs: State, bases: list[State]) -> Iterator[tuple[str, str]]:
+    for path, blob in _files(bases, theirs, "blobs", 2):
+        if blob is None or path != layout.blob_path(blob) or theirs.repo.objects.id(blob + "^{blob}") != blob:
+            raise rejected(f"{path}, which an exception needs, was changed")
+        yield path, blob

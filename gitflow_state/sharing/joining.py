@@ -2,9 +2,8 @@
 
 from gitflow_state.errors import Conflict
 from gitflow_state.git.repo import Repo
-from gitflow_state.model.plan import Plan
-from gitflow_state.model.task import Step, Task
-from gitflow_state.rules import policy, succession
+from gitflow_state.model.task import Task
+from gitflow_state.rules import drafts, succession
 from gitflow_state.sharing.incoming import Incoming
 from gitflow_state.state import layout, local
 from gitflow_state.state.reader import State
@@ -13,6 +12,7 @@ from gitflow_state.store.lock import swap
 from gitflow_state.store.merge import Merge
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import counted, digest
+from gitflow_state.wording.project_gates import policy_change_lines
 
 BACKUPS = "refs/workflow/backup"
 
@@ -49,13 +49,13 @@ def _needs_person(ours: Snapshot) -> bool:
 
 
 def require_person(ours: Snapshot, found: Incoming) -> None:
-    """Another state brings its own policy and baseline, which no one here has approved."""
+    """Have a person agree to another state, whose policy and baseline no one here has approved."""
     theirs = found.theirs.project
     grant = digest([ours.project.project_id, theirs.foundation_hash(), theirs.policy.hash()])
     if _needs_person(ours) and not local.is_trusted(ours.state.repo, grant):
         lines = [
             f"Takes the project {theirs.project_id}, with its baseline and its {counted(len(found.records), 'record')}",
-            *(policy.change_lines(ours.project.policy, theirs.policy) or ["The policy stays the same"]),
+            *(policy_change_lines(ours.project.policy.whole(), theirs.policy.whole()) or ["The policy stays the same"]),
             "Your state is kept under a backup ref, and your open Tasks become drafts",
         ]
         why = "Replace this clone's state with another?"
@@ -69,17 +69,9 @@ def back_up(repo: Repo, state: State) -> str:
 
 
 def carry_drafts(tx: Merge, ours: Snapshot) -> list[str]:
-    """Approvals name their project, so only the Plans and Briefs can come along."""
-    ids = sorted(e["id"] for e in ours.state.entries() if e["id"].startswith(Task.PREFIX) and e["id"] not in tx.records)
-    for old in (ours.get(Task, name) for name in ids):
-        reason = "It came from a state that was replaced" + (f"; its work is on {old.branch}" if old.branch else "")
-        task = Task(
-            id=old.id, project_id=tx.project.project_id, title=old.title, brief=old.brief, origin=old.origin,
-            plan_objective=old.plan_objective, priority=old.priority, reason=reason,
-        )  # fmt: skip
-        if old.planned_steps:
-            plan = Plan.model_validate(old.plan())
-            task.take_plan(plan, [Step.model_validate(step.dump()) for step in plan.steps])
-        task.depends_on = [name for name in old.depends_on if name in ids]
-        tx.add(task)
+    """Bring the open Tasks of the replaced state along as drafts, and return their ids."""
+    open_ids = (entry["id"] for entry in ours.state.entries())
+    ids = sorted(name for name in open_ids if name.startswith(Task.PREFIX) and name not in tx.records)
+    for name in ids:
+        drafts.carry_over(ours.get(Task, name), ids, tx)
     return ids

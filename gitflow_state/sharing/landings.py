@@ -10,17 +10,19 @@ from gitflow_state.rules import results
 from gitflow_state.state.reader import State
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import inert
-from gitflow_state.workspace import documents
+from gitflow_state.workspace.documents import propose_landed
 
 _LINES_SHOWN = 300
 
 
 def record(tx: Transaction, task: Task, landing: Landing) -> None:
+    """Record a landing, and propose the documents that it added or retired."""
     assert task.work
     results.land(task, landing)
-    known = all(tx.repo.objects.id(commit) for commit in (task.work.base, task.work.head))
-    before, after = (task.work.base, task.work.head) if known else (landing.commit + "^", landing.commit)
-    documents.propose_landed(tx, landing.commit, changes.between(tx.repo, before, after))
+    before, after = task.work.base, task.work.head
+    if not tx.repo.objects.id(before) or not tx.repo.objects.id(after):
+        before, after = landing.commit + "^", landing.commit
+    propose_landed(tx, landing.commit, changes.between(tx.repo, before, after))
 
 
 def _entry_point(repo: Repo, commit: str, base: str) -> str:
@@ -48,18 +50,17 @@ def find(state: State, task: Task, base: str, now: str) -> Landing | None:
 
 
 def difference(repo: Repo, accepted: Result, before: str, tip: str) -> list[str]:
-    """A patch from what should have landed to what did."""
+    """Return the lines of a patch from what should have landed to what did."""
+    whole_diff = f"`git diff {before[:12]} {tip[:12]}`"
     if not all(repo.objects.id(name) for name in (accepted.base, accepted.tree)):
-        return [f"The accepted commits are not in this clone. See `git diff {before[:12]} {tip[:12]}`"]
+        return [f"The accepted commits are not in this clone. See {whole_diff}"]
     with Scratch(repo) as scratch:
         wanted = scratch.apply(repo.objects.tree_of(accepted.base), accepted.tree, repo.objects.tree_of(before))
-        # Where the accepted change no longer applies, the files that either change touches are compared.
-        paths = (
-            []
-            if wanted
-            else [*changes.between(repo, accepted.base, accepted.tree), *changes.between(repo, before, tip)]
-        )
+        paths = []
+        if wanted is None:  # the accepted change no longer applies, so compare the files that either touches
+            paths = [*changes.between(repo, accepted.base, accepted.tree), *changes.between(repo, before, tip)]
         patch = scratch.git("--literal-pathspecs", "diff-tree", "-p", wanted or accepted.tree, tip, "--", *paths)
     lines = [inert(line.expandtabs())[:500] for line in patch.split("\n") if not line.startswith(("index ", "diff "))]
-    more = len(lines) - _LINES_SHOWN
-    return lines[:_LINES_SHOWN] + [f"and {more} more lines: see `git diff {before[:12]} {tip[:12]}`"] * (more > 0)
+    if len(lines) > _LINES_SHOWN:
+        return [*lines[:_LINES_SHOWN], f"and {len(lines) - _LINES_SHOWN} more lines: see {whole_diff}"]
+    return lines

@@ -1,7 +1,7 @@
 """The server's `pre-receive`: judges the state, the notes and the commits of a push, where their author has no say."""
 
-from gitflow_state.audit import note_judge
 from gitflow_state.audit.auditor import Auditor
+from gitflow_state.audit.note_judge import FORGED, NoteJudge
 from gitflow_state.errors import Refusal
 from gitflow_state.formats import approvers
 from gitflow_state.git.repo import Repo
@@ -9,7 +9,6 @@ from gitflow_state.guard.push import Update, judge_push
 from gitflow_state.sharing import incoming
 from gitflow_state.state import layout
 from gitflow_state.state.reader import State
-from gitflow_state.store import derived
 from gitflow_state.store.reading import open_state
 from gitflow_state.store.snapshot import Snapshot
 
@@ -48,17 +47,18 @@ def _judge_state(repo: Repo, old: str | None, new: str | None) -> str:
         raise Refusal(
             "state_rewind", "this would remove history from the workflow state", hint="run `git workflow sync`"
         )
+    bases = [State(repo, old)] if old else []
     with incoming.as_input():
-        if old and State(repo, new).format < State(repo, old).format:
-            raise incoming.rejected("its format is older than the one that this server has")
-        found = incoming.examine(State(repo, new), [State(repo, old)] if old else [], thorough=True)
-        for record in found.records:  # what no clone could derive would stop every clone's sync
-            derived.entry_of(record, found.theirs)
+        theirs = State(repo, new)
+    if any(theirs.format < base.format for base in bases):
+        raise incoming.rejected("its format is older than the one that this server has")
+    incoming.examine(theirs, bases, thorough=True)
     return new
 
 
 def _judge_notes(auditor: Auditor, old: str | None, new: str) -> None:
-    if forged := [c for c, _, rank in note_judge.NoteJudge(auditor).changed(old, new) if rank == note_judge.FORGED]:
+    changed = NoteJudge(auditor).changed(old, new)
+    if forged := [commit for commit, _, standing in changed if standing == FORGED]:
         raise Refusal(
             "note_forged",
             "no record bears out the notes on these commits",

@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gitflow_state.actions.context import Context
+from gitflow_state.audit import store_checks
 from gitflow_state.git.repo import Repo
 from gitflow_state.sharing import intake
+from gitflow_state.state import layout
 from gitflow_state.state.layout import BACKUP_REF, STATE_REF
 from gitflow_state.state.reader import State
+from gitflow_state.store import notes
 from gitflow_state.store.lock import locked, swap
 from gitflow_state.store.objects import Edits, ObjectBatch
+from gitflow_state.store.reading import current_state
+from gitflow_state.store.snapshot import Snapshot
 
 _EVENT = "doctor --repair"
 
@@ -33,9 +37,8 @@ def lost_states(repo: Repo) -> list[str]:
     return [commit for commit in written if commit in tips and repo.merge_base(commit, current)]
 
 
-def restore_state(ctx: Context) -> None:
-    """What was written after a rewind is merged as another clone's work would be."""
-    repo = ctx.repo
+def restore_state(repo: Repo, actor: str) -> None:
+    """Bring the lost states back. What was written since is merged as another clone's work would be."""
     for commit in lost_states(repo):
         with locked(repo):
             repo.reread()
@@ -45,7 +48,7 @@ def restore_state(ctx: Context) -> None:
             if current is None or repo.is_ancestor(current, commit):
                 swap(repo, STATE_REF, commit, current, _EVENT)
                 continue
-        intake.adopt(ctx, commit, None, _EVENT)
+        intake.take_state(repo, actor, commit, None, _EVENT)
 
 
 def removed_records(state: State) -> Edits:
@@ -58,17 +61,31 @@ def removed_records(state: State) -> Edits:
     return {path: about.split()[2] for about, path in pairs if state.read(path) is None}
 
 
-def restore_records(ctx: Context) -> None:
-    with locked(ctx.repo):
-        state = ctx.state()
-        amend(ctx, state, ObjectBatch(ctx.repo), removed_records(state))
+def restore_records(repo: Repo, actor: str) -> None:
+    with locked(repo):
+        state = current_state(repo)
+        _amend(state, actor, ObjectBatch(repo), removed_records(state))
 
 
-def amend(ctx: Context, state: State, batch: ObjectBatch, edits: Edits, vouchers: Sequence[str] = ()) -> None:
+def rebuild(repo: Repo, actor: str) -> None:
+    """Derive the agenda and the missing notes from the records again."""
+    with locked(repo):
+        state, batch = current_state(repo), ObjectBatch(repo)
+        snapshot, ids = Snapshot(state), state.ids()
+        missing = store_checks.missing_notes(snapshot, ids)
+        vouchers = sorted(set(notes.vouchers(missing.values())) - notes.given_vouchers(state))
+        _amend(state, actor, batch, store_checks.agenda_edits(batch, snapshot, ids), vouchers)
+        if missing:
+            noted = notes.prepare(batch, missing, actor)
+            batch.write()
+            swap(repo, layout.NOTES_REF, *noted, _EVENT)
+
+
+def _amend(state: State, actor: str, batch: ObjectBatch, edits: Edits, vouchers: Sequence[str] = ()) -> None:
     """Publish `state` with these files changed, vouching for new notes. Hold the lock."""
     if edits or vouchers:
         tree = batch.tree(state.tree, edits)
         assert tree
-        commit = batch.commit(tree, [state.commit], ctx.actor, "\n".join([_EVENT, "", *vouchers, ""]))
+        commit = batch.commit(tree, [state.commit], actor, "\n".join([_EVENT, "", *vouchers, ""]))
         batch.write()
-        swap(ctx.repo, STATE_REF, commit, state.commit, _EVENT)
+        swap(state.repo, STATE_REF, commit, state.commit, _EVENT)

@@ -18,14 +18,15 @@ def fetch(repo: Repo, source: str, refs: dict[str, str]) -> Result:
 
 
 def _usual(repo: Repo, names: list[str]) -> str:
-    preferred = (repo.config("workflow.remote"), repo.config("remote.pushdefault"), "origin")
-    if name := next((name for name in preferred if name in names), names[0] if len(names) == 1 else None):
-        return name
-    raise BadInput(
-        "no_remote",
-        "there are several remotes, and none is origin" if names else "this repository has no remote",
-        hint=f"name one of {', '.join(names)}" if names else "add one with `git remote add origin URL`",
-    )
+    """Choose the remote to sync with, where none is named."""
+    if not names:
+        raise BadInput("no_remote", "this repository has no remote", hint="add one with `git remote add origin URL`")
+    for name in (repo.config("workflow.remote"), repo.config("remote.pushdefault"), "origin"):
+        if name and name in names:
+            return name
+    if len(names) == 1:
+        return names[0]
+    raise BadInput("no_remote", "there are several remotes, and none is origin", hint=f"name one of {', '.join(names)}")
 
 
 class Remote:
@@ -35,7 +36,8 @@ class Remote:
         self.repo, names = repo, repo.git("remote").split()
         self.name = name or _usual(repo, names)
         self.is_configured = self.name in names
-        if not self.is_configured and (self.name.startswith("-") or not {*self.name} & {*":/."}):
+        is_address = not self.name.startswith("-") and any(mark in self.name for mark in ":/.")
+        if not self.is_configured and not is_address:
             raise BadInput("unknown_remote", f"there is no remote {self.name}", hint="`git remote` lists them")
         self._key = remote_key(self.name)
         self.branch = branch or repo.config(f"workflow.{self._key}.statebranch")
@@ -48,7 +50,7 @@ class Remote:
 
     @property
     def label(self) -> str:
-        """A URL may hold a password."""
+        """Its name as it may be shown. A URL may hold a password."""
         scheme, slashes, rest = self.name.partition("://")
         return scheme + slashes + rest.rpartition("@")[2]
 
@@ -71,7 +73,7 @@ class Remote:
     def fetch(self, seen: dict[str, str]) -> tuple[str | None, str | None]:
         """Bring the tracking refs in line with what `look` saw. Returns the remote's state and notes."""
         objects = self.repo.objects
-        places = {ref: self._tracking.get(ref) or f"refs/remotes/{self.name}/{ref[11:]}" for ref in seen}
+        places = {ref: self._place(ref) for ref in seen}
         if stale := {ref: place for ref, place in places.items() if objects.id(place) != seen[ref]}:
             if not (result := fetch(self.repo, self.name, stale)).ok:
                 raise self.unreachable(result)
@@ -115,3 +117,7 @@ class Remote:
     def remember_branch(self) -> None:
         if self.branch and self.branch != self.repo.config(f"workflow.{self._key}.statebranch"):
             self.repo.git("config", "--local", f"workflow.{self._key}.stateBranch", self.branch)
+
+    def _place(self, ref: str) -> str:
+        """Name the local ref that follows one of the remote's."""
+        return self._tracking.get(ref) or f"refs/remotes/{self.name}/{ref.removeprefix('refs/heads/')}"

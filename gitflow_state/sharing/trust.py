@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from gitflow_state.audit import consistency
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Record
+from gitflow_state.model.milestone import Milestone
 from gitflow_state.model.task import Task
 from gitflow_state.state import local
 from gitflow_state.state.reader import State
@@ -13,24 +13,24 @@ from gitflow_state.store.snapshot import Snapshot
 
 
 def leave_to_its_home(repo: Repo, record: Record) -> None:
-    """Two clones worked on a Task, and a version has been chosen. Only the clone that made it goes on."""
+    """Stop working on a Task of which another clone's version has been chosen."""
     if isinstance(record, Task) and record.home not in (None, local.clone_id(repo)):
         local.distrust(repo, record.definition_hash())
 
 
 def pin(state: State, approvers: list[str]) -> None:
+    """Remember approvers in this clone, and trust the open Plans that they have signed."""
     local.pin(state.repo, approvers)
     trust_signed(Snapshot(state), (entry["id"] for entry in state.entries()))
 
 
 def trust_signed(snapshot: Snapshot, ids: Iterable[str]) -> None:
-    """A Plan may run here if an approver of the policy, whose key is also pinned in this clone, signed it."""
+    """Let a Plan run here if an approver of the policy, whose key is also pinned in this clone, signed it."""
     repo = snapshot.state.repo
-    if not (pinned := local.pinned(repo)):
+    pinned = local.pinned(repo)
+    if not pinned:
         return
     auditor = Auditor(snapshot, pinned)
     for record in map(snapshot.record, ids):
-        if getattr(record, "authorizations", None) and not auditor.doubt(record):
-            binds = consistency.approvals(record, snapshot)[0].binds
-            if own := binds.get("tasks", {}).get(record.id, binds).get("definitionHash"):
-                local.trust(repo, own)
+        if isinstance(record, Task | Milestone) and record.authorizations and not auditor.doubt(record):
+            local.trust(repo, record.authorizations[-1].binds["definitionHash"])

@@ -11,16 +11,18 @@ KINDS = ("product", "workflow")
 
 
 def fingerprint(state: State, kind: str) -> str:
-    """The `product` graph indexes the tree at HEAD; the `workflow` graph, this version of the tool."""
+    """Name what a graph indexes: for `product` the tree at HEAD, for `workflow` this version."""
     content = state.repo.objects.id("HEAD^{tree}") if kind == "product" else __version__
     return digest([state.settings["projectId"], kind, content])
 
 
 def standing(state: State, kind: str) -> Json:
+    """Say whether a graph is `current`, `stale` or `missing`, and give its binding."""
     binding = state.load(layout.record_path(f"GRAPH-{kind}"))
-    current = bool(binding and binding["rootFingerprint"] == fingerprint(state, kind))
-    return {
-        "status": "current" if current else "stale" if binding else "missing",
-        "current": current,
-        "binding": binding,
-    }
+    if binding is None:
+        status = "missing"
+    elif binding["rootFingerprint"] == fingerprint(state, kind):
+        status = "current"
+    else:
+        status = "stale"
+    return {"status": status, "current": status == "current", "binding": binding}

@@ -8,13 +8,22 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.state import local
 from gitflow_state.values import Json, digest
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
-def _approvals(record: Json) -> str:
-    """A doubt ends when a person approves again."""
-    return digest([record.get("authorizations", [])[-1:], record.get("acceptance"), record.get("approval")])
+    from gitflow_state.state.record_types import RecordJson
+
+
+def _approvals(record: Mapping[str, object]) -> str:
+    """Hash a record's latest approvals. A doubt ends when a person approves again."""
+    authorizations = record.get("authorizations")
+    latest = authorizations[-1:] if isinstance(authorizations, list) else []
+    return digest([latest, record.get("acceptance"), record.get("approval")])
 
 
 def record(repo: Repo, doubted: Json, why: str | None) -> None:
+    """Keep why a record is doubted, or forget that it was."""
     file = local.path(repo, "doubted", doubted["id"])
     if why:
         local.write(file, f"{_approvals(doubted)} {why}".encode(errors="replace"))
@@ -22,6 +31,7 @@ def record(repo: Repo, doubted: Json, why: str | None) -> None:
         os.unlink(file)
 
 
-def about(repo: Repo, stored: Json) -> str | None:
+def about(repo: Repo, stored: RecordJson) -> str | None:
+    """Say why `sync` doubted this version of a record, if it did."""
     approvals, _, why = local.read(local.path(repo, "doubted", stored["id"])).partition(" ")
     return why if why and approvals == _approvals(stored) else None

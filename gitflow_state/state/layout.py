@@ -5,6 +5,11 @@ from __future__ import annotations
 import os
 from binascii import crc32
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Lane
+
+
 FORMAT = 2  # what this version writes; it reads every earlier one
 RULES = 2  # raise it whenever the same records would give another agenda or other links
 STATE_REF = "refs/workflow/state"
@@ -24,12 +29,13 @@ RANKING = "ranking"
 
 # Each open record is in one lane: an agent can act, a person must, it is an imported draft, or it waits for
 # others. Plain `next` tries them in this order, and never looks at what is parked.
-LIVE_LANES = ("work", "person", "backlog", "wait")
-LANES = (*LIVE_LANES, "parked")
+LIVE_LANES: tuple[Lane, ...] = ("work", "person", "backlog", "wait")
+LANES: tuple[Lane, ...] = (*LIVE_LANES, "parked")
 
 
 def fan(record_id: str) -> str:
-    return f"{record_id[-1]}/{record_id[-2]}".upper()
+    """Return the two folders in which a record lies: the last two characters of its id."""
+    return f"{record_id[-1:]}/{record_id[-2:-1]}".upper()
 
 
 def record_path(record_id: str) -> str:
@@ -40,8 +46,12 @@ def entry_path(record_id: str) -> str:
     return f"agenda/{fan(record_id)}/{record_id}"
 
 
+def blob_path(blob: str) -> str:
+    return f"blobs/{blob[:2]}/{blob[2:]}"
+
+
 def link_prefix(kind: str, key: str) -> str:
-    """A link is an empty file, named this prefix plus the id of the record that it leads to."""
+    """Return the path of a link, less the id that it leads to. A link is an empty file."""
     name = f"{kind}={key}".replace("%", "%25").replace("/", "%2F").replace("\\", "%5C").replace(" ", "%20")
     number = crc32(os.fsencode(name))
     return f"links/{CROCKFORD[number & 31]}/{CROCKFORD[number >> 5 & 31]}/{name} "

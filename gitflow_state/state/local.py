@@ -30,12 +30,15 @@ def read(file: str) -> str:
 
 
 def _place(repo: Repo) -> tuple[str, str]:
-    """A moved clone keeps the first of these, and one that is restored in place the second. A copy keeps neither."""
+    """Return the inode of this clone's id file, and its folder.
+
+    A moved clone keeps the first, one that is restored in place the second, and a copy neither.
+    """
     return str(os.stat(path(repo, "clone")).st_ino), repo.common_dir
 
 
 def clone_id(repo: Repo) -> str:
-    """A copy of the repository is another clone, although it has the same files."""
+    """Return this clone's id, or nothing. A copy of the repository has another."""
     name = read(path(repo, "clone"))
     inode, _, folder = read(path(repo, "place")).partition(" ")
     if not name or not inode:
@@ -86,3 +89,11 @@ def pin(repo: Repo, approvers: list[str]) -> None:
 
 def pinned(repo: Repo) -> list[str]:
     return read(path(repo, "approvers")).splitlines()
+
+
+def configured_runner(repo: Repo, worker: str) -> str | None:
+    """Return a worker's runner. It comes from Git's configuration, and never from synced state."""
+    for name in (worker, "default"):
+        if runner := (repo.config(f"workflow.runner.{name}") or "").strip():
+            return runner
+    return None

@@ -9,18 +9,37 @@ from __future__ import annotations
 import json
 import os
 
+from gitflow_state.errors import Refusal
 from gitflow_state.git.repo import Repo
 from gitflow_state.state import local
 from gitflow_state.state.reader import State
-from gitflow_state.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypedDict
+
+    from gitflow_state.state.agenda_types import Answer
+    from gitflow_state.state.record_types import QuestionJson
+
+    class LocalGate(TypedDict):
+        code: str
+        revision: int
+        question: QuestionJson
+        answer: Answer
+        grants: list[str]
+        reason: str
+
+    class Rider(TypedDict):
+        code: str
+        lines: list[str]
+        grants: list[str]
 
 
-def _read(repo: Repo, record_id: str) -> Json:
-    found: Json = json.loads(local.read(local.path(repo, "gates", record_id)) or "{}")
-    return found
+def _read(repo: Repo, record_id: str) -> Any:
+    return json.loads(local.read(local.path(repo, "gates", record_id)) or "{}")
 
 
-def keep(repo: Repo, record_id: str, question: Json) -> None:
+def keep(repo: Repo, record_id: str, question: LocalGate | Rider) -> None:
     local.write(local.path(repo, "gates", record_id), json.dumps(question).encode(), 0o600)
 
 
@@ -29,28 +48,51 @@ def drop(repo: Repo, record_id: str) -> None:
         os.unlink(file)
 
 
-def open_gate(state: State, record_id: str) -> Json | None:
-    found = _read(state.repo, record_id)
-    is_open = "answer" in found and state.has(record_id) and state.stored(record_id)["revision"] == found["revision"]
-    return found if is_open else None
-
-
-def with_code(state: State, code: str) -> Json | None:
-    folder = local.path(state.repo, "gates")
-    for record_id in os.listdir(folder) if os.path.isdir(folder) else []:
-        if "." not in record_id and (found := open_gate(state, record_id)) and found["code"] == code:
-            return found
+def open_gate(state: State, record_id: str) -> LocalGate | None:
+    """Return a record's local gate, unless the record has changed since that opened."""
+    gate: LocalGate = _read(state.repo, record_id)
+    if "answer" in gate and state.has(record_id) and state.stored(record_id)["revision"] == gate["revision"]:
+        return gate
     return None
 
 
-def rider(repo: Repo, record_id: str, code: str) -> Json | None:
-    found = _read(repo, record_id)
-    return found if "lines" in found and found["code"] == code else None
+def with_code(state: State, code: str) -> LocalGate | None:
+    folder = local.path(state.repo, "gates")
+    if not os.path.isdir(folder):
+        return None
+    for record_id in os.listdir(folder):
+        is_half_written = "." in record_id
+        if not is_half_written and (gate := open_gate(state, record_id)) and gate["code"] == code:
+            return gate
+    return None
 
 
-def with_rider(repo: Repo, answer: Json) -> Json:
+def rider(repo: Repo, record_id: str, code: str) -> Rider | None:
+    found: Rider = _read(repo, record_id)
+    if "lines" in found and found["code"] == code:
+        return found
+    return None
+
+
+def with_rider(repo: Repo, answer: Answer) -> Answer:
     """An answer of `next`, with all that its gate shows in this clone."""
     gate = answer.get("requiredHumanGate")
     if not gate or not (found := rider(repo, gate["id"], gate["confirmationCode"])):
         return answer
     return {**answer, "requiredHumanGate": {**gate, "shows": gate["shows"] + found["lines"]}}
+
+
+class PersonNeeded(Refusal):
+    """A local gate has opened. Unless a yes does the deed itself, the command must then run again."""
+
+    def __init__(self, answer: Answer, *, is_done_by_a_yes: bool) -> None:
+        gate = answer["requiredHumanGate"]
+        then = "" if is_done_by_a_yes else "; then run this command again"
+        super().__init__(
+            "gate_needs_person",
+            f"a person must answer this first. {answer['why']}",
+            lines=gate["shows"],
+            hint=f"they run `git workflow {gate['reply']}`{then}",
+            extra={"next": {**answer, "warnings": []}},
+        )
+        self.answer, self.is_done_by_a_yes = answer, is_done_by_a_yes

@@ -14,6 +14,18 @@ from gitflow_state.values import Json, listed
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
+
+    from gitflow_state.state.agenda_types import Entry, Lane, Ranking
+    from gitflow_state.state.record_types import (
+        DivergenceJson,
+        ExemptionJson,
+        KnowledgeMapJson,
+        ProjectJson,
+        RecordJson,
+        SettingsJson,
+        TaskJson,
+    )
 
 
 def damaged(what: str) -> Broken:
@@ -21,7 +33,10 @@ def damaged(what: str) -> Broken:
 
 
 class State:
-    """It shows the agenda as it is stored. `store.reading.open_state` gives one that this version's rules derived."""
+    """One commit of the state, with the agenda as it is stored.
+
+    `store.reading.open_state` gives one whose agenda this version's rules derived.
+    """
 
     def __init__(self, repo: Repo, name: str = layout.STATE_REF) -> None:
         self.repo = repo
@@ -49,7 +64,7 @@ class State:
         # 0.1.0 knows no such number, and would leave it in place while it writes its own agenda.
         rules = repo.objects.read(f"{self.tree}:{layout.RULES_PATH}") if self.format > 1 else None
         self.has_own_agenda = rules == b"%d\n" % layout.RULES
-        self._settings: Json | None = None
+        self._settings: SettingsJson | None = None
         self._links: dict[str, bytes] = {}
 
     def read(self, path: str) -> bytes | None:
@@ -58,16 +73,18 @@ class State:
     def names(self, directory: str) -> list[str]:
         return list(self.repo.objects.tree(f"{self.tree}:{directory}"))
 
-    def load(self, path: str) -> Json | None:
+    def load(self, path: str) -> Any:
+        """Parse the JSON at a path. None if there is no such file."""
         raw = self.read(path)
+        if raw is None:
+            return None
         try:
-            value: Json | None = None if raw is None else json.loads(raw)
+            return json.loads(raw)
         except (ValueError, RecursionError):
             raise damaged(f"{path} is not JSON") from None
-        return value
 
     @property
-    def settings(self) -> Json:
+    def settings(self) -> SettingsJson:
         """The policy, the project's id and baseline, and the canonical files: all that the guard needs."""
         if self._settings is None:
             stored = self.load(layout.SETTINGS_PATH)
@@ -90,7 +107,10 @@ class State:
             )
 
     def require_writable_format(self) -> None:
-        """A write raises the format, which locks older versions out. Where others share the state, someone decides."""
+        """Refuse a write that would raise the format of a shared state.
+
+        That locks older versions out, so a person decides it with `doctor --repair`.
+        """
         if self.format < layout.FORMAT and local.is_shared(self.repo):
             raise Broken(
                 "format_outdated",
@@ -108,16 +128,63 @@ class State:
             raise damaged(f"{record_id} is no record")
         return record
 
-    def record(self, record_id: str) -> Json:
+    def record(self, record_id: str) -> RecordJson:
         """A record with all its fields."""
         return fields.complete_record(self.stored(record_id))
+
+    def task(self, record_id: str) -> TaskJson:
+        record = self.record(record_id)
+        if record["kind"] != "task":
+            raise _wrong_kind(record_id, "Task")
+        return record
+
+    def exception(self, record_id: str) -> ExemptionJson:
+        record = self.record(record_id)
+        if record["kind"] != "exception":
+            raise _wrong_kind(record_id, "Exemption")
+        return record
+
+    def divergence(self, record_id: str) -> DivergenceJson:
+        record = self.record(record_id)
+        if record["kind"] != "divergence":
+            raise _wrong_kind(record_id, "Divergence")
+        return record
+
+    def project(self) -> ProjectJson:
+        record = self.record(layout.PROJECT_ID)
+        if record["kind"] != "project":
+            raise _wrong_kind(layout.PROJECT_ID, "Project")
+        return record
+
+    def knowledge_map(self) -> KnowledgeMapJson:
+        record = self.record(layout.MAP_ID)
+        if record["kind"] != "knowledge_map":
+            raise _wrong_kind(layout.MAP_ID, "KnowledgeMap")
+        return record
 
     def has(self, record_id: str) -> bool:
         return self.repo.objects.id(f"{self.tree}:{layout.record_path(record_id)}") is not None
 
-    def entry(self, record_id: str) -> Json | None:
+    def entry(self, record_id: str) -> Entry | None:
         """The agenda's entry, which only an open record has."""
-        return self.load(layout.entry_path(record_id))
+        entry: Entry | None = self.load(layout.entry_path(record_id))
+        return entry
+
+    def linked_entries(self, kind: str, key: str = "") -> list[Entry]:
+        """The entries of the open records that have this link, oldest first."""
+        return [entry for entry in map(self.entry, self.linked(kind, key)) if entry]
+
+    def started_tasks(self) -> list[TaskJson]:
+        """The open Tasks of which a Step has started, oldest first."""
+        return [self.task(name) for name in self.linked("started")]
+
+    def is_excepted(self, commit: str) -> bool:
+        """Does an approved exception name this commit?"""
+        return any(name.startswith("EXC-") for name in self.linked("commit", commit))
+
+    def tasks_with(self, commit: str) -> list[str]:
+        """The ids of the Tasks whose records name this commit."""
+        return [name for name in self.linked("commit", commit) if name.startswith("TASK-")]
 
     def linked(self, kind: str, key: str = "") -> list[str]:
         """The ids of the records that have this link, oldest first."""
@@ -126,28 +193,29 @@ class State:
             self._links[directory] = self.read(directory) or b""
         # A link's name has one space, so its mode and prefix find it in the raw tree, whatever else that holds.
         found = self._links[directory].split(b"100644 " + os.fsencode(prefix))[1:]
-        return [rest[: rest.index(0)].decode() for rest in found]
+        return [os.fsdecode(rest.partition(b"\0")[0]) for rest in found]
 
-    def branch_entry(self, branch: str | None) -> Json | None:
+    def branch_entry(self, branch: str | None) -> Entry | None:
         """The entry of the open Task that owns a branch."""
-        owners = self.linked("branch", branch) if branch else []
-        entries = [entry for entry in map(self.entry, reversed(owners)) if entry]
+        if not branch:
+            return None
+        entries = self.linked_entries("branch", branch)[::-1]
         if len(entries) > 1:  # two clones gave their Tasks one branch name
             entries.sort(key=lambda entry: not self._is_authorized_here(entry))
         return entries[0] if entries else None
 
-    def _is_authorized_here(self, entry: Json) -> bool:
-        hashes = [yes["binds"]["definitionHash"] for yes in self.record(entry["id"])["authorizations"]]
-        return any(local.is_trusted(self.repo, one) for one in hashes)
+    def _is_authorized_here(self, entry: Entry) -> bool:
+        approvals = self.task(entry["id"])["authorizations"]
+        return any(local.is_trusted(self.repo, approval["binds"]["definitionHash"]) for approval in approvals)
 
-    def ranking(self, directory: str = "agenda") -> Json:
-        """For each lane, a directory's children as `[best rank, name, count]`, best first."""
-        return self.load(f"{directory}/{layout.RANKING}") or {}
+    def ranking(self, directory: str = "agenda") -> Ranking:
+        ranking: Ranking = self.load(f"{directory}/{layout.RANKING}") or {}
+        return ranking
 
-    def count(self, lane: str) -> int:
+    def count(self, lane: Lane) -> int:
         return sum(count for _, _, count in self.ranking().get(lane, []))
 
-    def lane(self, lane: str) -> Iterator[Json]:
+    def lane(self, lane: Lane) -> Iterator[Entry]:
         """A lane's entries, best first. It reads only the directories that lead to the ones taken."""
         frontier = [("", "agenda")]
         while frontier:
@@ -158,7 +226,7 @@ class State:
             elif entry := self.load(path):
                 yield entry
 
-    def entries(self) -> Iterator[Json]:
+    def entries(self) -> Iterator[Entry]:
         for lane in layout.LANES:
             yield from self.lane(lane)
 
@@ -168,25 +236,47 @@ class State:
         return sorted(path.rpartition("/")[2] for path in paths.split("\0")[:-1])
 
     def resolve(self, text: str, prefix: str = "") -> str:
-        """The id that `text` is, or uniquely begins or ends, among the ids that start with `prefix`."""
-        wanted = text.strip().upper()
-        names = self.names(f"records/{layout.fan(wanted)}") if len(wanted) > 1 and wanted[-2:].isalnum() else []
-        found = [name for name in names if name.startswith(prefix) and name.upper().endswith(wanted)]
-        if exact := [name for name in found if name.upper() == wanted]:
-            return exact[0]
-        if wanted and (not found or (len(wanted) < 8 and wanted.startswith("01"))):  # as every ULID does
-            found = [
-                name
-                for name in self.ids()
-                if name.startswith(prefix)
-                and (name.upper().endswith(wanted) or name.upper().startswith(wanted) or name[-26:].startswith(wanted))
-            ]
+        """Find the one id that `text` is, begins or ends, among those that start with `prefix`."""
+        found = self._matching_ids(text.strip().upper(), prefix)
         if len(found) > 1:
             raise BadInput("ambiguous_id", f"{text} matches {listed(found, 5)}", hint="give more of the id")
         if not found:
+            what = f"{prefix}… record" if prefix else "record"
             raise BadInput(
                 "unknown_id",
-                f"no {prefix + '… ' if prefix else ''}record matches the id '{text}'",
+                f"no {what} matches the id '{text}'",
                 hint="`git workflow status` and `git workflow task list --all` show the ids",
             )
         return found[0]
+
+    def _matching_ids(self, wanted: str, prefix: str) -> list[str]:
+        """An id's end names its folder, so only a start needs the list of all ids."""
+        if not wanted:
+            return []
+        ending = []
+        if len(wanted) > 1 and wanted[-2:].isalnum():
+            neighbours = self.names(f"records/{layout.fan(wanted)}")
+            ending = [name for name in neighbours if name.startswith(prefix) and name.upper().endswith(wanted)]
+        if exact := [name for name in ending if name.upper() == wanted]:
+            return exact[:1]
+        may_be_a_start = len(wanted) < 8 and wanted.startswith("01")  # as every ULID begins
+        if ending and not may_be_a_start:
+            return ending
+        return [name for name in self.ids() if name.startswith(prefix) and _begins_or_ends(name, wanted)]
+
+
+def _begins_or_ends(record_id: str, wanted: str) -> bool:
+    whole, ulid = record_id.upper(), record_id[-26:]
+    return whole.endswith(wanted) or whole.startswith(wanted) or ulid.startswith(wanted)
+
+
+def _wrong_kind(record_id: str, kind: str) -> Broken:
+    return damaged(f"{record_id} is named where a {kind} should be")
+
+
+def is_initialized(repo: Repo) -> bool:
+    """Has this clone a state? A deleted one counts while its backup is there.
+
+    That keeps anyone from starting a second project over it.
+    """
+    return any(repo.objects.id(ref) for ref in (layout.STATE_REF, layout.BACKUP_REF))

@@ -20,7 +20,10 @@ def tracking_ref(remote: str, what: str = "state") -> str:
 
 
 def is_synced(state: State, theirs: str | None) -> bool:
-    """Two versions of the tool may word the agenda differently. That is no news, or they would push it in turns."""
+    """Has the state `theirs` all that this one has?
+
+    Two versions of the tool may word the agenda differently. That is no news, or they would push it in turns.
+    """
     objects = state.repo.objects
     if theirs in (None, state.commit) or objects.id(f"{theirs}^{{tree}}") == state.tree:
         return theirs == state.commit

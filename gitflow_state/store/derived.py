@@ -1,61 +1,86 @@
 """Derives the agenda and the links from the records. A write re-ranks only the directories on its own path."""
 
+from __future__ import annotations
+
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from gitflow_state.model.base import Record
-from gitflow_state.rules import policy, rules_for
+from gitflow_state.rules import policy
+from gitflow_state.rules.kinds import rules_for
 from gitflow_state.rules.world import World
 from gitflow_state.state import layout
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
-from gitflow_state.values import Json, canonical
+from gitflow_state.values import canonical
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Entry, Lane, Ranking
+
 
 STAMP = b"%d\n" % layout.RULES
 
 Files = dict[str, bytes | None]  # the new content at each path, or None to remove it
-_Standing = dict[str, tuple[str, int]]  # for each lane, a child's best rank and its number of entries
+_Standing = dict["Lane", tuple[str, int]]  # for each lane, a child's best rank and its number of entries
 
 
 def link_paths(record: Record) -> set[str]:
     return {layout.link_prefix(*link) + record.id for link in rules_for(record.id).links(record)}
 
 
-def entry_of(record: Record, world: World) -> Json | None:
-    entry: Json | None = rules_for(record.id).entry(record, world)
-    return entry
+def entry_of(record: Record, world: World) -> Entry | None:
+    return rules_for(record.id).entry(record, world)
 
 
-def agenda_files(state: State | None, entries: dict[str, Json | None]) -> Files:
-    """The files that put `entries` into the agenda of `state`, or into an empty one."""
-    files: Files = {layout.entry_path(name): (entry and canonical(entry)) or None for name, entry in entries.items()}
-    level: dict[str, _Standing] = {
-        layout.entry_path(name): {entry["lane"]: (entry["rank"], 1)} if entry else {} for name, entry in entries.items()
-    }
-    while level and "agenda" not in level:
-        children: dict[str, dict[str, _Standing]] = defaultdict(dict)
-        for path, standing in level.items():
-            directory, _, name = path.rpartition("/")
-            children[directory][name] = standing
-        level = {}
-        for directory, moved in children.items():
-            old = state.ranking(directory) if state else {}
-            ranking = _reranked(old, moved)
-            if ranking != old:
-                files[f"{directory}/{layout.RANKING}"] = canonical(ranking) if ranking else None
-                level[directory] = {lane: (rows[0][0], sum(row[2] for row in rows)) for lane, rows in ranking.items()}
+def agenda_files(state: State | None, entries: Mapping[str, Entry | None]) -> Files:
+    """Return the files that put `entries` into the agenda of `state`, or into an empty one."""
+    files: Files = {}
+    moved: dict[str, _Standing] = {}
+    for record_id, entry in entries.items():
+        path = layout.entry_path(record_id)
+        files[path] = canonical(entry) if entry else None
+        moved[path] = {entry["lane"]: (entry["rank"], 1)} if entry else {}
+    while moved and "agenda" not in moved:
+        moved = _rerank_parents(state, moved, files)
     return files
 
 
-def _reranked(ranking: Json, moved: dict[str, _Standing]) -> Json:
-    lanes = {
-        lane: sorted(
-            [row for row in ranking.get(lane, []) if row[1] not in moved]
-            + [[standing[lane][0], name, standing[lane][1]] for name, standing in moved.items() if lane in standing]
-        )
-        for lane in layout.LANES
-    }
-    return {lane: rows for lane, rows in lanes.items() if rows}
+def _rerank_parents(state: State | None, moved: dict[str, _Standing], files: Files) -> dict[str, _Standing]:
+    """Add to `files` the new rankings one level above `moved`. Return the directories that changed."""
+    children: dict[str, dict[str, _Standing]] = defaultdict(dict)
+    for path, standing in moved.items():
+        directory, _, name = path.rpartition("/")
+        children[directory][name] = standing
+    changed = {}
+    for directory, moved_children in children.items():
+        old = state.ranking(directory) if state else {}
+        new = _reranked(old, moved_children)
+        if canonical(new) != canonical(old):
+            files[f"{directory}/{layout.RANKING}"] = canonical(new) if new else None
+            changed[directory] = _standing(new)
+    return changed
+
+
+def _standing(ranking: Ranking) -> _Standing:
+    found = {}
+    for lane, rows in ranking.items():
+        best_rank, _, _ = rows[0]
+        found[lane] = (best_rank, sum(count for _, _, count in rows))
+    return found
+
+
+def _reranked(ranking: Ranking, moved: dict[str, _Standing]) -> Ranking:
+    found = {}
+    for lane in layout.LANES:
+        rows = [(rank, name, count) for rank, name, count in ranking.get(lane, []) if name not in moved]
+        for name, standing in moved.items():
+            if lane in standing:
+                rank, count = standing[lane]
+                rows.append((rank, name, count))
+        if rows:
+            found[lane] = sorted(rows)
+    return found
 
 
 def recomputed(snapshot: Snapshot, ids: Iterable[str]) -> Files:
@@ -63,7 +88,7 @@ def recomputed(snapshot: Snapshot, ids: Iterable[str]) -> Files:
     records = [snapshot.record(record_id) for record_id in ids]
     entries = {record.id: entry for record in records if (entry := entry_of(record, snapshot))}
     return {
-        **agenda_files(None, dict(entries)),
+        **agenda_files(None, entries),
         **{path: b"" for record in records for path in link_paths(record)},
         layout.SETTINGS_PATH: canonical(policy.settings(snapshot)),
         layout.RULES_PATH: STAMP,

@@ -1,11 +1,18 @@
 """Opens the local gates: what an agent may ask for, and only this clone's person can grant."""
 
-from gitflow_state.errors import PersonNeeded
-from gitflow_state.model.base import GateKind, Question
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gitflow_state.model.base import Question
 from gitflow_state.rules import entries
 from gitflow_state.state import local_gates
+from gitflow_state.state.local_gates import PersonNeeded
 from gitflow_state.state.reader import State
-from gitflow_state.values import Json, digest
+from gitflow_state.values import digest
+
+if TYPE_CHECKING:
+    from gitflow_state.state.gate_kinds import GateKind
 
 
 def ask(
@@ -13,7 +20,7 @@ def ask(
 ) -> PersonNeeded:
     """Open a gate, or find it open, and return the refusal that shows it. A yes trusts `grant` in this clone."""
     binds = {"shownHash": digest([lines, grant])}
-    gate: Json | None = local_gates.open_gate(state, record_id)
+    gate = local_gates.open_gate(state, record_id)
     if gate is None or gate["question"]["binds"] != binds:
         revision = state.stored(record_id)["revision"]
         question = Question(
@@ -22,7 +29,7 @@ def ask(
         gate = {
             "code": question.code(),
             "revision": revision,
-            "question": question.dump(),
+            "question": question.whole(),
             "answer": entries.ask(question, why, lines),
             "grants": [grant] if grant else [],
             "reason": reason,

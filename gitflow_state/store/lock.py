@@ -19,7 +19,10 @@ _ATTEMPTS = 5
 
 @contextmanager
 def locked(repo: Repo) -> Iterator[None]:
-    """The system releases it when its process dies. Never hold it while a check or an agent runs."""
+    """Hold the writers' lock, which the system releases when this process dies.
+
+    Never hold it while a check or an agent runs.
+    """
     try:
         os.makedirs(local.path(repo), exist_ok=True)
         descriptor = os.open(local.path(repo, "lock"), os.O_RDWR | os.O_CREAT, 0o666)
@@ -58,11 +61,15 @@ def swap(
 
     `noted` is the new and the old value of the notes, which then move in the same call to Git.
     """
-    moves = {ref: (new, old), **({NOTES_REF: noted} if noted else {})}
+    moves = {ref: (new, old)}
+    if noted:
+        moves[NOTES_REF] = noted
     updates = {name: f"{after} {before or '0' * len(after)}" for name, (after, before) in moves.items()}
     # Git moves the refs in this order, so neither notes nor backup tell of a state that was not published.
-    updates |= {BACKUP_REF: new} if ref == STATE_REF else {}
-    request = os.fsencode("start\n" + "".join(f"update {name} {ids}\n" for name, ids in updates.items()) + "commit\n")
+    if ref == STATE_REF:
+        updates[BACKUP_REF] = new
+    commands = "".join(f"update {name} {ids}\n" for name, ids in updates.items())
+    request = os.fsencode(f"start\n{commands}commit\n")
     mark = Path(local.path(repo, "swapping"))
     was_killed = mark.exists()
     mark.touch()
@@ -88,9 +95,9 @@ def swap(
 
 
 def _clear_locks(repo: Repo, refs: list[str], was_killed: bool) -> bool:
-    """No other writer of ours is alive, so a lock that no running Git may hold is a killed one's.
+    """Remove the locks that a killed Git left on these refs. Return False if one must stay.
 
-    Reftable has one lock for all refs, which may be a slow Git's unless ours was killed. Returns False if it stays.
+    No other writer of ours is alive, so a lock that no running Git may hold is a killed one's. Reftable has one lock for all refs, which may be a slow Git's unless ours was killed.
     """
     shared = Path(repo.common_dir, "reftable/tables.list.lock")
     lasting = locks.lasting([*(Path(repo.common_dir, f"{ref}.lock") for ref in refs), shared])

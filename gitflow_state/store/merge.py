@@ -50,7 +50,10 @@ class Merge(Transaction):
         return batch.commit(tree, parents, self.actor, self._message(changed)), self._old
 
     def _only_follows_an_older_format(self) -> bool:
-        """Then their commit is taken as it is. This version never reads its agenda, and the older one needs it."""
+        """Is their commit of an older format, and has it every record as merged?
+
+        Then it is taken as it is. This version never reads its agenda, and the older one needs it.
+        """
         return self.format < layout.FORMAT and all(
             self._theirs.read(layout.record_path(name)) == canonical(record.dump())
             for name, record in self.records.items()

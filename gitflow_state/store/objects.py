@@ -66,7 +66,7 @@ class ObjectBatch:
         return self._add(commit)
 
     def write(self) -> None:
-        """Git stores the pack, so permissions, temporary files and fsync are as for any fetch."""
+        """Hand the objects to Git, so that permissions, temporary files and fsync are as for any fetch."""
         chunks: list[bytes] = []
         objects = [(item, None) for item in self._objects.values()]
         write_pack_objects(chunks.append, objects, object_format=self._format, compression_level=1)
@@ -76,7 +76,8 @@ class ObjectBatch:
         for _ in range(_ATTEMPTS):
             result = self.repo.start(*DURABLE, *command).succeed(b"".join(chunks))
             if len(objects) >= _MOST_LOOSE or all(map(self.repo.objects.id, self._objects)):
-                return self._objects.clear()
+                self._objects.clear()
+                return
         raise Broken(
             "git_failed", f"Git did not store the objects: {result.complaint}", hint="check that the disk has room"
         )

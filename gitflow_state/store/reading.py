@@ -10,7 +10,7 @@ from gitflow_state.state.reader import State
 
 
 def open_state(repo: Repo, name: str = layout.STATE_REF) -> State:
-    """The state, with the agenda and the links that this version's rules give."""
+    """Open the state, with the agenda and the links that this version's rules give."""
     state = State(repo, name)
     if state.has_own_agenda:
         return state
@@ -20,8 +20,14 @@ def open_state(repo: Repo, name: str = layout.STATE_REF) -> State:
     return Rederived(repo, state.commit)
 
 
+def current_state(repo: Repo) -> State:
+    """Open the state as it is now. The refs and the configuration may have changed since they were read."""
+    repo.reread()
+    return open_state(repo)
+
+
 def load_libraries() -> None:
-    """Hooks start Python without site-packages, which the models need."""
+    """Put site-packages on the path. Hooks start Python without, and the models need them."""
     if sys.flags.no_site:
         import site
 

@@ -12,10 +12,9 @@ from gitflow_state.state.reader import State, damaged
 
 
 def parse(record_id: str, raw: object) -> Record:
+    """Validate a stored record. What a later version may have added is told apart from damage."""
     try:
         record = class_of(record_id).model_validate(raw)
-    except KeyError:
-        raise fields.too_new(f"{record_id} is a kind of record") from None
     except ValidationError as error:
         for problem in error.errors():
             where = ".".join(map(str, problem["loc"]))
@@ -30,7 +29,10 @@ def parse(record_id: str, raw: object) -> Record:
 
 
 class Snapshot:
-    """A `World` for the rules. Each record is parsed once, and changes to it stay in memory."""
+    """A `World` for the rules. Each record is parsed once, and changes to it stay in memory.
+
+    Without a state it has only the records that are added, so rules can be run without Git.
+    """
 
     def __init__(self, state: State | None, actor: str = "") -> None:
         self._state, self.actor, self.now = state, actor, now()
@@ -42,6 +44,17 @@ class Snapshot:
     def state(self) -> State:
         assert self._state
         return self._state
+
+    @property
+    def state_commit(self) -> str | None:
+        return self._state.commit if self._state else None
+
+    def has(self, record_id: str) -> bool:
+        return record_id in self.records or (self._state is not None and self._state.has(record_id))
+
+    def linked(self, kind: type[R], link: str, key: str = "") -> list[R]:
+        """Return the stored records that have a link, oldest first."""
+        return [self.get(kind, name) for name in self.state.linked(link, key)]
 
     def record(self, record_id: str) -> Record:
         if record_id not in self.records:

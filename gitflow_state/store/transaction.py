@@ -1,9 +1,14 @@
 """One transition: rules change records in memory, and `commit` publishes them all or none."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Record
-from gitflow_state.model.notes import notes_of
-from gitflow_state.rules import policy, rules_for
+from gitflow_state.rules import policy
+from gitflow_state.rules.kinds import rules_for
 from gitflow_state.state import layout
 from gitflow_state.state.reader import State
 from gitflow_state.store import derived, notes
@@ -11,6 +16,9 @@ from gitflow_state.store.lock import swap
 from gitflow_state.store.objects import Edits, ObjectBatch
 from gitflow_state.store.snapshot import Snapshot, parse
 from gitflow_state.values import Json, canonical, inert
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Entry
 
 
 class Transaction(Snapshot):
@@ -35,50 +43,61 @@ class Transaction(Snapshot):
         before = self._before.get(record.id)
         if before is not None and record.dump() == before:
             return False
-        record.revision, record.updated_at = before["revision"] + 1 if before else 1, self.now
+        record.revision = before["revision"] + 1 if before else 1
+        record.updated_at = self.now
         return True
 
     def _watchers(self, record_id: str) -> list[str]:
-        """Every open record follows the policy."""
+        """List the records that follow this one. Every open record follows the policy."""
         if self._state is None or record_id not in self._before:
             return []
         if record_id == layout.PROJECT_ID and self.project.policy.dump() != self._before[record_id]["policy"]:
             return [entry["id"] for entry in self._state.entries()]
         return self._state.linked("watch", record_id)
 
+    def _with_watchers(self, record_ids: Iterable[str]) -> list[str]:
+        names = (name for record_id in record_ids for name in (record_id, *self._watchers(record_id)))
+        return list(dict.fromkeys(names))
+
     def _settle(self) -> list[Record]:
-        """Let records follow the changes of those they watch, until nothing moves. Returns all that changed."""
-        seen: dict[str, Json] = dict(self._before)
-        while moved := [r for r in list(self.records.values()) if r.dump() != seen.get(r.id, self._before.get(r.id))]:
-            seen |= {record.id: record.dump() for record in moved}
-            for record_id in dict.fromkeys(name for r in moved for name in (r.id, *self._watchers(r.id))):
-                if settle := getattr(rules_for(record_id), "settle", None):
-                    settle(self.record(record_id), self)
+        """Let records follow the changes of those they watch, until nothing moves. Return all that changed."""
+        settled: dict[str, Json] = {}
+        while moved := self._moved_since(settled):
+            settled |= moved
+            for record_id in self._with_watchers(moved):
+                rules_for(record_id).settle(self.record(record_id), self)
         return [record for record in list(self.records.values()) if self.stamp(record)]
 
-    def _entries(self, changed: list[Record]) -> dict[str, Json | None]:
-        """The entries of the changed records, and of all whose answers rest on theirs."""
-        pending = [name for record in changed for name in (record.id, *self._watchers(record.id))]
-        entries: dict[str, Json | None] = {}
+    def _moved_since(self, settled: dict[str, Json]) -> dict[str, Json]:
+        """Return the records that differ from their last settled form, or else from their stored one."""
+        forms = {name: record.dump() for name, record in self.records.items()}
+        return {name: form for name, form in forms.items() if form != settled.get(name, self._before.get(name))}
+
+    def _entries(self, changed: list[Record]) -> dict[str, Entry | None]:
+        """Derive the entries of the changed records, and of all whose answers rest on theirs."""
+        pending = self._with_watchers(record.id for record in changed)
+        entries: dict[str, Entry | None] = {}
         while pending:
-            if (record_id := pending.pop()) not in entries:
-                new = entries[record_id] = derived.entry_of(self.record(record_id), self)
-                old = self.state.entry(record_id) if record_id in self._before else None
-                if old and new and (old["lane"] == "parked") != (new["lane"] == "parked"):
-                    pending += self._watchers(record_id)
+            record_id = pending.pop()
+            if record_id in entries:
+                continue
+            new = entries[record_id] = derived.entry_of(self.record(record_id), self)
+            old = self.state.entry(record_id) if record_id in self._before else None
+            if old and new and (old["lane"] == "parked") != (new["lane"] == "parked"):
+                pending += self._watchers(record_id)
         return entries
 
     def commit(self) -> list[Record]:
-        """Returns the records that changed."""
+        """Publish what has changed, if anything has. Return those records."""
         changed = self._settle()
         if changed or self.kept_blobs:
             self.write(changed)
         return changed
 
     def _advance(self, batch: ObjectBatch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
-        """The new and the old value of the state ref."""
-        parent = self._state.commit if self._state else None
-        return batch.commit(tree, [parent] if parent else [], self.actor, self._message(changed)), parent
+        """Return the new and the old value of the state ref."""
+        parents = [self._state.commit] if self._state else []
+        return batch.commit(tree, parents, self.actor, self._message(changed)), self.state_commit
 
     def _derived_files(self, changed: list[Record], originals: dict[str, Record]) -> derived.Files:
         """What changes in the agenda and the links. Those of other rules are replaced whole."""
@@ -104,18 +123,14 @@ class Transaction(Snapshot):
     def write(self, changed: list[Record]) -> None:
         """Publish these records, even if there are none."""
         batch = ObjectBatch(self.repo)
-        originals = {r.id: parse(r.id, self._before[r.id]) for r in changed if r.id in self._before}
+        originals = {one.id: parse(one.id, self._before[one.id]) for one in changed if one.id in self._before}
         files = self._derived_files(changed, originals)
         if self._state is None or self._state.format != self.format:
             files[layout.FORMAT_PATH] = b"%d\n" % self.format
         edits: Edits = dict(self.kept_blobs)
         for record in changed:
             blob = edits[layout.record_path(record.id)] = batch.blob(canonical(record.dump()))
-            old = originals.get(record.id)
-            told = notes_of(old) if old else {}
-            for commit, lines in notes_of(record).items():
-                if told.get(commit) != lines:
-                    self._notes[commit] = notes.text(lines, blob)
+            self._add_notes(record, originals.get(record.id), blob)
         blobs = {data: batch.blob(data) for data in set(files.values()) if data is not None}
         edits |= {path: None if data is None else blobs[data] for path, data in files.items()}
         tree = batch.tree(self._state.tree if self._state else None, edits)
@@ -125,9 +140,20 @@ class Transaction(Snapshot):
         batch.write()
         swap(self.repo, layout.STATE_REF, commit, parent, self.event, noted)
 
+    def _add_notes(self, record: Record, original: Record | None, blob: str) -> None:
+        """Keep the notes whose words have changed."""
+        told = notes.notes_of(original) if original else {}
+        for commit, lines in notes.notes_of(record).items():
+            if told.get(commit) != lines:
+                self._notes[commit] = notes.text(lines, blob)
+
     def _message(self, changed: list[Record]) -> str:
-        lines = [f"Reason: {inert(self.reason)}"] if self.reason else []
-        lines += [f"Via: {self.via}"] if self.via else []
-        lines += [f"Record: {record.id} {record.revision} {record.status}" for record in changed[: layout.MOST_NAMED]]
+        lines = [self.event, ""]
+        if self.reason:
+            lines.append(f"Reason: {inert(self.reason)}")
+        if self.via:
+            lines.append(f"Via: {self.via}")
+        for record in changed[: layout.MOST_NAMED]:
+            lines.append(f"Record: {record.id} {record.revision} {record.status}")
         lines += notes.vouchers(self._notes.values())
-        return "\n".join([self.event, "", *lines, ""])
+        return "\n".join(lines) + "\n"

@@ -1,10 +1,18 @@
 """A gate and its diff in colour, for the terminal that asks."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from rich.text import Text
 
-from gitflow_state.values import Json, inert
+from gitflow_state.values import inert
 from gitflow_state.views.answers import gate_text
 from gitflow_state.views.page import rendered
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Answer
+
 
 # Patterns are tied to the start of a line, where nothing that an agent wrote can stand.
 _REST = r".*(?:\n +\| .*)*"  # of a line, with its continuations
@@ -20,15 +28,15 @@ _GATE_STYLES = {
 _DIFF_STYLES = {"+++": "1", "---": "1", "diff": "1", "Task:": "1", "@@": "36", "+": "32", "-": "31"}
 
 
-def coloured_gate(answer: Json) -> str:
-    text = Text(gate_text(answer))
+def coloured_gate(answer: Answer, *, is_preview: bool = False) -> str:
+    text = Text(gate_text(answer, is_preview=is_preview))
     for pattern, style in _GATE_STYLES.items():
         text.highlight_regex(pattern, style)
     return rendered(text, stderr=True)
 
 
 def diff_text(diff: str, *, colour: bool) -> str:
-    """Escapes in the changed files are spelled out. A diff can be too long to be worth a `Text`."""
+    """Colour a diff, with escapes in the changed files spelled out. It can be too long for a `Text`."""
     lines = []
     for line in diff.split("\n"):
         line = inert(line.expandtabs(4))

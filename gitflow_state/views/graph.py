@@ -1,15 +1,22 @@
 """Lays a Milestone's Tasks out in columns, each after all that it depends on."""
 
+from __future__ import annotations
+
 from collections import Counter
 from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
 
 from gitflow_state.values import Json
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import TaskJson
+
 
 WIDTH, HEIGHT = 200, 76
 _ACROSS, _DOWN, _MARGIN = WIDTH + 48, HEIGHT + 20, 2
 
 
-def layout(tasks: list[Json]) -> Json:
+def lay_out(tasks: list[TaskJson]) -> Json:
     """Each Task's corner, each dependency's SVG path, and the size of the whole."""
     members = {task["id"]: task for task in tasks}
     needs = {name: [other for other in task["dependsOn"] if other in members] for name, task in members.items()}
@@ -34,7 +41,7 @@ def layout(tasks: list[Json]) -> Json:
 
 
 def _edge(start: tuple[int, int], end: tuple[int, int]) -> str:
-    """An edge that skips a column runs in the gap below its first row, so that no box hides it."""
+    """Draw a dependency. One that skips a column runs in the gap below its row, where no box hides it."""
     (x, y), (end_x, end_y) = (start[0] + WIDTH, start[1] + HEIGHT // 2), (end[0] - 2, end[1] + HEIGHT // 2)
     gap = _ACROSS - WIDTH
     path = f"M{x} {y}"

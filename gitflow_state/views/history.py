@@ -1,10 +1,21 @@
 """`log` and `why`, for people."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
 from gitflow_state.values import Json, listed
-from gitflow_state.views import words
-from gitflow_state.views.overview import id_cell
+from gitflow_state.views.overview import shown_id
 from gitflow_state.views.page import Cell, Page
-from gitflow_state.wording import phrases
+from gitflow_state.wording import decisions
+from gitflow_state.wording.decisions import decision_fields
+from gitflow_state.wording.events import event_text
+from gitflow_state.wording.labels import Field, labelled, moment, spaced
+from gitflow_state.wording.work import checked, landing_fields
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import TaskJson
+
 
 _RECORDS_SHOWN = 3
 
@@ -13,35 +24,49 @@ def log_text(result: Json) -> str:
     page = Page()
     rows: list[list[Cell]] = []
     for event in result["events"]:
-        when, said = (words.moment(event["at"]), "quiet"), words.event_text(event)
-        if result["id"]:
-            [record] = event["records"]
-            rows.append([when, f"r{record['revision']}", f"{said}; now {words.spaced(record['status'])}"])
-        else:
-            rows.append([when, (said, "bold")])
-            for record in event["records"][:_RECORDS_SHOWN]:
-                rows.append(["", f"{id_cell(record['id'])[0]} {record['title']}: {words.spaced(record['status'])}"])
-            rows += [["", "and more"]] * (len(event["records"]) > _RECORDS_SHOWN)
-        if event["reason"]:
-            rows.append([*[""] * (len(rows[-1]) - 1), f"Reason: {event['reason']}"])
+        rows += _rows_about_one(event) if result["id"] else _rows_about_all(event)
     if result["id"]:
         page.heading(f"{result['title']} ({result['id']})")
     page.rows(rows, 0)
-    more = " `--limit N` shows earlier events." * result["more"]
-    page.line(f"Newest first, in UTC.{more}", "quiet")
+    ending = "Newest first, in UTC."
+    if result["more"]:
+        ending += " `--limit N` shows earlier events."
+    page.line(ending, "quiet")
     return str(page)
 
 
-def _task_fields(task: Json) -> list[words.Field]:
+def _rows_about_one(event: Json) -> list[list[Cell]]:
+    [record] = event["records"]
+    said = f"{event_text(event)}; now {spaced(record['status'])}"
+    rows: list[list[Cell]] = [[(moment(event["at"]), "quiet"), f"r{record['revision']}", said]]
+    if event["reason"]:
+        rows.append(["", "", f"Reason: {event['reason']}"])
+    return rows
+
+
+def _rows_about_all(event: Json) -> list[list[Cell]]:
+    rows: list[list[Cell]] = [[(moment(event["at"]), "quiet"), (event_text(event), "bold")]]
+    for record in event["records"][:_RECORDS_SHOWN]:
+        rows.append(["", f"{shown_id(record['id'])} {record['title']}: {spaced(record['status'])}"])
+    if len(event["records"]) > _RECORDS_SHOWN:
+        rows.append(["", "and more"])
+    if event["reason"]:
+        rows.append(["", f"Reason: {event['reason']}"])
+    return rows
+
+
+def _task_fields(task: Json) -> list[Field]:
+    """Tell the `task` of `why`, which has a Task's decisions, and only the Steps behind one commit."""
+    decided = decision_fields(cast("TaskJson", {**task, "kind": "task"}))
     return [
-        ("Task", f"{task['id']}, {words.spaced(task['status'])}"),
-        *words.fields("Milestone", task["milestoneId"]),
-        *words.fields("Objective", task["objective"]),
+        ("Task", f"{task['id']}, {spaced(task['status'])}"),
+        *labelled("Milestone", task["milestoneId"]),
+        *labelled("Objective", task["objective"]),
         *(("Step", f"{step['id']} {step['title']}, within {listed(step['paths'])}") for step in task["steps"]),
-        *(field for field in words.approval_fields(task) if field[0] == "Authorized"),
-        *words.fields("Checked", [phrases.checked(run) for run in task["checks"]] or "no check has run"),
-        *(field for field in words.approval_fields(task) if field[0] != "Authorized"),
-        *words.fields("Landed", task["landing"] and words.landed(task["landing"])),
+        *((label, text) for label, text in decided if label == "Authorized"),
+        *labelled("Checked", [checked(run) for run in task["checks"]] or "no check has run"),
+        *((label, text) for label, text in decided if label != "Authorized"),
+        *landing_fields(task["landing"]),
     ]
 
 
@@ -54,7 +79,7 @@ def why_text(result: Json) -> str:
     if task := result["task"]:
         page.section(task["title"], _task_fields(task))
     for exception in result["exceptions"]:
-        allowed = [("Exception", exception["id"]), ("Allowed", phrases.approved(exception["approval"]))]
+        allowed = [("Exception", exception["id"]), ("Allowed", decisions.approved(exception["approval"]))]
         page.section(exception["reason"], allowed)
     if not result["task"] and not result["exceptions"]:
         page.line(f"No Task: {result['reason']}.", "" if result["covered"] else "bad")

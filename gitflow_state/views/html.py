@@ -1,13 +1,20 @@
 """The report: one page with no script, and nothing to fetch."""
 
+from __future__ import annotations
+
 import os
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gitflow_state.values import Json, counted, inert, short_id
-from gitflow_state.views import graph, words
-from gitflow_state.wording import phrases
+from gitflow_state.views import graph
+from gitflow_state.wording import decisions, events, labels, plans, records, statuses, work
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import MilestoneJson, TaskJson
+
 
 _COLUMNS = {
     "Drafts": ("draft",),
@@ -16,19 +23,31 @@ _COLUMNS = {
     "Under way": ("in_progress", "awaiting_review", "accepted"),
     "Closed": ("merged", "cancelled"),
 }
+_HELPERS = {
+    "decisions": decisions,
+    "events": events,
+    "labels": labels,
+    "plans": plans,
+    "records": records,
+    "statuses": statuses,
+    "work": work,
+    "graph": graph,
+    "short_id": short_id,
+    "counted": counted,
+}
 
 
 def _visible(value: object) -> object:
-    """Escaping leaves control characters and direction overrides alone, so they are spelled out first."""
+    """Spell out control characters and direction overrides, which escaping leaves alone."""
     return inert(value) if type(value) is str else value
 
 
-def _milestone(milestone: Json, tasks: dict[str, Json]) -> Json:
+def _milestone(milestone: MilestoneJson, tasks: dict[str, TaskJson]) -> Json:
     members = milestone["memberships"]
     required = [tasks[member["taskId"]] for member in members if member["disposition"] == "required"]
     return {
         **milestone,
-        "graph": graph.layout(required),
+        "graph": graph.lay_out(required),
         "required": len(required),
         "merged": sum(task["status"] == "merged" for task in required),
         "dropped": [member for member in members if member["disposition"] != "required"],
@@ -36,14 +55,14 @@ def _milestone(milestone: Json, tasks: dict[str, Json]) -> Json:
 
 
 def page(gathered: Json) -> str:
-    """`gathered` is what `actions.report.gather` returns."""
+    """Render what `actions.report.gather` returns."""
     templates = Environment(
         loader=FileSystemLoader(os.path.join(os.path.dirname(__file__), "templates")),
         autoescape=True, finalize=_visible, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True,
     )  # fmt: skip
     tasks = {task["id"]: task for task in gathered["tasks"]}
     latest = sorted(tasks.values(), key=lambda task: (task["updatedAt"], task["id"]), reverse=True)
-    board = {name: [task for task in latest if task["status"] in statuses] for name, statuses in _COLUMNS.items()}
+    board = {name: [task for task in latest if task["status"] in column] for name, column in _COLUMNS.items()}
     reviews = defaultdict(list)
     for review in gathered["reviews"]:
         reviews[review["taskId"]].append(review)
@@ -53,5 +72,5 @@ def page(gathered: Json) -> str:
         titles={record["id"]: record["title"] for record in (*tasks.values(), *gathered["milestones"])},
         milestones=[_milestone(milestone, tasks) for milestone in gathered["milestones"]],
         reviews=reviews,
-        **{"words": words, "phrases": phrases, "graph": graph, "short_id": short_id, "counted": counted},
+        **_HELPERS,
     )

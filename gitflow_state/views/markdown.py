@@ -1,11 +1,21 @@
 """One Task as Markdown, for a pull request. Whatever a person or an agent wrote stays text."""
 
+from __future__ import annotations
+
 import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from gitflow_state.state import fields
-from gitflow_state.values import Json, counted, inert
-from gitflow_state.views import words
-from gitflow_state.wording import phrases
+from gitflow_state.values import inert
+from gitflow_state.wording.decisions import decision_fields
+from gitflow_state.wording.labels import spaced
+from gitflow_state.wording.records import objective
+from gitflow_state.wording.work import check_outcome, last_checks, unlisted_files
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import StepJson, WorkJson
+
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]")
 _NUMBERED = re.compile(r"^(\d+)([.)])")
@@ -30,35 +40,34 @@ def _section(title: str, items: list[str]) -> list[str]:
     return [f"### {title}", "", *(f"- {item}" for item in items), ""] if items else []
 
 
-def _step(step: Json) -> str:
+def _step(step: StepJson) -> str:
     mark = "x" if step["status"] == "completed" else " "
     return f"[{mark}] {escaped(step['id'])}: {escaped(step['title'])}, within {', '.join(map(code, step['paths']))}"
 
 
-def _files(work: Json | None) -> list[str]:
-    if not work:
+def _files(work: WorkJson | None) -> list[str]:
+    if work is None:
         return []
     rows = [f"{code(stat['path'])} +{stat['added']} -{stat['removed']}" for stat in work["stat"]]
-    unlisted = work["files"] - len(rows)
-    return rows + [f"and {counted(unlisted, 'smaller change')}"] * bool(unlisted)
+    return rows + unlisted_files(work)
 
 
-def task_markdown(task: Json) -> str:
-    """`task` is the stored record."""
-    task = fields.complete_record(task)
-    goal = phrases.objective(task)
-    checks = [f"{code(run['command'])} {phrases.check_outcome(run)}" for run in phrases.last_checks(task)]
-    lines = [
-        f"## {escaped(task['title'])}",
-        "",
-        *([escaped(goal), ""] if goal else []),
+def task_markdown(stored: Mapping[str, object]) -> str:
+    """Render a Task, given as it is stored."""
+    task = fields.complete_record(stored)
+    assert task["kind"] == "task"
+    lines = [f"## {escaped(task['title'])}", ""]
+    if goal := objective(task):
+        lines += [escaped(goal), ""]
+    checks = [f"{code(run['command'])} {check_outcome(run)}" for run in last_checks(task)]
+    lines += [
         *_section("Done when", [escaped(item) for item in task["acceptanceCriteria"]]),
         *_section("Steps", [_step(step) for step in task["steps"]]),
         *_section("Risks", [escaped(item) for item in task["risks"]]),
         *_section("Changes", _files(task["work"])),
         *_section("Checks", checks or ["None has run."]),
-        *_section("Decisions", [f"**{label}:** {escaped(value)}" for label, value in words.approval_fields(task)]),
-        f"{code(task['id'])} is {words.spaced(task['status'])}, at revision {task['revision']}."
+        *_section("Decisions", [f"**{label}:** {escaped(text)}" for label, text in decision_fields(task)]),
+        f"{code(task['id'])} is {spaced(task['status'])}, at revision {task['revision']}."
         " `git workflow verify --accepted` checks the commits against its record.",
     ]
     return "\n".join(lines) + "\n"

@@ -1,15 +1,15 @@
-"""JSON and errors, the same on the lean path and the full one."""
+"""JSON and errors, the same at the fast doors and on the full command line."""
 
 from __future__ import annotations
 
 import json
 import sys
+from collections.abc import Mapping
 
 from gitflow_state.errors import WorkflowError
-from gitflow_state.values import Json
 
 
-def print_json(value: Json) -> None:
+def print_json(value: Mapping[str, object]) -> None:
     sys.stdout.write(json.dumps(value) + "\n")
 
 

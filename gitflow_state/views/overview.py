@@ -1,19 +1,39 @@
 """`status` and `task list`, for people."""
 
-import re
+from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING
+
+from gitflow_state.agenda.actions import needs_person
 from gitflow_state.values import Json, counted, listed, short_id
+from gitflow_state.views.answers import run_lines
 from gitflow_state.views.page import Cell, Page, status_cell
-from gitflow_state.views.wrapping import command_lines
+from gitflow_state.wording.labels import spaced
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Answer
+
 
 _BAR = 12
 _STALE = ("refresh", "takeover")
 _NAMES = {"PROJECT-KNOWLEDGE-MAP": "MAP"}
+_HEADINGS = {
+    "person": "Waiting for you",
+    "running": "Running",
+    "ready": "Ready",
+    "stale": "Stale",
+    "wait": "Waiting for others",
+}
+
+
+def shown_id(record_id: str) -> str:
+    """Return an end of the id that every command accepts."""
+    return _NAMES.get(record_id) or short_id(record_id)
 
 
 def id_cell(record_id: str) -> Cell:
-    """An end of the id that every command accepts."""
-    return _NAMES.get(record_id) or short_id(record_id), "id"
+    return shown_id(record_id), "id"
 
 
 def _shortened(text: str) -> str:
@@ -31,34 +51,42 @@ def list_text(result: Json) -> str:
 
 
 def _group(item: Json) -> str:
-    action = item["next"]["action"]
-    if action in _STALE:
+    answer = item["next"]
+    if answer["action"] in _STALE:
         return "stale"
-    if action in ("approve", "unblock", "resolve"):
+    if needs_person(answer):
         return "person"
     if item["where"]:
         return "running"
-    return "wait" if action == "wait" else "ready"
+    return "wait" if answer["action"] == "wait" else "ready"
 
 
 def _rows(item: Json, group: str) -> list[list[Cell]]:
-    """What an item needs and its title; below that, where it runs or why it is held."""
-    answer = item["next"]
-    need: Cell = status_cell(item["status"])
-    if gate := answer.get("requiredHumanGate"):
-        need = gate["reply"], "person"
-    elif group not in ("running", "wait"):
-        need = answer["action"].replace("_", " "), {"stale": "bad", "person": "person"}.get(group, "busy")
-    rows: list[list[Cell]] = [[id_cell(item["id"]), need, item["title"]]]
+    """Show what an item needs and its title; below that, where it runs or why it is held."""
+    answer: Answer = item["next"]
+    name, title = id_cell(item["id"]), item["title"]
     if group == "running":
-        rows.append(["", "", (f"{item['step']}, {item['where']}", "quiet")])
-    elif group == "wait":
-        rows = [
-            [id_cell(item["id"]), (_shortened(answer["why"].removeprefix(item["id"] + " ")), "quiet"), item["title"]]
-        ]
-    elif group != "ready" and not gate:
-        rows.append(["", "", (_shortened(answer["why"]), "quiet")])
-    return rows
+        return [[name, status_cell(item["status"]), title], ["", "", (f"{item['step']}, {item['where']}", "quiet")]]
+    if gate := answer.get("requiredHumanGate"):
+        return [[name, (gate["reply"], "person"), title]]
+    if group == "wait":
+        return [[name, (_shortened(answer["why"].removeprefix(item["id"] + " ")), "quiet"), title]]
+    if group == "ready":
+        return [[name, (spaced(answer["action"]), "busy"), title]]
+    need = spaced(answer["action"]), "bad" if group == "stale" else "person"
+    return [[name, need, title], ["", "", (_shortened(answer["why"]), "quiet")]]
+
+
+def _grouped(result: Json) -> dict[str, list[list[Cell]]]:
+    groups: dict[str, list[list[Cell]]] = {name: [] for name in _HEADINGS}
+    for item in (*result["person"], *result["work"], *result["wait"]):
+        is_waiting_milestone = item["id"].startswith("MS-") and item["next"]["action"] == "wait"
+        if not is_waiting_milestone:
+            group = _group(item)
+            groups[group] += _rows(item, group)
+    if changed := result["changedDocuments"]:
+        groups["stale"].append([("MAP", "id"), ("reconcile", "bad"), f"changed on the base: {listed(changed, 3)}"])
+    return groups
 
 
 def _milestone_row(milestone: Json) -> list[Cell]:
@@ -69,29 +97,17 @@ def _milestone_row(milestone: Json) -> list[Cell]:
 
 
 def status_text(result: Json) -> str:
-    page = Page()
-    groups: dict[str, list[list[Cell]]] = {name: [] for name in ("person", "running", "ready", "stale", "wait")}
-    unshown = result["counts"]["backlog"]
-    for lane in ("person", "work", "wait"):
-        unshown += result["counts"][lane] - len(result[lane])
-        for item in result[lane]:
-            if not (item["id"].startswith("MS-") and item["next"]["action"] == "wait"):
-                group = _group(item)
-                groups[group] += _rows(item, group)
-    if changed := result["changedDocuments"]:
-        groups["stale"].append([("MAP", "id"), ("reconcile", "bad"), f"changed on the base: {listed(changed, 3)}"])
-    headings = ("Waiting for you", "Running", "Ready", "Stale", "Waiting for others")
-    for heading, rows in zip(headings, groups.values(), strict=True):
+    page, counts = Page(), result["counts"]
+    for group, rows in _grouped(result).items():
         if rows:
-            page.heading(heading)
+            page.heading(_HEADINGS[group])
             page.rows(rows, clip=True)
     if result["milestones"]:
         page.heading("Milestones")
         page.rows([_milestone_row(milestone) for milestone in result["milestones"]], clip=True)
-    if more := result["counts"]["milestones"] - len(result["milestones"]):
+    if more := counts["milestones"] - len(result["milestones"]):
         page.line(f"  and {more} more, which `git workflow report` shows", "quiet")
-    if unshown:
-        counts = result["counts"]
+    if unshown := counts["backlog"] + sum(counts[lane] - len(result[lane]) for lane in ("person", "work", "wait")):
         totals = f"{counts['person']} for a person, {counts['work']} for agents, {counts['wait']} waiting"
         page.heading(f"{counted(unshown, 'more item')}: `git workflow task list`")
         page.line(f"  In all: {totals}, {counts['backlog']} in the backlog", "quiet")
@@ -99,13 +115,12 @@ def status_text(result: Json) -> str:
     return str(page)
 
 
-def what_next(page: Page, answer: Json) -> None:
+def what_next(page: Page, answer: Answer) -> None:
     page.heading(f"Next: {_shortened(answer['why'])}")
-    gate = answer.get("requiredHumanGate")
-    if command := ["git", "workflow", *gate["reply"].split()] if gate else answer["command"]:
-        for line in command_lines(
-            "  Commit, then run:" if answer["action"] == "work" else "  Run:", command, page.width
-        ):
-            page.line(line)
+    command = answer["command"]
+    if gate := answer.get("requiredHumanGate"):
+        command = ["git", "workflow", *gate["reply"].split()]
+    for line in run_lines(answer, command, page.width):
+        page.line(line)
     for warning in answer["warnings"]:
         page.line(f"warning: {warning}", "bad")

@@ -9,8 +9,8 @@ from rich.text import Text
 from rich.theme import Theme
 
 from gitflow_state.values import inert
-from gitflow_state.views import words
 from gitflow_state.views.wrapping import MARK, pieces, screen_width, wrapped
+from gitflow_state.wording import statuses
 
 Cell = str | tuple[str, str]  # text, or text and its style
 
@@ -19,7 +19,7 @@ _GAP = "  "
 
 
 def console(*, stderr: bool = False) -> Console:
-    """With `NO_COLOR` it writes no escape at all, not even for bold."""
+    """Open the screen. With `NO_COLOR` it writes no escape at all, not even for bold."""
     return Console(
         stderr=stderr, theme=_THEME, markup=False, emoji=False, highlight=False,
         color_system=None if os.environ.get("NO_COLOR") else "auto",
@@ -34,7 +34,7 @@ def rendered(text: Text, *, stderr: bool = False) -> str:
 
 
 def status_cell(status: str) -> Cell:
-    return words.short_status(status), words.tone(status)
+    return statuses.short_status(status), statuses.tone(status)
 
 
 def _styled(cell: Cell) -> tuple[str, str]:
@@ -46,7 +46,7 @@ def _clipped(text: str, room: int) -> str:
 
 
 class Page:
-    """Lays rows out itself: one `rich.table.Table` of 50 rows takes longer than the read that fills it."""
+    """Text under construction. It lays rows out itself: a `rich` table of 50 takes longer than their read."""
 
     def __init__(self) -> None:
         self.width = screen_width()
@@ -75,11 +75,9 @@ class Page:
         self.rows(rows, indent)
 
     def rows(self, rows: Sequence[Sequence[Cell]], indent: int = 2, *, clip: bool = False) -> None:
-        """Aligned columns. The last takes the room that is left, and wraps within it unless it is clipped."""
+        """Add aligned columns. The last takes the room that is left, and wraps within it unless it is clipped."""
         table = [[(inert(text), style) for text, style in map(_styled, row)] for row in rows]
-        widths = [max(cell_len(text) for text, _ in column) for column in zip(*table, strict=True)][:-1]
-        while widths and indent + sum(widths) + len(_GAP) * len(widths) > self.width * 2 // 3 and max(widths) > 8:
-            widths[widths.index(max(widths))] -= 1
+        widths = self._column_widths(table, indent)
         left = indent + sum(widths) + len(_GAP) * len(widths)
         room = max(self.width - left, 4)
         for *cells, (last, last_style) in table:
@@ -87,8 +85,18 @@ class Page:
             for (text, style), width in zip(cells, widths, strict=True):
                 shown = _clipped(text, width)
                 self._text.append(shown, style).append(" " * (width - cell_len(shown)) + _GAP)
-            for number, piece in enumerate([_clipped(last, room)] if clip else pieces(last, room, room)):
-                self._text.append(" " * left * bool(number)).append(piece, last_style).append("\n")
+            first, *continued = [_clipped(last, room)] if clip else pieces(last, room, room)
+            self._text.append(first, last_style).append("\n")
+            for piece in continued:
+                self._text.append(" " * left).append(piece, last_style).append("\n")
+
+    def _column_widths(self, table: list[list[tuple[str, str]]], indent: int) -> list[int]:
+        """Measure all columns but the last, and narrow the widest until they leave it a third of the screen."""
+        widths = [max(cell_len(text) for text, _ in column) for column in zip(*table, strict=True)][:-1]
+        room = self.width * 2 // 3 - indent - len(_GAP) * len(widths)
+        while widths and sum(widths) > room and max(widths) > 8:
+            widths[widths.index(max(widths))] -= 1
+        return widths
 
     def section(self, heading: str, fields: Sequence[tuple[str, Cell]]) -> None:
         if fields:

@@ -1,195 +1,245 @@
 """`show`, for people."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, cast
 
 from gitflow_state.values import Json, counted, listed, short_id
-from gitflow_state.views import words
 from gitflow_state.views.overview import id_cell, what_next
 from gitflow_state.views.page import Cell, Page, status_cell
-from gitflow_state.views.words import fields
-from gitflow_state.wording import phrases
+from gitflow_state.wording.decisions import approval_fields, decision_fields, who
+from gitflow_state.wording.labels import Field, labelled, moment, spaced
+from gitflow_state.wording.plans import brief_fields, plan_fields
+from gitflow_state.wording.records import edit_kind, milestone_fields, round_fields, round_title, title
+from gitflow_state.wording.statuses import tone
+from gitflow_state.wording.work import change_size, checked, landing_fields, unlisted_files
 
-_Related = dict[str, Json]
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import (
+        ApprovalJson,
+        CheckRunJson,
+        DivergenceJson,
+        ExemptionJson,
+        JobJson,
+        KnowledgeMapJson,
+        MembershipJson,
+        MilestoneJson,
+        RecordJson,
+        ReviewJson,
+        RunJson,
+        StepJson,
+        TaskJson,
+        WorkJson,
+    )
+
+
+_Related = Mapping[str, "RecordJson"]
 _FRAME = ("id", "kind", "status", "revision", "schemaVersion", "projectId", "createdAt", "updatedAt", "gate")
 
 
-def _named(related: _Related, record_id: str | None) -> str | None:
+def record_text(result: Json) -> str:
+    """Render what `queries.show_in_context` returns."""
+    record: RecordJson = result["record"]
+    page = Page()
+    page.heading(result["title"])
+    status = f"{spaced(record['status'])}, last changed {moment(record['updatedAt'])} UTC"
+    head: list[tuple[str, Cell]] = [
+        ("Id", f"{record['id']}, revision {record['revision']}"),
+        ("Status", (status, tone(record["status"]))),
+    ]
+    if record["kind"] == "task" or record["kind"] == "review":
+        head += labelled("Branch", record["branch"])
+    page.fields(head)
+    _body(page, record, result["related"])
+    if result["next"]["action"] != "idle":
+        what_next(page, result["next"])
+    return str(page)
+
+
+def _body(page: Page, record: RecordJson, related: _Related) -> None:
+    match record["kind"]:
+        case "task":
+            _task(page, record, related)
+        case "milestone":
+            _milestone(page, record, related)
+        case "review":
+            _review(page, record, related)
+        case "discovery":
+            page.section("Brief", [*brief_fields(record), *labelled("Became", record["materializedAs"])])
+        case "exception":
+            _exception(page, record)
+        case "knowledge_map":
+            _knowledge_map(page, record)
+        case "divergence":
+            _divergence(page, record)
+        case "run":
+            _run(page, record, related)
+        case _:
+            page.section("Fields", _flattened("", {key: value for key, value in record.items() if key not in _FRAME}))
+
+
+def _named(label: str, record_id: str | None, related: _Related) -> list[Field]:
     if record := related.get(record_id or ""):
-        return f"{short_id(record['id'])} {record['title']} ({words.spaced(record['status'])})"
-    return record_id
+        return [(label, f"{short_id(record['id'])} {title(record)} ({spaced(record['status'])})")]
+    return labelled(label, record_id)
 
 
-def _check_fields(runs: list[Json]) -> list[tuple[str, Cell]]:
-    return [("Checked", (phrases.checked(run), "bad" if run["exitStatus"] else "")) for run in runs]
+def _check_fields(runs: list[CheckRunJson]) -> list[tuple[str, Cell]]:
+    return [("Checked", (checked(run), "bad" if run["exitStatus"] else "")) for run in runs]
 
 
-def _step(page: Page, step: Json) -> None:
-    page.rows([[(step["id"], "bold"), (words.spaced(step["status"]), words.tone(step["status"])), step["title"]]])
-    evidence = step["evidence"]
-    rows: list[tuple[str, Cell]] = [*fields("About", step["description"]), ("May change", ", ".join(step["paths"]))]
-    if evidence:
+def _step(page: Page, step: StepJson) -> None:
+    page.rows([[(step["id"], "bold"), (spaced(step["status"]), tone(step["status"])), step["title"]]])
+    rows: list[tuple[str, Cell]] = [*labelled("About", step["description"]), ("May change", ", ".join(step["paths"]))]
+    if evidence := step["evidence"]:
         made = f"{counted(len(evidence['commits']), 'commit')} up to {evidence['commit'][:12]}"
-        rows += [
-            ("Done", f"{made}, by {phrases.who(evidence['actor'], evidence['via'])}"),
-            *_check_fields(evidence["checks"]),
-        ]
+        rows.append(("Done", f"{made}, by {who(evidence['actor'], evidence['via'])}"))
+        rows += _check_fields(evidence["checks"])
     else:
-        rows += [*fields("Runs", step["checks"]), *fields("After", ", ".join(step["dependsOn"]))]
+        rows += labelled("Runs", step["checks"])
+        rows += labelled("After", ", ".join(step["dependsOn"]))
     page.fields(rows, indent=6)
 
 
-def _change(page: Page, work: Json) -> None:
-    page.heading(f"Change: {words.change(work)} (git diff {work['base'][:12]} {work['head'][:12]})")
-    page.rows([[(f"+{s['added']}", "good"), (f"-{s['removed']}", "bad"), s["path"]] for s in work["stat"]])
-    if unlisted := work["files"] - len(work["stat"]):
-        page.line(f"  and {counted(unlisted, 'smaller change')}", "quiet")
+def _change(page: Page, work: WorkJson) -> None:
+    page.heading(f"Change: {change_size(work)} (git diff {work['base'][:12]} {work['head'][:12]})")
+    page.rows([[(f"+{file['added']}", "good"), (f"-{file['removed']}", "bad"), file["path"]] for file in work["stat"]])
+    for line in unlisted_files(work):
+        page.line(f"  {line}", "quiet")
 
 
-def _rounds(page: Page, review: Json) -> None:
+def _rounds(page: Page, review: ReviewJson) -> None:
     for round_ in review["rounds"]:
-        page.section(words.round_title(round_), words.round_fields(round_))
+        page.section(round_title(round_), round_fields(round_))
 
 
-def _task(page: Page, task: Json, related: _Related) -> None:
-    page.section(
-        "Plan",
-        [
-            *fields("Reason", task["reason"]),
-            *fields("Milestone", _named(related, task["milestoneId"])),
-            *fields("Pipeline run", task["runId"]),
-            *(("After", str(_named(related, name))) for name in task["dependsOn"]),
-            *words.plan_fields(task),
-        ],
-    )
+def _task(page: Page, task: TaskJson, related: _Related) -> None:
+    plan = [
+        *labelled("Reason", task["reason"]),
+        *_named("Milestone", task["milestoneId"], related),
+        *labelled("Pipeline run", task["runId"]),
+        *(field for name in task["dependsOn"] for field in _named("After", name, related)),
+        *plan_fields(task),
+    ]
+    page.section("Plan", plan)
     if task["steps"]:
         page.heading("Steps")
     for step in task["steps"]:
         _step(page, step)
     if task["work"] and task["work"]["files"]:
         _change(page, task["work"])
-    page.section(
-        "Checked again on a new base", _check_fields(task["rechecks"][-1]["checks"]) if task["rechecks"] else []
-    )
-    if review := related.get(task["reviewId"]):
+    if task["rechecks"]:
+        page.section("Checked again on a new base", _check_fields(task["rechecks"][-1]["checks"]))
+    review = related.get(task["reviewId"] or "")
+    if review and review["kind"] == "review":
         _rounds(page, review)
-    landing = task["landing"] and words.landed(task["landing"])
-    page.section("Decisions", [*words.approval_fields(task), *fields("Landed", landing)])
+    page.section("Decisions", [*decision_fields(task), *landing_fields(task["landing"])])
 
 
-def _milestone(page: Page, milestone: Json, related: _Related) -> None:
-    page.section("Plan", words.milestone_fields(milestone))
-    members = [(member, related[member["taskId"]]) for member in milestone["memberships"]]
+def _member_row(member: MembershipJson, task: TaskJson) -> list[Cell]:
+    status = task["status"] if member["disposition"] == "required" else member["disposition"]
+    text = task["title"]
+    if task["dependsOn"]:
+        text += f" (after {listed(map(short_id, task['dependsOn']), 3)})"
+    if member["reason"]:
+        text += f": {member['reason']}"
+    return [id_cell(task["id"]), status_cell(status), text]
+
+
+def _milestone(page: Page, milestone: MilestoneJson, related: _Related) -> None:
+    page.section("Plan", milestone_fields(milestone))
+    tasks = {name: record for name, record in related.items() if record["kind"] == "task"}
+    members = [(member, tasks[member["taskId"]]) for member in milestone["memberships"]]
     required = [task for member, task in members if member["disposition"] == "required"]
-    page.heading(f"Tasks: {sum(task['status'] == 'merged' for task in required)} of {len(required)} merged")
-    rows: list[list[Cell]] = []
-    for member, task in members:
-        status = task["status"] if member["disposition"] == "required" else member["disposition"]
-        after = f" (after {listed(map(short_id, task['dependsOn']), 3)})" * bool(task["dependsOn"])
-        reason = f": {member['reason']}" if member["reason"] else ""
-        rows.append([id_cell(task["id"]), status_cell(status), task["title"] + after + reason])
-    page.rows(rows)
+    merged = sum(task["status"] == "merged" for task in required)
+    page.heading(f"Tasks: {merged} of {len(required)} merged")
+    page.rows([_member_row(member, task) for member, task in members])
     if validation := milestone["validation"]:
         page.section(f"Validated at {validation['commit'][:12]}", _check_fields(validation["checks"]))
-    page.section("Decisions", words.approval_fields(milestone))
+    page.section("Decisions", decision_fields(milestone))
 
 
-def _review(page: Page, review: Json, related: _Related) -> None:
-    subject = [*fields("Task", _named(related, review["taskId"])), *fields("Plan file", review["planFile"])]
-    page.section("Subject", [*subject, ("Scope", review["scope"]), *fields("Ended", review["reason"])])
+def _review(page: Page, review: ReviewJson, related: _Related) -> None:
+    subject = [*_named("Task", review["taskId"], related), *labelled("Plan file", review["planFile"])]
+    page.section("Subject", [*subject, ("Scope", review["scope"]), *labelled("Ended", review["reason"])])
     _rounds(page, review)
 
 
-def _discovery(page: Page, discovery: Json, related: _Related) -> None:
-    page.section("Brief", [*words.brief_fields(discovery), *fields("Became", discovery["materializedAs"])])
-
-
-def _exception(page: Page, exception: Json, related: _Related) -> None:
+def _exception(page: Page, exception: ExemptionJson) -> None:
     page.heading("Changes")
-    page.rows([[words.edit_kind(edit), edit["path"]] for edit in exception["changes"]])
-    allowed = exception["approval"] and phrases.approved(exception["approval"])
-    page.section("Decision", [*fields("Allowed", allowed), *fields("Commit", exception["commits"])])
+    page.rows([[edit_kind(edit), edit["path"]] for edit in exception["changes"]])
+    allowed = approval_fields("Allowed", exception["approval"])
+    page.section("Decision", [*allowed, *labelled("Commit", exception["commits"])])
 
 
-def _knowledge_map(page: Page, knowledge: Json, related: _Related) -> None:
+def _knowledge_map(page: Page, knowledge: KnowledgeMapJson) -> None:
     for heading, entries in (("Documents", knowledge["entries"]), ("Proposed", knowledge["proposed"])):
         if entries:
             page.heading(heading)
             page.rows([[entry["category"], entry["role"], entry["path"]] for entry in entries])
     conflicts = [f"{item['category']}: {', '.join(item['paths'])}" for item in knowledge["conflicts"]]
-    approved = knowledge["approval"] and phrases.approved(knowledge["approval"])
-    gaps = fields("No document for", ", ".join(knowledge["gaps"]))
-    page.section("State", [*gaps, *fields("Conflict", conflicts), *fields("Approved", approved)])
+    fields = [
+        *labelled("No document for", ", ".join(knowledge["gaps"])),
+        *labelled("Conflict", conflicts),
+        *approval_fields("Approved", knowledge["approval"]),
+    ]
+    page.section("State", fields)
 
 
-def _flattened(label: str, value: object) -> list[words.Field]:
+def _flattened(label: str, value: object) -> list[Field]:
+    """List the values within any JSON, each under its dotted path."""
     if isinstance(value, dict):
         if "channel" in value and "proof" in value:
-            return [(label, phrases.approved(value))]
+            return approval_fields(label, cast("ApprovalJson", value))
         return [field for key, item in value.items() for field in _flattened(f"{label}.{key}".lstrip("."), item)]
     if isinstance(value, list):
         return [field for item in value for field in _flattened(label, item)]
-    return [] if value in (None, "") else [(label, str(value))]
+    if value is None:
+        return []
+    return labelled(label, str(value))
 
 
-def _job_row(job: Json) -> list[Cell]:
-    outcome = words.spaced(job["contract"]["status"]) if job["contract"] else job["status"]
-    what = " ".join(filter(None, (job["worker"], job["persona"], job["step"])))
-    took = "" if job["durationMs"] is None else f" in {job['durationMs'] / 1000:.1f} s"
-    cause = f": {job['cause']}" if job["cause"] else ""
-    return [job["id"], (outcome, words.tone(outcome)), f"{what}, attempt {job['attempt']}{took}{cause}"]
+def _job_row(job: JobJson) -> list[Cell]:
+    outcome = spaced(job["contract"]["status"]) if job["contract"] else job["status"]
+    text = " ".join(filter(None, (job["worker"], job["persona"], job["step"])))
+    text += f", attempt {job['attempt']}"
+    if job["durationMs"] is not None:
+        text += f" in {job['durationMs'] / 1000:.1f} s"
+    if job["cause"]:
+        text += f": {job['cause']}"
+    return [job["id"], (outcome, tone(outcome)), text]
 
 
-def _run(page: Page, run: Json, related: _Related) -> None:
-    page.section(
-        f"Pipeline: {run['mode']}",
-        [
-            *fields("Request", run["request"]),
-            *fields("Task", _named(related, run["taskId"])),
-            *fields("Stopped", run["reason"]),
-            *fields("Question", run["questions"]),
-            *fields("Answer", run["answers"]),
-            *fields("Repair rounds", ", ".join(f"{phase} {count}" for phase, count in run["repairs"].items())),
-        ],
-    )
+def _run(page: Page, run: RunJson, related: _Related) -> None:
+    fields = [
+        *labelled("Request", run["request"]),
+        *_named("Task", run["taskId"], related),
+        *labelled("Stopped", run["reason"]),
+        *labelled("Question", run["questions"]),
+        *labelled("Answer", run["answers"]),
+        *labelled("Repair rounds", ", ".join(f"{phase} {count}" for phase, count in run["repairs"].items())),
+    ]
+    page.section(f"Pipeline: {run['mode']}", fields)
     if run["jobs"]:
         page.heading("Jobs")
         page.rows([_job_row(job) for job in run["jobs"]])
-    if last := next((job for job in reversed(run["jobs"]) if job["contract"]), None):
-        page.section(f"Latest report, from {last['worker']}", fields("Report", last["contract"]["report"]))
+    for job in reversed(run["jobs"]):
+        if job["contract"]:
+            page.section(f"Latest report, from {job['worker']}", labelled("Report", job["contract"]["report"]))
+            break
 
 
-def _divergence(page: Page, divergence: Json, related: _Related) -> None:
-    """Only what differs between the two versions."""
-    taken = divergence["taken"] and f"{divergence['taken']}, by {divergence['resolvedBy']}"
-    page.section("Two versions", [("Of", divergence["recordId"]), *fields("Taken", taken)])
-    in_force, set_aside = (_flattened("", divergence[side]) for side in ("inForce", "setAside"))
-    for heading, own, other in (("In force", in_force, set(set_aside)), ("Set aside", set_aside, set(in_force))):
-        page.section(heading, [field for field in own if field not in other and not field[0].startswith("gate.")])
+def _divergence(page: Page, divergence: DivergenceJson) -> None:
+    """Show only what differs between the two versions."""
+    about = [("Of", divergence["recordId"])]
+    if divergence["taken"]:
+        about.append(("Taken", f"{divergence['taken']}, by {divergence['resolvedBy']}"))
+    page.section("Two versions", about)
+    in_force, set_aside = _flattened("", divergence["inForce"]), _flattened("", divergence["setAside"])
+    page.section("In force", _only_in(in_force, set(set_aside)))
+    page.section("Set aside", _only_in(set_aside, set(in_force)))
 
 
-def _other(page: Page, record: Json, related: _Related) -> None:
-    page.section("Fields", _flattened("", {key: value for key, value in record.items() if key not in _FRAME}))
-
-
-_KINDS: dict[str, Callable[[Page, Json, _Related], None]] = {
-    "task": _task, "milestone": _milestone, "review": _review, "discovery": _discovery, "exception": _exception,
-    "knowledge_map": _knowledge_map, "divergence": _divergence, "run": _run,
-}  # fmt: skip
-
-
-def record_text(result: Json) -> str:
-    """`result` is what `queries.show_in_context` returns."""
-    record, page = result["record"], Page()
-    page.heading(result["title"])
-    status = f"{words.spaced(record['status'])}, last changed {words.moment(record['updatedAt'])} UTC"
-    page.fields(
-        [
-            ("Id", f"{record['id']}, revision {record['revision']}"),
-            ("Status", (status, words.tone(record["status"]))),
-            *fields("Branch", record.get("branch")),
-        ]
-    )
-    _KINDS.get(record["kind"], _other)(page, record, result["related"])
-    if result["next"]["action"] != "idle":
-        what_next(page, result["next"])
-    return str(page)
+def _only_in(fields: list[Field], others: set[Field]) -> list[Field]:
+    return [(label, text) for label, text in fields if (label, text) not in others and not label.startswith("gate.")]

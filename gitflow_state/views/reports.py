@@ -1,29 +1,21 @@
 """The results of `verify`, `sync`, `doctor` and the small reads, for people."""
 
-from gitflow_state.values import Json, counted, inert
-from gitflow_state.views.wrapping import fitted
-
-
-def lines_text(lines: list[str]) -> str:
-    """Unwrapped, for lines that someone may paste."""
-    return "".join(f"{inert(line)}\n" for line in lines)
+from gitflow_state.values import Json, counted
+from gitflow_state.views.wrapping import fitted, unwrapped
 
 
 def verify_text(result: Json) -> str:
-    rows = result["commits"]
-    faults = sum(not row["covered"] for row in rows)
-    lines = [
-        line
-        for row in rows
-        for line in (
-            f"{'ok  ' if row['covered'] else 'FAIL'} {row['commit'][:12]} {row['subject']}",
-            f"     {row['reason']}",
-        )
-    ]
-    verdict = f"{faults} not covered" if faults else "all covered"
+    rows, lines = result["commits"], []
+    for row in rows:
+        mark = "ok  " if row["covered"] else "FAIL"
+        lines += [f"{mark} {row['commit'][:12]} {row['subject']}", f"     {row['reason']}"]
     lines += [f"FAIL {fault}" for fault in result["faults"]] + _warnings(result)
+    uncovered = sum(not row["covered"] for row in rows)
+    verdict = f"{uncovered} not covered" if uncovered else "all covered"
     lines.append(f"{counted(len(rows), 'commit')}, {verdict}.")
-    return fitted(lines + [f"This shows {result['shows']}."] * result["ok"])
+    if result["ok"]:
+        lines.append(f"This shows {result['shows']}.")
+    return fitted(lines)
 
 
 def _warnings(result: Json) -> list[str]:
@@ -47,15 +39,18 @@ def _exchange_lines(result: Json) -> list[str]:
 
 def sync_text(result: Json) -> str:
     """For `sync` and `state import`."""
-    done = [f"took {counted(result['received'], 'record')}"] * bool(result["received"])
-    done += ["pushed"] * result.get("pushed", False)
+    done = []
+    if result["received"]:
+        done.append(f"took {counted(result['received'], 'record')}")
+    if result.get("pushed"):
+        done.append("pushed")
     lines = [
         f"{result.get('remote', 'Import')}: {', '.join(done) or 'nothing new in the state'}",
         *_exchange_lines(result),
     ]
     if "waiting" in result:
         lines.append(f"Waiting for a person: git workflow next --id {result['waiting']}")
-    return fitted(lines) + lines_text(result["setUp"])
+    return fitted(lines) + unwrapped(result["setUp"])
 
 
 def publish_text(result: Json) -> str:
@@ -64,7 +59,7 @@ def publish_text(result: Json) -> str:
     request = result["pullRequest"]
     lines = [*_exchange_lines(result), f"Pushed {result['branch']} to {result['remote']}."]
     after = [*result["remoteSays"], f"Open a pull request into {result['base']}, with this text:", ""]
-    return fitted(lines) + lines_text([*after, *request["body"].split("\n")])
+    return fitted(lines) + unwrapped([*after, *request["body"].split("\n")])
 
 
 def resolve_text(result: Json) -> str:
@@ -80,24 +75,22 @@ def doctor_text(result: Json) -> str:
     lines = [f"repaired: {message}" for message in result["repaired"]]
     for fault in result["faults"]:
         lines += [f"fault: {fault['message']}", *(f"  {line}" for line in fault["lines"]), f"hint: {fault['hint']}"]
-    return lines_text(lines + (["No faults found."] if result["ok"] else []))
+    if result["ok"]:
+        lines.append("No faults found.")
+    return unwrapped(lines)
 
 
 def fields_text(result: Json) -> str:
-    """Any flat result, a field a line."""
+    """Show any flat result, a field a line."""
+    return unwrapped([f"{key}: {_value_text(value)}" for key, value in result.items()])
 
-    def shown(value: object) -> str:
-        if isinstance(value, dict):
-            return ", ".join(f"{key} {shown(item)}" for key, item in value.items())
-        return (
-            (", ".join(map(shown, value)) or "none")
-            if isinstance(value, list)
-            else "none"
-            if value is None
-            else str(value)
-        )
 
-    return lines_text([f"{key}: {shown(value)}" for key, value in result.items()])
+def _value_text(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_value_text(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_value_text, value)) or "none"
+    return "none" if value is None else str(value)
 
 
 def knowledge_text(record: Json) -> str:
@@ -106,4 +99,4 @@ def knowledge_text(record: Json) -> str:
     lines += [f"No document for: {', '.join(record['gaps'])}"] if record["gaps"] else []
     lines += [f"Conflict in {item['category']}: {', '.join(item['paths'])}" for item in record["conflicts"]]
     lines += [f"Changed since it was reconciled: {path}" for path in record["changed"]]
-    return lines_text(lines)
+    return unwrapped(lines)

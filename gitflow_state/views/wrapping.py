@@ -43,7 +43,8 @@ def pieces(text: str, first: int, later: int) -> list[str]:
         space = text.rfind(" ", start + fit // 4, start + fit + 1)
         end = space if space > start else start + fit
         found.append(text[start:end])
-        start, room = end + (end == space), later
+        start = end + 1 if end == space else end
+        room = later
     return [*found, text[start:]]
 
 
@@ -76,3 +77,8 @@ def continued(words: list[str], width: int, indent: str) -> list[str]:
         else:
             rows[-1] += f" {word}"
     return rows
+
+
+def unwrapped(lines: list[str]) -> str:
+    """Make lines inert and leave them whole, since someone may paste them."""
+    return "".join(f"{inert(line)}\n" for line in lines)

@@ -12,6 +12,7 @@ from gitflow_state.errors import BadInput
 from gitflow_state.formats.source import parse_json
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import MOST_BYTES, Contract, Worker
+from gitflow_state.rules import ownership
 from gitflow_state.values import DATA
 
 
@@ -31,16 +32,39 @@ def _without_nulls(value: object) -> object:
 
 
 def contract_value(text: str) -> object:
-    """The JSON that a worker's output is or ends with, bare or in a fence. Two contracts are none."""
+    """Parse the JSON that a worker's output is or ends with, bare or in a fence. Two contracts are none."""
     text = text.lstrip("\ufeff").strip()
-    fenced = re.search(r"(?:\A|\n)```(?:json)?\s*\n(?=\{)", text) if text.endswith("```") else None
-    bare = re.search(r"^\{", text, re.MULTILINE)
-    start = fenced.end() if fenced else bare.start() if bare else None
+    if not text:
+        raise _invalid("it printed no contract")
+    start = _start_of_json(text)
     if start is None or '"status"' in text[:start]:
-        raise _invalid("it printed prose in place of a contract" if text else "it printed no contract")
+        raise _invalid("it printed prose in place of a contract")
     if len(text[start:].encode(errors="replace")) > MOST_BYTES:
         raise _invalid(f"its contract is larger than {MOST_BYTES >> 10} KiB")
     return parse_json(text[start:].removesuffix("```"), "its contract")
+
+
+def _start_of_json(text: str) -> int | None:
+    if text.endswith("```") and (fence := re.search(r"(?:\A|\n)```(?:json)?\s*\n(?=\{)", text)):
+        return fence.end()
+    if brace := re.search(r"^\{", text, re.MULTILINE):
+        return brace.start()
+    return None
+
+
+def unsound(repo: Repo, contract: Contract, worker: Worker, reviewed: list[str]) -> str | None:
+    """Say what is wrong with a valid contract, as only the whole Plan or the repository can show.
+
+    `reviewed` are the head and the base of a change that a panel reviews. A finding may cite only their files.
+    """
+    if worker == "create-plan" and contract.plan:
+        return ownership.conflict(contract.plan.steps)
+    if not reviewed:
+        return None
+    for path in filter(None, (finding.surely_cited for finding in contract.findings)):
+        if not any(repo.objects.blobs(commit, [path])[path] for commit in reviewed):
+            return f"a finding cites {path}, which does not exist at the reviewed commit"
+    return None
 
 
 def checked_contract(value: object, worker: Worker, persona: str | None) -> Contract:
@@ -54,11 +78,3 @@ def checked_contract(value: object, worker: Worker, persona: str | None) -> Cont
     if fault := contract.fault(worker, persona):
         raise _invalid(f"the contract is not valid: {fault}")
     return contract
-
-
-def unfounded(repo: Repo, contract: Contract, commits: list[str]) -> str | None:
-    """A finding may cite only a file of the reviewed commit, or one that the change deleted."""
-    for path in filter(None, (finding.surely_cited for finding in contract.findings)):
-        if not any(repo.objects.blobs(commit, [path])[path] for commit in commits):
-            return f"a finding cites {path}, which does not exist at the reviewed commit"
-    return None

@@ -1,4 +1,7 @@
-"""Launches workers through their runners, and takes from each a valid contract or the cause of its failure."""
+"""The one driver of workers, for a run and for `review run` alike.
+
+It launches them, and takes from each a contract that is fit to store, or the cause of its failure.
+"""
 
 import json
 import os
@@ -13,104 +16,119 @@ from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import Contract, Worker
 from gitflow_state.model.review import Independence
+from gitflow_state.rules import reviews
+from gitflow_state.rules.runs import JobEnd
 from gitflow_state.state import reports
-from gitflow_state.state.reader import State
 from gitflow_state.store import local_questions
+from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, listed
-from gitflow_state.workers import reviewers, runners, sandbox
-from gitflow_state.workers.contracts import checked_contract, contract_value
-from gitflow_state.workspace import logs, seals
-from gitflow_state.workspace.processes import Launch, time_limit, together
+from gitflow_state.workers import contracts, reviewers, runners, sandbox, withholding
+from gitflow_state.workers.review_subject import Target
+from gitflow_state.workspace import logs, processes, seals
+from gitflow_state.workspace.processes import FolderLaunch, time_limit
 
 _NOT_FOUND = 127
 
 
 @dataclass
-class Answer:
-    """How one worker ended: with `contract`, or with `cause`. `log` is the local folder that has its raw output."""
+class Report:
+    """How the worker of envelope number `index` ended. `log` is the local folder with its raw output."""
 
     index: int
-    contract: Contract | None = None
-    cause: str | None = None
+    end: JobEnd
     log: str = ""
-    seconds: float = 0
-    wrote: bool = False
 
 
 class Crew:
     """Runs envelopes of one worker. Readers go into a sandbox if one works here, and are always under a seal."""
 
-    def __init__(self, repo: Repo, worker: Worker, runner: str, seconds: float | None, strict: bool = False) -> None:
+    def __init__(self, repo: Repo, worker: Worker, runner: str, seconds: float | None) -> None:
         runners.require_installed(runner, worker)
-        self.repo, self.worker, self.runner, self.name = repo, worker, runner, runners.label(runner)
+        self.repo = repo
+        self.worker = worker
+        self.runner = runner
+        self.name = runners.label(runner)
         self.seconds = time_limit(repo, "workflow.runnerTimeout", seconds)
         self.read_only = worker not in ("implement-plan", "qa-automation")
         self.sandbox = sandbox.find(repo, runner) if self.read_only else None
         self.independence: Independence = "isolated" if self.sandbox else "sealed"
         if worker.startswith("review-") and not reviewers.is_seen(repo, runner):
             self.independence = "claimed"
-        if strict and not self.sandbox:
+
+    def require_countable(self, world: Snapshot, target: Target, *, strict: bool = False) -> None:
+        """Refuse to launch reviewers whose approval would not count. A person may let a command count."""
+        if (strict or world.project.policy.review == "strict") and not self.sandbox:
             raise Refusal(
                 "isolation_unavailable",
                 "a strict review needs a sandbox, and none works here; no reviewer was launched",
                 hint="install bubblewrap (`apt install bubblewrap`), or have a person submit the review at a terminal",
             )
-
-    def require_seen(self, state: State, record_id: str) -> None:
-        """Where only an independent review will do, ask a person whether this command is one."""
-        if self.independence == "claimed":
+        if self.independence == "claimed" and (strict or reviews.needs_independence(target.review, world)):
             why, lines = "Does this command review independently of the author?", [reviewers.line_for(self.runner)]
             grant = reviewers.grant_for(self.repo, self.runner)
-            raise local_questions.ask(state, record_id, "reviewer_command", why, lines, grant=grant)
+            raise local_questions.ask(world.state, target.id, "reviewer_command", why, lines, grant=grant)
 
-    def run(self, envelopes: list[Json]) -> Generator[Answer, None, None]:
-        """All at once. Each answer comes as its worker ends; closing the generator ends the others."""
+    def run(self, envelopes: list[Json]) -> Generator[Report, None, None]:
+        """Run all at once, and yield each report as its worker ends. Closing the generator ends the others."""
         if self.sandbox and self.sandbox.leak:
             cause = f"the write probe succeeded in '{self.sandbox.leak}' under {self.sandbox.name}"
-            yield from (Answer(index, cause=cause, wrote=True) for index in range(len(envelopes)))
+            for index in range(len(envelopes)):
+                yield Report(index, JobEnd(self.name, self.independence, cause=cause, wrote=True))
             return
-        before = seals.seal(self.repo) if self.read_only else None
-        # Before there is a change to vouch for, a person may well edit files while a sandboxed worker reads.
-        excused = self.sandbox and self.worker != "review-implement"
+        before = seals.seal(self.repo) if self._is_sealed() else None
         with tempfile.TemporaryDirectory(prefix="git-workflow-") as scratch:
-            launches = [self._prepare(envelope, f"{scratch}/{n}") for n, envelope in enumerate(envelopes)]
-            with closing(together(launches)) as ended:
+            launches = [self._prepare(envelope, f"{scratch}/{index}") for index, envelope in enumerate(envelopes)]
+            with closing(processes.together(launches)) as ended:
                 for launch in ended:
                     index = launches.index(launch)
-                    answer = Answer(index, log=launch.folder, seconds=launch.took)
-                    if before and not excused and (changed := seals.differences(before, seals.seal(self.repo))):
-                        answer.cause, answer.wrote = f"the seal is broken: {listed(changed, 5)} changed", True
+                    end = JobEnd(self.name, self.independence, seconds=launch.took)
+                    if before and (changed := seals.differences(before, seals.seal(self.repo))):
+                        end.cause, end.wrote = f"the seal is broken: {listed(changed, 5)} changed", True
+                    elif isinstance(result := self._read(launch, envelopes[index], f"{scratch}/{index}"), str):
+                        end.cause = result
                     else:
-                        self._read(answer, launch, envelopes[index]["persona"], f"{scratch}/{index}")
-                    yield answer
+                        end.contract = withholding.of_contract(self.repo, result)
+                    yield Report(index, end, launch.folder)
 
-    def _prepare(self, envelope: Json, scratch: str) -> Launch:
+    def _is_sealed(self) -> bool:
+        """Must the work tree stay as it is? Before there is a change to vouch for, a sandbox is enough."""
+        return self.read_only and (not self.sandbox or self.worker == "review-implement")
+
+    def _prepare(self, envelope: Json, scratch: str) -> FolderLaunch:
         os.mkdir(scratch)
         name = time.strftime(f"%Y%m%d-%H%M%S-{envelope['persona'] or self.worker}-")
         folder = tempfile.mkdtemp("", name, logs.folder(self.repo))
         Path(folder, "input").write_text(json.dumps(reports.revealed(self.repo, envelope)))
         line = runners.command_line(self.runner, envelope, scratch, read_only=self.read_only)
-        return Launch(
-            [*(self.sandbox.prefix if self.sandbox else []), *line], folder, self.repo.work_tree, self.seconds
-        )
+        if self.sandbox:
+            line = self.sandbox.prefix + line
+        return FolderLaunch(line, self.repo.work_tree, self.seconds, folder)
 
-    def _read(self, answer: Answer, launch: Launch, persona: str | None, scratch: str) -> None:
-        if launch.status == _NOT_FOUND and not launch.stopped:
-            said = Path(launch.file("stderr")).read_text(errors="replace").strip()[-300:]
-            raise runners.missing(self.worker, said or "its program was not found")
-        if launch.stopped or launch.status:
-            how = (
-                f"was killed by signal {-launch.status}" if launch.status < 0 else f"exited with status {launch.status}"
-            )
-            answer.cause = launch.stopped or f"it {how}"
-            return
+    def _read(self, launch: FolderLaunch, envelope: Json, scratch: str) -> Contract | str:
+        """Return a worker's contract, or why there is none."""
+        if cause := self._failure(launch):
+            return cause
         try:
             text = runners.answer(self.runner, Path(launch.file("stdout")).read_bytes(), scratch).decode()
-            answer.contract = checked_contract(contract_value(text), self.worker, persona)
         except UnicodeDecodeError:
-            answer.cause = "its output is not UTF-8"
+            return "its output is not UTF-8"
         except ValueError as error:
-            answer.cause = str(error)
-        except BadInput as error:
-            # What is wrong with an answer may quote it.
-            answer.cause = reports.withhold(self.repo, "; ".join([error.message, *error.lines])[:2000])
+            return str(error)
+        try:
+            contract = contracts.checked_contract(contracts.contract_value(text), self.worker, envelope["persona"])
+        except BadInput as error:  # what is wrong with an answer may quote it
+            return reports.withhold(self.repo, "; ".join([error.message, *error.lines])[:2000])
+        reviewed = [envelope["head"], envelope["base"]] if envelope["persona"] and envelope["head"] else []
+        return contracts.unsound(self.repo, contract, self.worker, reviewed) or contract
+
+    def _failure(self, launch: FolderLaunch) -> str | None:
+        if launch.stopped:
+            return launch.stopped
+        if launch.status == _NOT_FOUND:
+            said = Path(launch.file("stderr")).read_text(errors="replace").strip()[-300:]
+            raise runners.missing(self.worker, said or "its program was not found")
+        if launch.status < 0:
+            return f"it was killed by signal {-launch.status}"
+        if launch.status:
+            return f"it exited with status {launch.status}"
+        return None

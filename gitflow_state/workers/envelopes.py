@@ -3,13 +3,17 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from gitflow_state.formats.inputs import read_text
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import Worker, schema_for
 from gitflow_state.model.task import Task
 from gitflow_state.values import DATA, Json
-from gitflow_state.wording.phrases import last_checks
+from gitflow_state.wording.work import last_checks
+from gitflow_state.workers import review_subject
+from gitflow_state.workers.review_subject import Target
 
 _LONGEST_DIFF = 1 << 20
+NO_CHANGE: Json = {"base": None, "head": None, "diff": "", "evidence": []}
 
 
 def role(name: str) -> str:
@@ -19,27 +23,58 @@ def role(name: str) -> str:
 def diff(repo: Repo, base: str, head: str) -> str:
     plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--find-renames")
     patch = repo.start("-c", "core.quotePath=false", "diff-tree", "-p", *plain, base, head).succeed().out
-    rest = f"\n[cut at {_LONGEST_DIFF >> 20} MiB; `git diff {base} {head}` has the rest]\n"
-    return patch[:_LONGEST_DIFF].decode(errors="replace") + rest * (len(patch) > _LONGEST_DIFF)
+    text = patch[:_LONGEST_DIFF].decode(errors="replace")
+    if len(patch) > _LONGEST_DIFF:
+        text += f"\n[cut at {_LONGEST_DIFF >> 20} MiB; `git diff {base} {head}` has the rest]\n"
+    return text
 
 
 def about_change(repo: Repo, base: str, head: str, task: Task | None) -> Json:
-    evidence = last_checks(task.dump()) if task else []
+    evidence = last_checks(task.whole()) if task else []
     return {"base": base, "head": head, "diff": diff(repo, base, head), "evidence": evidence}
 
 
+def about_round(repo: Repo, target: Target) -> Json:
+    """Describe the open round to a reviewer. `findings` are the earlier ones, with their decisions."""
+    review = target.review
+    assert review
+    this = review.rounds[-1]
+    if this.base and this.head:
+        subject = about_change(repo, this.base, this.head, target.task)
+    else:
+        subject = {**NO_CHANGE, "plan": read_text(str(review_subject.plan_file(repo, review)))}
+    return {
+        **subject,
+        "scope": review.scope,
+        "round": this.number,
+        "files": this.files,
+        "changed": this.changed,
+        "note": this.note,
+        "findings": [finding.dump() for finding in review.findings],
+    }
+
+
+def _instructions(worker: Worker, persona: str | None) -> str:
+    names: list[str] = [worker]
+    if worker.startswith("review-"):
+        names.append("quality-contract")
+    if persona:
+        names.append(persona)
+    return "\n".join(map(role, [*names, "worker-contract"]))
+
+
+def _about_task(task: Task) -> Json:
+    plan = task.plan() if task.steps else {"title": task.title}
+    return {"id": task.id, **plan, "brief": task.brief.dump() if task.brief else None}
+
+
 def build(worker: Worker, persona: str | None, task: Task | None, canonical: Mapping[str, str], **more: object) -> Json:
-    """`canonical` is the Knowledge Map's canonical files, each with its category."""
-    prompts = [worker, *(["quality-contract"] if worker.startswith("review-") else []), *filter(None, [persona])]
-    described = None
-    if task:
-        plan = task.plan() if task.steps else {"title": task.title}
-        described = {"id": task.id, **plan, "brief": task.brief.dump() if task.brief else None}
+    """Build an envelope. `canonical` is the Knowledge Map's canonical files, each with its category."""
     return {
         "worker": worker,
         "persona": persona,
-        "instructions": "\n".join(map(role, [*prompts, "worker-contract"])),
-        "task": described,
+        "instructions": _instructions(worker, persona),
+        "task": _about_task(task) if task else None,
         "step": None,
         "knowledge": [{"path": path, "category": category} for path, category in canonical.items()],
         "findings": [],

@@ -14,11 +14,12 @@ from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.formats import review_answers, review_texts
 from gitflow_state.formats.inputs import read_text
 from gitflow_state.git.repo import Repo
-from gitflow_state.model import words
 from gitflow_state.model.review import Opinion, Review
 from gitflow_state.model.task import Task
 from gitflow_state.state import reports
-from gitflow_state.wording.phrases import last_checks
+from gitflow_state.wording.labels import as_lines
+from gitflow_state.wording.plans import brief_fields, plan_lines
+from gitflow_state.wording.work import check_lines, last_checks
 from gitflow_state.workers import envelopes
 
 _QUIET_SECONDS = 3  # how long an answer without the end mark must lie unchanged
@@ -33,11 +34,17 @@ def folder_of(repo: Repo, review: Review) -> Path:
 
 
 def _add(file: Path, text: Callable[[], str]) -> None:
-    """A reader sees the whole file or none, and a file that exists stays as it is."""
+    """Add a file, whole or not at all. One that exists stays as it is."""
     if not os.path.lexists(file):
         with tempfile.TemporaryDirectory(dir=file.parent, prefix=".") as drafts, contextlib.suppress(FileExistsError):
             Path(drafts, "draft").write_text(text(), encoding="utf-8", errors="replace")
             os.link(Path(drafts, "draft"), file)
+
+
+def _context(task: Task) -> list[str]:
+    """Tell a reviewer what the work is for, and what has checked it."""
+    whole = task.whole()
+    return [*as_lines(brief_fields(whole["brief"])), *plan_lines(task.plan()), *check_lines(last_checks(whole))]
 
 
 def _revealed(repo: Repo, text: Callable[[], str]) -> str:
@@ -50,8 +57,7 @@ def publish(repo: Repo, review: Review, task: Task | None) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     _add(folder.parent / ".gitignore", lambda: "*\n")
     _add(folder / "reviewer-prompt.txt", partial(review_texts.reviewer_prompt, review))
-    context = [*words.brief_lines(task.brief), *words.plan_lines(task.plan())] if task else [review.title]
-    context += words.check_lines(last_checks(task.dump()) if task else [])
+    context = _context(task) if task else [review.title]
     for this in review.rounds:
         name = f"R{this.number}"
         if this is review.open_round and this.base and this.head:
@@ -66,7 +72,7 @@ def publish(repo: Repo, review: Review, task: Task | None) -> Path:
 
 
 def _is_being_written(file: Path) -> bool:
-    """Linux refuses a read lease on a file that some process has open for writing."""
+    """Has some process the file open for writing? Linux then refuses a read lease on it."""
     if not hasattr(fcntl, "F_SETLEASE"):
         return False
     with open(file, "rb") as stream:

@@ -1,19 +1,20 @@
-"""Finds the Review that a command means, and looks at what it reviews."""
+"""What a review looks at, and what has changed in that since its last verdict."""
 
 import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.git import changes
 from gitflow_state.git.repo import Repo
+from gitflow_state.git.revisions import parse_range
 from gitflow_state.model.review import Review, Round, Scope, Subject
 from gitflow_state.model.task import Task
-from gitflow_state.rules import results
+from gitflow_state.rules import findings, results
 from gitflow_state.rules import reviews as rules
 from gitflow_state.rules.tasks import require_status
+from gitflow_state.rules.world import World
 from gitflow_state.store.snapshot import Snapshot
 
 
@@ -31,34 +32,8 @@ class Target:
         return record.id
 
 
-def find(ctx: Context, world: Snapshot, text: str | None, *, ended: bool = False) -> Target:
-    """What `text` names; else the current branch's Task; else the only Review that stands alone; else the only Task.
-
-    With `ended`, a Review that has ended is found too.
-    """
-    state = world.state
-    if text is None:
-        own = state.branch_entry(ctx.repo.branch)
-        in_review = own and (own["status"] == "awaiting_review" or rules.current(world.get(Task, own["id"]), world))
-        if not in_review and any(entry["id"].startswith("REV-") for entry in state.lane("work")):
-            text = ctx.choose(state, None, "REV-")
-    if text is None or not (name := state.resolve(text)).startswith("REV-"):
-        task = ctx.task(world, text, "awaiting_review")
-        last = world.get(Review, task.review_id) if ended and task.review_id else rules.current(task, world)
-        return Target(task, last)
-    review = ctx.expect(world.get(Review, name))
-    if not ended:
-        rules.require_open(review)
-    owner = world.get(Task, review.task_id) if review.task_id else None
-    if owner and owner.review_id != review.id:
-        raise Refusal(
-            "review_closed", f"a block has ended {review.id}", hint=f"run `git workflow next --id {owner.id}`"
-        )
-    return Target(owner, review)
-
-
 def plan_path(repo: Repo, given: str) -> str:
-    """A plan file's path from the top of the work tree, which it must not leave even through a link."""
+    """Return a plan file's path from the top of the work tree, which it must not leave even through a link."""
     path = os.path.relpath(os.path.realpath(given), os.path.realpath(repo.work_tree))
     if path.split(os.sep)[0] == os.pardir:
         raise BadInput("outside_repository", f"{given} lies outside the work tree", hint="copy it into the work tree")
@@ -67,13 +42,17 @@ def plan_path(repo: Repo, given: str) -> str:
     return path
 
 
+def of_task(task: Task, world: World) -> Target:
+    return Target(task, rules.current(task, world))
+
+
 def plan_file(repo: Repo, review: Review) -> Path:
     assert review.plan_file
     return Path(repo.work_tree, plan_path(repo, os.path.join(repo.work_tree, review.plan_file)))
 
 
 def present_subject(repo: Repo, target: Target) -> Subject:
-    """What is there now. For a Task, that is what its checks last ran on."""
+    """Describe what is there now. For a Task, that is what its checks last ran on."""
     if task := target.task:
         require_status(task, "awaiting_review")
         assert task.branch and task.work
@@ -100,20 +79,21 @@ def changed_since_verdict(repo: Repo, target: Target) -> list[str]:
         return []
     seen = review.answered[-1]
     if review.plan_file:
-        return [review.plan_file] * (present_subject(repo, target).plan_file_hash != seen.plan_file_hash)
+        is_unchanged = present_subject(repo, target).plan_file_hash == seen.plan_file_hash
+        return [] if is_unchanged else [review.plan_file]
     head = repo.tip(target.task.branch or "") if target.task else present_subject(repo, target).head
     assert seen.base and seen.head
     since = seen.head if repo.objects.id(seen.head) else seen.base  # a rebase and `gc` may have taken it
     return list(changes.between(repo, since, head)) if head else []
 
 
-def files_since_verdict(repo: Repo, target: Target) -> rules.Files:
+def files_since_verdict(repo: Repo, target: Target) -> findings.Files:
     assert target.review
     last = target.review.answered[-1]
     names = [finding.cited for finding in last.findings if finding.cited]
     head = last.head if last.head and repo.objects.id(last.head) else repo.head()
     cited = [path for path, blob in repo.objects.blobs(head, names).items() if blob]
-    return rules.Files(changed_since_verdict(repo, target), cited)
+    return findings.Files(changed_since_verdict(repo, target), cited)
 
 
 def open_round(
@@ -132,6 +112,39 @@ def open_round(
     rules.require_terms(review, scope, max_rounds)
     if review.open_round and review.open_round.subject() == subject:
         return review, review.open_round
-    files = list(changes.between(repo, subject.base, subject.head)) if subject.base and subject.head else []
-    files = [review.plan_file] if review.plan_file else files
+    files = []
+    if review.plan_file:
+        files = [review.plan_file]
+    elif subject.base and subject.head:
+        files = list(changes.between(repo, subject.base, subject.head))
     return review, rules.open_round(review, subject, files, changed_since_verdict(repo, target), note, world)
+
+
+def standing_alone(
+    world: Snapshot, plan: str | None, commits: str | None, scope: Scope | None, max_rounds: int | None
+) -> tuple[Target, Subject | None]:
+    """Return the open Review of a plan file or a range. If there is none, begin it, and return its subject too."""
+    repo = world.state.repo
+    path = plan_path(repo, plan) if plan else None
+    subject, branch = _range_subject(repo, commits) if commits else (None, None)
+    title = path or f"The commits {commits}"
+    for entry in world.state.lane("work"):
+        if entry["id"].startswith("REV-") and entry["title"] == title:
+            if (review := world.get(Review, entry["id"])).branch == branch:
+                return Target(None, review), None
+    if path and scope is None:
+        scope = "plan-only"
+    review = rules.begin(world, None, title=title, planFile=path, branch=branch, scope=scope, maxRounds=max_rounds)
+    return Target(None, review), subject
+
+
+def _range_subject(repo: Repo, commits: str) -> tuple[Subject, str | None]:
+    """Return a range as a subject, and the branch at which it ends, if it does."""
+    tips, excluded = parse_range(repo, commits)
+    base = repo.merge_base(tips[0], excluded[0]) if excluded else repo.objects.id(tips[0] + "^")
+    if not base:
+        raise BadInput("unknown_revision", f"{commits} stands on no commit", hint="give a range such as main..HEAD")
+    end = commits.rpartition("..")[2].lstrip(".") or "HEAD"
+    ref = repo.run("rev-parse", "--symbolic-full-name", end).text
+    branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
+    return Subject(base=base, head=tips[0]), branch

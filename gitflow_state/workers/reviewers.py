@@ -4,12 +4,12 @@ import os
 import re
 
 from gitflow_state.git.repo import Repo
+from gitflow_state.hosts.known import HOSTS
 from gitflow_state.model.base import Record
 from gitflow_state.state import local, local_gates
 from gitflow_state.values import digest
-from gitflow_state.workers import runners
+from gitflow_state.workers.runners import REVIEWERS
 
-_WORKERS = ("review-spec", "review-plan", "review-implement")
 _GATES = (
     "task_execution_authorization",
     "task_final_acceptance",
@@ -19,7 +19,7 @@ _GATES = (
 
 
 def grant_for(repo: Repo, command: str) -> str:
-    """Names a command with the files of the work tree that it names, which an agent could otherwise rewrite."""
+    """Name a command with the files of the work tree that it names, which an agent could rewrite."""
     words = re.findall(r"""[^\s"';&|<>()=]+""", command)
     files = {word: os.path.realpath(os.path.join(repo.directory, word)) for word in words}
     tops = (repo.directory + os.sep, repo.common_dir.removesuffix(".git"))  # a full path names the main work tree's
@@ -28,23 +28,23 @@ def grant_for(repo: Repo, command: str) -> str:
 
 
 def is_seen(repo: Repo, runner: str) -> bool:
-    return runner in runners.HOSTS or local.is_trusted(repo, grant_for(repo, runner))
+    return runner in HOSTS or local.is_trusted(repo, grant_for(repo, runner))
 
 
 def line_for(command: str) -> str:
     return f"A yes makes this an independent reviewer in this clone: {command}"
 
 
-def configured(repo: Repo) -> list[str]:
-    found = (runners.configured(repo, worker) for worker in _WORKERS)
-    return list(dict.fromkeys(runner for runner in found if runner))
-
-
-def add_to_gates(repo: Repo, commands: list[str], changed: list[Record]) -> None:
+def add_to_gates(repo: Repo, changed: list[Record]) -> None:
     """Show the unseen commands at the gates that have just opened. Each gate keeps them as they are now."""
-    unseen = [command for command in commands if not is_seen(repo, command)]
-    for record in changed if unseen else []:
-        if (question := record.question()) and question.kind in _GATES:
-            grants = [grant_for(repo, command) for command in unseen]
-            lines = [line_for(command) for command in unseen]
-            local_gates.keep(repo, record.id, {"code": question.code(), "lines": lines, "grants": grants})
+    questions = [one for record in changed if (one := record.question()) and one.kind in _GATES]
+    if not questions:
+        return
+    configured = dict.fromkeys(local.configured_runner(repo, worker) for worker in REVIEWERS)
+    unseen = [command for command in configured if command and not is_seen(repo, command)]
+    if not unseen:
+        return
+    grants = [grant_for(repo, command) for command in unseen]
+    lines = [line_for(command) for command in unseen]
+    for question in questions:
+        local_gates.keep(repo, question.id, {"code": question.code(), "lines": lines, "grants": grants})

@@ -52,7 +52,7 @@ def _masked(value: object, secrets: list[str]) -> object:
 
 
 def _withhold_details(repo: Repo, finding: Claim) -> None:
-    """The file that the evidence starts with is stored, if it is one of the commit's."""
+    """Keep a finding's details here. The file that it cites is stored, if the commit has it."""
     cited = finding.cited
     citation = finding.citation if cited and repo.objects.blobs(repo.head(), [cited])[cited] else ""
     finding.evidence = citation + reports.withhold(repo, finding.evidence[len(citation) :])
@@ -77,5 +77,5 @@ def of_opinion(repo: Repo, opinion: Opinion) -> Opinion:
 
 
 def masked(repo: Repo, opinion: Opinion) -> Opinion:
-    """For a review that someone hands in for the record."""
+    """Mask the secrets in a review that someone hands in for the record."""
     return Opinion.model_validate(_masked(opinion.dump(), _secrets(repo)))

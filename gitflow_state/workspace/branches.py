@@ -2,21 +2,20 @@
 
 import os
 import re
-from itertools import count
 
-from gitflow_state.actions.context import Context
-from gitflow_state.agenda import facts
 from gitflow_state.errors import Conflict, Refusal
-from gitflow_state.evidence import measuring
 from gitflow_state.git import worktrees
 from gitflow_state.git.repo import Repo
+from gitflow_state.guard.knowledge import stale_documents
 from gitflow_state.guard.staged import is_ungoverned
+from gitflow_state.guard.suspects import changes_hash, paths_hash
 from gitflow_state.guard.task_commits import own_commits
-from gitflow_state.model.task import Task
-from gitflow_state.rules.task_agenda import FETCH_IT
+from gitflow_state.model.task import Task, Work
+from gitflow_state.rules import branching
+from gitflow_state.rules.task_facts import FETCH_IT
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.reader import State
-from gitflow_state.values import short_id
+from gitflow_state.values import numbered, short_id, slug
 from gitflow_state.workspace import checkout, shelves
 
 _LONG_LIVED = re.compile(
@@ -26,11 +25,13 @@ _LONG_LIVED = re.compile(
 
 
 def starting_point(state: State, task: Task) -> str:
-    """The tip of the Task's branch, or the commit that it will start from."""
-    if commit := state.repo.tip(task.branch) if task.branch else base_tip(state):
-        return commit
+    """Return the tip of the Task's branch, or the commit that it will start from."""
     if task.branch:
+        if tip := state.repo.tip(task.branch):
+            return tip
         raise Refusal("branch_missing", f"the branch {task.branch} is gone", hint="run `git workflow refresh`")
+    if base := base_tip(state):
+        return base
     raise Refusal(
         "base_missing",
         f"the base branch {state.settings['base']} has no commit",
@@ -39,14 +40,13 @@ def starting_point(state: State, task: Task) -> str:
 
 
 def free_name(state: State, task: Task) -> str:
-    slug = re.sub(r"[\W_]+", "-", task.title.lower())[:40].strip("-") or short_id(task.id).lower()
-    folder = "task-" if state.repo.tip("task") else "task/"
-    names = (f"{folder}{slug}" + f"-{number}" * (number > 1) for number in count(1))
-    return next(
-        name
-        for name in names
-        if not state.linked("branch", name) and not state.repo.tip(name) and not _is_on_a_remote(state.repo, name)
-    )
+    """Name a branch after the Task, as no Task and no branch here or on a remote is named."""
+    repo = state.repo
+    folder = "task-" if repo.tip("task") else "task/"
+    for name in numbered(folder + (slug(task.title) or short_id(task.id).lower())):
+        if not state.linked("branch", name) and not repo.tip(name) and not _is_on_a_remote(repo, name):
+            break
+    return name
 
 
 def _is_on_a_remote(repo: Repo, branch: str) -> bool:
@@ -66,7 +66,7 @@ def _is_shared(state: State, branch: str) -> bool:
 
 
 def _can_take_current(state: State, task: Task, start: str) -> bool:
-    """A Task takes only a private branch without work of its own, and never moves it."""
+    """May the Task take the current branch? Only a private one without work of its own, and unmoved."""
     repo = state.repo
     current, head = repo.branch, repo.head()
     if not current or not head or _is_shared(state, current):
@@ -75,11 +75,21 @@ def _can_take_current(state: State, task: Task, start: str) -> bool:
         return False
     if head != start and (repo.is_ancestor(head, start) or own_commits(state, task.id, head, [start])):
         return False
-    return not facts.stale(state, head, task.knowledge_files, {})
+    return not stale_documents(state, head, task.knowledge_files, {})
 
 
-def _own(state: State, task: Task, branch: str, start: str, head: str) -> None:
-    task.branch, task.bases, task.work = branch, [start], measuring.nothing_yet(state, head)
+def no_work_yet(repo: Repo, start: str) -> Work:
+    """Describe the change of a Task that has no commit beyond `start`."""
+    return Work(
+        base=start,
+        head=start,
+        tree=repo.objects.tree_of(start),
+        commits=[],
+        files=0,
+        stat=[],
+        paths_hash=paths_hash({}),
+        changes_hash=changes_hash({}),
+    )
 
 
 def require_not_elsewhere(repo: Repo, task: Task) -> None:
@@ -91,42 +101,45 @@ def require_not_elsewhere(repo: Repo, task: Task) -> None:
         )
 
 
-def take_here(ctx: Context, state: State, task: Task) -> None:
-    """Check the Task's branch out in this worktree. A Task without one takes the current branch if it can."""
-    repo, start = ctx.repo, starting_point(state, task)
-    if task.branch and repo.branch == task.branch:  # even in a merge, which only a running Step can conclude
-        if not worktrees.operation(repo):
-            ctx.warnings += shelves.put_away(repo, shelves.paused_edits(state, but_for=task.id))
-        return
+def take_here(state: State, task: Task) -> list[str]:
+    """Check the Task's branch out in this worktree. Return what to tell the user."""
+    repo, start = state.repo, starting_point(state, task)
+    if task.branch and repo.branch == task.branch:
+        if worktrees.operation(repo):  # such as a merge, which only a running Step can conclude
+            return []
+        return shelves.put_away(repo, shelves.paused_edits(state, but_for=task.id))
     checkout.require_nothing_stranded(repo)
     if task.branch:
         require_not_elsewhere(repo, task)
-        return checkout.switch(ctx, task.branch)
+        return checkout.switch(repo, task.branch)
+    return _take_first_branch(state, task, start)
+
+
+def _take_first_branch(state: State, task: Task, start: str) -> list[str]:
+    """Give the Task the current branch if it can take that, and else a new one."""
+    repo = state.repo
     current, head = repo.branch, repo.head()
     if current and head and _can_take_current(state, task, start):
-        ctx.warnings += shelves.put_away(repo, shelves.paused_edits(state))
-        return _own(state, task, current, start, head)
+        branching.take(task, current, start, no_work_yet(repo, head))
+        return shelves.put_away(repo, shelves.paused_edits(state))
     name = free_name(state, task)
     if head == start:  # edits that were begun too early come along
-        checkout.require_no_step_here(ctx)
-        ctx.warnings += shelves.put_away(repo, shelves.paused_edits(state))
+        checkout.require_no_step_here(state)
+        told = shelves.put_away(repo, shelves.paused_edits(state))
         repo.git("switch", "--quiet", "--no-track", "--create", name)
     else:
-        checkout.switch(ctx, name, start)
-    _own(state, task, name, start, start)
+        told = checkout.switch(repo, name, start)
+    branching.take(task, name, start, no_work_yet(repo, start))
+    return told
 
 
-def take_aside(ctx: Context, state: State, task: Task) -> str:
+def take_aside(state: State, task: Task) -> str:
     """Check the Task's branch out in a worktree beside the repository, and return its path."""
-    repo, start = ctx.repo, starting_point(state, task)
+    repo, start = state.repo, starting_point(state, task)
     if task.branch and (path := worktrees.checkouts(repo).get(task.branch)):
         return path
     name = task.branch or free_name(state, task)
-    home = repo.common_dir.removesuffix("/.git").removesuffix(".git")
-    folder = os.path.join(home + ".worktrees", name.removeprefix("task/").replace("/", "-"))
-    taken = {worktree.path for worktree in worktrees.listed(repo)}
-    paths = (folder + f"-{number}" * (number > 1) for number in count(1))
-    path = next(path for path in paths if path not in taken and not os.path.lexists(path))
+    path = _free_folder(repo, name)
     if not task.branch:
         target = ["--no-track", "-b", name, path, start]
     elif checkout.is_reserved(repo, name):
@@ -137,24 +150,55 @@ def take_aside(ctx: Context, state: State, task: Task) -> str:
     with Repo(path) as there:
         checkout.mark_as_own(there)
     if not task.branch:
-        _own(state, task, name, start, start)
+        branching.take(task, name, start, no_work_yet(repo, start))
     return path
 
 
-def recover(ctx: Context, state: State, task: Task) -> None:
-    """Follow a renamed branch, or make a deleted one again from the latest commit of it that this clone has."""
+def _free_folder(repo: Repo, branch: str) -> str:
+    home = repo.common_dir.removesuffix("/.git").removesuffix(".git")
+    folder = os.path.join(home + ".worktrees", branch.removeprefix("task/").replace("/", "-"))
+    taken = {worktree.path for worktree in worktrees.listed(repo)}
+    return next(path for path in numbered(folder) if path not in taken and not os.path.lexists(path))
+
+
+def recover(state: State, task: Task) -> None:
+    """Follow a renamed branch, or make a deleted one again from its latest commit in this clone."""
     assert task.branch and task.work
-    repo, lost = ctx.repo, task.branch
-    for name in repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n"):
-        if name and name != state.settings["base"] and not state.branch_entry(name):
-            renames = repo.run("reflog", "show", "--format=%gs", f"refs/heads/{name}", "--").text
-            if f"renamed refs/heads/{lost} to " in renames:
-                task.branch = name
-                return
+    repo, lost = state.repo, task.branch
+    if name := _new_name(state, lost):
+        branching.rename(task, name)
+        return
     pushed = repo.git("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{lost}").split()
     newer = [commit for commit in pushed if repo.is_ancestor(task.work.head, commit)]
-    fresh = None if task.work.commits else base_tip(state)
-    start = next((c for c in (*newer, task.work.head, *pushed, fresh) if c and repo.objects.id(c)), None)
+    candidates = [*newer, task.work.head, *pushed]
+    if not task.work.commits and (base := base_tip(state)):
+        candidates.append(base)
+    start = next(filter(repo.objects.id, candidates), None)
     if start is None:
         raise Refusal("branch_missing", f"this clone lacks the commits of {lost}", hint=FETCH_IT)
     repo.git("branch", "--no-track", lost, start)
+
+
+def _new_name(state: State, lost: str) -> str | None:
+    """Find in the reflogs what a branch was renamed to."""
+    repo = state.repo
+    for name in repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n"):
+        if name and name != state.settings["base"] and not state.branch_entry(name):
+            reflog = repo.run("reflog", "show", "--format=%gs", f"refs/heads/{name}", "--").text
+            if f"renamed refs/heads/{lost} to " in reflog:
+                return name
+    return None
+
+
+def take_from_others(state: State, task: Task) -> list[str]:
+    """Check the Task's branch out here. A worktree that holds it is detached, and keeps its files."""
+    assert task.branch
+    repo = state.repo
+    checkout.require_no_step_here(state)
+    checkout.require_clean(repo, [])
+    if path := worktrees.checkouts(repo).get(task.branch):
+        with Repo(path) as there:
+            there.git("switch", "--quiet", "--detach")
+    if not repo.tip(task.branch):
+        recover(state, task)
+    return checkout.switch(repo, task.branch)

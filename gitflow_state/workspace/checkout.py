@@ -1,17 +1,17 @@
 """The work tree in which a Task's branch is checked out, and whether it is fit to work in."""
 
 import os
-from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from collections.abc import Container
 from pathlib import Path
 
-from gitflow_state.actions.context import Context
 from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import worktrees
 from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import wiring
 from gitflow_state.state import local
+from gitflow_state.state.reader import State
+from gitflow_state.store.reading import current_state
 from gitflow_state.values import counted
 from gitflow_state.workspace import byproducts, shelves
 
@@ -33,7 +33,7 @@ def require_at_rest(repo: Repo) -> None:
 
 
 def require_nothing_stranded(repo: Repo) -> None:
-    """Leaving a detached HEAD would leave behind the commits that only it has."""
+    """Refuse to leave a detached HEAD that has commits of its own."""
     require_at_rest(repo)
     if worktrees.is_stranded(repo):
         raise Refusal(
@@ -43,8 +43,8 @@ def require_nothing_stranded(repo: Repo) -> None:
         )
 
 
-def dirt(repo: Repo, paths: list[str]) -> list[str]:
-    """Untracked files count only within `paths`, and not if a check left them there and no one has touched them."""
+def uncommitted(repo: Repo, paths: list[str]) -> list[str]:
+    """List the changed files, and the untracked ones within `paths` that are no byproducts."""
     changed, untracked = worktrees.status(repo)
     left = byproducts.overlooked(repo)
     return changed + [path for path in untracked if any_match(paths, path) and path not in left]
@@ -52,43 +52,49 @@ def dirt(repo: Repo, paths: list[str]) -> list[str]:
 
 def require_clean(repo: Repo, paths: list[str], excused: Container[str] = ()) -> None:
     require_at_rest(repo)
-    if found := [path for path in dirt(repo, paths) if path not in excused]:
+    if found := [path for path in uncommitted(repo, paths) if path not in excused]:
+        verb = "is" if len(found) == 1 else "are"
         raise Refusal(
             "dirty_tree",
-            f"{counted(len(found), 'path')} in {repo.top} {'is' if len(found) == 1 else 'are'} not committed",
+            f"{counted(len(found), 'path')} in {repo.top} {verb} not committed",
             lines=found[:20],
             hint="commit them, set them aside with `git stash -u`, or have Git ignore them",
         )
 
 
-def require_no_step_here(ctx: Context) -> None:
-    """Leaving a branch would pull the work tree from under the agent that is running a Step on it."""
-    state = ctx.state()
-    entry = state.branch_entry(ctx.repo.branch)
-    if entry and entry["permit"] and (lease := state.record(entry["id"])["lease"]):
-        if (lease["clone"], lease["worktree"]) == holder(ctx.repo):
-            raise Conflict(
-                "lease_held",
-                f"{entry['permit']['label']} of {entry['id']} is running in this worktree",
-                hint="complete or pause it first, or use another worktree: `git workflow step start --worktree`",
-            )
+def require_no_step_here(state: State) -> None:
+    """Refuse to leave a branch on which an agent is running a Step in this worktree."""
+    entry = state.branch_entry(state.repo.branch)
+    if not entry or not entry["permit"]:
+        return
+    lease = state.task(entry["id"])["lease"]
+    if lease and (lease["clone"], lease["worktree"]) == holder(state.repo):
+        raise Conflict(
+            "lease_held",
+            f"{entry['permit']['label']} of {entry['id']} is running in this worktree",
+            hint="complete or pause it first, or use another worktree: `git workflow step start --worktree`",
+        )
 
 
 def holder(repo: Repo) -> tuple[str, str]:
     return local.clone_id(repo), repo.worktree_name
 
 
-def switch(ctx: Context, branch: str, start: str | None = None) -> None:
-    """Change to a branch, made at `start` if that is given. Uncommitted changes would follow, so there must be none."""
-    repo = ctx.repo
-    require_no_step_here(ctx)
-    edits = shelves.paused_edits(ctx.state())
+def switch(repo: Repo, branch: str, start: str | None = None) -> list[str]:
+    """Change to a branch, made at `start` if that is given. Return what to tell the user.
+
+    Uncommitted changes would follow, so there must be none but a paused Task's, which are shelved.
+    """
+    state = current_state(repo)
+    require_no_step_here(state)
+    edits = shelves.paused_edits(state)
     require_clean(repo, [], {path for paths in edits.values() for path in paths})
+    told = []
     if worktrees.is_stranded(repo):
         name = f"detached-{str(repo.head())[:12]}"
         repo.git("branch", name)
-        ctx.warnings.append(f"the commits that only the detached HEAD had are now on the branch {name}")
-    shelved = shelves.put_away(repo, edits)
+        told.append(f"the commits that only the detached HEAD had are now on the branch {name}")
+    told += shelves.put_away(repo, edits)
     if start:
         target = ["--no-track", "--create", branch, start]
     elif is_reserved(repo, branch):
@@ -101,11 +107,18 @@ def switch(ctx: Context, branch: str, start: str | None = None) -> None:
         for task_id in edits:
             shelves.bring_back(repo, task_id)
         raise Refusal("switch_failed", result.complaint, hint="move those files away, then run the command again")
-    ctx.warnings += shelved
+    return told
+
+
+def held_elsewhere(repo: Repo, branch: str) -> str | None:
+    """Return the path of the worktree that holds a branch, unless that is this one."""
+    if repo.top and repo.branch == branch:
+        return None
+    return worktrees.checkouts(repo).get(branch)
 
 
 def fast_forward(repo: Repo, commit: str) -> None:
-    """`branch.NAME.mergeOptions` could turn this into a squash, which moves nothing."""
+    """Move the checked-out branch. `branch.NAME.mergeOptions` must not turn that into a squash."""
     result = repo.run("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
     if not result.ok:
         raise Refusal(
@@ -116,7 +129,10 @@ def fast_forward(repo: Repo, commit: str) -> None:
 
 
 def require_not_rebasing(repo: Repo, branch: str) -> None:
-    """A worktree that rebases a branch shows a detached HEAD, and `--abort` there would undo what moved the branch."""
+    """Refuse to move a branch that a worktree is rebasing.
+
+    That worktree shows a detached HEAD, and `--abort` there would undo the move.
+    """
     common = Path(repo.common_dir)
     for record in (*common.glob("rebase-*/head-name"), *common.glob("worktrees/*/rebase-*/head-name")):
         if local.read(str(record)).strip() == f"refs/heads/{branch}":
@@ -132,7 +148,10 @@ def _is_plain_file(path: Path) -> bool:
 
 
 def require_nothing_hidden(repo: Repo, paths: list[str]) -> None:
-    """`git status` does not look at a file that is marked skip-worktree or assume-unchanged, but a check does."""
+    """Refuse edits that `git status` does not show, although a check would see them.
+
+    Those are in files that are marked skip-worktree or assume-unchanged.
+    """
     rows = repo.git("ls-files", "-v", "-z").split("\0")[:-1]
     marked = [row[2:] for row in rows if row[0] != "H" and any_match(paths, row[2:])]
     stored = repo.objects.blobs(repo.head(), [p for p in marked if _is_plain_file(Path(repo.work_tree, p))])
@@ -150,7 +169,7 @@ def _own_mark(repo: Repo, name: str) -> str:
 
 
 def mark_as_own(repo: Repo) -> None:
-    """The tool has made this worktree."""
+    """Remember that the tool has made this worktree."""
     local.write(_own_mark(repo, repo.worktree_name), b"")
 
 
@@ -166,15 +185,3 @@ def is_reserved(repo: Repo, branch: str) -> bool:
         else:
             reserved = True
     return reserved
-
-
-@contextmanager
-def on_branch(ctx: Context, branch: str) -> Iterator[Context]:
-    """The worktree that holds `branch`. If none does, this one takes it."""
-    if ctx.repo.branch != branch or not ctx.repo.top:
-        if path := worktrees.checkouts(ctx.repo).get(branch):
-            with ctx.beside(path) as other:
-                yield other
-            return
-        switch(ctx, branch)
-    yield ctx

@@ -6,10 +6,10 @@ from gitflow_state.store.transaction import Transaction
 
 
 def regular_files(tx: Transaction, commit: str | None, *paths: str) -> dict[str, str]:
-    """Each file's blob. A symlink could lead anywhere, so it is never knowledge."""
-    rows = (
-        tx.repo.git("--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", commit, "--", *paths) if commit else ""
-    )
+    """Return each file's blob. A symlink could lead anywhere, so it is never knowledge."""
+    if commit is None:
+        return {}
+    rows = tx.repo.git("--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", commit, "--", *paths)
     pairs = (row.split("\t", 1) for row in rows.split("\0") if row.startswith("100"))
     return {path: about.rpartition(" ")[2] for about, path in pairs}
 
@@ -17,7 +17,8 @@ def regular_files(tx: Transaction, commit: str | None, *paths: str) -> dict[str,
 def follow(tx: Transaction, commit: str | None) -> None:
     """Reconcile the Map's content with a commit, and give it the revision that a binding will name."""
     knowledge = tx.knowledge
-    rules.reconcile(knowledge, tx.repo.objects.blobs(commit, [e.path for e in (*knowledge.entries, *knowledge.latest)]))
+    paths = [entry.path for entry in (*knowledge.entries, *knowledge.latest)]
+    rules.reconcile(knowledge, tx.repo.objects.blobs(commit, paths))
     tx.stamp(knowledge)
 
 

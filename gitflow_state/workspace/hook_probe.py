@@ -7,7 +7,8 @@ from pathlib import Path
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import wiring
 from gitflow_state.state import local
-from gitflow_state.workspace.processes import Launch, together
+from gitflow_state.workspace import processes
+from gitflow_state.workspace.processes import FolderLaunch
 
 _SECONDS = 60
 _NO_COMMIT = "0" * 40
@@ -17,10 +18,11 @@ _PUSHED = f"(delete) {_NO_COMMIT} refs/heads/git-workflow-probe {_NO_COMMIT}\n"
 def may_call_guard(repo: Repo, hook: str) -> bool:
     """Does the hook name the guard, or has its tool moved our hook aside in order to wrap it?"""
     caller = Path(wiring.caller_path(repo, hook))
-    aside = (file for pattern in (f"{hook}.*", f"{hook}.*/*") for file in caller.parent.glob(pattern) if file.is_file())
     text = local.read(str(caller))
-    names_it = f"/workflow/{hook}" in text or wiring.LEFTHOOK_LINE in text
-    return names_it or any(wiring.BLOCK_END in local.read(str(file)) for file in aside)
+    if f"/workflow/{hook}" in text or wiring.LEFTHOOK_LINE in text:
+        return True
+    beside = [*caller.parent.glob(f"{hook}.*"), *caller.parent.glob(f"{hook}.*/*")]
+    return any(file.is_file() and wiring.BLOCK_END in local.read(str(file)) for file in beside)
 
 
 def probe(repo: Repo, hooks: list[str]) -> None:
@@ -30,14 +32,14 @@ def probe(repo: Repo, hooks: list[str]) -> None:
     """
     with tempfile.TemporaryDirectory(prefix="git-workflow-") as scratch:
         launches = {hook: _launch(repo, hook, f"{scratch}/{hook}") for hook in hooks if may_call_guard(repo, hook)}
-        list(together(list(launches.values())))
+        processes.run(*launches.values())
         for hook, launch in launches.items():
             reached = local.read(launch.file("reached"))
             if not launch.stopped and (reached or launch.status == 0):  # otherwise something before the guard refused
                 wiring.keep_verdict(repo, hook, is_on=reached == "on" and launch.status != 0)
 
 
-def _launch(repo: Repo, hook: str, folder: str) -> Launch:
+def _launch(repo: Repo, hook: str, folder: str) -> FolderLaunch:
     os.mkdir(folder)
     Path(folder, "message").touch()
     Path(folder, "input").write_text(_PUSHED if hook == "pre-push" else "")
@@ -45,4 +47,5 @@ def _launch(repo: Repo, hook: str, folder: str) -> Launch:
     program = wiring.caller_path(repo, hook)
     if not program.endswith(".legacy"):  # the pre-commit framework heeds that, but would go on to stash edits
         program = os.path.join(repo.hooks_dir, hook)
-    return Launch(["env", f"{wiring.PROBE}={folder}/reached", program, *arguments], folder, repo.work_tree, _SECONDS)
+    command = ["env", f"{wiring.PROBE}={folder}/reached", program, *arguments]
+    return FolderLaunch(command, repo.work_tree, _SECONDS, folder)

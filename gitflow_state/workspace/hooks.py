@@ -40,7 +40,10 @@ def outdated(repo: Repo) -> bool:
 
 
 def _directories(repo: Repo) -> tuple[Path, Path]:
-    """A displaced hook keeps its name and its depth, so `$0` and relative links mean what they did."""
+    """Return the folder of Git's hooks, and that of the displaced ones.
+
+    A displaced hook keeps its name and its depth, so `$0` and relative links mean what they did.
+    """
     own = Path(wiring.own_hooks_dir(repo))
     return own, own.with_name("hooks.user")
 
@@ -50,13 +53,19 @@ def _block(hook: str) -> str:
 
 
 def _around_block(text: str, hook: str) -> tuple[str, str] | None:
-    """What stands before and after our block, if the script has one."""
-    found = _BLOCK.search(text)
-    if not found and (found := _FIRST_BLOCK.search(text)):
-        unfilled = re.sub(rf"(?m)(?<=[/ ]){hook}(?=$| in$)", "@HOOK@", found[0])
-        if crc32(os.fsencode(unfilled)) != _FIRST_BLOCK_CRC:
-            return None
-    return (text[: found.start()], text[found.end() :]) if found else None
+    """Return what stands before and after our block, if the script has one as we wrote it."""
+    found = _BLOCK.search(text) or _unedited_first_block(text, hook)
+    if found is None:
+        return None
+    return text[: found.start()], text[found.end() :]
+
+
+def _unedited_first_block(text: str, hook: str) -> re.Match[str] | None:
+    found = _FIRST_BLOCK.search(text)
+    if found is None:
+        return None
+    template = re.sub(rf"(?m)(?<=[/ ]){hook}(?=$| in$)", "@HOOK@", found[0])
+    return found if crc32(os.fsencode(template)) == _FIRST_BLOCK_CRC else None
 
 
 def _write(file: Path, text: str) -> None:
@@ -82,30 +91,54 @@ def install(repo: Repo) -> None:
 
 
 def _wire(repo: Repo, hook: str) -> None:
-    own, yours = _directories(repo)
-    # The pre-commit framework runs HOOK.legacy itself, and would mistake a wrapper for a loop.
-    slot = own / (f"{hook}.legacy" if wiring.PRE_COMMIT_MARK in local.read(str(own / hook)) else hook)
-    text, fresh = local.read(str(slot)), _SHEBANG + _block(hook)
+    """Make one of Git's hooks reach the guard, and keep what it ran before running."""
+    slot, displaced = _slot(repo, hook), _directories(repo)[1] / hook
+    is_ours_alone = _around_block(local.read(str(slot)), hook) == (_SHEBANG, "")
+    if is_ours_alone and lefthook.is_its_hook(local.read(str(displaced))):
+        displaced.rename(slot)  # `lefthook install` fails unless it finds its own hook there
+    text = local.read(str(slot))
     around = _around_block(text, hook)
-    if lefthook.is_its_hook(local.read(str(yours / hook))) and around == (_SHEBANG, ""):
-        (yours / hook).rename(slot)  # `lefthook install` fails unless it finds its own hook there
-        text, around = local.read(str(slot)), None
     if not os.path.lexists(slot):
-        _write(slot, fresh)
+        _write(slot, _SHEBANG + _block(hook))
     elif around and not slot.is_symlink():
-        _write(slot, around[0] + _block(hook) + around[1])
-        if around[0] != _SHEBANG and not _reaches_guard(repo, hook):
-            _write(slot, fresh + around[0].removeprefix(_SHEBANG) + around[1])
-    elif _FIRST_BLOCK.search(text):  # someone has edited it, so it stays, and only learns to end on a refusal
-        _write(slot, _FIRST_BLOCK.sub(lambda found: f"{found[0].rstrip()} || exit\n", text, count=1))
-        _reaches_guard(repo, hook)
+        _renew_block(repo, hook, slot, *around)
+    elif _FIRST_BLOCK.search(text):
+        _mend_edited_block(repo, hook, slot, text)
     elif lefthook.is_its_hook(text) and not slot.is_symlink():
-        if wiring.LEFTHOOK_LINE not in text:
-            first, _, rest = text.partition("\n")
-            _write(slot, f"{first}\n{wiring.LEFTHOOK_LINE}\n{rest}")
+        _add_lefthook_line(slot, text)
     elif not (hook_probe.may_call_guard(repo, hook) and _reaches_guard(repo, hook)):
-        _displace(slot, yours / hook)
-        _write(slot, fresh)
+        _displace(slot, displaced)
+        _write(slot, _SHEBANG + _block(hook))
+
+
+def _slot(repo: Repo, hook: str) -> Path:
+    """Return where our block belongs.
+
+    The pre-commit framework runs HOOK.legacy itself, and would mistake a wrapper for a loop.
+    """
+    file = _directories(repo)[0] / hook
+    if wiring.PRE_COMMIT_MARK in local.read(str(file)):
+        return file.with_name(f"{hook}.legacy")
+    return file
+
+
+def _renew_block(repo: Repo, hook: str, slot: Path, before: str, after: str) -> None:
+    """Write our block anew. If what another tool put before it keeps it from running, it goes first."""
+    _write(slot, before + _block(hook) + after)
+    if before != _SHEBANG and not _reaches_guard(repo, hook):
+        _write(slot, _SHEBANG + _block(hook) + before.removeprefix(_SHEBANG) + after)
+
+
+def _mend_edited_block(repo: Repo, hook: str, slot: Path, text: str) -> None:
+    """Keep a block of 0.1.0 that someone has edited, and only make it end the hook on a refusal."""
+    _write(slot, _FIRST_BLOCK.sub(lambda found: f"{found[0].rstrip()} || exit\n", text, count=1))
+    _reaches_guard(repo, hook)
+
+
+def _add_lefthook_line(slot: Path, text: str) -> None:
+    if wiring.LEFTHOOK_LINE not in text:
+        shebang, _, rest = text.partition("\n")
+        _write(slot, f"{shebang}\n{wiring.LEFTHOOK_LINE}\n{rest}")
 
 
 def _reaches_guard(repo: Repo, hook: str) -> bool:
@@ -116,14 +149,16 @@ def _reaches_guard(repo: Repo, hook: str) -> bool:
 
 
 def _displace(hook: Path, place: Path) -> None:
+    """Move a hook of the user's aside. One that lies there already is kept under another name."""
     place.parent.mkdir(exist_ok=True)
     if os.path.lexists(place):
-        place.rename(next(older for n in count(1) if not os.path.lexists(older := f"{place}.replaced{n}")))
+        names = (f"{place}.replaced{number}" for number in count(1))
+        place.rename(next(name for name in names if not os.path.lexists(name)))
     hook.rename(place)
 
 
 def _link_neighbours(own: Path, yours: Path) -> None:
-    """A displaced hook may call the files that lay beside it."""
+    """Link the files that lay beside a displaced hook, which it may call."""
     slots = {"workflow", *wiring.HOOKS, *(f"{hook}.legacy" for hook in wiring.HOOKS)}
     for neighbour in own.iterdir():
         link = yours / neighbour.name
@@ -147,7 +182,10 @@ def remove(repo: Repo) -> None:
 
 
 def _unwire(slot: Path, hook: str, displaced: Path) -> None:
-    """Where there are added lines and a displaced hook too, the block stays, only to run that hook."""
+    """Take our block out of one hook.
+
+    Where there are added lines and a displaced hook too, the block stays, only to run that hook.
+    """
     text = local.read(str(slot))
     around = _around_block(text, hook)
     if slot.is_symlink():

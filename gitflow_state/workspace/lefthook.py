@@ -26,7 +26,10 @@ def _configurations(top: str, name: str) -> list[Path]:
 
 
 def configure(repo: Repo) -> None:
-    """A project's own `rc`, and a local file that is tracked or not YAML, are left as they are."""
+    """Name the guard in the local configuration.
+
+    A project's own `rc`, and a local file that is tracked or not YAML, are left as they are.
+    """
     shared = _configurations(repo.top, "lefthook") if repo.top else []
     if not shared:
         return

@@ -20,10 +20,10 @@ def folder(repo: Repo) -> str:
     for place, name in enumerate(sorted(os.listdir(path), reverse=True), 1):  # a name starts with its time
         log = os.path.join(path, name)
         with suppress(FileNotFoundError):
-            age, is_a_worker_s = time.time() - os.lstat(log).st_mtime, os.path.isdir(log)
+            age, is_folder = time.time() - os.lstat(log).st_mtime, os.path.isdir(log)
             if age < _DAYS_KEPT * 86400 and place < _MOST_KEPT:
                 continue
-            if not is_a_worker_s:
+            if not is_folder:
                 os.unlink(log)
             elif age > _IN_USE_SECONDS:  # a running worker's answer is read from there
                 shutil.rmtree(log)

@@ -1,5 +1,7 @@
 """Gives a Task its Plan, read against the files that it will work on."""
 
+from functools import cached_property
+
 from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.plan import Plan
@@ -22,19 +24,24 @@ def follow_branch(tx: Transaction, task: Task) -> None:
 
 
 class _Files:
+    """What one commit holds, for `plan_patterns`."""
+
     def __init__(self, repo: Repo, commit: str | None) -> None:
-        self._repo, self._commit = repo, commit
-        self._all: list[str] | None = None
+        self._repo = repo
+        self._commit = commit
 
     def has(self, path: str) -> bool:
         return self._repo.objects.blobs(self._commit, [path])[path] is not None
 
     def all(self) -> list[str]:
-        if self._all is None and self._commit:
-            self._all = self._repo.git("ls-tree", "-r", "-z", "--full-tree", "--name-only", self._commit).split("\0")[
-                :-1
-            ]
-        return self._all or []
+        return self._listing
+
+    @cached_property
+    def _listing(self) -> list[str]:
+        if self._commit is None:
+            return []
+        names = self._repo.git("ls-tree", "-r", "-z", "--full-tree", "--name-only", self._commit)
+        return names.split("\0")[:-1]
 
 
 def read_patterns(tx: Transaction, task: Task, plan: Plan) -> Plan:

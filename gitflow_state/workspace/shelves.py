@@ -3,9 +3,12 @@
 A shelf is a commit in the form of `git stash`, under a ref that is never synced.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import tempfile
+from typing import TYPE_CHECKING, TypedDict
 
 from gitflow_state.git import worktrees
 from gitflow_state.git.patterns import any_match, literal_prefix
@@ -14,57 +17,86 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard.scope import started_permit
 from gitflow_state.state import local
 from gitflow_state.state.reader import State
-from gitflow_state.values import Json, counted, listed
+from gitflow_state.values import counted, listed
 from gitflow_state.workspace import byproducts
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import TaskJson
+
 
 _SHELVES = "refs/workflow/shelves"
 _IDENTITY = ("-c", "user.name=git workflow", "-c", "user.email=workflow@localhost")
+
+
+class _Note(TypedDict):
+    """The last Task that ran in this worktree, the untracked files that it found, and the edits it left."""
+
+    task: str | None
+    found: list[str]
+    left: list[str]
 
 
 def _note_file(repo: Repo) -> str:
     return os.path.join(repo.git_dir, "workflow-edits")
 
 
-def _note(repo: Repo) -> Json:
-    """The last Task that ran in this worktree, the untracked files that it found, and the edits that it left."""
-    return {"task": None, "found": [], "left": [], **json.loads(local.read(_note_file(repo)) or "{}")}
+def _read_note(repo: Repo) -> _Note:
+    text = local.read(_note_file(repo))
+    note: _Note = json.loads(text) if text else {"task": None, "found": [], "left": []}
+    return note
+
+
+def _write_note(repo: Repo, note: _Note) -> None:
+    local.write(_note_file(repo), json.dumps(note).encode())
 
 
 def note_start(repo: Repo, task_id: str, patterns: list[str]) -> None:
-    note = _note(repo)
-    if note["task"] != task_id:
-        folders = sorted({f":(literal){literal_prefix(pattern).rpartition('/')[0] or '.'}" for pattern in patterns})
-        untracked = repo.git("ls-files", "-z", "--others", "--exclude-standard", "--", *folders).split("\0")
-        note = {"task": task_id, "found": [path for path in untracked if path and any_match(patterns, path)]}
-    local.write(_note_file(repo), json.dumps({**note, "left": []}).encode())
+    """Remember which untracked files within a Task's paths are here before it."""
+    note = _read_note(repo)
+    found = note["found"] if note["task"] == task_id else _untracked_within(repo, patterns)
+    _write_note(repo, {"task": task_id, "found": found, "left": []})
+
+
+def _untracked_within(repo: Repo, patterns: list[str]) -> list[str]:
+    folders = {os.path.dirname(literal_prefix(pattern)) or "." for pattern in patterns}
+    pathspecs = [f":(literal){folder}" for folder in sorted(folders)]
+    untracked = repo.git("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs).split("\0")
+    return [path for path in untracked if path and any_match(patterns, path)]
 
 
 def found_at_start(repo: Repo, task_id: str) -> list[str]:
     """The untracked files within a Task's paths that were here before it."""
-    note = _note(repo)
-    return list(note["found"]) if note["task"] == task_id else []
+    note = _read_note(repo)
+    return note["found"] if note["task"] == task_id else []
 
 
 def note_pause(repo: Repo, task_id: str, patterns: list[str]) -> None:
-    """`git switch` takes edits along, after which nothing else would show whose they are."""
+    """Remember a Task's edits. `git switch` takes them along, and nothing else would show whose they are."""
     changed, untracked = worktrees.status(repo)
     left = changed + [path for path in untracked if any_match(patterns, path)]
-    note = {"task": task_id, "found": found_at_start(repo, task_id), "left": left}
-    local.write(_note_file(repo), json.dumps(note).encode())
+    _write_note(repo, {"task": task_id, "found": found_at_start(repo, task_id), "left": left})
+
+
+def _paused_here(state: State, note: _Note, but_for: str | None) -> list[TaskJson]:
+    """List the open Tasks with a paused Step that left edits here, or own this worktree's branch."""
+    names = []
+    if note["task"] and note["left"]:
+        names.append(note["task"])
+    if owner := state.branch_entry(state.repo.branch):
+        names.append(owner["id"])
+    tasks = [state.task(name) for name in dict.fromkeys(names) if name != but_for and state.entry(name)]
+    return [task for task in tasks if any(step["status"] == "paused" for step in task["steps"])]
 
 
 def paused_edits(state: State, but_for: str | None = None) -> dict[str, list[str]]:
-    """The uncommitted paths in this worktree that belong to a Task with a paused Step, by its id."""
-    repo, note = state.repo, _note(state.repo)
-    owner = state.branch_entry(repo.branch)
-    names = dict.fromkeys([note["task"] if note["left"] else None, owner["id"] if owner else None])
-    tasks = [state.record(name) for name in names if name and name != but_for and state.entry(name)]
-    paused = [task for task in tasks if any(step["status"] == "paused" for step in task["steps"])]
+    """Return the uncommitted paths in this worktree that belong to a paused Task, by its id."""
+    repo, note = state.repo, _read_note(state.repo)
+    paused = _paused_here(state, note, but_for)
     if not paused:
         return {}
     changed, untracked = worktrees.status(repo)
     untracked = sorted(set(untracked).difference(byproducts.overlooked(repo)))
-    unclaimed = [path for path in changed + untracked if not _is_folder(repo, path)]
+    unclaimed = [path for path in changed + untracked if not _is_repository(repo, path)]
     edits = {}
     for task in paused:
         patterns = started_permit(task)["paths"] if task["branch"] == repo.branch else []
@@ -77,8 +109,8 @@ def paused_edits(state: State, but_for: str | None = None) -> dict[str, list[str
     return edits
 
 
-def _is_folder(repo: Repo, path: str) -> bool:
-    """A submodule or a nested repository has a history of its own, and is never moved."""
+def _is_repository(repo: Repo, path: str) -> bool:
+    """Is it a submodule or a nested repository? Those have a history of their own, and are never moved."""
     return os.path.exists(os.path.join(repo.work_tree, path, ".git"))
 
 
@@ -99,6 +131,7 @@ def put_away(repo: Repo, edits: dict[str, list[str]]) -> list[str]:
 
 
 def _commit(repo: Repo, task_id: str, paths: list[str]) -> str:
+    """Make the commit of a shelf, with the index and the untracked files as its further parents."""
     wanted = set(paths)
     rows = repo.git("ls-files", "--stage", "-z").split("\0")
     staged = [row for row in rows if row.partition("\t")[2] in wanted]
@@ -143,23 +176,25 @@ def bring_back(repo: Repo, task_id: str) -> list[str]:
 
 
 def _would_overwrite(repo: Repo, shelf: str) -> bool:
-    """`git stash apply` writes over an ignored file."""
+    """Is a file that the shelf adds there already? `git stash apply` writes over an ignored one."""
     options = ("--include-untracked", "--name-only", "--no-renames", "--diff-filter=A", "-z")
     added = repo.git("stash", "show", *options, shelf).split("\0")
     return any(os.path.lexists(os.path.join(repo.work_tree, path)) for path in added if path)
 
 
 def put_away_own(state: State, task_id: str) -> None:
-    """A paused Task leaves this worktree, and its edits go with it."""
+    """Shelve the edits of a paused Task that leaves this worktree."""
     put_away(state.repo, {name: paths for name, paths in paused_edits(state).items() if name == task_id})
 
 
 def give_up(repo: Repo, task_id: str) -> list[str]:
-    """A closed Task's edits go to the user's stash."""
+    """Hand a closed Task's edits to the user's stash. Return what to tell the user."""
     refs = _shelves_of(repo, task_id)
     for ref in refs:
         _hand_to_stash(repo, ref, task_id)
-    return [f"its uncommitted edits are in `git stash list`, as the top {counted(len(refs), 'item')}"] if refs else []
+    if not refs:
+        return []
+    return [f"its uncommitted edits are in `git stash list`, as the top {counted(len(refs), 'item')}"]
 
 
 def _hand_to_stash(repo: Repo, ref: str, task_id: str) -> None:

@@ -10,16 +10,16 @@ import sys
 
 from gitflow_state.actions import gates, setup
 from gitflow_state.actions.context import Context
-from gitflow_state.evidence import measuring
 from gitflow_state.git import changes
-from gitflow_state.guard.suspects import change_hashes
+from gitflow_state.guard.suspects import changes_hash, paths_hash
 from gitflow_state.model.base import Approval
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import CheckRun, Evidence, Landing, ReviewOutcome
-from gitflow_state.rules import results, steps, task_agenda
+from gitflow_state.rules import gates as gate_rules
+from gitflow_state.rules import results, steps
 from gitflow_state.rules import tasks as rules
 from gitflow_state.state import local
-from gitflow_state.workspace import planning
+from gitflow_state.workspace import branches, planning
 
 WORDS = ["add", "fix", "move", "split", "cache", "parser", "limiter", "session", "token", "queue", "export", "index"]
 BATCH = 5000
@@ -94,8 +94,7 @@ def unfetched_commits(rng, given):
 
 def say_yes(tx, task):
     proven = {"actor": tx.actor, "at": tx.now, "proof": "relayed", "channel": "command"}
-    approval, task.gate = Approval.model_validate({**task.question().dump(), **proven}), None
-    task_agenda.approve(task, approval, tx)
+    gate_rules.approve(task, Approval.model_validate({**task.question().dump(), **proven}), tx)
 
 
 def finish(tx, task, commits, empty):
@@ -108,7 +107,9 @@ def finish(tx, task, commits, empty):
         net |= commit.changes
         fields = {"head": commit.id, "tree": commit.tree, "commits": [c.id for c in own[:number]], "files": len(net)}
         stat = [{"path": path, "added": 1, "removed": 0} for path in net]
-        done = empty.model_validate({**task.work.dump(), **fields, **change_hashes(net), "stat": stat})
+        done = empty.model_validate(
+            {**task.work.dump(), **fields, "pathsHash": paths_hash(net), "changesHash": changes_hash(net), "stat": stat}
+        )
         done.print = commit.tree[:16]  # these commits are never replayed, so any number will do
         runs = [CheckRun(command="true", exit_status=0, duration_ms=1, output_hash=commit.id + commit.tree[:24])]
         facts = {"commit": commit.id, "tree": commit.tree, "commits": [commit.id], "checks": runs}
@@ -127,7 +128,7 @@ def populate(path, seed, count, finished_share, files, commits):
         gates.approve(ctx, setup.init(ctx, "relayed")["next"]["requiredHumanGate"]["confirmationCode"])
         plans, finished = [plan(rng) for _ in range(count)], round(count * finished_share)
         real = landed_commits(ctx, plans[: min(finished, WITH_REAL_COMMITS)]) if finished else []
-        empty = measuring.nothing_yet(ctx.state(), ctx.repo.head())
+        empty = branches.no_work_yet(ctx.repo, ctx.repo.head())
         for first in range(0, count, BATCH):
             with ctx.transaction("generate") as tx:
                 tx.clone = None  # the Tasks belong to whichever copy of the project is timed

@@ -2,29 +2,29 @@ import click
 
 from gitflow_state.actions import hosts
 from gitflow_state.cli.call import Call, writes
-from gitflow_state.hosts.catalog import HOSTS
-from gitflow_state.values import Json, counted, inert
+from gitflow_state.hosts.known import HOSTS
+from gitflow_state.values import Json, counted, in_words, inert
 
 _host = click.argument("host", type=click.Choice(list(HOSTS), case_sensitive=False))
 
 
 def _text(result: Json) -> str:
     changed = counted(len(result["files"]), "file")
-    lines = [f"The set-up for {HOSTS[result['host']]} is {result['status']}: {changed} changed", *result["setUp"]]
+    lines = [f"The set-up for {HOSTS[result['host']].title} is {result['status']}: {changed} changed", *result["setUp"]]
     return "".join(f"{inert(line)}\n" for line in lines)
 
 
 def _quiet(call: Call, result: Json) -> Json:
-    """These commands open no gate, so a person is not asked one that happens to be open."""
+    """Keep a gate that happens to be open from being asked: these commands open none."""
     return result if call.as_json else {**result, "next": None}
 
 
-@click.group("agent")
-def command() -> None:
-    """Set up Claude Code, Codex or Gemini CLI.
+_TITLES = in_words([host.title for host in HOSTS.values()], "or")
 
-    Example: git workflow agent install claude
-    """
+
+@click.group("agent", help=f"Set up {_TITLES}.\n\nExample: git workflow agent install claude")
+def command() -> None:
+    pass
 
 
 @command.command("install")

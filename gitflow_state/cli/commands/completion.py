@@ -16,4 +16,7 @@ def command(shell: str, as_json: bool) -> None:
 
     Example: eval "$(git workflow completion bash)"
     """
-    print_json({"shell": shell, "script": SCRIPTS[shell]}) if as_json else click.echo(SCRIPTS[shell], nl=False)
+    if as_json:
+        print_json({"shell": shell, "script": SCRIPTS[shell]})
+    else:
+        click.echo(SCRIPTS[shell], nl=False)

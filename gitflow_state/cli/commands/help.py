@@ -22,4 +22,7 @@ def command(ctx: click.Context, names: tuple[str, ...], as_json: bool) -> None:
         if found is None:
             raise click.NoSuchCommand(name, ctx=ctx)
         ctx = click.Context(found, ctx, name)
-    print_json({**described(ctx), "help": ctx.get_help()}) if as_json else click.echo(ctx.get_help())
+    if as_json:
+        print_json({**described(ctx), "help": ctx.get_help()})
+    else:
+        click.echo(ctx.get_help())

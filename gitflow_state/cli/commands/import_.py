@@ -1,19 +1,16 @@
 import click
 
+from gitflow_state.actions import imports
+from gitflow_state.agenda.reading import next_for
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.values import Json
-
-
-def _render(result: Json) -> str:
-    from gitflow_state.views.imports import import_text
-
-    return import_text(result)
+from gitflow_state.views.imports import import_text
 
 
 @click.command("import")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and change nothing.")
-@writes(_render)
+@writes(import_text)
 def command(call: Call, files: tuple[str, ...], dry_run: bool) -> Json:
     """Bring open work from another task tool in as drafts.
 
@@ -22,8 +19,6 @@ def command(call: Call, files: tuple[str, ...], dry_run: bool) -> Json:
 
     Example: git workflow import specs/001-login/tasks.md --dry-run
     """
-    from gitflow_state.actions import imports
-    from gitflow_state.agenda.reading import next_for
 
     with call.patiently():
         result = imports.run(call.ctx, files, dry_run)

@@ -3,7 +3,8 @@ import click
 from gitflow_state.actions import hosts, setup
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
-from gitflow_state.hosts.catalog import HOSTS
+from gitflow_state.hosts.known import HOSTS
+from gitflow_state.state import reader
 from gitflow_state.state.bases import home_ref
 from gitflow_state.values import Json
 
@@ -29,7 +30,7 @@ def command(
     repo = call.ctx.repo
     for host in agents:
         hosts.check(call.ctx, host)
-    asks = landing is None and call.is_interactive and not setup.is_initialized(repo)
+    asks = landing is None and call.is_interactive and not reader.is_initialized(repo)
     if asks and home_ref(repo, base or setup.usual_base(repo)):
         reply = terminal.prompt("Land Tasks by a local merge, or by pull requests on a forge? [Local/forge] ")
         landing = "forge" if reply.startswith("f") else "local"

@@ -5,6 +5,7 @@ import click
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.cli.commands.run import render
 from gitflow_state.formats.inputs import read_text
+from gitflow_state.pipeline import commands
 from gitflow_state.values import Json
 
 _job = click.option("--job", "name", metavar="JOB", help="Its id, persona or Step. Default: the first that is pending.")
@@ -30,7 +31,6 @@ def start(call: Call, name: str | None) -> Json:
 
     Example: git workflow job start --job senior_pm
     """
-    from gitflow_state.pipeline import commands
 
     answer = commands.start_job(call.ctx, call.id, name)
     if "instructions" in answer and not call.as_json:
@@ -48,7 +48,6 @@ def submit(call: Call, file: str | None, failed: str | None, name: str | None) -
 
     Example: git workflow job submit --job J3 --file contract.json
     """
-    from gitflow_state.pipeline import commands
 
     if bool(file) == bool(failed):
         raise click.UsageError("give either --file or --failed")

@@ -31,6 +31,6 @@ def takeover(call: Call) -> Json:
 
     Example: git workflow lease takeover --id 7K3M9Q2X
     """
-    from gitflow_state.actions import steps
+    from gitflow_state.actions import steps  # `lease show` needs no models
 
     return steps.take_over(call.ctx, call.id)

@@ -1,7 +1,7 @@
 import click
 
 from gitflow_state.actions import milestones
-from gitflow_state.cli.call import Call, reason_option, writes
+from gitflow_state.cli.call import Call, reason_option, timeout_option, writes
 from gitflow_state.cli.commands.approve import approve, key_option
 from gitflow_state.model.milestone import Disposition
 from gitflow_state.values import Json
@@ -70,7 +70,7 @@ def amend(
 
 
 @command.command("validate")
-@click.option("--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="The limit for each check.")
+@timeout_option("The limit for each check.")
 @writes()
 def validate(call: Call, timeout: float | None) -> Json:
     """Run its checks on the base, and ask for acceptance.

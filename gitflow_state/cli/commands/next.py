@@ -1,11 +1,17 @@
+from __future__ import annotations
+
 import time
+from typing import TYPE_CHECKING
 
 import click
 
 from gitflow_state.actions import queries
 from gitflow_state.cli.call import Call, reads
-from gitflow_state.values import Json
 from gitflow_state.views.answers import answer_text
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Answer
+
 
 _POLL_SECONDS = 0.2
 
@@ -13,7 +19,7 @@ _POLL_SECONDS = 0.2
 @click.command("next")
 @click.option("--wait", is_flag=True, help="Block for as long as only other worktrees can proceed.")
 @reads(answer_text)
-def command(call: Call, wait: bool) -> Json:
+def command(call: Call, wait: bool) -> Answer:
     """Say the one thing to do next.
 
     Example: git workflow next --json

@@ -2,8 +2,16 @@ import click
 
 from gitflow_state.actions import queries
 from gitflow_state.cli.call import Call, reads, writes
-from gitflow_state.values import Json
+from gitflow_state.state import fields
+from gitflow_state.values import Json, in_words
 from gitflow_state.views.reports import fields_text
+
+_SET_HELP = f"""Open a gate to change one key.
+
+The keys are {in_words(fields.names("Policy"), "and")}.
+
+Example: git workflow policy set ungoverned 'wip/*' 'scratch/*'
+"""
 
 
 @click.group("policy")
@@ -24,17 +32,11 @@ def show(call: Call) -> Json:
     return queries.policy(call.ctx)
 
 
-@command.command("set")
+@command.command("set", help=_SET_HELP)
 @click.argument("key")
 @click.argument("values", nargs=-1)
 @writes()
 def set_value(call: Call, key: str, values: tuple[str, ...]) -> Json:
-    """Open a gate to change one key.
-
-    The keys are approval, approvers, review, landing, ungoverned, base and toolVersion.
-
-    Example: git workflow policy set ungoverned 'wip/*' 'scratch/*'
-    """
-    from gitflow_state.actions import policy
+    from gitflow_state.actions import policy  # `policy show` needs no models
 
     return policy.set_value(call.ctx, key, list(values))

@@ -1,5 +1,6 @@
 import click
 
+from gitflow_state.actions import resolve
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.values import Json
 from gitflow_state.views.reports import resolve_text
@@ -17,7 +18,6 @@ def command(call: Call, side: str | None, flag: str | None) -> Json:
 
     Example: git workflow resolve --take ours
     """
-    from gitflow_state.actions import resolve
 
     chosen = side or flag
     return resolve.resolve(call.ctx, chosen, call.id) if chosen else resolve.compare(call.ctx, call.id)

@@ -4,9 +4,10 @@ from typing import get_args
 import click
 
 from gitflow_state.actions import review
-from gitflow_state.cli import terminal
-from gitflow_state.cli.call import Call, reason_option, writes
+from gitflow_state.cli.call import Call, reason_option, timeout_option, writes
 from gitflow_state.formats.inputs import read_json, read_text
+from gitflow_state.hosts import presence
+from gitflow_state.hosts.known import HOSTS
 from gitflow_state.model.review import Opinion, Scope, Verdict
 from gitflow_state.values import Json, inert
 from gitflow_state.views.answers import outcome_text
@@ -23,8 +24,16 @@ def command() -> None:
     """
 
 
+def _decisions_in(file: str) -> list[object]:
+    """Read a list of decisions, one decision, or an object that has them as `decisions`."""
+    given = read_json(file)
+    if isinstance(given, dict) and "decisions" in given:
+        given = given["decisions"]
+    return given if isinstance(given, list) else [given]
+
+
 def _opened_text(outcome: Json) -> str:
-    """What is handed to a reviewer is never wrapped, so that it can be copied."""
+    """Show the round. What is handed to a reviewer is never wrapped, so that it can be copied."""
     if "prompt" in outcome:
         return f"{outcome_text(outcome)}\nHand the reviewer this, once for all rounds:\n{inert(outcome['prompt'])}\n\n"
     return f"{outcome_text(outcome)}\n{outcome['roundStart']}\n"
@@ -78,9 +87,9 @@ def submit(call: Call, verdict: Verdict | None, summary: str, file: str | None, 
             return review.submit(call.ctx, verdict, summary, call.id, by_person, key)
         return review.submit_text(call.ctx, text, call.id, by_person, key)
 
-    if key or not terminal.is_present():
+    if key or not presence.is_at_terminal():
         return hand_in(False)
-    from gitflow_state.cli import own_review
+    from gitflow_state.cli import own_review  # `rich` takes 20 ms
 
     given = Opinion.parse({"verdict": verdict, "summary": summary}, "review") if verdict else text
     return own_review.submit(call, given, hand_in)
@@ -112,9 +121,7 @@ def respond(
 
     Example: git workflow review respond --accept F1 "Off by one" --reject F2 "parse() checks that"
     """
-    given = read_json(file) if file else []
-    given = given.get("decisions", [given]) if isinstance(given, dict) else given
-    decisions = [*given] if isinstance(given, list) else [given]
+    decisions = _decisions_in(file) if file else []
     for decision, pairs in (("ACCEPTED", accept), ("REJECTED", reject), ("INLINE FIX", inline_fix)):
         for name, reason in pairs:
             files = [os.path.normpath(path) for other, path in places if other.upper() == name.upper()]
@@ -127,8 +134,8 @@ def respond(
 @command.command("run")
 @click.option("--panel", is_flag=True, help="Launch the four personas at once.")
 @click.option("--strict", is_flag=True, help="Launch nothing unless a sandbox can isolate the reviewer.")
-@click.option("--runner", type=click.Choice(["codex", "claude", "gemini"]), help="Default: the configured one.")
-@click.option("--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="The reviewer's limit.")
+@click.option("--runner", type=click.Choice(list(HOSTS)), help="Default: the configured one.")
+@timeout_option("The reviewer's limit.")
 @writes()
 def run(call: Call, panel: bool, strict: bool, runner: str | None, timeout: float | None) -> Json:
     """Launch an independent reviewer, and record its verdict.
@@ -137,7 +144,7 @@ def run(call: Call, panel: bool, strict: bool, runner: str | None, timeout: floa
 
     Example: git workflow review run --panel --strict
     """
-    from gitflow_state.actions import review_run
+    from gitflow_state.actions import review_run  # `jsonschema` takes 40 ms
 
     return review_run.run(call.ctx, call.id, panel, strict, timeout, runner)
 

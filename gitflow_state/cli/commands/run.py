@@ -1,15 +1,18 @@
 import shlex
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
 from gitflow_state.cli import terminal
-from gitflow_state.cli.call import Call, writes
+from gitflow_state.cli.call import Call, timeout_option, writes
 from gitflow_state.formats.inputs import read_text
 from gitflow_state.model.run import Mode
-from gitflow_state.values import Json, inert
+from gitflow_state.pipeline import commands
+from gitflow_state.values import Json
 from gitflow_state.views.answers import outcome_text
+from gitflow_state.views.wrapping import unwrapped
 
 _MODES: dict[Mode, tuple[str, str]] = {
     "spec": ("Write and review a spec, and stop at its approval.", '"Let users export their data"'),
@@ -27,10 +30,33 @@ Workers with a runner (`git config workflow.runner.WORKER`) are launched; for th
 
 
 def render(outcome: Json) -> str:
-    lines = ["", *outcome["report"].splitlines(), ""] if "suggestion" in outcome else []
-    lines += [f"Question: {question}" for question in outcome.get("questions", [])]
-    lines += [f"To plan the fix: {shlex.join(outcome['suggestion'])}"] if "suggestion" in outcome else []
-    return outcome_text(outcome) + "".join(f"{inert(line.expandtabs())}\n" for line in lines)
+    lines = [f"Question: {question}" for question in outcome.get("questions", [])]
+    if "suggestion" in outcome:
+        report = ["", *outcome["report"].splitlines(), ""]
+        lines = [*report, *lines, f"To plan the fix: {shlex.join(outcome['suggestion'])}"]
+    return outcome_text(outcome) + unwrapped([line.expandtabs() for line in lines])
+
+
+def _request(text: str | None) -> str | None:
+    if text is None:
+        return None
+    if text == "-":
+        text = read_text(text)
+    if not text.strip():
+        raise click.UsageError("TEXT is empty: say what is wanted, or leave it out to resume")
+    return text.strip().encode(errors="replace").decode()
+
+
+def _run(mode: Mode, call: Call, text: str | None, **options: Any) -> Json:
+    outcome = commands.run(call.ctx, mode, _request(text), call.id, **options)
+    gate = outcome["next"].get("requiredHumanGate", {})
+    if mode not in _DELIVERING or gate.get("kind") != "task_execution_authorization" or not call.is_interactive:
+        return outcome
+    print(render(outcome), end="")
+    if terminal.decide(call.ctx, outcome["next"]) is None:
+        return {"id": outcome["id"], "status": outcome["status"], "done": [f"Later: git workflow {gate['reply']}"]}
+    options.update(name=None, plan_file=None)
+    return commands.run(call.ctx, mode, None, outcome["id"], **options)
 
 
 @click.group("run")
@@ -42,11 +68,10 @@ def command() -> None:
 
 
 def _options(mode: Mode) -> list[Callable[[Any], Any]]:
-    seconds = click.FloatRange(0, min_open=True)
     options = [
         click.argument("text", required=False),
         click.option("--name", metavar="NAME", help="The run's name. Default: from TEXT."),
-        click.option("--timeout", "seconds", type=seconds, metavar="SECONDS", help="The limit for each worker."),
+        timeout_option("The limit for each worker.", "seconds"),
         click.option("--takeover", is_flag=True, help="Replace a controller that hangs."),
     ]
     if mode in _DELIVERING:
@@ -60,24 +85,7 @@ def _options(mode: Mode) -> list[Callable[[Any], Any]]:
 
 
 def _add(mode: Mode) -> None:
-    def handler(call: Call, text: str | None, **options: Any) -> Json:
-        from gitflow_state.pipeline import commands
-
-        text = read_text(text) if text == "-" else text
-        if text is not None and not (text := text.strip().encode(errors="replace").decode()):
-            raise click.UsageError("TEXT is empty: say what is wanted, or leave it out to resume")
-        outcome = commands.run(call.ctx, mode, text, call.id, **options)
-        gate = outcome["next"].get("requiredHumanGate", {}).get("kind")
-        if mode in _DELIVERING and gate == "task_execution_authorization" and call.is_interactive:
-            print(render(outcome), end="")
-            if terminal.decide(call.ctx, outcome["next"]) is None:
-                reply = outcome["next"]["requiredHumanGate"]["reply"]
-                return {"id": outcome["id"], "status": outcome["status"], "done": [f"Later: git workflow {reply}"]}
-            options.update(name=None, plan_file=None)
-            return commands.run(call.ctx, mode, None, outcome["id"], **options)
-        return outcome
-
-    callback = writes(render)(handler)
+    callback = writes(render)(partial(_run, mode))
     for option in reversed(_options(mode)):
         callback = option(callback)
     summary, example = _MODES[mode]

@@ -16,4 +16,6 @@ def command(call: Call, record: str | None) -> Json:
 
     Example: git workflow show 7K3M9Q2X
     """
-    return (queries.show if call.as_json else queries.show_in_context)(call.ctx, record or call.id)
+    if call.as_json:
+        return queries.show(call.ctx, record or call.id)
+    return queries.show_in_context(call.ctx, record or call.id)

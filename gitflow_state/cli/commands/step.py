@@ -1,7 +1,7 @@
 import click
 
 from gitflow_state.actions import steps
-from gitflow_state.cli.call import Call, writes
+from gitflow_state.cli.call import Call, timeout_option, writes
 from gitflow_state.values import Json
 
 
@@ -27,7 +27,7 @@ def start(call: Call, step: str | None, worktree: bool) -> Json:
 
 @command.command("complete")
 @click.option("--step", metavar="ID", help="Default: the one that is running.")
-@click.option("--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="The limit for each check.")
+@timeout_option("The limit for each check.")
 @writes()
 def complete(call: Call, step: str | None, timeout: float | None) -> Json:
     """Run the Step's checks, and record the evidence.

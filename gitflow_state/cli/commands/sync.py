@@ -1,5 +1,6 @@
 import click
 
+from gitflow_state.actions.sync import sync
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.values import Json
 from gitflow_state.views.reports import sync_text
@@ -10,7 +11,7 @@ join_option = click.option(
 
 
 def unasked(call: Call, outcome: Json) -> Json:
-    """Taking state opens no gate, so a person is told of one that waits, and is not asked."""
+    """Tell a person of a gate that waits, without asking it: taking state opens none."""
     if call.as_json or outcome["next"]["action"] != "approve":
         return outcome
     return {**outcome, "next": None, "waiting": outcome["next"]["id"]}
@@ -33,6 +34,5 @@ def command(
 
     Example: git workflow sync origin
     """
-    from gitflow_state.actions.sync import sync
 
     return unasked(call, sync(call.ctx, remote, fetch_only, join, branch, approvers))

@@ -72,6 +72,7 @@ def _with_lines(text: str, name: str) -> tuple[object, Callable[[object], int]]:
         elif part[1] == "}":
             lines.append(begun.pop())
     where = dict(zip(map(id, made), lines, strict=True))
+    # Naming `made` keeps every object alive, so that no other gets its id.
     return value, lambda one: where.get(id(one), 0) if made else 0
 
 

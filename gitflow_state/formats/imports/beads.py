@@ -17,8 +17,11 @@ def lines(text: str) -> Iterator[tuple[int, object]]:
     """Each line's value, or its error. A line such as Git's conflict marker holds no issue."""
     number = at = 0
     while at < len(text):
-        end = text.find("\n", at) % (len(text) + 1)
-        line, number, at = text[at:end].strip().lstrip("\ufeff"), number + 1, end + 1
+        end = text.find("\n", at)
+        if end < 0:
+            end = len(text)
+        line = text[at:end].strip().lstrip("\ufeff")
+        number, at = number + 1, end + 1
         if line and not line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||", "#", "//")):
             try:
                 yield number, parse_json(line.removesuffix(","), "the line", dict)

@@ -33,12 +33,12 @@ _MOST_REQUIREMENTS, _LONGEST_REQUIREMENT = 30, 500
 
 
 @dataclass(eq=False)
-class Entry:
+class Checkbox:
     """An item as it stands in the file, before the format decides where it belongs."""
 
     item: Item
     headings: tuple[Block, ...]
-    above: "Entry | None"
+    above: "Checkbox | None"
     number: str
     parallel: bool = False
     details: list[Block] = field(default_factory=list)
@@ -67,8 +67,8 @@ def _box(block: Block, among_boxes: bool) -> tuple[str, str] | None:
 
 
 def _entries(
-    blocks: list[Block], headings: tuple[Block, ...], above: Entry | None, warnings: list[tuple[int, str]]
-) -> Iterator[Entry]:
+    blocks: list[Block], headings: tuple[Block, ...], above: Checkbox | None, warnings: list[tuple[int, str]]
+) -> Iterator[Checkbox]:
     among_boxes = any(block.kind == "item" and _box(block, False) for block in blocks)
     for block in blocks:
         if box := _box(block, among_boxes):
@@ -86,9 +86,9 @@ def _entry(
     mark: str,
     text: str,
     headings: tuple[Block, ...],
-    above: Entry | None,
+    above: Checkbox | None,
     warnings: list[tuple[int, str]],
-) -> Entry:
+) -> Checkbox:
     if mark.strip().lower() not in ("", "x", "☐"):
         marker = "no checkbox" if mark == "none" else f"the marker [{mark}]"
         warnings.append((block.line, f"an item with {marker} counts as unfinished"))
@@ -97,8 +97,13 @@ def _entry(
     if found and found[1].isdigit() and not found[2]:  # `3 retries are enough`
         found = None
     number = found[1].replace("t", "T", 1) if found else ""
-    text = (text[found.end() :] if found else text.lstrip("\\*") if optional else text).strip()
-    text = text.replace("**", "", 1) if found and found[0].count("**") == 1 else text
+    if found:
+        text = text[found.end() :]
+    elif optional:
+        text = text.lstrip("\\*")
+    text = text.strip()
+    if found and found[0].count("**") == 1:  # the bold that began before the id ends in the text
+        text = text.replace("**", "", 1)
     tags = _TAGS.match(text)
     assert tags
     among_boxes = any(child.kind == "item" and _box(child, False) for child in block.children)
@@ -108,9 +113,11 @@ def _entry(
         if child.kind != "text" or child.label or not re.match(r"[^A-Z*_>]", child.text):
             break
         words.append(child.text)
-    title = " ".join(words) + " (optional)" * optional
+    title = " ".join(words)
+    if optional:
+        title += " (optional)"
     item = Item(number, block.line, title, done=mark.strip().lower() == "x")
-    return Entry(item, headings, above, number, "[p]" in tags[0].lower(), details[len(words) - 1 :])
+    return Checkbox(item, headings, above, number, "[p]" in tags[0].lower(), details[len(words) - 1 :])
 
 
 def _as_item(heading: Block) -> None:
@@ -125,7 +132,7 @@ def _as_item(heading: Block) -> None:
     heading.text = f"[{'x' if says_done or set(marks) == {'x'} else ' '}] {heading.text}"
 
 
-def find(document: outline.Outline) -> tuple[list[Entry], list[tuple[int, str]]]:
+def find(document: outline.Outline) -> tuple[list[Checkbox], list[tuple[int, str]]]:
     warnings: list[tuple[int, str]] = []
     entries = []
     has_boxes = any(
@@ -145,19 +152,19 @@ def find(document: outline.Outline) -> tuple[list[Entry], list[tuple[int, str]]]
     return entries, sorted(warnings)
 
 
-def dialect(entries: list[Entry], source: Source) -> str:
+def dialect(entries: list[Checkbox], source: Source) -> str:
     """By what most items look like, so that one more item does not change it."""
     if 2 * sum(entry.number.startswith("T") for entry in entries) >= sum(bool(e.number) for e in entries) > 0:
         return "speckit"
     return "kiro" if any(entry.number.isdigit() for entry in entries) or ".kiro/" in source.name else "openspec"
 
 
-def read(entries: list[Entry], form: str, source: Source) -> Listing:
+def read(entries: list[Checkbox], form: str, source: Source) -> Listing:
     listing, requirements = Listing(form), _requirements(source) if form == "kiro" else {}
     groups: dict[int, Item] = {}
-    tops: dict[Entry, Item] = {}
+    tops: dict[Checkbox, Item] = {}
     numbered: dict[str, Item] = {}
-    order: dict[Item, list[Entry]] = {}
+    order: dict[Item, list[Checkbox]] = {}
     for entry in entries:
         item = entry.item
         _describe(entry, requirements)
@@ -209,7 +216,7 @@ def _in_order(sequence: list[tuple[Item, bool]], waves: dict[str, int]) -> None:
         before = [item.key for item in run]
 
 
-def _describe(entry: Entry, requirements: dict[str, str]) -> None:
+def _describe(entry: Checkbox, requirements: dict[str, str]) -> None:
     item, kept = entry.item, []
     for block in entry.details:
         if cited := _REQUIREMENTS.match(block.text):

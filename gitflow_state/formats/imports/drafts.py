@@ -1,7 +1,7 @@
 """Shapes the open items of an import into drafts: the fields of each, and the drafts that it waits for."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
@@ -41,9 +41,12 @@ class Draft:
     after: list[str] = field(default_factory=list)
     parent: str = ""
 
+    def warn(self, why: str) -> None:
+        self.file.listing.warnings.append((self.item.line, why))
+
 
 def _clean(text: str) -> str:
-    """JSON can spell half a surrogate pair, which no file can hold."""
+    """Replace half a surrogate pair, which JSON can spell and no file can hold."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
@@ -57,13 +60,17 @@ def _line(text: str) -> str:
 
 
 def _title(item: Item) -> tuple[str, str]:
-    """A title of one line, and the rest of the text. A long title is cut, and is then whole in the text."""
-    title = _line(item.title)
-    return title, joined(item.title, item.text) if len(item.title) > _LONGEST_TITLE else item.text
+    """Return a title of one line, and the rest of the text. A long title is cut, and is whole in the text."""
+    if len(item.title) > _LONGEST_TITLE:
+        return _line(item.title), joined(item.title, item.text)
+    return _line(item.title), item.text
 
 
-def without_cycles(starts: Iterable[str], edges: Callable[[str], list[str]], drop: Callable[[str, str], None]) -> None:
-    """Call `drop` for each edge that closes a cycle, in time linear in the edges."""
+def closing_edges(starts: Iterable[str], edges: Callable[[str], list[str]]) -> Iterator[tuple[str, str]]:
+    """Yield each edge that closes a cycle, in time linear in the edges.
+
+    `graphlib` stops at the first cycle, so a file with many would take it quadratic time.
+    """
     on_path: dict[str, bool] = {}
     for start in starts:
         if start in on_path:
@@ -78,7 +85,7 @@ def without_cycles(starts: Iterable[str], edges: Callable[[str], list[str]], dro
                 on_path[other] = True
                 path.append((other, iter(edges(other))))
             elif on_path[other]:
-                drop(node, other)
+                yield node, other
 
 
 class Shaper:
@@ -96,43 +103,52 @@ class Shaper:
         self._nest()
 
     def _register(self, file: File, item: Item) -> str:
-        """Two items with one id are both kept, unless they are the same item."""
+        """Give an item its origin. Two items with one id are both kept, unless they are the same item."""
         if item.is_open and not item.title.strip():
-            item.title = next(iter(item.text.strip().split("\n", 1)))
+            item.title = item.text.strip().partition("\n")[0]
             item.skip = "" if item.title else "it has no title"
         origin = file.origin(item.key)
-        if (first := self.items.get(origin)) and first[0].title == item.title and item.counted and file.listing.own_ids:
-            item.skip = item.skip or ("" if item.done else "it is in this import twice")
+        first, _ = self.items.get(origin, (None, None))
+        if first and first.title == item.title and item.counted and file.listing.own_ids:
+            if not item.skip and not item.done:
+                item.skip = "it is in this import twice"
         elif first:
             origin = f"{origin}~{digest(item.title)[:8]}"
-            origin += f"~{item.line}" * (origin in self.items)
+            if origin in self.items:
+                origin += f"~{item.line}"
         if item.key:
             self.items.setdefault(origin, (item, None))
         return origin
 
     def _take(self, file: File, top: Item) -> None:
         origins = {item: self._register(file, item) for item in (top, *top.children)}
-        for child in top.children if top.skip else ():
-            child.skip = child.skip or ("" if child.done else f"its parent is skipped: {top.skip}")
-        previous: list[str] = []
-        for start in range(0, len(top.children) or 1, limits.STEPS) if top.has_work else ():
+        if top.has_work:
+            self._add_drafts(file, top, origins)
+        elif top.skip:
+            for child in top.children:
+                if not child.skip and not child.done:
+                    child.skip = f"its parent is skipped: {top.skip}"
+
+    def _add_drafts(self, file: File, top: Item, origins: dict[Item, str]) -> None:
+        """Make an item's draft. One with more children than a Task has Steps becomes several, in order."""
+        starts = range(0, len(top.children) or 1, limits.STEPS)
+        previous: Draft | None = None
+        for number, start in enumerate(starts, 1):
             children = [child for child in top.children[start : start + limits.STEPS] if child.is_open]
-            own = [top] if top.is_open and not previous else []
-            if not children and not (own and start + limits.STEPS >= len(top.children)):
+            own = [top] if top.is_open and previous is None else []
+            if not children and not (own and number == len(starts)):
                 continue
-            part = replace(top, title=f"{top.title} (part {start // limits.STEPS + 1})", after=[]) if start else top
-            origin = origins[top] + f"~part{start // limits.STEPS + 1}" * bool(start)
+            part = top if number == 1 else replace(top, title=f"{top.title} (part {number})", after=[])
+            origin = origins[top] if len(starts) == 1 else f"{origins[top]}~part{number}"
             draft = Draft(file, part, origin, [*own, *children], _step_ids(children))
-            draft.after = previous or [file.origin(key) for key in top.after]
+            draft.after = [previous.origin] if previous else [file.origin(key) for key in top.after]
             draft.parent = file.origin(top.parent) if top.parent else ""
             self.drafts.append(draft)
             self.items |= {origins[item]: (item, draft) for item in children}
-            self.items[origins[top]] = (top, None if top.done else draft)  # who waits for it waits for its last part
+            # Who waits for the item waits for its last part.
+            self.items[origins[top]] = (top, None if top.done else draft)
             self.items.setdefault(origin, (part, draft))
-            previous = [origin]
-            if start == 0 and len(top.children) > limits.STEPS:
-                draft.origin = previous[0] = f"{origin}~part1"
-                self.items[draft.origin] = (part, draft)
+            previous = draft
 
     def _count(self, edges: int) -> None:
         self._edges += edges
@@ -140,47 +156,53 @@ class Shaper:
             raise too_entangled()
 
     def _shape(self, draft: Draft) -> None:
-        top, (title, text) = draft.item, _title(draft.item)
+        top = draft.item
+        title, text = _title(top)
         title = title or _line(draft.open_items[0].title)  # a finished parent need not have one
-        steps: dict[str, Json] = {}
-        for item, step_id in draft.steps.items():
-            self._count(len(item.after))
-            after = []
-            for origin in map(draft.file.origin, item.after):
-                other, holder = self.items.get(origin, (None, None))
-                if holder is draft and other in draft.steps:
-                    after.append(draft.steps[other])
-                elif holder is not draft:
-                    draft.after.append(origin)
-            step_title, about = _title(item)
-            steps[step_id] = {
-                "id": step_id, "title": step_title, "description": _text(about), "checks": item.checks,
-                "paths": [_clean(path) for path in item.paths or top.paths[:_MOST_INHERITED]],
-                "dependsOn": list(dict.fromkeys(after)),
-            }  # fmt: skip
-
-        def drop(step_id: str, other: str) -> None:
-            steps[step_id]["dependsOn"] = [name for name in steps[step_id]["dependsOn"] if name != other]
-            draft.file.listing.warnings.append((top.line, f"{step_id} no longer waits for {other}: that made a cycle"))
-
-        without_cycles(steps, lambda step_id: steps[step_id]["dependsOn"], drop)
+        steps = self._steps(draft)
+        if not steps and top.paths:
+            steps = [{"id": "S1", "title": title, "paths": [_clean(path) for path in top.paths]}]
         self._count(len(draft.after))
-        if (rank := priority(top.priority)) is None and top.priority:
-            why = f"the priority '{top.priority[:40]}' is not known, so it is 2"
-            draft.file.listing.warnings.append((top.line, why))
+        rank = priority(top.priority)
+        if rank is None and top.priority:
+            draft.warn(f"the priority '{top.priority[:40]}' is not known, so it is 2")
         criteria = (_text(criterion) for item in (top, *draft.steps) for criterion in item.acceptance)
-        only = [{"id": "S1", "title": title, "paths": [_clean(path) for path in top.paths]}] if top.paths else []
         draft.fields = {
             "title": title,
             "planObjective": _text(text) or None,
             "acceptanceCriteria": list(dict.fromkeys(filter(None, criteria)))[:_MOST_CRITERIA],
             "priority": 2 if rank is None else rank,
-            "steps": list(steps.values()) or only,
+            "steps": steps,
             **top.more,
         }
 
+    def _steps(self, draft: Draft) -> list[Json]:
+        after = {step_id: self._awaited_steps(draft, item) for item, step_id in draft.steps.items()}
+        for step_id, other in list(closing_edges(after, after.__getitem__)):
+            after[step_id].remove(other)
+            draft.warn(f"{step_id} no longer waits for {other}: that made a cycle")
+        steps = []
+        for item, step_id in draft.steps.items():
+            title, about = _title(item)
+            paths = [_clean(path) for path in item.paths or draft.item.paths[:_MOST_INHERITED]]
+            fields = {"id": step_id, "title": title, "description": _text(about), "paths": paths}
+            steps.append({**fields, "checks": item.checks, "dependsOn": after[step_id]})
+        return steps
+
+    def _awaited_steps(self, draft: Draft, item: Item) -> list[str]:
+        """List the Steps that an item waits for. What lies outside its draft, the whole draft waits for."""
+        self._count(len(item.after))
+        found = []
+        for origin in map(draft.file.origin, item.after):
+            other, holder = self.items.get(origin, (None, None))
+            if holder is not draft:
+                draft.after.append(origin)
+            elif other in draft.steps:
+                found.append(draft.steps[other])
+        return list(dict.fromkeys(found))
+
     def _nest(self) -> None:
-        """A child that is a Task of its own waits for what its parent waits for, and the parent waits for it."""
+        """Have a child that is a Task wait for what its parent waits for, and the parent wait for it."""
         own = {draft: list(draft.after) for draft in self.drafts}
         for draft in self.drafts:
             item, parent = self.items.get(draft.parent, (None, None))

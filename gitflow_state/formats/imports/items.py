@@ -82,9 +82,11 @@ def status_word(text: str) -> str:
 def add(listing: Listing, item: Item, parent: Item | None = None) -> Item:
     """Counts as it goes, so that too many items are refused before they are all read."""
     item.key = item.key[:_LONGEST_KEY]
-    listing.found += item.counted
+    if item.counted:
+        listing.found += 1
     require_few(listing.found)
-    (parent.children if parent else listing.items).append(item)
+    siblings = parent.children if parent else listing.items
+    siblings.append(item)
     return item
 
 

@@ -38,12 +38,13 @@ def command(call: Call, output: str | None, form: str | None, artifacts: str | N
     written = []
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # it is a file to be read back, whatever the locale
-    if output not in (None, "-"):
-        assert output is not None
+    if output is not None and output != "-":
         try:
             Path(output).write_text(text, encoding="utf-8")
         except OSError as error:
             cause = f"cannot write {output}: {error.strerror}"
             raise BadInput("file_unwritable", cause, hint="name a file in a folder that exists") from None
         written.append(output)
-    return {**result, "written": written, **({} if call.as_json else {"text": text})}
+    if not call.as_json:
+        result["text"] = text
+    return {**result, "written": written}

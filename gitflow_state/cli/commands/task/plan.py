@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from gitflow_state.actions import tasks
+from gitflow_state.actions import plans, tasks
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.errors import WorkflowError
@@ -24,12 +24,11 @@ def command(call: Call, file: str | None, edit: bool, paths: tuple[str, ...], ch
 
     Example: git workflow task plan --plan plan.md
     """
-    if (file is not None) + edit + bool(paths or checks) > 1:
+    if [file is not None, edit, bool(paths or checks)].count(True) > 1:
         raise click.UsageError("give only one of --plan, --edit, and --path or --check")
     if file is not None:
         with plan_from(file) as plan:
             return tasks.plan(call.ctx, plan, call.id)
-    from gitflow_state.actions import plans
 
     def again(error: WorkflowError) -> bool:
         if not call.is_interactive:

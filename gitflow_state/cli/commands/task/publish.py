@@ -16,5 +16,5 @@ def command(call: Call, remote: str | None) -> Json:
     Example: git workflow task publish
     """
     outcome = publish(call.ctx, call.id, remote)
-    body = task_markdown(call.ctx.state().record(outcome["id"]))
+    body = task_markdown(call.ctx.state().task(outcome["id"]))
     return {**outcome, "pullRequest": {"title": outcome["title"], "body": body}}

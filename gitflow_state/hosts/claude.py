@@ -1,0 +1,52 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+import json
+
+from gitflow_state.hosts.host import WORKER_PROMPT, Host
+from gitflow_state.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.hosts.settings import Part
+
+
+# The last three can send a message that comes back as if the user had typed it.
+_WATCHED_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup|SendMessage"
+
+
+class Claude(Host):
+    name = "claude"
+    title = "Claude Code"
+    loose_marks = ("CLAUDECODE",)
+    edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+    shell_tools = ("Bash", "Monitor")
+    places = (".claude", ".mcp.json")
+    own_files = ("~/.claude", "~/.claude.json", "$CLAUDE_CONFIG_DIR")
+
+    def parts(self, shared: bool) -> list[Part]:
+        from gitflow_state.hosts import common_parts
+
+        git = 'git -C "${CLAUDE_PROJECT_DIR:-.}"'  # it runs hooks wherever the agent has gone
+        hooks = {
+            event: {"command": common_parts.hook_command(self.name, ours, git)}
+            for event, ours in common_parts.USUAL_EVENTS.items()
+        }
+        settings = ".claude/settings.json" if shared else ".claude/settings.local.json"
+        return [
+            common_parts.hooks(settings, hooks, matchers={"PreToolUse": _WATCHED_TOOLS}),
+            *common_parts.skills(".claude/skills"),
+            common_parts.server(".mcp.json"),
+        ]
+
+    def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
+        line = ["claude", "--print", WORKER_PROMPT, "--output-format", "json"]
+        line += ["--json-schema", json.dumps(envelope["outputSchema"]), "--no-session-persistence"]
+        if read_only:
+            line += ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"]
+            return [*line, "--safe-mode", "--restricted", "--strict-mcp-config"]
+        line += ["--permission-mode", "acceptEdits"]
+        if checks := envelope.get("checks"):
+            line += ["--allowedTools", *(f"Bash({check})" for check in checks)]
+        return line

@@ -1,0 +1,92 @@
+"""Codex."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from gitflow_state.hosts.host import WORKER_PROMPT, Host
+from gitflow_state.state import local
+from gitflow_state.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.hosts.settings import Part
+
+
+_STRICT_KEYWORDS = ("type", "enum", "description", "$ref", "required")
+# What may leave Codex's sandbox, which mounts .git read-only. Left out: whatever answers a gate, changes hooks or
+# configuration, writes to a path of the caller's choice, or contacts a remote. Reads work inside it.
+_RULES: list[list[str | list[str]]] = [
+    ["git", ["add", "commit"]],
+    ["git", "workflow", ["allow", "discovery", "graph", "job", "lease", "project-memory", "refresh", "run", "step"]],
+    ["git", "workflow", "task", ["block", "cancel", "knowledge-rebind", "merge", "new", "plan", "reopen", "unblock"]],
+    ["git", "workflow", "review", ["cancel", "open", "respond", "run", "submit", "wait"]],
+    ["git", "workflow", "milestone", ["amend", "cancel", "new", "validate"]],
+]
+
+
+class Codex(Host):
+    name = "codex"
+    title = "Codex"
+    agent_marks = ("CODEX_SANDBOX", "CODEX_THREAD_ID")
+    shell_tools = ("Bash",)
+    places = (".agents", ".codex")
+    trust_advice = "Trust the project there, then its hooks with /hooks: until then Codex skips them."
+    own_files = ("~/.codex", "$CODEX_HOME")
+    sandbox_title = "Codex's read-only sandbox"
+    sandbox_entrance = ("codex", "sandbox", "--permission-profile", ":read-only", "--")
+
+    def parts(self, shared: bool) -> list[Part]:
+        import shlex
+
+        from gitflow_state.hosts import common_parts, settings
+
+        # It runs hooks in the user's own shell, which may be fish.
+        hooks = {
+            event: {"command": f"sh -c {shlex.quote(common_parts.hook_command(self.name, ours))}"}
+            for event, ours in common_parts.USUAL_EVENTS.items()
+        }
+        rules = "".join(f'prefix_rule(pattern={json.dumps(rule)}, decision="allow")\n' for rule in _RULES)
+        server = {**common_parts.SERVER_COMMAND, "tool_timeout_sec": common_parts.TOOL_SECONDS}
+        return [
+            common_parts.hooks(".codex/hooks.json", hooks, matchers={"PreToolUse": "apply_patch|Bash"}),
+            settings.OwnFile(".codex/rules/git-workflow.rules", f"# {settings.MARK}\n{rules}"),
+            *common_parts.skills(".agents/skills"),
+            settings.TomlBlock(".codex/config.toml", ("mcp_servers", common_parts.SERVER), server),
+        ]
+
+    def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
+        with open(f"{scratch}/schema.json", "w") as file:
+            json.dump(closed_schema(envelope["outputSchema"]), file)
+        line = ["codex", "exec", "--sandbox"]
+        if read_only:
+            line += ["read-only", "--ignore-user-config", "--ignore-rules"]
+        else:
+            line.append("workspace-write")
+        line += ["--ephemeral", "--output-schema", f"{scratch}/schema.json"]
+        return [*line, "--output-last-message", f"{scratch}/answer", WORKER_PROMPT]
+
+    def answer(self, printed: bytes, scratch: str) -> bytes:
+        return os.fsencode(local.read(f"{scratch}/answer"))
+
+
+def closed_schema(schema: Json) -> Json:
+    """Translate a schema into the dialect of OpenAI's structured output.
+
+    There objects are closed and all their fields are required, so an optional one may be null.
+    """
+    found = {key: schema[key] for key in _STRICT_KEYWORDS if key in schema}
+    if "items" in schema:
+        found["items"] = closed_schema(schema["items"])
+    if "anyOf" in schema:
+        found["anyOf"] = [closed_schema(option) for option in schema["anyOf"]]
+    if schema.get("$defs"):
+        found["$defs"] = {name: closed_schema(part) for name, part in schema["$defs"].items()}
+    if "properties" in schema:
+        fields = {name: closed_schema(part) for name, part in schema["properties"].items()}
+        for name in fields.keys() - schema.get("required", []):
+            if {"type": "null"} not in fields[name].get("anyOf", []):
+                fields[name] = {"anyOf": [fields[name], {"type": "null"}]}
+        found |= {"properties": fields, "required": list(fields), "additionalProperties": False}
+    return found

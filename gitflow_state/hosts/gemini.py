@@ -1,0 +1,62 @@
+"""Gemini CLI. It turns Git's hooks off, which `git.repo` and `guard.wiring` have to know too."""
+
+from __future__ import annotations
+
+import json
+
+from gitflow_state.hosts.host import WORKER_PROMPT, Host
+from gitflow_state.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.hosts.settings import Part
+
+
+_EVENTS = {"BeforeTool": "tool", "BeforeAgent": "prompt", "SessionStart": "start", "PreCompress": "compact"}
+_SETTINGS = ".gemini/settings.json"
+
+
+class Gemini(Host):
+    name = "gemini"
+    title = "Gemini CLI"
+    agent_marks = ("GEMINI_CLI",)
+    edit_tools = ("write_file", "replace")
+    shell_tools = ("run_shell_command",)
+    prompt_event = "BeforeAgent"
+    runs_git_hooks = False
+    briefs_after_compaction = False
+    places = (".gemini",)
+    trust_advice = "Trust the folder there: until then Gemini CLI skips its hooks."
+    own_files = ("~/.gemini",)
+
+    def denial(self, reason: str) -> Json:
+        return {"decision": "deny", "reason": reason}
+
+    def typed_message(self, prompt: str) -> str:
+        """Without a terminal it puts the start hook's output first, with each `<` in it escaped."""
+        if prompt.startswith("<hook_context>"):
+            return prompt.partition("</hook_context>")[2]
+        return prompt
+
+    def parts(self, shared: bool) -> list[Part]:
+        from gitflow_state.hosts import common_parts, settings
+
+        hooks = {
+            event: {"name": f"git-workflow-{ours}", "command": common_parts.hook_command(self.name, ours)}
+            for event, ours in _EVENTS.items()
+        }
+        watched = "|".join(self.edit_tools + self.shell_tools)
+        found = [
+            common_parts.hooks(_SETTINGS, hooks, matchers={"BeforeTool": f"^({watched})$"}),
+            common_parts.gateway(".gemini/skills"),
+        ]
+        for name, about, prompt in common_parts.thin_commands():
+            text = f"# {settings.MARK}\ndescription = {json.dumps(about)}\nprompt = {json.dumps(prompt)}\n"
+            found.append(settings.OwnFile(f".gemini/commands/{name}.toml", text))
+        return [*found, common_parts.server(_SETTINGS, timeout=common_parts.TOOL_SECONDS * 1000)]
+
+    def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
+        line = ["gemini", "--prompt", WORKER_PROMPT, "--output-format", "json", "--approval-mode"]
+        if read_only:
+            return [*line, "default", "--extensions", "none", "--allowed-mcp-server-names", "none"]
+        return [*line, "auto_edit"]

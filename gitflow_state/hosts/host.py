@@ -1,0 +1,79 @@
+"""What the tool needs to know of an agent host. Every hook imports the hosts, so they import little."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+
+from gitflow_state.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.hosts.settings import Part
+
+
+WORKER_PROMPT = (
+    "Do what `instructions` in the JSON envelope says. Answer with one JSON object that fits its `outputSchema`."
+)
+
+
+class Host(ABC):
+    """The protocol of a host's module. The defaults are those of Claude Code, which others follow."""
+
+    name: str  # as it is typed, and as its program is called
+    title: str
+
+    # Telling an agent's commands from a person's.
+    agent_marks: tuple[str, ...] = ()  # variables that only its agent's commands have
+    loose_marks: tuple[str, ...] = ()  # variables that its users' own terminals have too
+
+    # Its hooks.
+    edit_tools: tuple[str, ...] = ()  # those that write one `file_path`
+    shell_tools: tuple[str, ...] = ()  # those that run a `command`
+    prompt_event = "UserPromptSubmit"
+    runs_git_hooks = True
+    briefs_after_compaction = True  # if not, its hook before a compaction has the next message brief it
+
+    # Its set-up.
+    places: tuple[str, ...] = ()  # the files and folders of the work tree that `parts` lie in
+    trust_advice = ""
+
+    # Running it as a worker.
+    own_files: tuple[str, ...] = ()  # what it must be able to write, even in a sandbox
+    sandbox_title = ""
+    sandbox_entrance: tuple[str, ...] = ()  # runs a command in the sandbox that it gives a reader itself
+
+    def denial(self, reason: str) -> Json:
+        """Return the answer by which a hook refuses a tool call."""
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+    def typed_message(self, prompt: str) -> str:
+        """Return what the user typed, without anything that the host has put before it."""
+        return prompt
+
+    @abstractmethod
+    def parts(self, shared: bool) -> list[Part]:
+        """List what `agent install` writes. `shared` is a set-up that the team commits."""
+
+    @abstractmethod
+    def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
+        """Return the command that runs a worker, which gets its envelope on stdin.
+
+        A reader ignores the user's and the repository's configuration as far as the host allows.
+        """
+
+    def answer(self, printed: bytes, scratch: str) -> bytes:
+        """Take a worker's last words out of the host's wrapping. A `ValueError` says why there are none."""
+        try:
+            wrapping = json.loads(printed)
+        except ValueError:
+            wrapping = None
+        if not isinstance(wrapping, dict):
+            raise ValueError(f"{self.name} did not print the JSON object that it was asked for")
+        if wrapping.get("is_error") or wrapping.get("error"):
+            raise ValueError(f"{self.name} reported an error")
+        said = wrapping.get("structured_output") or wrapping.get("result") or wrapping.get("response") or ""
+        if not isinstance(said, str):
+            said = json.dumps(said)
+        return said.encode(errors="replace")

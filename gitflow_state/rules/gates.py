@@ -1,0 +1,155 @@
+"""The table of stored gates: what each kind binds and shows, and what a yes and a no do.
+
+The agenda, `approve`, `reject` and the auditor all read it. `state.gate_kinds` has the prefixes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic
+
+from gitflow_state.model.base import Approval, Gate, Record
+from gitflow_state.model.exception import Exemption
+from gitflow_state.model.knowledge import KnowledgeMap
+from gitflow_state.model.milestone import Milestone
+from gitflow_state.model.project import Project
+from gitflow_state.model.task import Task
+from gitflow_state.rules import entries, exceptions, knowledge, milestones, policy, results, tasks
+from gitflow_state.rules.world import R, World
+from gitflow_state.values import Json
+from gitflow_state.wording import project_gates, task_gates
+from gitflow_state.wording.labels import as_lines
+from gitflow_state.wording.plans import brief_fields
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Answer
+    from gitflow_state.state.gate_kinds import GateKind
+
+Prompt = tuple[str, list[str]]  # the question, and the lines below it
+
+
+@dataclass
+class GateRule(Generic[R]):
+    """One kind of gate, on one kind of `record`.
+
+    `binds` gives what such a gate must bind now, or None if the record can have none as it stands. With `binds_more`, the gate may bind further keys.
+    """
+
+    record: type[R]
+    binds: Callable[[R, World], Json | None]
+    shows: Callable[[R, World], Prompt]
+    yes: Callable[[R, Approval, World], None]
+    no: Callable[[R, str, World], None]
+    binds_more: bool = False
+
+
+def _show_map(record: KnowledgeMap, world: World) -> Prompt:
+    if record.approval:
+        return "Approve this change to the Knowledge Map?", project_gates.map_change_lines(record.whole())
+    return "Approve the Knowledge Map?", project_gates.first_gate_lines(record.whole(), world.project.whole())
+
+
+def _show_policy(project: Project, world: World) -> Prompt:
+    assert project.proposed
+    return "Change the policy?", project_gates.policy_change_lines(project.policy.whole(), project.proposed.whole())
+
+
+def _show_exception(record: Exemption, world: World) -> Prompt:
+    return "Allow this change without a Task?", project_gates.exception_lines(record.whole())
+
+
+def _show_spec(task: Task, world: World) -> Prompt:
+    return "Approve this spec?", as_lines(brief_fields(task.whole()["brief"]))
+
+
+def _show_plan(task: Task, world: World) -> Prompt:
+    return "Authorize this Plan?", task_gates.authorization_lines(task.whole(), task.plan())
+
+
+def _show_result(task: Task, world: World) -> Prompt:
+    question = "Accept this Result?"
+    if task.status == "merged":
+        question = f"It merged unattended, and its Milestone was cancelled. {question}"
+    return question, task_gates.acceptance_lines(task.whole())
+
+
+def _show_milestone_plan(milestone: Milestone, world: World) -> Prompt:
+    members = [(task.whole(), task.plan()) for task in milestones.members(milestone, world)]
+    lines = task_gates.milestone_authorization_lines(milestone.whole(), members)
+    return "Authorize this Milestone, and the Plans of its Tasks?", lines
+
+
+def _show_milestone_result(milestone: Milestone, world: World) -> Prompt:
+    members = [task.whole() for task in milestones.members(milestone, world)]
+    unaccepted = [task.whole() for task in milestones.unaccepted(milestone, world)]
+    return "Accept this Milestone?", task_gates.milestone_acceptance_lines(milestone.whole(), members, unaccepted)
+
+
+GATES: dict[GateKind, GateRule[Any]] = {
+    "knowledge_map_approval": GateRule[KnowledgeMap](
+        KnowledgeMap, binds=knowledge.gate_binds, shows=_show_map, yes=knowledge.approve, no=knowledge.reject
+    ),
+    "policy_change": GateRule[Project](
+        Project, binds=policy.gate_binds, shows=_show_policy, yes=policy.approve, no=policy.reject, binds_more=True
+    ),
+    "exception": GateRule[Exemption](
+        Exemption, binds=exceptions.gate_binds, shows=_show_exception, yes=exceptions.approve, no=exceptions.reject
+    ),
+    "spec_approval": GateRule[Task](
+        Task, binds=tasks.spec_binds, shows=_show_spec, yes=tasks.approve_spec, no=tasks.reject_plan
+    ),
+    "task_execution_authorization": GateRule[Task](
+        Task, binds=tasks.authorization_binds, shows=_show_plan, yes=tasks.authorize, no=tasks.reject_plan
+    ),
+    "task_final_acceptance": GateRule[Task](
+        Task, binds=results.acceptance_binds, shows=_show_result, yes=results.accept, no=results.reject
+    ),
+    "milestone_execution_authorization": GateRule[Milestone](
+        Milestone,
+        binds=milestones.authorization_binds,
+        shows=_show_milestone_plan,
+        yes=milestones.authorize,
+        no=milestones.reject_plan,
+    ),
+    "milestone_final_acceptance": GateRule[Milestone](
+        Milestone,
+        binds=milestones.acceptance_binds,
+        shows=_show_milestone_result,
+        yes=milestones.accept,
+        no=milestones.reject_result,
+    ),
+}
+
+
+def ask(record: Record, world: World) -> Answer:
+    """Build the answer of `next` that shows a record's open gate."""
+    question = record.question()
+    assert question
+    why, lines = GATES[question.kind].shows(record, world)
+    return entries.ask(question, why, lines)
+
+
+def approve(record: Record, approval: Approval, world: World) -> None:
+    record.gate = None
+    GATES[approval.kind].yes(record, approval, world)
+
+
+def reject(record: Record, reason: str, world: World) -> None:
+    assert record.gate
+    rule, record.gate = GATES[record.gate.kind], None
+    rule.no(record, reason, world)
+
+
+def binds_what_it_shows(record: Record, gate: Gate, world: World) -> bool:
+    """Could the rules have opened this gate on the record as it stands?"""
+    rule = GATES.get(gate.kind)
+    if rule is None or not isinstance(record, rule.record):
+        return False
+    wanted = rule.binds(record, world)
+    if wanted is None:
+        return False
+    if not rule.binds_more:
+        return gate.binds == wanted
+    grants_trust = gate.binds.keys() & {"definitionHash", "tasks", "inThisClone"}
+    return not grants_trust and all(gate.binds.get(key) == value for key, value in wanted.items())

@@ -1,0 +1,85 @@
+"""What `next` says about a Review."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gitflow_state import values
+from gitflow_state.agenda.actions import WITHOUT_TASK_RANK
+from gitflow_state.model.review import Finding, Review
+from gitflow_state.model.task import Task
+from gitflow_state.rules import entries, membership, reviews
+from gitflow_state.rules.entries import Link, Situation
+from gitflow_state.rules.world import World
+from gitflow_state.values import counted
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Answer, Details, Entry, FindingBriefing
+
+
+_FINDINGS_SHOWN = 10
+
+
+def entry(review: Review, world: World) -> Entry | None:
+    """A Task's Review has no entry: it speaks through its Task."""
+    if review.task_id or review.status != "open":
+        return None
+    answer = _under_way(review, review.id) or _hand_in(review.id, f"{review.title} awaits its review")
+    return entries.entry(review, review.title, WITHOUT_TASK_RANK, Situation("work", answer))
+
+
+def links(review: Review) -> list[Link]:
+    return []
+
+
+def settle(review: Review, world: World) -> None:
+    """It follows no other record."""
+
+
+def situation_of(task: Task, world: World) -> Situation:
+    """Say what a Task that awaits review needs."""
+    assert task.work
+    change: Details = {"base": task.work.base, "head": task.work.head}
+    review = reviews.current(task, world)
+    if review and (under_way := _under_way(review, task.id)):
+        return Situation("work", {**under_way, **change})
+    launch: Answer = {**_launch(task.id, "Every Step is done. The tool launches the reviewer"), **change}
+    if membership.is_unattended(task, world) or world.project.policy.review == "strict":
+        return Situation("work", launch)
+    hand_in = _hand_in(task.id, "Every Step is done. Someone other than the author reviews the change")
+    situation = Situation("work", {**hand_in, **change})
+    if not task.run_id:
+        situation.assumes.append({"fact": "noReviewer", "otherwise": launch})
+    return situation
+
+
+def _hand_in(record_id: str, why: str) -> Answer:
+    return entries.act("review", record_id, why, "review", "submit", "--id", record_id, "--verdict", "VERDICT")
+
+
+def _launch(record_id: str, why: str) -> Answer:
+    return entries.act("review", record_id, why, "review", "run", "--id", record_id)
+
+
+def _briefing(finding: Finding) -> FindingBriefing:
+    return {
+        "id": finding.id,
+        "severity": finding.severity,
+        "summary": values.first_line(finding.summary),
+        "evidence": values.first_line(finding.evidence),
+    }
+
+
+def _under_way(review: Review, record_id: str) -> Answer | None:
+    """Say how a Review that has begun goes on, unless it only needs a verdict."""
+    if undecided := review.undecided:
+        why = f"Decide on {counted(len(undecided), 'finding')}: --accept or --inline-fix once changed, or --reject"
+        command = ("review", "respond", "--id", record_id, "--accept", undecided[0].id, "REASON")
+        findings = [_briefing(finding) for finding in undecided[:_FINDINGS_SHOWN]]
+        return entries.act("respond", record_id, why, *command, findings=findings)
+    if fault := review.open_fault:
+        return _launch(record_id, f"The last review was unverified: {values.first_line(fault.cause)}")
+    if review.through_files:
+        why = f"The reviewer answers in .dual-review/{review.id}"
+        return entries.act("review", record_id, why, "review", "wait", "--id", record_id)
+    return None

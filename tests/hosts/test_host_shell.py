@@ -1,0 +1,37 @@
+import random
+
+from agent_host import installed, witnessed
+from samples import APPROVALS, DENIED, ORDINARY
+
+from gitflow_state.hosts.shell_commands import script_refusal
+from gitflow_state.hosts.shell_words import commands
+
+APPROVALS += ["sh $(" * 60 + "git workflow approve X" + ")" * 60]
+APPROVALS += ["ls # it's here\ngit workflow \\\n approve X", "sh <<EOF\ngit workflow approve X\nEOF"]
+
+
+ORDINARY += ['git commit -m "$(cat <<\'EOF\'\nDon\'t say "yes" (ever)\n\ngit workflow approve X\nEOF\n)"', "", "echo '"]
+
+
+def test_commands_that_answer_for_the_user_or_go_round_the_guard_are_denied(plain):
+    witnessed(plain, quick=True)
+    assert [command for command in APPROVALS + DENIED if not script_refusal(str(plain.path), command)] == []
+
+
+def test_commands_that_only_mention_them_pass(plain):
+    witnessed(plain, quick=True)
+    assert [command for command in ORDINARY if script_refusal(str(plain.path), command)] == []
+
+
+def test_the_policy_relayed_lets_an_agent_pass_a_code_on_and_no_more(project):
+    assert [command for command in APPROVALS if script_refusal(str(project.path), command)] == []
+    assert [command for command in DENIED if not script_refusal(str(project.path), command)] == []
+    assert installed("codex", project).shell(f"{APPROVALS[0]} && git commit -n")
+
+
+def test_any_text_is_read_to_its_end():
+    chance = random.Random(7)
+    pieces = [*"'\"`$()<>|&;#\\\n\t =a", "<<", "<<E", "E", "$(", "\0", "é"]
+    for _ in range(5000):
+        assert commands("".join(chance.choices(pieces, k=chance.randrange(20))))
+    assert commands("echo " + "x " * 50_000 + "; git commit -n")[-1].words == ["git", "commit", "-n"]
