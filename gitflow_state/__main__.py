@@ -1,4 +1,4 @@
-"""Sends `next` and the hooks to the fast doors in `entry`, and all else to the full command line."""
+"""Sends `next` and the hooks to the fast doors in `entry`; all else to the full command line."""
 
 import gc
 import io
@@ -18,7 +18,10 @@ def run(arguments: list[str]) -> int:
 
 
 def _run_fast(arguments: list[str]) -> int | None:
-    """Return the exit status, or None if no fast door takes these arguments. Each imports only its own."""
+    """Return the exit status, or None if no fast door takes these arguments.
+
+    Each imports only its own.
+    """
     match arguments:
         case ["next", *options]:
             from gitflow_state.entry import next_action
@@ -37,7 +40,9 @@ def _run_fast(arguments: list[str]) -> int | None:
 
 def _prefer_own_libraries() -> None:
     """Put PYTHONPATH and the current folder last: the project may have a `click` of its own."""
-    foreign = {os.path.abspath(path) for path in os.environ.get("PYTHONPATH", ".").split(os.pathsep)} | {os.getcwd()}
+    foreign = {
+        os.path.abspath(path) for path in os.environ.get("PYTHONPATH", ".").split(os.pathsep)
+    } | {os.getcwd()}
     sys.path.sort(key=lambda path: os.path.abspath(path) in foreign)
 
 
@@ -47,7 +52,8 @@ def main() -> None:
         sys.exit(4)
     if os.path.isdir(os.curdir) and os.stat(os.curdir).st_nlink:  # a deleted folder has no name
         _prefer_own_libraries()
-    gc.disable()  # most commands are over before a collection would pay; those that run long turn it on again
+    # most commands are over before a collection would pay; those that run long turn it on again
+    gc.disable()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

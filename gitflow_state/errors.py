@@ -6,12 +6,18 @@ from gitflow_state.values import Json, inert
 
 
 class WorkflowError(Exception):
-    """`message` is one line; `lines` list what it concerns; `extra` adds fields to the JSON answer."""
+    """`message` is one line; `lines` list what it concerns; `extra` adds to the JSON answer."""
 
     exit_status = 1
 
     def __init__(
-        self, code: str, message: str, *, hint: str, lines: list[str] | None = None, extra: Json | None = None
+        self,
+        code: str,
+        message: str,
+        *,
+        hint: str,
+        lines: list[str] | None = None,
+        extra: Json | None = None,
     ) -> None:
         super().__init__(message)
         self.code, self.message, self.hint = code, message, hint
@@ -62,5 +68,8 @@ def from_os_error(error: OSError) -> Broken:
     return Broken(
         "system_error",
         str(error),
-        hint="check that the disk has room and that the Git directory is writable, then run the command again",
+        hint=(
+            "check that the disk has room and that the Git directory is writable, then run the"
+            " command again"
+        ),
     )

@@ -63,13 +63,17 @@ def numbered(name: str) -> Iterator[str]:
 
 def short_id(record_id: str) -> str:
     """Return the end of a ULID, which lists show and every command accepts."""
-    return record_id[-8:] if len(record_id) > 26 else record_id
+    if len(record_id) > 26:
+        return record_id[-8:]
+    return record_id
 
 
 def first_line(text: str) -> str:
     """Return the start of a text, for a place where it is one line among others."""
     line = text.strip().partition("\n")[0]
-    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "..."
+    if len(line) <= _LONGEST_LINE:
+        return line
+    return line[:_LONGEST_LINE] + "..."
 
 
 def slug(text: str) -> str:

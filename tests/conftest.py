@@ -15,8 +15,22 @@ from gitflow_state.model.base import Model
 from gitflow_state.state import local
 
 # The user's settings, and the marks of an agent host that may be running the tests.
-FOREIGN = ("GIT_", "XDG_", "SSH_AUTH", "AI_AGENT", "CLAUDECODE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "OPENCODE")
-GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+FOREIGN = (
+    "GIT_",
+    "XDG_",
+    "SSH_AUTH",
+    "AI_AGENT",
+    "CLAUDECODE",
+    "CODEX_",
+    "COPILOT_",
+    "CURSOR_",
+    "GEMINI_",
+    "OPENCODE",
+)
+GIT_CONFIG = (
+    "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto"
+    " = 0\n"
+)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -64,7 +78,10 @@ def plain(tmp_path):
 
 @pytest.fixture
 def project(tmp_path, tmp_path_factory):
-    """A governed repository under the policy `relayed`, with its Knowledge Map approved. One `init` serves all."""
+    """A governed repository under the policy `relayed`, with its Knowledge Map approved.
+
+    One `init` serves all.
+    """
     original = tmp_path_factory.getbasetemp() / "governed"
     if not original.exists():
         Checkout.create(tmp_path / "original").init().path.rename(original)

@@ -1,1 +1,4 @@
-"""The Python API: one function a use case. Each takes a `Context` and returns what `--json` prints."""
+"""The Python API: one function a use case.
+
+Each takes a `Context` and returns what `--json` prints.
+"""

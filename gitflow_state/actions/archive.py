@@ -1,4 +1,4 @@
-"""The state as a file: a snapshot of the records to compare, and an export of the history to carry."""
+"""The state as a file: a snapshot of the records to compare, and an export of its history."""
 
 from pathlib import Path
 
@@ -12,10 +12,17 @@ from gitflow_state.values import Json, canonical, digest
 
 
 def snapshot(ctx: Context, output: str | None = None) -> Json:
-    """Every record in order of id. The same records give the same bytes, in any clone and at any time."""
+    """Every record in order of id.
+
+    The same records give the same bytes, in any clone and at any time.
+    """
     state = ctx.state()
     records = [state.stored(name) for name in state.ids()]
-    about = {"format": state.format, "projectId": state.settings["projectId"], "hash": digest(records)}
+    about = {
+        "format": state.format,
+        "projectId": state.settings["projectId"],
+        "hash": digest(records),
+    }
     if output is None:
         return {**about, "records": records}
     _save(output, canonical({**about, "records": records}) + b"\n")
@@ -23,7 +30,10 @@ def snapshot(ctx: Context, output: str | None = None) -> Json:
 
 
 def _save(path: str, data: bytes) -> None:
-    """Write a file, replacing an earlier one whole or not at all. A link or a device is written through."""
+    """Write a file, replacing an earlier one whole or not at all.
+
+    A link or a device is written through.
+    """
     file = Path(path).absolute()
     try:
         if file.is_file() and not file.is_symlink():
@@ -31,7 +41,9 @@ def _save(path: str, data: bytes) -> None:
         else:
             file.write_bytes(data)
     except OSError as error:
-        raise BadInput("file_unwritable", f"cannot write {path}: {error.strerror}", hint="name another file") from None
+        raise BadInput(
+            "file_unwritable", f"cannot write {path}: {error.strerror}", hint="name another file"
+        ) from None
 
 
 def bundle(ctx: Context) -> bytes:
@@ -46,11 +58,18 @@ def bundle(ctx: Context) -> bytes:
 def export(ctx: Context, path: str) -> Json:
     _save(path, data := bundle(ctx))
     state = ctx.state()
-    return {"file": path, "bytes": len(data), "commit": state.commit, "projectId": state.settings["projectId"]}
+    return {
+        "file": path,
+        "bytes": len(data),
+        "commit": state.commit,
+        "projectId": state.settings["projectId"],
+    }
 
 
 def restore(ctx: Context, path: str, join: bool = False) -> Json:
-    """Take an export as `sync` takes a remote's state: checked, merged, and with no Plan trusted here."""
+    """Take an export as `sync` takes a remote's state: checked, merged, and with no Plan trusted
+    here.
+    """
     from gitflow_state.sharing import intake  # `state snapshot` and `state export` need no models
 
     with sync.with_actor(ctx) as named, unbundled(named.repo, path) as (state, notes):
@@ -60,4 +79,6 @@ def restore(ctx: Context, path: str, join: bool = False) -> Json:
             raise
         except Refusal as error:
             raise damaged_export(path, "holds a state that is not valid", error.lines) from None
-        return sync.outcome_of_taking(named, {**report, "setUp": sync.set_up_clone(named, hooks=True)})
+        return sync.outcome_of_taking(
+            named, {**report, "setUp": sync.set_up_clone(named, hooks=True)}
+        )

@@ -56,7 +56,11 @@ class Context:
     def actor(self) -> str:
         name = self._actor or os.environ.get("GIT_WORKFLOW_ACTOR") or self.repo.config("user.name")
         if not name or not name.strip():
-            raise BadInput("actor_missing", "no one is named as the actor", hint="pass --actor NAME, or set user.name")
+            raise BadInput(
+                "actor_missing",
+                "no one is named as the actor",
+                hint="pass --actor NAME, or set user.name",
+            )
         return name.strip()
 
     def beside(self, path: str) -> "Context":
@@ -67,7 +71,10 @@ class Context:
 
     @contextmanager
     def on_branch(self, branch: str) -> Iterator["Context"]:
-        """Yield the context of the worktree that holds `branch`. If none does, this one takes it."""
+        """Yield the context of the worktree that holds `branch`.
+
+        If none does, this one takes it.
+        """
         from gitflow_state.workspace import checkout
 
         if path := checkout.held_elsewhere(self.repo, branch):
@@ -95,7 +102,10 @@ class Context:
 
     @contextmanager
     def transaction(self, event: str, *, any_version: bool = False) -> Iterator["Transaction"]:
-        """Commit what the block changes, unless it raises. `any_version` is for moving the policy's pin."""
+        """Commit what the block changes, unless it raises.
+
+        `any_version` is for moving the policy's pin.
+        """
         from gitflow_state.store.lock import locked
         from gitflow_state.store.transaction import Transaction
         from gitflow_state.workers import reviewers
@@ -117,11 +127,16 @@ class Context:
             changed = transaction.commit()
             reviewers.add_to_gates(self.repo, changed)
             if changed and transaction.format != state.format:
-                self.warnings.append(f"the state now has format {transaction.format}, which older versions cannot read")
+                self.warnings.append(
+                    f"the state now has format {transaction.format}, which older versions cannot"
+                    " read"
+                )
             self.expected_revision = None
 
     def expect(self, record: R) -> R:
-        """Return the record that an action names, unless its revision is not the expected one, or it diverged."""
+        """Return the record that an action names, unless its revision is not the expected one, or
+        it diverged.
+        """
         if self.expected_revision not in (None, record.revision):
             raise Conflict(
                 "revision_conflict",
@@ -137,7 +152,8 @@ class Context:
         return record
 
     def choose(self, state: State, text: str | None, prefix: str, *statuses: str) -> str:
-        """Return the id that `text` names; else the current branch's Task; else the only open candidate.
+        """Return the id that `text` names; else the current branch's Task; else the only open
+        candidate.
 
         Candidates in one of `statuses` come before the others.
         """
@@ -149,10 +165,14 @@ class Context:
         if statuses and not found:
             found = _first_open(state, prefix, ())
         if len(found) > 1:
-            raise BadInput("ambiguous_id", f"this could mean {listed(found, 3)}", hint="name one with --id")
+            raise BadInput(
+                "ambiguous_id", f"this could mean {listed(found, 3)}", hint="name one with --id"
+            )
         if not found:
             noun = _NOUNS.get(prefix, "record")
-            raise Refusal("nothing_open", f"no {noun} is open", hint="`git workflow next` says what to do")
+            raise Refusal(
+                "nothing_open", f"no {noun} is open", hint="`git workflow next` says what to do"
+            )
         return found[0]
 
     def in_repair(self, task_id: str, failure: Refusal) -> Refusal:
@@ -164,7 +184,9 @@ class Context:
     def task(self, snapshot: "Snapshot", text: str | None, *statuses: str) -> "Task":
         from gitflow_state.model.task import Task
 
-        return self.expect(snapshot.get(Task, self.choose(snapshot.state, text, "TASK-", *statuses)))
+        return self.expect(
+            snapshot.get(Task, self.choose(snapshot.state, text, "TASK-", *statuses))
+        )
 
     def unchanged(self, transaction: "Transaction", earlier: R) -> R:
         """Return a record again, after slow work without the lock, and refuse if it has changed."""

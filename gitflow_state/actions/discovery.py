@@ -37,8 +37,13 @@ def materialize(
     titles: list[str] | None = None,
     **fields: object,
 ) -> Json:
-    """Answers for what it made. `fields` may be its `title`, and a Milestone's `checks` and `unattended`."""
+    """Answers for what it made.
+
+    `fields` may be its `title`, and a Milestone's `checks` and `unattended`.
+    """
     with ctx.transaction("discovery materialize") as tx:
         record = _named(ctx, tx, discovery_id)
-        made = rules.materialize(record, into, titles or [], {k: v for k, v in fields.items() if v}, tx)
+        made = rules.materialize(
+            record, into, titles or [], {k: v for k, v in fields.items() if v}, tx
+        )
     return ctx.outcome(made.id, discovery=record.id, tasks=getattr(made, "required", [made.id]))

@@ -47,14 +47,22 @@ def doctor(ctx: Context, repair: bool = False) -> Json:
     if not faults:
         State(ctx.repo)  # says so if there is none
     tried: dict[str, str] = {}
-    while repair and (due := [fault for fault in faults if fault.code in _REPAIRS and fault.code not in tried]):
+    while repair and (
+        due := [fault for fault in faults if fault.code in _REPAIRS and fault.code not in tried]
+    ):
         tried |= {fault.code: fault.message for fault in due}
         for mend in dict.fromkeys(_REPAIRS[fault.code].mend for fault in due):
             mend(ctx)
         faults = list(_faults(ctx.repo))
     left = {fault.code for fault in faults}
-    repaired = [f"{message}; {_REPAIRS[code].done}" for code, message in tried.items() if code not in left]
-    return {"ok": not faults, "faults": [asdict(fault) for fault in faults], "repaired": repaired + ctx.warnings}
+    repaired = [
+        f"{message}; {_REPAIRS[code].done}" for code, message in tried.items() if code not in left
+    ]
+    return {
+        "ok": not faults,
+        "faults": [asdict(fault) for fault in faults],
+        "repaired": repaired + ctx.warnings,
+    }
 
 
 def _faults(repo: Repo) -> Iterator[_Fault]:
@@ -81,7 +89,10 @@ def _faults(repo: Repo) -> Iterator[_Fault]:
     if wrong := store_checks.agenda_edits(ObjectBatch(repo), snapshot, ids):
         yield _Fault("agenda_wrong", f"the agenda differs from the records in {listed(wrong, 3)}")
     if missing := store_checks.missing_notes(snapshot, ids):
-        yield _Fault("notes_missing", f"notes are missing or out of date on {counted(len(missing), 'commit')}")
+        yield _Fault(
+            "notes_missing",
+            f"notes are missing or out of date on {counted(len(missing), 'commit')}",
+        )
 
 
 def _lock_faults(repo: Repo) -> Iterator[_Fault]:
@@ -90,13 +101,21 @@ def _lock_faults(repo: Repo) -> Iterator[_Fault]:
     if held := [str(path) for path in lasting if path not in stale and path.name != _INDEX_LOCK]:
         hint = "let that Git finish, then run `git workflow doctor` again"
         yield _Fault("lock_held", f"a Git that is still running may hold {listed(held)}", hint)
-    if refs := [os.path.relpath(path, repo.common_dir) for path in stale if path.name != _INDEX_LOCK]:
+    if refs := [
+        os.path.relpath(path, repo.common_dir) for path in stale if path.name != _INDEX_LOCK
+    ]:
         yield _Fault("stale_lock", f"a Git that was killed left {listed(refs)}")
     if indexes := [str(path) for path in lasting if path.name == _INDEX_LOCK]:
-        yield _Fault("index_locked", f"Git holds or left {listed(indexes)}", "if no Git is running there, delete it")
+        yield _Fault(
+            "index_locked",
+            f"Git holds or left {listed(indexes)}",
+            "if no Git is running there, delete it",
+        )
     if unfinished := [str(path.parent) for path in locks.lasting(locks.of_new_worktrees(repo))]:
         hint = "if no Git is running, delete that folder and the worktree's own"
-        yield _Fault("worktree_unfinished", f"`git worktree add` has not finished {listed(unfinished)}", hint)
+        yield _Fault(
+            "worktree_unfinished", f"`git worktree add` has not finished {listed(unfinished)}", hint
+        )
 
 
 def _hook_faults(repo: Repo) -> Iterator[_Fault]:
@@ -125,16 +144,25 @@ def _host_faults(repo: Repo) -> Iterator[_Fault]:
 def _record_fault(snapshot: Snapshot, ids: list[str]) -> _Fault | None:
     state = snapshot.state
     if removed := recovery.removed_records(state):
-        return _Fault("record_missing", f"the state has lost {listed(map(os.path.basename, removed))}")
-    invalid = [problem for record_id in ids if (problem := store_checks.unreadable(snapshot, record_id))]
+        return _Fault(
+            "record_missing", f"the state has lost {listed(map(os.path.basename, removed))}"
+        )
+    invalid = [
+        problem for record_id in ids if (problem := store_checks.unreadable(snapshot, record_id))
+    ]
     if not invalid:
         return None
     last = state.repo.objects.id(layout.BACKUP_REF)
     if last in (None, state.commit):
         hint = f"`git reflog {layout.STATE_REF}` lists earlier states; do not delete the ref"
     else:
-        hint = f"another program changed the state; to undo that, `git update-ref {layout.STATE_REF} {last}`"
-    return _Fault("record_invalid", f"{counted(len(invalid), 'record')} cannot be read", hint, invalid[:20])
+        hint = (
+            f"another program changed the state; to undo that, `git update-ref {layout.STATE_REF}"
+            f" {last}`"
+        )
+    return _Fault(
+        "record_invalid", f"{counted(len(invalid), 'record')} cannot be read", hint, invalid[:20]
+    )
 
 
 def _version_fault(state: State) -> _Fault | None:
@@ -151,7 +179,9 @@ def _version_fault(state: State) -> _Fault | None:
 
 def _unlock(ctx: Context) -> None:
     with locked(ctx.repo):
-        lasting = locks.lasting([path for path in locks.present(ctx.repo) if path.name != _INDEX_LOCK])
+        lasting = locks.lasting(
+            [path for path in locks.present(ctx.repo) if path.name != _INDEX_LOCK]
+        )
         for path in locks.abandoned(ctx.repo, lasting):
             path.unlink(missing_ok=True)
 
@@ -185,14 +215,17 @@ class _Repair(NamedTuple):
 _REPAIRS = {
     "stale_lock": _Repair(_unlock, "removed"),
     "state_deleted": _Repair(_restore_state, "restored from the reflog"),
-    "state_rewound": _Repair(_restore_state, "restored from the reflog, keeping all that was written since"),
+    "state_rewound": _Repair(
+        _restore_state, "restored from the reflog, keeping all that was written since"
+    ),
     "record_missing": _Repair(_restore_records, "restored from the state's history"),
     "guard_off": _Repair(setup.equip, "installed the hooks again, beside those that were there"),
     "hooks_outdated": _Repair(setup.equip, "they now call this one"),
     "agent_outdated": _Repair(_reinstall_hosts, "installed again"),
     "format_outdated": _Repair(
         _raise_format,
-        f"raised it to {layout.FORMAT}. After your next sync, every clone, CI job and server needs this version",
+        f"raised it to {layout.FORMAT}. After your next sync, every clone, CI job and server needs"
+        " this version",
     ),
     "agenda_wrong": _Repair(_rebuild, "derived it from them again"),
     "notes_missing": _Repair(_rebuild, "wrote them from the records"),

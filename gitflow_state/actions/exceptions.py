@@ -29,7 +29,9 @@ def allow(ctx: Context, reason: str, commit_range: str | None = None) -> Json:
 def _staged(repo: Repo) -> Changes:
     if staged := changes.staged(repo):
         return staged
-    raise Refusal("nothing_staged", "nothing is staged", hint="stage the fix with `git add`, then ask again")
+    raise Refusal(
+        "nothing_staged", "nothing is staged", hint="stage the fix with `git add`, then ask again"
+    )
 
 
 def _commits_in(repo: Repo, commit_range: str) -> list[Commit]:
@@ -37,4 +39,6 @@ def _commits_in(repo: Repo, commit_range: str) -> list[Commit]:
     tips, excluded = parse_range(repo, commit_range)
     if commits := changes.commits(repo, tips, excluded or changes.parents(repo, tips[0])):
         return commits[::-1]
-    raise BadInput("empty_range", f"{commit_range} holds no commit", hint="give a range such as main..HEAD")
+    raise BadInput(
+        "empty_range", f"{commit_range} holds no commit", hint="give a range such as main..HEAD"
+    )

@@ -38,10 +38,13 @@ def find(state: State, code: str) -> Answer:
         return own["answer"]
     for entry in state.linked_entries("code", code):
         if answer := _answer_with_code(state, entry, code):
-            return reports.revealed(state.repo, local_gates.with_rider(state.repo, answer), _LONGEST_REPORT)
+            return reports.revealed(
+                state.repo, local_gates.with_rider(state.repo, answer), _LONGEST_REPORT
+            )
     raise Refusal(
         "invalid_code",
-        f"no open gate has the code {code}: it is mistyped, already answered, or void because something changed",
+        f"no open gate has the code {code}: it is mistyped, already answered, or void because"
+        " something changed",
         hint="`git workflow next` shows the current gate",
     )
 
@@ -60,9 +63,14 @@ def _has_code(answer: Answer, code: str) -> bool:
 
 
 def _require_standing(state: State, entry: Entry, code: str) -> None:
-    """Refuse a gate that Git has moved away from. A clone that lacks the Task's branch has nothing to compare."""
+    """Refuse a gate that Git has moved away from.
+
+    A clone that lacks the Task's branch has nothing to compare.
+    """
     assumed = fields.known_facts(entry)
-    is_elsewhere = any(fact["fact"] == "trusted" and not facts.holds(state, fact) for fact in assumed)
+    is_elsewhere = any(
+        fact["fact"] == "trusted" and not facts.holds(state, fact) for fact in assumed
+    )
     for fact in assumed:
         branch = fact.get("branch")
         if is_elsewhere and isinstance(branch, str) and not state.repo.tip(branch):
@@ -95,7 +103,10 @@ def needs_signature(ctx: Context, code: str) -> bool:
 
 
 def approve(ctx: Context, code: str, key: str | None = None) -> Json:
-    """Approve with the proof `relayed`, or `signed` if an SSH key is given. The policy decides if that counts."""
+    """Approve with the proof `relayed`, or `signed` if an SSH key is given.
+
+    The policy decides if that counts.
+    """
     if key is None:
         return _approve(ctx, code, "relayed", "command")
     _, question = _question(ctx.snapshot(any_version=True), code)
@@ -103,7 +114,10 @@ def approve(ctx: Context, code: str, key: str | None = None) -> Json:
 
 
 def approve_witnessed(ctx: Context, code: str, channel: Channel) -> Json:
-    """Approve with the proof `witnessed`. Only for a door that has itself seen a person say yes to this gate."""
+    """Approve with the proof `witnessed`.
+
+    Only for a door that has itself seen a person say yes to this gate.
+    """
     return _approve(ctx, code, "witnessed", channel)
 
 
@@ -111,31 +125,45 @@ def _may_move_the_pin(code: str) -> bool:
     return tidy_code(code).startswith(GATE_KINDS["policy_change"].prefix + "-")
 
 
-def _approve(ctx: Context, code: str, proof: Proof, channel: Channel, signature: str | None = None) -> Json:
+def _approve(
+    ctx: Context, code: str, proof: Proof, channel: Channel, signature: str | None = None
+) -> Json:
     with ctx.transaction("approve", any_version=_may_move_the_pin(code)) as tx:
         record, question = _question(tx, code)
         ctx.expect(record)
         policy.require_proof(tx.project, question.kind, proof, question.code())
         if signature:
-            tx.actor = signing.require_signer(question.statement(), signature, tx.project.policy.approvers)
+            tx.actor = signing.require_signer(
+                question.statement(), signature, tx.project.policy.approvers
+            )
         tx.event = f"approve {question.kind} ({proof})"
         if proof != "relayed":
             tx.via = None  # the proof says more
         own = local_gates.with_code(tx.state, question.code())
         if question == record.question():
             approval = Approval(
-                **question.dump(), actor=tx.actor, at=tx.now, proof=proof, channel=channel, signature=signature
+                **question.dump(),
+                actor=tx.actor,
+                at=tx.now,
+                proof=proof,
+                channel=channel,
+                signature=signature,
             )
             rules.approve(record, approval, tx)
         elif own and question.kind == "task_cancellation":
             tasks.close(ctx, tx, tx.get(Task, record.id), own["reason"])
         _trust_what_was_shown(ctx.repo, question, own)
         if isinstance(record, Exemption):
-            from gitflow_state.sharing import exception_files  # 3 ms, which other gates need not pay
+            # 3 ms, which other gates need not pay
+            from gitflow_state.sharing import exception_files
 
             exception_files.hold(tx.state, record.whole())
         local_gates.drop(ctx.repo, record.id)
-    if isinstance(record, Task) and record.start_when_authorized and question.kind == "task_execution_authorization":
+    if (
+        isinstance(record, Task)
+        and record.start_when_authorized
+        and question.kind == "task_execution_authorization"
+    ):
         return {**_start(ctx, record.id), "proof": proof}
     return _outcome(ctx, question, proof=proof)
 
@@ -151,10 +179,19 @@ def _trust_what_was_shown(repo: Repo, question: Question, own: LocalGate | None)
 
 
 def _outcome(ctx: Context, question: Question, **more: object) -> Json:
-    """Answer for the gate's record. If that needs nothing more, an agent is told what else does, or it would stop."""
+    """Answer for the gate's record.
+
+    If that needs nothing more, an agent is told what else does, or it would stop.
+    """
     outcome = ctx.outcome(question.id, **more)
-    is_for_an_agent = ctx.via in ("chat", "elicitation") or question.kind == "milestone_execution_authorization"
-    if is_for_an_agent and is_quiet(outcome["next"]) and not is_quiet(upcoming := next_action(ctx.state())):
+    is_for_an_agent = (
+        ctx.via in ("chat", "elicitation") or question.kind == "milestone_execution_authorization"
+    )
+    if (
+        is_for_an_agent
+        and is_quiet(outcome["next"])
+        and not is_quiet(upcoming := next_action(ctx.state()))
+    ):
         outcome["next"] = {**upcoming, "warnings": outcome["next"]["warnings"]}
     return outcome
 
@@ -167,7 +204,9 @@ def _start(ctx: Context, task_id: str) -> Json:
         return steps.start(ctx, task_id)
     except WorkflowError as error:
         outcome = ctx.outcome(task_id)
-        outcome["next"]["warnings"].append(f"the Step has not started: {error.message}; {error.hint}")
+        outcome["next"]["warnings"].append(
+            f"the Step has not started: {error.message}; {error.hint}"
+        )
         return outcome
 
 

@@ -25,11 +25,14 @@ def request(ctx: Context, kind: str = "product", mode: str = "fast") -> Json:
     """What to index. `bindingRevision` is the revision of the binding that it would replace."""
     state = ctx.state()
     binding = code_graph.standing(state, kind)["binding"]
-    return {"request": _request(state, kind, mode).dump(), "bindingRevision": binding and binding["revision"]}
+    return {
+        "request": _request(state, kind, mode).dump(),
+        "bindingRevision": binding and binding["revision"],
+    }
 
 
 def bind(ctx: Context, submission: object) -> Json:
-    """Record `{"request": ..., "evidence": ...}`, unless the request has changed since it was made."""
+    """Record `{"request": ..., "evidence": ...}`, unless the request has since changed."""
     given = GraphSubmission.parse(submission, "graph evidence")
     name = f"GRAPH-{given.request.graph_kind}"
     with ctx.transaction("graph bind") as tx:

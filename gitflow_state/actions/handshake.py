@@ -5,7 +5,12 @@ from gitflow_state.actions.context import Context
 from gitflow_state.values import Json
 
 PROTOCOL = 1
-CAPABILITIES = ("task-knowledge-rebind-v1", "milestone-human-final-gate-v1", "graph-binding-v1", "agenda-next-v1")
+CAPABILITIES = (
+    "task-knowledge-rebind-v1",
+    "milestone-human-final-gate-v1",
+    "graph-binding-v1",
+    "agenda-next-v1",
+)
 
 
 def handshake(ctx: Context) -> Json:

@@ -10,7 +10,14 @@ from gitflow_state.state.reader import State
 from gitflow_state.values import Json
 from gitflow_state.wording import records
 
-_PLAIN = ("--no-show-signature", "--no-notes", "--no-color", "--no-follow", "--no-mailmap", "--encoding=UTF-8")
+_PLAIN = (
+    "--no-show-signature",
+    "--no-notes",
+    "--no-color",
+    "--no-follow",
+    "--no-mailmap",
+    "--encoding=UTF-8",
+)
 
 
 def _event(text: str) -> Json:
@@ -62,13 +69,17 @@ def _standing_after(state: State, event: Json, record_id: str) -> list[Json]:
 
 
 def all_records(state: State, event: Json) -> list[Json]:
-    """The records that an event changed, also those that the message of a large transition leaves out."""
+    """The records that an event changed, also those that the message of a large transition leaves
+    out.
+    """
     if len(event["records"]) < layout.MOST_NAMED:
         return list(event["records"])
     repo, commit = state.repo, event["commit"]
     before = repo.objects.id(f"{commit}^:records")
     changed = repo.objects.differences(before, repo.objects.id(f"{commit}:records"), 3)
-    versions = (json.loads(data) for data in read_many(repo, [blob for _, blob in changed if blob]).values())
+    versions = (
+        json.loads(data) for data in read_many(repo, [blob for _, blob in changed if blob]).values()
+    )
     return [{key: version[key] for key in ("id", "revision", "status")} for version in versions]
 
 
@@ -80,7 +91,15 @@ def log(ctx: Context, record_id: str | None = None, limit: int | None = None) ->
     titles: dict[str, str] = {}
     for record in (record for event in found[:limit] for record in event["records"]):
         if (name := record["id"]) not in titles:
-            titles[name] = records.title(state.record(name)) if state.has(name) else ""
+            if state.has(name):
+                titles[name] = records.title(state.record(name))
+            else:
+                titles[name] = ""
         record["title"] = titles[name]
     more = bool(limit and len(found) > limit)
-    return {"id": record_id, "title": titles.get(record_id or ""), "events": found[:limit], "more": more}
+    return {
+        "id": record_id,
+        "title": titles.get(record_id or ""),
+        "events": found[:limit],
+        "more": more,
+    }

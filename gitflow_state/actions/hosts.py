@@ -20,7 +20,9 @@ from gitflow_state.workspace.excludes import exclude
 
 def _host(name: str) -> Host:
     if name not in HOSTS:
-        raise BadInput("unknown_host", f"there is no host '{name}'", hint=f"name one of {listed(HOSTS)}")
+        raise BadInput(
+            "unknown_host", f"there is no host '{name}'", hint=f"name one of {listed(HOSTS)}"
+        )
     return HOSTS[name]
 
 
@@ -30,7 +32,10 @@ def check(ctx: Context, host: str, shared: bool = False) -> None:
 
 
 def install(ctx: Context, host: str, shared: bool = False) -> Json:
-    """Write the host's skills and hooks. Unless `shared`, Git ignores them, and every worktree gets them."""
+    """Write the host's skills and hooks.
+
+    Unless `shared`, Git ignores them, and every worktree gets them.
+    """
     known = _host(host)
     with locked(ctx.repo):
         receipt = installation.receipts(ctx.repo).get(host)
@@ -38,20 +43,32 @@ def install(ctx: Context, host: str, shared: bool = False) -> Json:
         files, notes = _install(ctx.repo, known, receipt, shared)
     if shared and (written := [path for path in files.changed() if files.after[path] is not None]):
         places = " ".join(sorted({path.partition("/")[0] for path in written}))
-        notes.append(f"To commit it for the team, stage the new files in {places} and run `git workflow allow`.")
+        notes.append(
+            f"To commit it for the team, stage the new files in {places} and run `git workflow"
+            " allow`."
+        )
     if is_initialized(ctx.repo):
         setup.equip(ctx)
     else:
         notes.append("The hooks do nothing until you run `git workflow init`.")
-    notes.append(f"Open a new chat, so that {known.title} loads the skill and the hooks. {known.trust_advice}".rstrip())
+    notes.append(
+        f"Open a new chat, so that {known.title} loads the skill and the hooks."
+        f" {known.trust_advice}".rstrip()
+    )
     return _outcome(ctx, host, "installed", files, notes, shared=shared)
 
 
-def _install(repo: Repo, host: Host, earlier: Receipt | None, shared: bool) -> tuple[Files, list[str]]:
+def _install(
+    repo: Repo, host: Host, earlier: Receipt | None, shared: bool
+) -> tuple[Files, list[str]]:
     files, notes = installation.planned(repo, host, shared)
     if shared and earlier and not earlier.shared:
         installation.remove_elsewhere(repo, host, earlier)
-    unset = [f"workflow.runner.{worker}" for worker in REVIEWERS if not local.configured_runner(repo, worker)]
+    unset = [
+        f"workflow.runner.{worker}"
+        for worker in REVIEWERS
+        if not local.configured_runner(repo, worker)
+    ]
     receipt = earlier or Receipt()
     receipt.shared = shared
     receipt.runners = sorted({*receipt.runners, *unset})
@@ -67,11 +84,16 @@ def _install(repo: Repo, host: Host, earlier: Receipt | None, shared: bool) -> t
 
 
 def uninstall(ctx: Context, host: str, shared: bool = False) -> Json:
-    """Remove what `install` added. Tracked files change only if this clone shared the set-up, or with `shared`."""
+    """Remove what `install` added.
+
+    Tracked files change only if this clone shared the set-up, or with `shared`.
+    """
     repo, known = ctx.repo, _host(host)
     with locked(repo):
         receipt = installation.receipts(repo).get(host)
-        files = installation.stripped(repo, known, receipt, shared or bool(receipt and receipt.shared))
+        files = installation.stripped(
+            repo, known, receipt, shared or bool(receipt and receipt.shared)
+        )
         installation.remove_elsewhere(repo, known, receipt)
         files.save()
         exclude(repo, host, [])
@@ -92,7 +114,15 @@ def uninstall_local(ctx: Context) -> None:
             uninstall(ctx, host)
 
 
-def _outcome(ctx: Context, host: str, status: str, files: Files, notes: list[str], **more: object) -> Json:
+def _outcome(
+    ctx: Context, host: str, status: str, files: Files, notes: list[str], **more: object
+) -> Json:
     upcoming = next_action(ctx.state()) if is_initialized(ctx.repo) else None
-    about = {"id": layout.PROJECT_ID, "revision": None, "status": status, "host": host, "files": files.changed()}
+    about = {
+        "id": layout.PROJECT_ID,
+        "revision": None,
+        "status": status,
+        "host": host,
+        "files": files.changed(),
+    }
     return {**about, **more, "setUp": notes, "next": upcoming}

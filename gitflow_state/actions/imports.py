@@ -1,4 +1,7 @@
-"""Importing other task tools' files as drafts, in one transition. Nothing imported is authorized."""
+"""Importing other task tools' files as drafts, in one transition.
+
+Nothing imported is authorized.
+"""
 
 from collections.abc import Sequence
 

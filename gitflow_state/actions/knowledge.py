@@ -1,4 +1,7 @@
-"""Scanning, classifying and reconciling the Knowledge Map. None of it writes to the working tree."""
+"""Scanning, classifying and reconciling the Knowledge Map.
+
+None of it writes to the working tree.
+"""
 
 import os
 
@@ -28,7 +31,9 @@ def reconcile(ctx: Context) -> Json:
     return _outcome(ctx)
 
 
-def classify(ctx: Context, path: str, category: str | None, role: str | None, remove: bool = False) -> Json:
+def classify(
+    ctx: Context, path: str, category: str | None, role: str | None, remove: bool = False
+) -> Json:
     """Propose to add, change or remove one file, named from the top of the repository."""
     path = os.path.normpath(path)
     with ctx.transaction("project-memory classify") as tx:

@@ -37,7 +37,10 @@ def recognise(ctx: Context, task_id: str) -> bool:
 
 
 def declare(ctx: Context, commits: str, task_id: str | None = None) -> Json:
-    """Record that a commit, or a range, landed an accepted Task. If it is not the same change, a person decides."""
+    """Record that a commit, or a range, landed an accepted Task.
+
+    If it is not the same change, a person decides.
+    """
     snapshot, repo = ctx.snapshot(), ctx.repo
     state, seen = snapshot.state, ctx.task(snapshot, task_id, "accepted")
     (tip, *_), excluded = parse_range(repo, commits)
@@ -45,8 +48,14 @@ def declare(ctx: Context, commits: str, task_id: str | None = None) -> Json:
         return ctx.outcome(seen.id, commit=seen.landing.commit)
     tasks.require_status(seen, "accepted")
     base = state.settings["base"]
-    if not any(head and repo.is_ancestor(tip, head) for head in (home_tip(state), local_tip(state))):
-        raise Refusal("not_on_base", f"{tip[:12]} is not on {base}", hint="run `git fetch`, and name a commit of it")
+    if not any(
+        head and repo.is_ancestor(tip, head) for head in (home_tip(state), local_tip(state))
+    ):
+        raise Refusal(
+            "not_on_base",
+            f"{tip[:12]} is not on {base}",
+            hint="run `git fetch`, and name a commit of it",
+        )
     if landing := landings.find(state, seen, tip, snapshot.now):
         with ctx.transaction("task merge --landed") as tx:
             landings.record(tx, ctx.unchanged(tx, seen), landing)
@@ -56,15 +65,26 @@ def declare(ctx: Context, commits: str, task_id: str | None = None) -> Json:
     run = changes.commits(repo, [tip], [*excluded, before])[::-1]
     if not before or not run or repo.is_ancestor(tip, seen.result.base):
         raise Refusal(
-            "not_a_landing", f"{commits} holds no commit that is newer than the Task", hint=f"see `git log {base}`"
+            "not_a_landing",
+            f"{commits} holds no commit that is newer than the Task",
+            hint=f"see `git log {base}`",
         )
-    return _ask_about_difference(ctx, seen, before, run, landings.difference(repo, seen.result, before, tip))
+    return _ask_about_difference(
+        ctx, seen, before, run, landings.difference(repo, seen.result, before, tip)
+    )
 
 
-def _ask_about_difference(ctx: Context, seen: Task, before: str, run: list[Commit], difference: list[str]) -> Json:
+def _ask_about_difference(
+    ctx: Context, seen: Task, before: str, run: list[Commit], difference: list[str]
+) -> Json:
     ids, edits = [commit.id for commit in run], edits_in(commit.changes for commit in run)
     with ctx.transaction("task merge --landed") as tx:
         ctx.unchanged(tx, seen)
-        reason, unanswered = f"{seen.id} landed with a difference", tx.linked(Exemption, "asked", before)
-        asked = exceptions.request(reason, before, ids, edits, unanswered, tx, lands=seen.id, difference=difference)
+        reason, unanswered = (
+            f"{seen.id} landed with a difference",
+            tx.linked(Exemption, "asked", before),
+        )
+        asked = exceptions.request(
+            reason, before, ids, edits, unanswered, tx, lands=seen.id, difference=difference
+        )
     return ctx.outcome(asked.id, task=seen.id)

@@ -22,7 +22,10 @@ _MOST_ROUNDS = 20  # other Tasks may land while this one's checks run
 
 
 def merge(ctx: Context, task_id: str | None = None) -> Json:
-    """Merge a moved base in, rerun the checks, and land. Running it again finishes an interrupted one."""
+    """Merge a moved base in, rerun the checks, and land.
+
+    Running it again finishes an interrupted one.
+    """
     task = ctx.task(ctx.snapshot(), task_id, "accepted")
     if task.status == "merged":
         _require_still_there(ctx.state(), task)
@@ -51,10 +54,15 @@ def _merge(ctx: Context, task: Task) -> Json:
             raise Refusal(
                 "lands_on_forge",
                 "the policy is `landing: forge`, and the home base does not have this Task yet",
-                hint="run `git workflow task publish`; after the pull request is merged, `git workflow sync`",
+                hint=(
+                    "run `git workflow task publish`; after the pull request is merged, `git"
+                    " workflow sync`"
+                ),
             )
         _advance(ctx, snapshot, task)
-    raise Conflict("base_moving", "the base kept moving while the checks ran", hint="run the command again")
+    raise Conflict(
+        "base_moving", "the base kept moving while the checks ran", hint="run the command again"
+    )
 
 
 def _advance(ctx: Context, snapshot: Snapshot, seen: Task) -> None:
@@ -64,11 +72,17 @@ def _advance(ctx: Context, snapshot: Snapshot, seen: Task) -> None:
     tip = branches.starting_point(state, seen)
     base = local_tip(state) or base_tip(state)
     if base is None:
-        raise Refusal("base_missing", "the base branch is gone", hint="restore it, or `git workflow policy set base`")
+        raise Refusal(
+            "base_missing",
+            "the base branch is gone",
+            hint="restore it, or `git workflow policy set base`",
+        )
     if tip != seen.work.head:
         refresh.follow_head(ctx, snapshot, seen)
         if ctx.state().record(seen.id)["status"] != "accepted":
-            changed = Refusal("content_changed", f"{seen.branch} no longer holds what was accepted", hint="")
+            changed = Refusal(
+                "content_changed", f"{seen.branch} no longer holds what was accepted", hint=""
+            )
             raise ctx.in_repair(seen.id, changed)
     elif not repo.is_ancestor(base, tip):
         refresh.merge_in(ctx, seen, state.settings["base"], base, is_base=True)
@@ -84,24 +98,35 @@ def _advance(ctx: Context, snapshot: Snapshot, seen: Task) -> None:
 
 def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: str) -> None:
     """Refuse a branch that would bring in more, as a stacked Task would bring those beneath it."""
-    commits = changes.commits(state.repo, [tip], [base, home_tip(state), *state.settings["baseline"]])
+    commits = changes.commits(
+        state.repo, [tip], [base, home_tip(state), *state.settings["baseline"]]
+    )
     if faults := Coverage(state, commits, branch=task.branch).below(UNATTENDED):
         assert task.work
         refusal = Refusal(
             "unaccepted_commit",
             f"{task.branch} also holds commits that no one has accepted",
             lines=faults[:20],
-            hint="merge their Task first, rebase this branch off them, or use `git workflow allow --commit RANGE`",
+            hint=(
+                "merge their Task first, rebase this branch off them, or use `git workflow allow"
+                " --commit RANGE`"
+            ),
         )
-        if {commit.id for commit in own_commits(state, task.id, tip, task.bases)} <= {*task.work.commits}:
+        if {commit.id for commit in own_commits(state, task.id, tip, task.bases)} <= {
+            *task.work.commits
+        }:
             raise refusal
-        with ctx.transaction("task merge") as tx:  # the Task beneath has let go of them, so they are this one's now
+        # the Task beneath has let go of them, so they are this one's now
+        with ctx.transaction("task merge") as tx:
             tasks.open_repair(ctx.unchanged(tx, task), refusal.message)
         raise ctx.in_repair(task.id, refusal)
 
 
 def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> None:
-    """Move the base, and then the state. An interruption leaves a landing that the next run recognises."""
+    """Move the base, and then the state.
+
+    An interruption leaves a landing that the next run recognises.
+    """
     repo, name = ctx.repo, tx.project.policy.base
     checkout.require_not_rebasing(repo, name)
     message = f"Merge {inert(task.title)}\n\nTask: {task.id}\n"
@@ -112,8 +137,12 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
     elif checkout.is_reserved(repo, name):
         raise Refusal(
             "base_out_of_sight",
-            f"{name} is checked out in {worktrees.absent_holders(repo, name)[0].path}, which is not there",
-            hint="bring it back, or run `git worktree repair` where it is now; if it is gone, `git worktree prune`",
+            f"{name} is checked out in {worktrees.absent_holders(repo, name)[0].path}, which is not"
+            " there",
+            hint=(
+                "bring it back, or run `git worktree repair` where it is now; if it is gone, `git"
+                " worktree prune`"
+            ),
         )
     else:
         old = base if repo.tip(name) else ""
@@ -124,5 +153,10 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
 
 def _end_on_base(ctx: Context, task: Task, base: str) -> None:
     repo = ctx.repo
-    if repo.top and repo.branch == task.branch and repo.tip(base) and base not in worktrees.checkouts(repo):
+    if (
+        repo.top
+        and repo.branch == task.branch
+        and repo.tip(base)
+        and base not in worktrees.checkouts(repo)
+    ):
         repo.run("switch", "--quiet", "--no-overwrite-ignore", base)

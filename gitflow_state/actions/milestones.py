@@ -24,9 +24,13 @@ def _task(snapshot: Snapshot, text: str) -> Task:
 
 
 def new(
-    ctx: Context, title: str, task_ids: list[str], checks: list[str] | None = None, unattended: bool = False,
+    ctx: Context,
+    title: str,
+    task_ids: list[str],
+    checks: list[str] | None = None,
+    unattended: bool = False,
     outcome: str | None = None,
-) -> Json:  # fmt: skip
+) -> Json:
     fields = {"title": title, "checks": checks or [], "unattended": unattended, "outcome": outcome}
     with ctx.transaction("milestone new") as tx:
         milestone = rules.create(fields, [_task(tx, name) for name in task_ids], tx)
@@ -34,13 +38,22 @@ def new(
 
 
 def amend(
-    ctx: Context, reason: str, members: list[tuple[str, Disposition]], milestone_id: str | None = None, **fields: object
+    ctx: Context,
+    reason: str,
+    members: list[tuple[str, Disposition]],
+    milestone_id: str | None = None,
+    **fields: object,
 ) -> Json:
-    """Give each of `members` its disposition. `fields` may be `title`, `outcome`, `checks` and `unattended`."""
+    """Give each of `members` its disposition.
+
+    `fields` may be `title`, `outcome`, `checks` and `unattended`.
+    """
     with ctx.transaction("milestone amend") as tx:
         milestone, tx.reason = _named(ctx, tx, milestone_id), reason
         changes = [(_task(tx, name), disposition) for name, disposition in members]
-        rules.amend(milestone, changes, {k: v for k, v in fields.items() if v is not None}, reason, tx)
+        rules.amend(
+            milestone, changes, {k: v for k, v in fields.items() if v is not None}, reason, tx
+        )
     return ctx.outcome(milestone.id)
 
 
@@ -50,7 +63,9 @@ def validate(ctx: Context, milestone_id: str | None = None, seconds: float | Non
     seen = _named(ctx, snapshot, milestone_id, "active", "awaiting_final_acceptance")
     rules.require_complete(seen, snapshot)
     checks.require_trusted(ctx.repo, seen.id, seen.plan_hash())
-    paths = list(dict.fromkeys(path for task in rules.members(seen, snapshot) for path in task.all_paths()))
+    paths = list(
+        dict.fromkeys(path for task in rules.members(seen, snapshot) for path in task.all_paths())
+    )
     head = base_tip(snapshot.state)
     if head:
         require_landed(snapshot.state, seen.required, head)
@@ -73,20 +88,31 @@ def _bring_base_to(repo: Repo, head: str | None, paths: list[str]) -> None:
         checkout.fast_forward(repo, head)
     if repo.head() != head:
         raise Refusal(
-            "base_diverged", f"{repo.branch} has commits that its remote lacks", hint="push them, or move them away"
+            "base_diverged",
+            f"{repo.branch} has commits that its remote lacks",
+            hint="push them, or move them away",
         )
 
 
 def already_accepted(ctx: Context, code: str, milestone_id: str | None = None) -> Json | None:
-    """The outcome, if this code has accepted the Milestone. None if it is the code of its open acceptance gate."""
+    """The outcome, if this code has accepted the Milestone.
+
+    None if it is the code of its open acceptance gate.
+    """
 
     snapshot = ctx.snapshot()
-    milestone = snapshot.get(Milestone, ctx.choose(snapshot.state, milestone_id, "MS-", "awaiting_final_acceptance"))
+    milestone = snapshot.get(
+        Milestone, ctx.choose(snapshot.state, milestone_id, "MS-", "awaiting_final_acceptance")
+    )
     if milestone.acceptance and milestone.acceptance.code() == tidy_code(code):
         return ctx.outcome(milestone.id)
     rules.require_open(ctx.expect(milestone))
     question = milestone.question()
-    if question is None or question.kind != "milestone_final_acceptance" or question.code() != tidy_code(code):
+    if (
+        question is None
+        or question.kind != "milestone_final_acceptance"
+        or question.code() != tidy_code(code)
+    ):
         raise Refusal(
             "invalid_code",
             f"{code} is not the acceptance code of {milestone.id} as it stands",

@@ -28,7 +28,8 @@ _GUIDE = """\
 <!--
 Save and close to submit this Plan. Empty the file to leave the Task as it is.
 Each `###` heading is a Step. It needs `- Paths: src/**, tests/**`, and may have `- Check: COMMAND`.
-Paths listed under Execution Boundary count for each Step that has none. Completed Steps must stay as they are.
+Paths listed under Execution Boundary count for each Step that has none.
+Completed Steps must stay as they are.
 -->
 
 """
@@ -45,7 +46,14 @@ def _current(task: Task) -> PlanJson:
             step["paths"] = [spelled(pattern) for pattern in step["paths"]]
     if not plan["steps"]:
         plan["steps"] = [
-            {"id": "S1", "title": task.title, "description": "", "paths": [], "checks": [], "dependsOn": []}
+            {
+                "id": "S1",
+                "title": task.title,
+                "description": "",
+                "paths": [],
+                "checks": [],
+                "dependsOn": [],
+            }
         ]
     return plan
 
@@ -58,11 +66,20 @@ def _submit(ctx: Context, seen: Task, plan: object) -> Json:
 def export(ctx: Context, task_id: str | None = None) -> Json:
     task = ctx.task(ctx.snapshot(any_version=True), task_id)
     plan = _current(task)
-    return {"id": task.id, "revision": task.revision, "plan": plan, "markdown": plan_writer.write(plan)}
+    return {
+        "id": task.id,
+        "revision": task.revision,
+        "plan": plan,
+        "markdown": plan_writer.write(plan),
+    }
 
 
-def extend(ctx: Context, paths: Sequence[str] = (), checks: Sequence[str] = (), task_id: str | None = None) -> Json:
-    """Submit the Plan that the Task holds, with `paths` added to each unfinished Step or else to repairs."""
+def extend(
+    ctx: Context, paths: Sequence[str] = (), checks: Sequence[str] = (), task_id: str | None = None
+) -> Json:
+    """Submit the Plan that the Task holds, with `paths` added to each unfinished Step or else to
+    repairs.
+    """
     task = ctx.task(ctx.snapshot(), task_id, "draft")
     require_open(task)
     plan = _current(task)
@@ -72,7 +89,10 @@ def extend(ctx: Context, paths: Sequence[str] = (), checks: Sequence[str] = (), 
         raise Refusal(
             "path_forbidden",
             f"the Plan forbids {listed(forbidden)}, and that wins over any Step's paths",
-            hint="take it out of `forbidden`: `git workflow task export -o FILE`, edit that, then --plan FILE",
+            hint=(
+                "take it out of `forbidden`: `git workflow task export -o FILE`, edit that, then"
+                " --plan FILE"
+            ),
         )
     if paths and not unfinished:
         plan["repairPaths"] = list(dict.fromkeys([*plan.get("repairPaths", []), *paths]))
@@ -88,16 +108,27 @@ def extend(ctx: Context, paths: Sequence[str] = (), checks: Sequence[str] = (), 
     return _submit(ctx, task, {**plan, "verify": list(dict.fromkeys([*plan["verify"], *checks]))})
 
 
-def edit(ctx: Context, task_id: str | None = None, again: Callable[[WorkflowError], bool] = lambda _: False) -> Json:
-    """Open the Plan in Git's editor. `again` is asked after a Plan that is not valid. No edit is ever lost."""
+def edit(
+    ctx: Context,
+    task_id: str | None = None,
+    again: Callable[[WorkflowError], bool] = lambda _: False,
+) -> Json:
+    """Open the Plan in Git's editor.
+
+    `again` is asked after a Plan that is not valid. No edit is ever lost.
+    """
     task = ctx.task(ctx.snapshot(), task_id, "draft")
     require_open(task)
     editor = ctx.repo.run("var", "GIT_EDITOR")
     if not editor.ok:
-        raise BadInput("no_editor", "no editor is set", hint="set core.editor or $EDITOR, or use --plan FILE")
+        raise BadInput(
+            "no_editor", "no editor is set", hint="set core.editor or $EDITOR, or use --plan FILE"
+        )
     if not os.isatty(0) and os.path.basename(editor.text.partition(" ")[0]) in _NEED_A_TERMINAL:
         hint = "use --path GLOB, or `git workflow task export -o FILE` and then --plan FILE"
-        raise BadInput("no_terminal", f"{editor.text} needs a terminal, and there is none", hint=hint)
+        raise BadInput(
+            "no_terminal", f"{editor.text} needs a terminal, and there is none", hint=hint
+        )
     offered = _GUIDE + plan_writer.write(_current(task))
     descriptor, path = tempfile.mkstemp(".md", "PLAN_EDITMSG-", ctx.repo.git_dir)
     with open(descriptor, "w", encoding="utf-8") as file:
@@ -106,12 +137,16 @@ def edit(ctx: Context, task_id: str | None = None, again: Callable[[WorkflowErro
         try:
             _run_editor(editor.text, path)
             with inputs.plan_from(path) as plan:
-                outcome = _submit(ctx, task, {**_DELETED, **plan} if isinstance(plan, dict) else plan)
+                outcome = _submit(
+                    ctx, task, {**_DELETED, **plan} if isinstance(plan, dict) else plan
+                )
         except WorkflowError as error:
             if isinstance(error, BadInput) and again(error):
                 continue
             if _is_worth_keeping(path, offered):
-                error.hint += f". Your text is kept: git workflow task plan --id {task.id} --plan {path}"
+                error.hint += (
+                    f". Your text is kept: git workflow task plan --id {task.id} --plan {path}"
+                )
             raise
         os.unlink(path)
         return outcome
@@ -119,10 +154,19 @@ def edit(ctx: Context, task_id: str | None = None, again: Callable[[WorkflowErro
 
 def _run_editor(editor: str, path: str) -> None:
     # As Git runs it. Its output goes to stderr, so that stdout can stay one JSON object.
-    status = subprocess.run(["sh", "-c", f'{editor} "$@"', editor, path], stdout=2, check=False).returncode
+    status = subprocess.run(
+        ["sh", "-c", f'{editor} "$@"', editor, path], stdout=2, check=False
+    ).returncode
     if status or not inputs.read_text(path).strip():
-        cause = f"the editor exited with status {status}" if status else "the Plan is empty"
-        raise Refusal("edit_aborted", f"{cause}, so nothing has changed", hint="run the command again to edit it")
+        if status:
+            cause = f"the editor exited with status {status}"
+        else:
+            cause = "the Plan is empty"
+        raise Refusal(
+            "edit_aborted",
+            f"{cause}, so nothing has changed",
+            hint="run the command again to edit it",
+        )
 
 
 def _is_worth_keeping(path: str, offered: str) -> bool:

@@ -17,7 +17,9 @@ from gitflow_state.values import Json
 
 def require_branch(repo: Repo, base: str) -> None:
     if base != repo.branch and not repo.tip(base) and not home_ref(repo, base):
-        raise BadInput("unknown_branch", f"there is no branch {base}", hint="`git branch` lists them")
+        raise BadInput(
+            "unknown_branch", f"there is no branch {base}", hint="`git branch` lists them"
+        )
 
 
 def propose(tx: Transaction, changes: Json) -> None:
@@ -41,19 +43,28 @@ def set_value(ctx: Context, key: str, values: list[str]) -> Json:
 
 
 def _read_value(key: str, values: list[str]) -> list[str] | str | None:
-    """Read what was typed for a key. A list takes any number of values, and an optional key one or none."""
+    """Read what was typed for a key.
+
+    A list takes any number of values, and an optional key one or none.
+    """
     known = {str(field.alias): field for field in Policy.model_fields.values()}
     if key not in known:
-        raise BadInput("unknown_policy_key", f"the policy has no key {key}", hint=f"it has {', '.join(known)}")
+        raise BadInput(
+            "unknown_policy_key", f"the policy has no key {key}", hint=f"it has {', '.join(known)}"
+        )
     if key != "approvers" and isinstance(known[key].default, list):
         return [value for value in values if value]
     if not values and known[key].default is None:
         return None
     if len(values) != 1:
-        raise BadInput("invalid_policy", f"{key} takes one value", hint=f"git workflow policy set {key} VALUE")
+        raise BadInput(
+            "invalid_policy", f"{key} takes one value", hint=f"git workflow policy set {key} VALUE"
+        )
     [value] = values
     if key == "approvers":
         return read_approvers(value)
     if key == "toolVersion" and not re.fullmatch(r"\d+(\.\d+)+[\w.+]*", value):
-        raise BadInput("invalid_policy", f"{value} is not an exact version", hint="give one such as 1.2.0")
+        raise BadInput(
+            "invalid_policy", f"{value} is not an exact version", hint="give one such as 1.2.0"
+        )
     return value

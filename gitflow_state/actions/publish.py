@@ -17,12 +17,16 @@ from gitflow_state.workspace import branches
 
 
 def publish(ctx: Context, task_id: str | None = None, remote_name: str | None = None) -> Json:
-    """Sync, and push the Task's branch. A Task that was merged here can be published too, if the base is protected."""
+    """Sync, and push the Task's branch.
+
+    A Task that was merged here can be published too, if the base is protected.
+    """
     repo = ctx.repo
     task = ctx.task(ctx.snapshot(), task_id, "accepted")
     _require_accepted(task)
     remote = Remote(repo, remote_name)
-    report = sync.exchange(ctx, remote)  # first, because the remote may judge the branch by the state
+    # first, because the remote may judge the branch by the state
+    report = sync.exchange(ctx, remote)
     ctx.expected_revision = None
     if ctx.task(ctx.snapshot(), task.id).status != "merged":
         refresh_task(ctx, task.id)
@@ -36,7 +40,9 @@ def publish(ctx: Context, task_id: str | None = None, remote_name: str | None = 
     if home and landings.find(state, seen, home, ""):
         if task.status == "accepted":  # it has only now come to light
             return ctx.outcome(seen.id, **report, **about, remoteSays=[], alreadyLanded=True)
-        raise Refusal("already_landed", f"the home base has {seen.id} already", hint="run `git workflow next`")
+        raise Refusal(
+            "already_landed", f"the home base has {seen.id} already", hint="run `git workflow next`"
+        )
     said = _push(ctx, remote, seen)
     if seen.status == "accepted":
         with ctx.transaction("task publish") as tx:
@@ -56,9 +62,12 @@ def _require_accepted(task: Task) -> None:
 
 
 def _make_way(ctx: Context, remote: Remote, seen: Task) -> bool:
-    """Before a first publication, deal with a branch of that name on the remote. True if it must be taken in.
+    """Before a first publication, deal with a branch of that name on the remote.
 
-    If it holds none of this Task's commits it is someone else's, and the Task's branch takes another name.
+    True if it must be taken in.
+
+    If it holds none of this Task's commits it is someone else's, and the Task's branch takes
+    another name.
     """
     repo = ctx.repo
     if seen.status != "accepted" or seen.publication or not remote.is_configured:
@@ -80,17 +89,24 @@ def _make_way(ctx: Context, remote: Remote, seen: Task) -> bool:
             name = branches.free_name(tx.state, task)
             repo.git("branch", "--move", seen.branch, name)
             branching.rename(task, name)
-            ctx.warnings.append(f"{remote.label} has other work on {seen.branch}, so this is now {task.branch}")
+            ctx.warnings.append(
+                f"{remote.label} has other work on {seen.branch}, so this is now {task.branch}"
+            )
     return bool(shared)
 
 
 def _was_ours(repo: Repo, branch: str, commit: str) -> bool:
     """Has the branch been at this commit here, as when it was pushed by hand and then rebased?"""
-    return commit in repo.run("rev-list", "--walk-reflogs", f"refs/heads/{branch}", "--").text.split()
+    return (
+        commit in repo.run("rev-list", "--walk-reflogs", f"refs/heads/{branch}", "--").text.split()
+    )
 
 
 def _push(ctx: Context, remote: Remote, task: Task) -> list[str]:
-    """Push the branch. Return what the remote said, which on a forge is the address for a pull request."""
+    """Push the branch.
+
+    Return what the remote said, which on a forge is the address for a pull request.
+    """
     assert task.branch and task.work
     repo, ref = ctx.repo, f"refs/heads/{task.branch}"
     source = ref if repo.tip(task.branch) == task.work.head else task.work.head
@@ -102,20 +118,26 @@ def _push(ctx: Context, remote: Remote, task: Task) -> list[str]:
     if repo.hooks_muted and os.path.isdir(f"{repo.common_dir}/lfs/objects"):  # no hook will do it
         repo.git("lfs", "push", remote.name, task.work.head)
     result = repo.run("push", *options, "--", remote.name, f"{source}:{ref}")
-    lines = [line.strip() for line in result.err.decode(errors="replace").splitlines() if line.strip()]
+    lines = [
+        line.strip() for line in result.err.decode(errors="replace").splitlines() if line.strip()
+    ]
     if not result.ok:
         raise Refusal(
             "push_rejected",
             f"cannot push {task.branch} to {remote.label}",
             lines=lines,
-            hint="if others have just pushed to it, run the command again; else fix what Git reports",
+            hint=(
+                "if others have just pushed to it, run the command again; else fix what Git reports"
+            ),
         )
     said = (line.removeprefix("remote:").strip() for line in lines if line.startswith("remote:"))
     return [text for text in said if text]
 
 
 def _may_replace(repo: Repo, task: Task, theirs: str) -> bool:
-    """May a rebased branch replace this head? Only one that it has had, never what someone else pushed."""
+    """May a rebased branch replace this head? Only one that it has had, never what someone else
+    pushed.
+    """
     assert task.branch
     if task.publication and theirs in (task.publication.head, task.publication.taken):
         return True

@@ -37,10 +37,14 @@ def show(ctx: Context, record_id: str | None = None) -> Json:
 
 
 def show_in_context(ctx: Context, record_id: str | None = None) -> Json:
-    """Return a record with what helps to read it: its Review, dependencies or members, and what it needs next."""
+    """Return a record with what helps to read it: its Review, dependencies or members, and what it
+    needs next.
+    """
     record = fields.complete_record(show(ctx, record_id))
     state = open_state(ctx.repo)
-    related = {name: state.record(name) for name in _related_ids(record) if name and state.has(name)}
+    related = {
+        name: state.record(name) for name in _related_ids(record) if name and state.has(name)
+    }
     return {
         "record": record,
         "title": records.title(record),
@@ -60,7 +64,10 @@ def _related_ids(record: RecordJson) -> list[str | None]:
 
 
 def _summary(entry: Entry | TaskJson) -> Json:
-    return {key: entry.get(key) for key in ("id", "title", "status", "priority", "branch", "milestoneId")}
+    return {
+        key: entry.get(key)
+        for key in ("id", "title", "status", "priority", "branch", "milestoneId")
+    }
 
 
 def list_tasks(ctx: Context, everything: bool = False, limit: int | None = None) -> Json:
@@ -102,12 +109,21 @@ def status(ctx: Context, record_id: str | None = None) -> Json:
     lanes: dict[str, list[Json]] = {}
     for lane in layout.LIVE_LANES:
         lanes[lane] = [
-            {**_summary(entry), **_where(state, entry), "next": reading.answer_now(state, entry, named=False)}
+            {
+                **_summary(entry),
+                **_where(state, entry),
+                "next": reading.answer_now(state, entry, named=False),
+            }
             for entry in islice(state.lane(lane), _SHOWN_PER_LANE)
         ]
     open_milestones = state.linked("milestone")
     milestones = [
-        {"id": entry["id"], "title": entry["title"], "status": entry["status"], "progress": entry["progress"]}
+        {
+            "id": entry["id"],
+            "title": entry["title"],
+            "status": entry["status"],
+            "progress": entry["progress"],
+        }
         for entry in filter(None, map(state.entry, open_milestones[:_SHOWN_PER_LANE]))
     ]
     counts: dict[str, int] = {lane: state.count(lane) for lane in layout.LANES}
@@ -135,7 +151,10 @@ def knowledge_map(ctx: Context) -> Json:
 
 
 def lease(ctx: Context, task_id: str | None = None) -> Json:
-    """Show who holds a Task. A lease is stale if its worktree is gone; only `lease takeover` ends one."""
+    """Show who holds a Task.
+
+    A lease is stale if its worktree is gone; only `lease takeover` ends one.
+    """
     state, repo = ctx.state(), ctx.repo
     task = state.task(ctx.choose(state, task_id, "TASK-", "in_progress"))
     held = task["lease"]

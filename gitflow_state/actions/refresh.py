@@ -20,7 +20,10 @@ _MOST_MENDS = 6  # a branch that someone keeps moving must not hold the command 
 
 
 def refresh(ctx: Context, record_id: str | None = None) -> Json:
-    """Bring a Task in line with Git. Without one, do so for every started Task, and reconcile the Map."""
+    """Bring a Task in line with Git.
+
+    Without one, do so for every started Task, and reconcile the Map.
+    """
     snapshot = ctx.snapshot()
     state = snapshot.state
     if record_id or state.branch_entry(ctx.repo.branch):
@@ -62,7 +65,10 @@ def refresh_task(ctx: Context, task_id: str) -> list[str]:
 
 
 def _fact_to_mend(state: State, task_id: str) -> str | None:
-    """Name the fact for which `next` says `refresh`. A moved home base is for `landed.recognise`."""
+    """Name the fact for which `next` says `refresh`.
+
+    A moved home base is for `landed.recognise`.
+    """
     entry = state.entry(task_id)
     broken = broken_assumption(state, entry, named=True) if entry else None
     if broken is None:
@@ -86,7 +92,10 @@ def _mend(tx: Transaction, task: Task, fact: str) -> str:
 
 
 def follow_head(ctx: Context, snapshot: Snapshot, seen: Task) -> str:
-    """Follow a finished Task's branch that has moved. The same change reruns its checks; any other needs a repair."""
+    """Follow a finished Task's branch that has moved.
+
+    The same change reruns its checks; any other needs a repair.
+    """
     assert seen.branch
     tip = branches.starting_point(snapshot.state, seen)
     found = measuring.same_change(snapshot.state, seen, tip)
@@ -101,7 +110,9 @@ def follow_head(ctx: Context, snapshot: Snapshot, seen: Task) -> str:
     with ctx.transaction("refresh") as tx:
         task = ctx.unchanged(tx, seen)
         if evidence.commit != tip:
-            raise Refusal("head_moved", "the branch moved while the checks ran", hint="run the command again")
+            raise Refusal(
+                "head_moved", "the branch moved while the checks ran", hint="run the command again"
+            )
         branching.add_bases(task, *bases)
         if failure is None:
             results.carry(task, measured.work, evidence, tx)
@@ -118,14 +129,17 @@ def follow_head(ctx: Context, snapshot: Snapshot, seen: Task) -> str:
 def merge_in(ctx: Context, seen: Task, name: str, commit: str, *, is_base: bool) -> None:
     """Merge others' commits into a finished Task's branch. A conflict opens a repair Step.
 
-    The merge is made without a work tree, so neither a conflict nor an interruption leaves one half-way.
+    The merge is made without a work tree, so neither a conflict nor an interruption leaves one
+    half-way.
     """
     assert seen.branch and seen.work
     tree, conflicts = merge_trees(ctx.repo, seen.work.head, commit)
     if conflicts is None:
         with ctx.on_branch(seen.branch) as there:
             checkout.require_clean(there.repo, seen.all_paths())
-            merged = merge_commit(there.repo, tree, seen.work.head, commit, f"Merge {name} into {seen.branch}\n")
+            merged = merge_commit(
+                there.repo, tree, seen.work.head, commit, f"Merge {name} into {seen.branch}\n"
+            )
             checkout.fast_forward(there.repo, merged)
         return
     what = f"conflicts with {name} in {listed(conflicts)}"
@@ -140,7 +154,10 @@ def merge_in(ctx: Context, seen: Task, name: str, commit: str, *, is_base: bool)
 
 
 def _take_pushed(ctx: Context, seen: Task) -> str:
-    """Take in what others have pushed to a published branch. It is then judged like any commit of the Task."""
+    """Take in what others have pushed to a published branch.
+
+    It is then judged like any commit of the Task.
+    """
     assert seen.branch and seen.work and seen.publication
     name = f"{seen.publication.remote}/{seen.branch}"
     theirs = ctx.repo.objects.id(f"refs/remotes/{name}")
@@ -148,10 +165,20 @@ def _take_pushed(ctx: Context, seen: Task) -> str:
     if ctx.repo.is_ancestor(seen.work.head, theirs):
         with ctx.on_branch(seen.branch) as there:
             checkout.fast_forward(there.repo, theirs)
-    elif ctx.repo.tip(seen.branch) == seen.work.head and measuring.same_change(ctx.state(), seen, theirs):
+    elif ctx.repo.tip(seen.branch) == seen.work.head and measuring.same_change(
+        ctx.state(), seen, theirs
+    ):
         with ctx.on_branch(seen.branch) as there:  # the forge has rebased it
             checkout.require_clean(there.repo, seen.all_paths())
-            there.repo.git("switch", "--quiet", "--no-overwrite-ignore", "--no-track", "-C", seen.branch, theirs)
+            there.repo.git(
+                "switch",
+                "--quiet",
+                "--no-overwrite-ignore",
+                "--no-track",
+                "-C",
+                seen.branch,
+                theirs,
+            )
     else:
         merge_in(ctx, seen, name, theirs, is_base=False)
     with ctx.transaction("refresh") as tx:

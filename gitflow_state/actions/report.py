@@ -19,7 +19,9 @@ _SHOWN = ("TASK-", "MS-", "REV-", "EXC-")
 
 
 def one_task(ctx: Context, task_id: str | None = None) -> TaskJson:
-    """The Task named; else the current branch's, even if it has been merged; else the only open one."""
+    """The Task named; else the current branch's, even if it has been merged; else the only open
+    one.
+    """
     state = ctx.state()
     if task_id is None and ctx.repo.branch and (owners := state.linked("branch", ctx.repo.branch)):
         task_id = owners[-1]
@@ -35,13 +37,17 @@ def _narrowed(state: State, record_id: str) -> list[RecordJson]:
         found, tasks = [record], [state.task(member["taskId"]) for member in record["memberships"]]
     else:
         raise BadInput(
-            "wrong_kind", f"{record_id} is no Task or Milestone", hint=f"run `git workflow show {record_id}`"
+            "wrong_kind",
+            f"{record_id} is no Task or Milestone",
+            hint=f"run `git workflow show {record_id}`",
         )
     return [*found, *tasks, *(state.record(task["reviewId"]) for task in tasks if task["reviewId"])]
 
 
 def gather(ctx: Context, record_id: str | None = None) -> Json:
-    """Every Task, Milestone, Review and exception, or one Task or Milestone, with each record's events in order."""
+    """Every Task, Milestone, Review and exception, or one Task or Milestone, with each record's
+    events in order.
+    """
     state = ctx.state()
     if record_id is None:
         records = [state.record(name) for name in state.ids() if name.startswith(_SHOWN)]

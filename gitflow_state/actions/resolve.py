@@ -21,15 +21,20 @@ def _find(ctx: Context, snapshot: Snapshot, text: str | None) -> Divergence:
     elif own := state.branch_entry(ctx.repo.branch):
         found = state.linked("diverged", own["id"])[:1] or found
     if len(found) > 1:
-        raise BadInput("ambiguous_id", f"this could mean {listed(found, 3)}", hint="name one with --id")
+        raise BadInput(
+            "ambiguous_id", f"this could mean {listed(found, 3)}", hint="name one with --id"
+        )
     if not found:
-        message = f"{text} has no second version" if text else "no record has two versions"
+        if text:
+            message = f"{text} has no second version"
+        else:
+            message = "no record has two versions"
         raise Refusal("nothing_to_resolve", message, hint="run `git workflow next`")
     return ctx.expect(snapshot.get(Divergence, found[0]))
 
 
 def _is_ours_aside(ctx: Context, record: Divergence) -> bool:
-    """Is the version that this clone had the one set aside? Otherwise `ours` is the one in force."""
+    """Is this clone's version the one set aside? Otherwise `ours` is the one in force."""
     return record.set_aside_in == local.clone_id(ctx.repo)
 
 
@@ -43,10 +48,16 @@ def compare(ctx: Context, record_id: str | None = None) -> Json:
     if _is_ours_aside(ctx, record):
         ours, theirs, in_force = theirs, ours, "theirs"
     differences = [
-        {"field": field, "ours": one, "theirs": other} for field, one, other in rules.differences(ours, theirs)
+        {"field": field, "ours": one, "theirs": other}
+        for field, one, other in rules.differences(ours, theirs)
     ]
     return ctx.outcome(
-        record.id, recordId=record.record_id, inForce=in_force, differences=differences, ours=ours, theirs=theirs
+        record.id,
+        recordId=record.record_id,
+        inForce=in_force,
+        differences=differences,
+        ours=ours,
+        theirs=theirs,
     )
 
 
@@ -56,8 +67,17 @@ def resolve(ctx: Context, side: str, record_id: str | None = None) -> Json:
         record = _find(ctx, tx, record_id)
         take_aside = (side == "ours") == _is_ours_aside(ctx, record)
         is_policy = record.record_id == layout.PROJECT_ID
-        if take_aside and not is_policy and (doubt := Auditor(tx).doubt(rules.versions(record)[1])) and doubt.forged:
-            raise Refusal("version_unsound", f"that version cannot be used: {doubt.why}", hint="take the other one")
+        if (
+            take_aside
+            and not is_policy
+            and (doubt := Auditor(tx).doubt(rules.versions(record)[1]))
+            and doubt.forged
+        ):
+            raise Refusal(
+                "version_unsound",
+                f"that version cannot be used: {doubt.why}",
+                hint="take the other one",
+            )
         rules.resolve(record, take_aside, tx)
         trust.leave_to_its_home(ctx.repo, tx.record(record.record_id))
     return {**ctx.outcome(record.record_id), "resolved": record.id, "taken": side}

@@ -31,7 +31,8 @@ _LOOK_EVERY = 0.2
 def find(ctx: Context, world: Snapshot, text: str | None, *, ended: bool = False) -> Target:
     """Find what a command means to review. With `ended`, a Review that has ended is found too.
 
-    That is what `text` names; else the current branch's Task; else the only Review that stands alone; else the only Task.
+    That is what `text` names; else the current branch's Task; else the only Review that stands
+    alone; else the only Task.
     """
     state = world.state
     if text is None and not _is_in_review_here(ctx, world):
@@ -48,7 +49,9 @@ def find(ctx: Context, world: Snapshot, text: str | None, *, ended: bool = False
     owner = world.get(Task, review.task_id) if review.task_id else None
     if owner and owner.review_id != review.id:
         raise Refusal(
-            "review_closed", f"a block has ended {review.id}", hint=f"run `git workflow next --id {owner.id}`"
+            "review_closed",
+            f"a block has ended {review.id}",
+            hint=f"run `git workflow next --id {owner.id}`",
         )
     return Target(owner, review)
 
@@ -57,7 +60,10 @@ def _is_in_review_here(ctx: Context, world: Snapshot) -> bool:
     own = world.state.branch_entry(ctx.repo.branch)
     if own is None:
         return False
-    return own["status"] == "awaiting_review" or reviews.current(world.get(Task, own["id"]), world) is not None
+    return (
+        own["status"] == "awaiting_review"
+        or reviews.current(world.get(Task, own["id"]), world) is not None
+    )
 
 
 def _outcome(ctx: Context, target: Target, done: list[str], **more: object) -> Json:
@@ -68,20 +74,33 @@ def _outcome(ctx: Context, target: Target, done: list[str], **more: object) -> J
         more["directory"] = str(review_files.publish(ctx.repo, review, target.task))
     if review.status != "open":
         done = [*done, *review_texts.ending(review)]
-    about = {"review": review.id, "reviewStatus": review.status, "scope": review.scope, "round": len(review.rounds)}
+    about = {
+        "review": review.id,
+        "reviewStatus": review.status,
+        "scope": review.scope,
+        "round": len(review.rounds),
+    }
     return ctx.outcome(target.id, **about, done=done, **more)
 
 
 def _verdict_outcome(ctx: Context, target: Target) -> Json:
     assert target.review
     last = target.review.rounds[-1]
-    said = last.model_dump(include={"verdict", "independence", "summary", "findings", "score", "scores"})
+    said = last.model_dump(
+        include={"verdict", "independence", "summary", "findings", "score", "scores"}
+    )
     return _outcome(ctx, target, review_texts.round_summary(last) if last.verdict else [], **said)
 
 
 def unverified(cause: str, hint: str, lines: list[str] | None = None) -> Refusal:
     extra = {"verdict": None, "independence": "unverified"}
-    return Refusal("review_unverified", f"the review is unverified: {cause}", hint=hint, lines=lines, extra=extra)
+    return Refusal(
+        "review_unverified",
+        f"the review is unverified: {cause}",
+        hint=hint,
+        lines=lines,
+        extra=extra,
+    )
 
 
 def open_round(
@@ -95,7 +114,10 @@ def open_round(
     note: str = "",
     files: bool = False,
 ) -> Json:
-    """Open a round on a Task, on the file `plan`, or on the range `commits`. An open round is shown again."""
+    """Open a round on a Task, on the file `plan`, or on the range `commits`.
+
+    An open round is shown again.
+    """
     with ctx.transaction("review open") as tx:
         if plan or commits:
             target, subject = subjects.standing_alone(tx, plan, commits, scope, max_rounds)
@@ -108,9 +130,14 @@ def open_round(
             reviews.use_files(review)
     done = [f"Round {opened.number} of {review.id} is open: {review.scope}"]
     if review.through_files:
-        prompt = f"Read {review_files.folder_of(ctx.repo, review) / 'reviewer-prompt.txt'} and do what it says."
+        prompt = (
+            f"Read {review_files.folder_of(ctx.repo, review) / 'reviewer-prompt.txt'} and do what"
+            " it says."
+        )
         return _outcome(ctx, target, done, prompt=prompt)
-    text = review_texts.round_start(review, opened, [review.title], envelopes.role("quality-contract"))
+    text = review_texts.round_start(
+        review, opened, [review.title], envelopes.role("quality-contract")
+    )
     return _outcome(ctx, target, done, roundStart=text)
 
 
@@ -122,14 +149,29 @@ def submit(
     by_person: bool = False,
     key: str | None = None,
 ) -> Json:
-    """Record a verdict. `by_person` is only for a door that has seen a person give it. `key` signs it."""
-    return _hand_in(ctx, task_id, Opinion.parse({"verdict": verdict, "summary": summary}, "review"), by_person, key)
+    """Record a verdict.
+
+    `by_person` is only for a door that has seen a person give it. `key` signs it.
+    """
+    return _hand_in(
+        ctx,
+        task_id,
+        Opinion.parse({"verdict": verdict, "summary": summary}, "review"),
+        by_person,
+        key,
+    )
 
 
 def submit_text(
-    ctx: Context, text: str, record_id: str | None = None, by_person: bool = False, key: str | None = None
+    ctx: Context,
+    text: str,
+    record_id: str | None = None,
+    by_person: bool = False,
+    key: str | None = None,
 ) -> Json:
-    """Record a review with its findings: in a form of the review files, or as a reviewer's contract."""
+    """Record a review with its findings: in a form of the review files, or as a reviewer's
+    contract.
+    """
     return _hand_in(ctx, record_id, text, by_person, key)
 
 
@@ -141,9 +183,13 @@ def _read(repo: Repo, given: Opinion | str, review: Review) -> Opinion:
     try:
         if is_contract:
             return _read_contract(repo, given)
-        return withholding.masked(repo, review_answers.parse(given, len(review.rounds), review.scope))
+        return withholding.masked(
+            repo, review_answers.parse(given, len(review.rounds), review.scope)
+        )
     except BadInput as error:
-        raise unverified(error.message, f"nothing was recorded; {error.hint}", error.lines) from None
+        raise unverified(
+            error.message, f"nothing was recorded; {error.hint}", error.lines
+        ) from None
 
 
 def _read_contract(repo: Repo, text: str) -> Opinion:
@@ -158,11 +204,18 @@ def _read_contract(repo: Repo, text: str) -> Opinion:
 def _statement(review: Review, opinion: Opinion) -> bytes:
     """Return what the signature of a review covers."""
     about = review.task_id or review.id
-    return canonical([review.project_id, "review", about, review.rounds[-1].subject().dump(), opinion.dump()])
+    return canonical(
+        [review.project_id, "review", about, review.rounds[-1].subject().dump(), opinion.dump()]
+    )
 
 
-def rehearse(ctx: Context, given: Opinion | str, record_id: str | None = None) -> tuple[Opinion, Answer | None]:
-    """Return the verdict, and the gate that it would open if a person gave it. Nothing is written."""
+def rehearse(
+    ctx: Context, given: Opinion | str, record_id: str | None = None
+) -> tuple[Opinion, Answer | None]:
+    """Return the verdict, and the gate that it would open if a person gave it.
+
+    Nothing is written.
+    """
     rehearsal = ctx.snapshot()
     target = find(ctx, rehearsal, record_id)
     review, _ = subjects.open_round(ctx.repo, rehearsal, target)
@@ -180,7 +233,9 @@ def _sign(ctx: Context, record_id: str | None, given: Opinion | str, key: str) -
     return signing.sign(_statement(review, _read(ctx.repo, given, review)), key)
 
 
-def _hand_in(ctx: Context, record_id: str | None, given: Opinion | str, by_person: bool, key: str | None) -> Json:
+def _hand_in(
+    ctx: Context, record_id: str | None, given: Opinion | str, by_person: bool, key: str | None
+) -> Json:
     signature = _sign(ctx, record_id, given, key) if key else None
     independence: Independence = "person" if by_person or signature else "claimed"
     with ctx.transaction("review submit") as tx:
@@ -192,21 +247,32 @@ def _hand_in(ctx: Context, record_id: str | None, given: Opinion | str, by_perso
             raise Refusal(
                 "already_reviewed",
                 f"{target.id} has an approving review, to which a claimed one adds nothing",
-                hint="`git workflow review run` gets an independent one; `git workflow next` shows the gate",
+                hint=(
+                    "`git workflow review run` gets an independent one; `git workflow next` shows"
+                    " the gate"
+                ),
             )
         if signature:
-            tx.actor = signing.require_signer(_statement(review, opinion), signature, tx.project.policy.approvers)
+            tx.actor = signing.require_signer(
+                _statement(review, opinion), signature, tx.project.policy.approvers
+            )
         reviews.record_verdict(review, target.task, opinion, None, independence, tx, signature)
     return _verdict_outcome(ctx, target)
 
 
 def wait(ctx: Context, record_id: str | None = None, seconds: float = WAIT_SECONDS) -> Json:
-    """Wait for the answer to the open round, in its file or from someone's `review submit`, and record it."""
+    """Wait for the answer to the open round, in its file or from someone's `review submit`, and
+    record it.
+    """
     with ctx.transaction("review open") as tx:
         target = find(ctx, tx, record_id, ended=True)
         review = target.review
         if review is None:
-            raise Refusal("no_review", f"{target.id} has no open review", hint="run `git workflow review open --files`")
+            raise Refusal(
+                "no_review",
+                f"{target.id} has no open review",
+                hint="run `git workflow review open --files`",
+            )
         is_due = review.status == "open" and _is_ready(target) and not review.undecided
         if is_due:
             subjects.open_round(ctx.repo, tx, target)
@@ -217,7 +283,13 @@ def wait(ctx: Context, record_id: str | None = None, seconds: float = WAIT_SECON
         answered = _await_answer(ctx, target.task, review, seconds)
     if answered:
         reviewer, opinion = answered
-        return record(ctx, target, withholding.of_opinion(ctx.repo, opinion), f"{reviewer} through files", "claimed")
+        return record(
+            ctx,
+            target,
+            withholding.of_opinion(ctx.repo, opinion),
+            f"{reviewer} through files",
+            "claimed",
+        )
     target.review = ctx.snapshot().get(Review, review.id)
     if target.review.open_round:
         return wait(ctx, review.id, max(0, deadline - time.monotonic()))
@@ -228,16 +300,28 @@ def _is_ready(target: Target) -> bool:
     return target.task is None or target.task.status == "awaiting_review"
 
 
-def _await_answer(ctx: Context, task: Task | None, review: Review, seconds: float) -> tuple[str, Opinion] | None:
-    """Return the reviewer's name and answer from its file, or None as soon as someone changes the records."""
-    folder = review_files.publish(ctx.repo, review, task) if review.through_files else None
+def _await_answer(
+    ctx: Context, task: Task | None, review: Review, seconds: float
+) -> tuple[str, Opinion] | None:
+    """Return the reviewer's name and answer from its file, or None as soon as someone changes the
+    records.
+    """
+    folder = None
+    if review.through_files:
+        folder = review_files.publish(ctx.repo, review, task)
     deadline = time.monotonic() + seconds
     watched = [record for record in (review, task) if record]
     while all(ctx.state().record(record.id)["revision"] == record.revision for record in watched):
         try:
-            found = review_files.look(folder, review) if folder else "no one has submitted a verdict"
+            if folder:
+                found = review_files.look(folder, review)
+            else:
+                found = "no one has submitted a verdict"
         except BadInput as error:
-            hint = f"have the reviewer add R{len(review.rounds)}-03-corrected-review.md, then wait again"
+            hint = (
+                f"have the reviewer add R{len(review.rounds)}-03-corrected-review.md, then wait"
+                " again"
+            )
             raise unverified(error.message, hint, error.lines) from None
         if not isinstance(found, str):
             return found
@@ -245,13 +329,18 @@ def _await_answer(ctx: Context, task: Task | None, review: Review, seconds: floa
             raise Refusal(
                 "review_timeout",
                 f"no answer after {seconds:g} s: {found}",
-                hint="see that the reviewer has its prompt, then run `git workflow review wait` again",
+                hint=(
+                    "see that the reviewer has its prompt, then run `git workflow review wait`"
+                    " again"
+                ),
             )
         time.sleep(_LOOK_EVERY)
     return None
 
 
-def record(ctx: Context, seen: Target, opinion: Opinion, reviewer: str, independence: Independence) -> Json:
+def record(
+    ctx: Context, seen: Target, opinion: Opinion, reviewer: str, independence: Independence
+) -> Json:
     """Record an answer that took time. What it reviewed must still be what is there."""
     assert seen.review
     with ctx.transaction("review verdict") as tx:
@@ -267,15 +356,26 @@ def record(ctx: Context, seen: Target, opinion: Opinion, reviewer: str, independ
     return _verdict_outcome(ctx, target)
 
 
-def respond(ctx: Context, decisions: list[object], record_id: str | None = None, note: str = "") -> Json:
-    """Decide on findings. The next round opens once all are decided and the work is ready for review."""
+def respond(
+    ctx: Context, decisions: list[object], record_id: str | None = None, note: str = ""
+) -> Json:
+    """Decide on findings.
+
+    The next round opens once all are decided and the work is ready for review.
+    """
     parsed = [Decision.parse(decision, "decision") for decision in decisions]
     with ctx.transaction("review respond") as tx:
         target = find(ctx, tx, record_id)
         review = target.review
         if review is None or not review.answered:
-            raise Refusal("no_findings", f"{target.id} has no findings to answer", hint="see `git workflow next`")
-        findings.decide(review, target.task, parsed, subjects.files_since_verdict(ctx.repo, target), tx)
+            raise Refusal(
+                "no_findings",
+                f"{target.id} has no findings to answer",
+                hint="see `git workflow next`",
+            )
+        findings.decide(
+            review, target.task, parsed, subjects.files_since_verdict(ctx.repo, target), tx
+        )
         done = review_texts.round_summary(review.answered[-1])
         if not review.undecided and _is_ready(target):
             _, opened = subjects.open_round(ctx.repo, tx, target, note)

@@ -1,4 +1,4 @@
-"""`review run`: the tool launches the reviewer, or the panel, and records how independent it was."""
+"""`review run`: launches the reviewer, or the panel, and records how independent it was."""
 
 from contextlib import AbstractContextManager, closing, nullcontext
 
@@ -27,10 +27,14 @@ def run(
     seconds: float | None = None,
     host: str | None = None,
 ) -> Json:
-    """Launch the reviewer, or the four personas, on the open round. `host` overrides the configured runner."""
+    """Launch the reviewer, or the four personas, on the open round.
+
+    `host` overrides the configured runner.
+    """
     snapshot = ctx.snapshot()
     target = review_actions.find(ctx, snapshot, record_id)
-    review, this = subjects.open_round(ctx.repo, snapshot, target)  # a rehearsal, so that refusals come first
+    # a rehearsal, so that refusals come first
+    review, this = subjects.open_round(ctx.repo, snapshot, target)
     worker: Worker = "review-plan" if review.plan_file else "review-implement"
     runner = host or _runner(ctx.repo, worker)
     with _place(ctx, target.task) as there:
@@ -43,15 +47,25 @@ def run(
             subjects.open_round(ctx.repo, tx, target)
         reviewer = f"a panel of four ({crew.name})" if panel else crew.name
         personas: list[str | None] = list(PERSONAS) if panel else [None]
-        about, canonical = envelopes.about_round(there.repo, target), snapshot.knowledge.canonical_files()
-        letters = [envelopes.build(worker, persona, target.task, canonical, **about) for persona in personas]
+        about, canonical = (
+            envelopes.about_round(there.repo, target),
+            snapshot.knowledge.canonical_files(),
+        )
+        letters = [
+            envelopes.build(worker, persona, target.task, canonical, **about)
+            for persona in personas
+        ]
         contracts = _collect(ctx, crew, target, reviewer, letters)
     by_name = {persona or crew.name: contracts[index] for index, persona in enumerate(personas)}
-    return review_actions.record(ctx, target, review_panel.opinion(by_name), reviewer, crew.independence)
+    return review_actions.record(
+        ctx, target, review_panel.opinion(by_name), reviewer, crew.independence
+    )
 
 
 def _runner(repo: Repo, worker: Worker) -> str:
-    if runner := local.configured_runner(repo, worker) or local.configured_runner(repo, "review-implement"):
+    if runner := local.configured_runner(repo, worker) or local.configured_runner(
+        repo, "review-implement"
+    ):
         return runner
     raise runners.missing(worker, "no runner is configured")
 
@@ -65,7 +79,9 @@ def _place(ctx: Context, task: Task | None) -> AbstractContextManager[Context]:
     return ctx.on_branch(task.branch)
 
 
-def _collect(ctx: Context, crew: Crew, target: Target, reviewer: str, letters: list[Json]) -> dict[int, Contract]:
+def _collect(
+    ctx: Context, crew: Crew, target: Target, reviewer: str, letters: list[Json]
+) -> dict[int, Contract]:
     """Return each envelope's contract. The first reviewer that gives no verdict ends the others."""
     contracts = {}
     with progress.announce(f"review by {reviewer}"), closing(crew.run(letters)) as ended:
@@ -76,7 +92,10 @@ def _collect(ctx: Context, crew: Crew, target: Target, reviewer: str, letters: l
                 continue
             ended.close()
             if contract:
-                cause = f"it gives no verdict, and asks: {reports.withhold(ctx.repo, ' '.join(contract.questions))}"
+                cause = (
+                    "it gives no verdict, and asks:"
+                    f" {reports.withhold(ctx.repo, ' '.join(contract.questions))}"
+                )
             who = letters[report.index]["persona"] or "the reviewer"
             raise _unverified(ctx, target, reviewer, f"{who}: {cause}", report.log)
     return contracts

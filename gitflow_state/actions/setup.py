@@ -39,7 +39,11 @@ def usual_base(repo: Repo) -> str:
             return name
     if repo.branch:
         return repo.branch
-    raise BadInput("detached_head", "HEAD is detached, so the base branch is unknown", hint="pass --base BRANCH")
+    raise BadInput(
+        "detached_head",
+        "HEAD is detached, so the base branch is unknown",
+        hint="pass --base BRANCH",
+    )
 
 
 def init(
@@ -49,7 +53,10 @@ def init(
     base: str | None = None,
     landing: str | None = None,
 ) -> Json:
-    """Create the state and install the hooks. On a later run, a different option opens a policy gate."""
+    """Create the state and install the hooks.
+
+    On a later run, a different option opens a policy gate.
+    """
     repo = ctx.repo
     require_recent_git(repo)
     signers = read_approvers(approvers) if approvers else None
@@ -70,7 +77,11 @@ def init(
     answer = ctx.outcome(asked, created=created)
     if answer["next"]["action"] == "idle":
         answer["next"] = next_action(state)
-    return {**answer, "projectId": state.settings["projectId"], "setUp": wiring.remedy(repo, wiring.unwired(repo))}
+    return {
+        **answer,
+        "projectId": state.settings["projectId"],
+        "setUp": wiring.remedy(repo, wiring.unwired(repo)),
+    }
 
 
 def _create(ctx: Context, wanted: Json) -> bool:
@@ -120,20 +131,25 @@ def _open_work(repo: Repo, baseline: list[str]) -> list[str]:
 def _hook_directories(repo: Repo) -> list[str]:
     """List where in the work tree a hook manager keeps its files, or would if it came later."""
     found = {".husky"}
-    directory = os.path.relpath(os.path.dirname(wiring.caller_path(repo, "pre-commit")), repo.directory)
+    directory = os.path.relpath(
+        os.path.dirname(wiring.caller_path(repo, "pre-commit")), repo.directory
+    )
     if repo.top and wiring.is_managed(repo) and directory.partition("/")[0] not in ("..", ".git"):
         found.add(directory)
     return sorted(found)
 
 
 def equip(ctx: Context) -> None:
-    """Give this clone all that it needs beside the state: a name, the hooks, and notes in `git log`."""
+    """Give this clone all that it needs beside the state: a name, the hooks, and notes in
+    `git log`.
+    """
     repo = ctx.repo
     with locked(repo):
         before = hooks.set_aside(repo)
         hooks.install(repo)
         ctx.warnings += [
-            f"another tool has overwritten a hook, so your earlier one no longer runs. It is now {file}"
+            "another tool has overwritten a hook, so your earlier one no longer runs. It is now"
+            f" {file}"
             for file in sorted(hooks.set_aside(repo) - before)
         ]
         notes.show_in_log(repo)
@@ -150,7 +166,20 @@ def uninstall(ctx: Context) -> Json:
     """Restore the hooks and the configuration. The state and the notes stay."""
     with locked(ctx.repo):
         hooks.remove(ctx.repo)
-        ctx.repo.run("config", "--local", "--fixed-value", "--unset-all", "notes.displayRef", layout.NOTES_REF)
+        ctx.repo.run(
+            "config",
+            "--local",
+            "--fixed-value",
+            "--unset-all",
+            "notes.displayRef",
+            layout.NOTES_REF,
+        )
     kept = [ref for ref in (layout.STATE_REF, layout.NOTES_REF) if ctx.repo.objects.id(ref)]
     left = {"kept": kept, "setAside": sorted(hooks.set_aside(ctx.repo))}
-    return {"id": layout.PROJECT_ID, "revision": None, "status": "uninstalled", **left, "next": None}
+    return {
+        "id": layout.PROJECT_ID,
+        "revision": None,
+        "status": "uninstalled",
+        **left,
+        "next": None,
+    }

@@ -20,20 +20,26 @@ from gitflow_state.workspace import branches, checkout, shelves
 from gitflow_state.workspace.planning import follow_branch
 
 
-def _startable(ctx: Context, tx: Transaction, task_id: str | None, step_ids: list[str]) -> tuple[Task, list[Step]]:
+def _startable(
+    ctx: Context, tx: Transaction, task_id: str | None, step_ids: list[str]
+) -> tuple[Task, list[Step]]:
     """Return the Task and the Steps to start, or refuse."""
     if task_id is None:
         task_id = _only_other_ready(tx.state)
     task = ctx.task(tx, task_id, *WORKING)
     if task.status in FINISHING and task.branch != ctx.repo.branch:
-        branches.require_not_elsewhere(ctx.repo, task)  # the winner of a race may be done with the Step already
+        # the winner of a race may be done with the Step already
+        branches.require_not_elsewhere(ctx.repo, task)
     steps = rules.choose(task, step_ids, checkout.holder(ctx.repo), tx)
     checks.require_trusted(ctx.repo, task.id, task.definition_hash())
     start = branches.starting_point(tx.state, task)
     if task.depends_on and not task.branch:
         require_landed(tx.state, task.depends_on, start)
-    stale = completion.staleness(tx.state, task, start, with_targets=any(map(rules.counts_targets, steps)))
-    if stale and membership.is_unattended(task, tx):  # a member may have landed since `next` answered
+    stale = completion.staleness(
+        tx.state, task, start, with_targets=any(map(rules.counts_targets, steps))
+    )
+    # a member may have landed since `next` answered
+    if stale and membership.is_unattended(task, tx):
         follow_branch(tx, task)
         tasks.rebind_knowledge(task, tx)
         if task.authorization:
@@ -52,8 +58,16 @@ def _only_other_ready(state: State) -> str | None:
     return ready[0] if len(ready) == 1 else None
 
 
-def start(ctx: Context, task_id: str | None = None, step_ids: list[str] | None = None, worktree: bool = False) -> Json:
-    """Start the next Step, or those named, and take the lease. From here on, commits within their paths pass."""
+def start(
+    ctx: Context,
+    task_id: str | None = None,
+    step_ids: list[str] | None = None,
+    worktree: bool = False,
+) -> Json:
+    """Start the next Step, or those named, and take the lease.
+
+    From here on, commits within their paths pass.
+    """
     if worktree:
         with ExitStack() as claims:
             return _start_aside(ctx, task_id, step_ids or [], claims)
@@ -72,7 +86,10 @@ def start(ctx: Context, task_id: str | None = None, step_ids: list[str] | None =
 
 
 def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims: ExitStack) -> Json:
-    """Start in a new worktree. The branch is recorded first, so that no one else takes the Task during the set-up."""
+    """Start in a new worktree.
+
+    The branch is recorded first, so that no one else takes the Task during the set-up.
+    """
     from gitflow_state.hosts import installation  # 5 ms, which other starts need not pay
 
     with ctx.transaction("step start --worktree") as tx:
@@ -80,7 +97,11 @@ def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims:
             task_id = _first_without_branch(tx.state)
         task, _ = _startable(ctx, tx, task_id, step_ids)
         if not claims.enter_context(claim(ctx.repo, f"start-{task.id}")):
-            raise Conflict("lease_held", f"another agent is starting {task.id}", hint="run `git workflow next` again")
+            raise Conflict(
+                "lease_held",
+                f"another agent is starting {task.id}",
+                hint="run `git workflow next` again",
+            )
         path = branches.take_aside(tx.state, task)
         if task.is_started and path != ctx.repo.top:
             shelves.put_away_own(tx.state, task.id)
@@ -114,14 +135,21 @@ def _overlaps(state: State, task: Task) -> list[Json]:
     ours, found = task.all_paths(), []
     for other in state.started_tasks():
         theirs = dict.fromkeys(pattern for step in other["steps"] for pattern in step["paths"])
-        paths = [pattern for pattern in theirs if any(ownership.may_overlap(pattern, own) for own in ours)]
+        paths = [
+            pattern
+            for pattern in theirs
+            if any(ownership.may_overlap(pattern, own) for own in ours)
+        ]
         if paths and other["id"] != task.id:
             found.append({"id": other["id"], "title": other["title"], "paths": paths})
     return found
 
 
 def pause(ctx: Context, task_id: str | None = None) -> Json:
-    """Stop the running Step and give up the lease. Its edits stay here until other work needs the worktree."""
+    """Stop the running Step and give up the lease.
+
+    Its edits stay here until other work needs the worktree.
+    """
     with ctx.transaction("step pause") as tx:
         task = ctx.task(tx, task_id, "in_progress")
         rules.running_step(task)
@@ -132,12 +160,17 @@ def pause(ctx: Context, task_id: str | None = None) -> Json:
 
 
 def take_over(ctx: Context, task_id: str | None = None) -> Json:
-    """Move the lease to this worktree. Its old holder is refused from now on, and keeps its uncommitted files."""
+    """Move the lease to this worktree.
+
+    Its old holder is refused from now on, and keeps its uncommitted files.
+    """
     repo = ctx.repo
     with ctx.transaction("lease takeover") as tx:
         task = ctx.task(tx, task_id, "in_progress")
         if task.lease is None or task.branch is None:
-            raise Refusal("no_lease", f"no one holds {task.id}", hint=f"`git workflow next --id {task.id}`")
+            raise Refusal(
+                "no_lease", f"no one holds {task.id}", hint=f"`git workflow next --id {task.id}`"
+            )
         checks.require_trusted(repo, task.id, task.definition_hash())
         checkout.require_guard(repo)
         if repo.branch != task.branch:
@@ -148,9 +181,15 @@ def take_over(ctx: Context, task_id: str | None = None) -> Json:
 
 
 def complete(
-    ctx: Context, task_id: str | None = None, step_id: str | None = None, seconds: float | None = None
+    ctx: Context,
+    task_id: str | None = None,
+    step_id: str | None = None,
+    seconds: float | None = None,
 ) -> Json:
-    """Judge the Task's commits, run the Step's checks, and record the evidence. The last Step also runs `verify`."""
+    """Judge the Task's commits, run the Step's checks, and record the evidence.
+
+    The last Step also runs `verify`.
+    """
     snapshot = ctx.snapshot()
     seen = ctx.task(snapshot, task_id, "in_progress")
     step = rules.running_step(seen, step_id)
@@ -161,9 +200,18 @@ def complete(
         task = ctx.unchanged(tx, seen)
         assert task.branch
         if found.evidence.commit != found.work.head or ctx.repo.tip(task.branch) != found.work.head:
-            raise Refusal("head_moved", "the branch moved while the checks ran", hint="run the command again")
+            raise Refusal(
+                "head_moved", "the branch moved while the checks ran", hint="run the command again"
+            )
         shortfall = found.shortfall.message if found.shortfall else None
-        rules.complete(task, rules.running_step(task, step.id), found.work, found.evidence, shortfall, found.lost_steps)
+        rules.complete(
+            task,
+            rules.running_step(task, step.id),
+            found.work,
+            found.evidence,
+            shortfall,
+            found.lost_steps,
+        )
     if found.shortfall:
         raise ctx.in_repair(task.id, found.shortfall)
     return ctx.outcome(task.id, step=step.id, checks=[run.dump() for run in found.evidence.checks])

@@ -1,6 +1,7 @@
 """`sync`: exchanges the state with a remote, without ever forcing a push.
 
-Most syncs find nothing new, and loading the models would double their time. So what writes is imported where it is due.
+Most syncs find nothing new, and loading the models would double their time. So what writes is
+imported where it is due.
 """
 
 import random
@@ -33,11 +34,16 @@ def sync(
     branch: str | None = None,
     approvers: str | None = None,
 ) -> Json:
-    """Fetch, validate, merge, look for landings, and push. In a fresh clone it is the whole set-up."""
+    """Fetch, validate, merge, look for landings, and push.
+
+    In a fresh clone it is the whole set-up.
+    """
     pinned = read_approvers(approvers) if approvers else None
     with with_actor(ctx) as named:
         try:
-            report = exchange(named, Remote(named.repo, remote, branch), fetch_only=fetch_only, join=join)
+            report = exchange(
+                named, Remote(named.repo, remote, branch), fetch_only=fetch_only, join=join
+            )
         finally:  # a clone that may fetch, but not push, is set up too
             left_to_do = set_up_clone(named, hooks=not fetch_only)
         if pinned:
@@ -50,11 +56,25 @@ def sync(
 def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bool = False) -> Json:
     """Take the remote's state and give it ours, again if someone else pushes in between."""
     repo = ctx.repo
-    report: Json = {"remote": remote.label, "received": 0, "pushed": False, "landed": [], "warnings": []}
-    base = ctx.state().settings["base"] if repo.objects.id(layout.STATE_REF) else None
+    report: Json = {
+        "remote": remote.label,
+        "received": 0,
+        "pushed": False,
+        "landed": [],
+        "warnings": [],
+    }
+    base = None
+    if repo.objects.id(layout.STATE_REF):
+        base = ctx.state().settings["base"]
     if remote.branch and (remote.branch == base or repo.tip(remote.branch)):
-        raise BadInput("branch_taken", f"{remote.branch} is a branch of your own", hint="try --branch workflow-state")
-    branches = [base, *_published(ctx.state(), remote)] if base and remote.is_configured else []
+        raise BadInput(
+            "branch_taken",
+            f"{remote.branch} is a branch of your own",
+            hint="try --branch workflow-state",
+        )
+    branches = []
+    if base and remote.is_configured:
+        branches = [base, *_published(ctx.state(), remote)]
     seen = remote.look(*branches)
     if base is None and remote.state_ref not in seen and (carrier := remote.find_carrier()):
         return exchange(ctx, Remote(repo, remote.name, carrier), fetch_only=fetch_only, join=join)
@@ -65,12 +85,18 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
         failed = {} if fetch_only else _push(ctx, remote, theirs, notes, report)
         if failed:
             earlier, seen = seen, remote.look(*branches)
-            if any(seen.get(ref) != earlier.get(ref) or "cannot lock ref" in why for ref, why in failed.items()):
-                time.sleep(random.uniform(0, 0.05 * attempt))  # so that the losers of one race do not meet again
+            if any(
+                seen.get(ref) != earlier.get(ref) or "cannot lock ref" in why
+                for ref, why in failed.items()
+            ):
+                # so that the losers of one race do not meet again
+                time.sleep(random.uniform(0, 0.05 * attempt))
                 continue
             if remote.state_ref in failed:
                 raise _refused(remote, failed[remote.state_ref])
-            report["warnings"].append(f"{remote.label} took the state, but not the notes: {failed[layout.NOTES_REF]}")
+            report["warnings"].append(
+                f"{remote.label} took the state, but not the notes: {failed[layout.NOTES_REF]}"
+            )
         remote.remember_branch()
         return report
     raise Conflict(
@@ -80,13 +106,18 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
     )
 
 
-def _take(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, join: bool, report: Json) -> None:
+def _take(
+    ctx: Context, remote: Remote, theirs: str | None, notes: str | None, join: bool, report: Json
+) -> None:
     ours, our_notes = map(ctx.repo.objects.id, (layout.STATE_REF, layout.NOTES_REF))
     if not theirs and not ours:
         raise Broken(
             "not_initialized",
             f"neither this clone nor {remote.label} has workflow state",
-            hint="run `git workflow init`; if your team keeps the state on a branch, add --branch NAME",
+            hint=(
+                "run `git workflow init`; if your team keeps the state on a branch, add --branch"
+                " NAME"
+            ),
         )
     if not theirs or (theirs == ours and notes in (None, our_notes)):
         return
@@ -99,7 +130,9 @@ def _take(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, j
 
 
 def _accepted(state: State) -> list[str]:
-    return [entry["id"] for entry in state.linked_entries("started") if entry["status"] == "accepted"]
+    return [
+        entry["id"] for entry in state.linked_entries("started") if entry["status"] == "accepted"
+    ]
 
 
 def _published(state: State, remote: Remote) -> list[str]:
@@ -113,7 +146,10 @@ def _published(state: State, remote: Remote) -> list[str]:
 
 
 def share_exception_files(ctx: Context) -> None:
-    """Put into the state the files of exceptions that have been committed since. Do it before the state leaves."""
+    """Put into the state the files of exceptions that have been committed since.
+
+    Do it before the state leaves.
+    """
     held = ctx.repo.git("for-each-ref", "--format=%(refname:lstrip=3)", layout.HELD_REFS).split()
     if not held:
         return
@@ -124,11 +160,14 @@ def share_exception_files(ctx: Context) -> None:
     exception_files.release(ctx.repo, shared)
 
 
-def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, report: Json) -> dict[str, str]:
+def _push(
+    ctx: Context, remote: Remote, theirs: str | None, notes: str | None, report: Json
+) -> dict[str, str]:
     """Push what the remote lacks. Return why, for each ref that did not move."""
     repo = ctx.repo
     share_exception_files(ctx)
-    our_notes = None if remote.branch else repo.objects.id(layout.NOTES_REF)  # first: a note follows its record
+    # first: a note follows its record
+    our_notes = None if remote.branch else repo.objects.id(layout.NOTES_REF)
     state = ctx.state()
     if state.format < layout.FORMAT:
         if is_synced(state, theirs):
@@ -137,7 +176,9 @@ def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, r
         from gitflow_state.store import upgrade
 
         upgrade.raise_format(repo, ctx.actor)
-        report["warnings"].append(f"the state now has format {layout.FORMAT}, which older versions cannot read")
+        report["warnings"].append(
+            f"the state now has format {layout.FORMAT}, which older versions cannot read"
+        )
         state = ctx.state()
     refs = {}
     if not is_synced(state, theirs):
@@ -159,7 +200,10 @@ def _push(ctx: Context, remote: Remote, theirs: str | None, notes: str | None, r
 
 
 def _refused(remote: Remote, why: str) -> Refusal:
-    other = "" if remote.branch else "if it takes only branches, run `git workflow sync --branch workflow-state`; else "
+    if remote.branch:
+        other = ""
+    else:
+        other = "if it takes only branches, run `git workflow sync --branch workflow-state`; else "
     return Refusal(
         "push_rejected",
         f"{remote.label} rejected {remote.state_ref}, and your state is kept here: {why}",
@@ -168,7 +212,10 @@ def _refused(remote: Remote, why: str) -> Refusal:
 
 
 def _recognise_landings(ctx: Context, remote: Remote, report: Json, *, has_base: bool) -> None:
-    """Record the accepted Tasks that have landed. `has_base`: has the remote's base just been fetched?"""
+    """Record the accepted Tasks that have landed.
+
+    `has_base`: has the remote's base just been fetched?
+    """
     state = ctx.state()
     accepted = _accepted(state)
     if accepted:
@@ -182,7 +229,9 @@ def _recognise_landings(ctx: Context, remote: Remote, report: Json, *, has_base:
             if landed.recognise(ctx, task_id):
                 report["landed"].append(task_id)
         except WorkflowError as error:
-            report["warnings"].append(f"could not look for the landing of {task_id}: {error.message}")
+            report["warnings"].append(
+                f"could not look for the landing of {task_id}: {error.message}"
+            )
 
 
 def _fetch_home(state: State, remote: Remote, has_base: bool) -> list[str]:
@@ -194,11 +243,15 @@ def _fetch_home(state: State, remote: Remote, has_base: bool) -> list[str]:
     if home is None or (has_base and home == of_this_remote):
         return []
     result = remotes.fetch(state.repo, home.split("/")[2], {f"refs/heads/{base}": home})
-    return [] if result.ok else [f"could not fetch the home base: {result.complaint}"]
+    if result.ok:
+        return []
+    return [f"could not fetch the home base: {result.complaint}"]
 
 
 def _has_news(state: State, task_id: str) -> bool:
-    """Has the home base moved since this clone's published Task last looked, or has either base the Task's change?"""
+    """Has the home base moved since this clone's published Task last looked, or has either base the
+    Task's change?
+    """
     task, home = state.task(task_id), home_tip(state)
     if task["publication"] and task["publication"]["homeSeen"] != home:
         return True
@@ -208,7 +261,10 @@ def _has_news(state: State, task_id: str) -> bool:
 
 @contextmanager
 def with_actor(ctx: Context) -> Iterator[Context]:
-    """Yield a context that names an actor. CI names no user, and taking state is no one's decision."""
+    """Yield a context that names an actor.
+
+    CI names no user, and taking state is no one's decision.
+    """
     try:
         actor = ctx.actor
     except BadInput:
@@ -235,11 +291,19 @@ def set_up_clone(ctx: Context, *, hooks: bool) -> list[str]:
 
 
 def outcome_of_taking(ctx: Context, report: Json) -> Json:
-    """Answer a command that took state. Two versions of a record make it a conflict, once all else is done."""
+    """Answer a command that took state.
+
+    Two versions of a record make it a conflict, once all else is done.
+    """
     state = ctx.state()
     unresolved = state.linked("unresolved")
-    # Plain `next` would pass over every Task of the other clones, which costs more than the rest of a sync.
-    entries = (*map(state.entry, unresolved[:1]), state.branch_entry(ctx.repo.branch), state.entry(layout.MAP_ID))
+    # Plain `next` would pass over every Task of the other clones, which costs more than the rest of
+    # a sync.
+    entries = (
+        *map(state.entry, unresolved[:1]),
+        state.branch_entry(ctx.repo.branch),
+        state.entry(layout.MAP_ID),
+    )
     warnings = list(ctx.warnings)
     answer = {**ctx.outcome(layout.PROJECT_ID), **report, "diverged": unresolved}
     if entry := next(filter(None, entries), None):

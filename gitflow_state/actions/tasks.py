@@ -49,7 +49,9 @@ def _with_what_it_came_with(plan: Plan, draft: Task) -> Plan:
         "acceptance": draft.acceptance_criteria,
         "objective": draft.plan_objective,
     }
-    return plan.model_copy(update={name: value for name, value in kept.items() if name not in plan.model_fields_set})
+    return plan.model_copy(
+        update={name: value for name, value in kept.items() if name not in plan.model_fields_set}
+    )
 
 
 def rebind_knowledge(ctx: Context, task_id: str | None = None) -> Json:
@@ -83,7 +85,9 @@ def cancel(ctx: Context, reason: str, task_id: str | None = None) -> Json:
         if rules.needs_person_to_cancel(task, tx):
             why = "Cancel this Task? Its work was accepted, and will then be covered by nothing"
             lines = [f"Title: {task.title}", f"Branch: {task.branch}", f"Reason: {reason}"]
-            raise local_questions.ask(tx.state, task.id, "task_cancellation", why, lines, reason=reason)
+            raise local_questions.ask(
+                tx.state, task.id, "task_cancellation", why, lines, reason=reason
+            )
         close(ctx, tx, task, reason)
     return ctx.outcome(task.id)
 

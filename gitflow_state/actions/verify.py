@@ -54,10 +54,17 @@ class _Remembering(State):
         return self._records[record_id]
 
 
-def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False, approvers: str | None = None) -> Json:
-    """Judge a range: by default HEAD back to the baseline, or under `landing: forge` to the home base.
+def verify(
+    ctx: Context,
+    commit_range: str | None = None,
+    accepted: bool = False,
+    approvers: str | None = None,
+) -> Json:
+    """Judge a range: by default HEAD back to the baseline, or under `landing: forge` to the home
+    base.
 
-    `approvers` is an allowed-signers file from outside the state. With it, only those keys' signatures count.
+    `approvers` is an allowed-signers file from outside the state. With it, only those keys'
+    signatures count.
     """
     state, repo = _Remembering(ctx.state()), ctx.repo
     auditor = Auditor(Snapshot(state), read_approvers(approvers) if approvers else None)
@@ -67,12 +74,16 @@ def verify(ctx: Context, commit_range: str | None = None, accepted: bool = False
     if fault:
         covers = {commit.id: Cover(UNCOVERED, "the policy is not believed") for commit in commits}
     else:
-        covers = Coverage(state, commits, auditor.distrust, None if commit_range else repo.branch).covers
+        covers = Coverage(
+            state, commits, auditor.distrust, None if commit_range else repo.branch
+        ).covers
     judge = note_judge.NoteJudge(auditor)
     rows = list(_rows(auditor, judge, commits, covers, ACCEPTED if accepted else STARTED))
     if judge.vouched and (approvers or auditor.snapshot.project.policy.approval == "signed"):
         count = counted(len(judge.vouched), "note")
-        warnings.append(f"only the state, and no signature, vouches for {count} in the words of another version")
+        warnings.append(
+            f"only the state, and no signature, vouches for {count} in the words of another version"
+        )
     ok = not fault and all(row["covered"] for row in rows)
     _require_depth(repo, commits, ok)
     return {
@@ -107,7 +118,9 @@ def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], 
         state.settings["hookDirectories"] = []
         state.settings["openWork"] = []
         warnings.append("no key in the approvers file signed the baseline, so it excuses nothing")
-    home = home_tip(state) if commit_range is None and project.policy.landing == "forge" else None
+    home = None
+    if commit_range is None and project.policy.landing == "forge":
+        home = home_tip(state)
     if home and repo.branch != project.policy.base and not repo.is_ancestor(tips[0], home):
         if auditor.roots is None or auditor.vouches("policyHash", project.policy.hash()):
             excluded.append(home)
@@ -115,25 +128,47 @@ def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], 
 
 
 def _rows(
-    auditor: Auditor, judge: note_judge.NoteJudge, commits: list[Commit], covers: dict[str, Cover], least: int
+    auditor: Auditor,
+    judge: note_judge.NoteJudge,
+    commits: list[Commit],
+    covers: dict[str, Cover],
+    least: int,
 ) -> Iterator[Json]:
     snapshot = auditor.snapshot
-    notes = judge.notes_on(snapshot.state.repo.objects.id(layout.NOTES_REF), [commit.id for commit in commits])
-    proofs = cache(lambda name: [approval.proof for approval in consistency.approvals(snapshot.record(name), snapshot)])
-    early = _on_base(snapshot.state, [name for name, cover in covers.items() if cover.level == STARTED])
+    notes = judge.notes_on(
+        snapshot.state.repo.objects.id(layout.NOTES_REF), [commit.id for commit in commits]
+    )
+    proofs = cache(
+        lambda name: [
+            approval.proof for approval in consistency.approvals(snapshot.record(name), snapshot)
+        ]
+    )
+    early = _on_base(
+        snapshot.state, [name for name, cover in covers.items() if cover.level == STARTED]
+    )
     for commit in commits:
         cover = covers[commit.id]
         covered, reason = cover.level >= least, cover.reason
         if commit.id in early:
             covered, reason = False, f"{reason}, and yet on {snapshot.project.policy.base}"
-        if commit.id in notes and judge.standing(commit.id, notes[commit.id], cover.records) == note_judge.FORGED:
-            covered, reason = False, f"no record bears out its note, which is forged or edited; besides that, {reason}"
+        if (
+            commit.id in notes
+            and judge.standing(commit.id, notes[commit.id], cover.records) == note_judge.FORGED
+        ):
+            covered, reason = (
+                False,
+                f"no record bears out its note, which is forged or edited; besides that, {reason}",
+            )
         yield {
             "commit": commit.id,
             "subject": commit.subject,
             "covered": covered,
             "reason": reason,
-            "proof": min((proof for name in cover.records for proof in proofs(name)), key=PROOFS.index, default=None),
+            "proof": min(
+                (proof for name in cover.records for proof in proofs(name)),
+                key=PROOFS.index,
+                default=None,
+            ),
             "records": cover.records,
         }
 
@@ -142,7 +177,9 @@ def _on_base(state: State, commits: list[str]) -> set[str]:
     """Those that the local base or the home base has."""
     if not commits:
         return set()
-    return set(commits) - state.repo.only_in(commits, [state.repo.tip(state.settings["base"]), home_tip(state)])
+    return set(commits) - state.repo.only_in(
+        commits, [state.repo.tip(state.settings["base"]), home_tip(state)]
+    )
 
 
 def _require_depth(repo: Repo, commits: list[Commit], ok: bool) -> None:
@@ -162,6 +199,11 @@ def _require_depth(repo: Repo, commits: list[Commit], ok: bool) -> None:
 def _shows(auditor: Auditor, rows: list[Json]) -> str:
     if auditor.roots is not None:
         return "that keys in the approvers file signed for each covered commit"
-    if auditor.snapshot.project.policy.approval == "signed" and all(row["proof"] in (None, "signed") for row in rows):
-        return "that the approvers whom the state itself lists signed; --approvers FILE checks against your own list"
+    if auditor.snapshot.project.policy.approval == "signed" and all(
+        row["proof"] in (None, "signed") for row in rows
+    ):
+        return (
+            "that the approvers whom the state itself lists signed; --approvers FILE checks against"
+            " your own list"
+        )
     return "that the history is consistent with the records, not who approved them"

@@ -28,21 +28,46 @@ if TYPE_CHECKING:
 
 _AROUND = 250  # commits on each side in which a rebased run is looked for
 _HINT = "give a commit, such as HEAD~2, or a line of a tracked file, such as src/app.py:40"
-_TASK_KEYS = ("id", "title", "status", "milestoneId", "authorizations", "history", "review", "acceptance", "landing")
+_TASK_KEYS = (
+    "id",
+    "title",
+    "status",
+    "milestoneId",
+    "authorizations",
+    "history",
+    "review",
+    "acceptance",
+    "landing",
+)
 
 
 def _tracked(repo: Repo, name: str) -> str | None:
     """The path at HEAD that a name means: seen from the current folder, else from the top."""
     folder, file = os.path.split(os.path.abspath(name))
     from_here = os.path.relpath(os.path.join(os.path.realpath(folder), file), repo.directory)
-    paths = [path for path in (from_here, os.path.normpath(name)) if not path.startswith(("../", "/"))]
-    return next((path for path, blob in repo.objects.blobs(repo.head(), paths).items() if blob), None)
+    paths = [
+        path for path in (from_here, os.path.normpath(name)) if not path.startswith(("../", "/"))
+    ]
+    return next(
+        (path for path, blob in repo.objects.blobs(repo.head(), paths).items() if blob), None
+    )
 
 
 def _blame(repo: Repo, path: str, number: int) -> tuple[str | None, Json]:
     """The commit that last changed a line, None if it is not committed yet, and the line."""
-    at_head = () if repo.top and os.path.lexists(os.path.join(repo.top, path)) else ("HEAD",)
-    result = repo.run("blame", "--porcelain", "--no-ignore-revs-file", f"-L{number},{number}", *at_head, "--", path)
+    if repo.top and os.path.lexists(os.path.join(repo.top, path)):
+        at_head = []
+    else:
+        at_head = ["HEAD"]
+    result = repo.run(
+        "blame",
+        "--porcelain",
+        "--no-ignore-revs-file",
+        f"-L{number},{number}",
+        *at_head,
+        "--",
+        path,
+    )
     if not result.ok:
         raise BadInput("unknown_line", result.complaint.removeprefix("fatal: "), hint=_HINT)
     commit, text = result.text.split(" ", 1)[0], result.text.partition("\n\t")[2].removesuffix("\r")
@@ -59,7 +84,9 @@ def _locate(repo: Repo, target: str) -> tuple[str | None, str | None, Json | Non
         return commit, None, None
     if target and (path := _tracked(repo, target)):
         return repo.git("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", path), path, None
-    raise BadInput("unknown_revision", f"'{target}' is neither a commit nor a tracked file", hint=_HINT)
+    raise BadInput(
+        "unknown_revision", f"'{target}' is neither a commit nor a tracked file", hint=_HINT
+    )
 
 
 def _cover(auditor: Auditor, commit: Commit, start: list[str]) -> Cover:
@@ -77,8 +104,12 @@ def _cover(auditor: Auditor, commit: Commit, start: list[str]) -> Cover:
     if (cover := judged(heads, [*commit.parents])).level >= UNATTENDED:
         return cover
     tips = filter(None, (repo.head(), base_tip(state), home_tip(state)))
-    later = repo.git("rev-list", "--ancestry-path", "--topo-order", *tips, f"^{commit.id}").split()[-_AROUND:]
-    descendants = [head for head in heads if repo.objects.id(head) and repo.is_ancestor(commit.id, head)]
+    later = repo.git("rev-list", "--ancestry-path", "--topo-order", *tips, f"^{commit.id}").split()[
+        -_AROUND:
+    ]
+    descendants = [
+        head for head in heads if repo.objects.id(head) and repo.is_ancestor(commit.id, head)
+    ]
     return judged([*descendants, *later], [repo.objects.id(f"{commit.id}~{_AROUND}")])
 
 
@@ -96,15 +127,19 @@ def _story(task: TaskJson, commit: Commit, path: str | None) -> Json:
     return {
         **{key: value for key, value in task.items() if key in _TASK_KEYS},
         "objective": objective(task),
-        "steps": [{"id": step["id"], "title": step["title"], "paths": step["paths"]} for step in steps],
+        "steps": [
+            {"id": step["id"], "title": step["title"], "paths": step["paths"]} for step in steps
+        ],
         "checks": last_checks(task),
     }
 
 
 def _steps_behind(task: TaskJson, commit: Commit, path: str | None) -> list[StepJson]:
-    """List the Steps that made the commit; after a squash, those whose paths hold what it changed."""
+    """List the Steps that made the commit; after a squash, those whose paths it changed."""
     started = [step for step in task["steps"] if step["since"]]
-    exact = [step for step in started if step["evidence"] and commit.id in step["evidence"]["commits"]]
+    exact = [
+        step for step in started if step["evidence"] and commit.id in step["evidence"]["commits"]
+    ]
     paths = [path] if path and path in commit.changes else list(commit.changes)
     fitting = [step for step in started if any(any_match(step["paths"], name) for name in paths)]
     running = [step for step in fitting if not step["evidence"]]
@@ -112,21 +147,40 @@ def _steps_behind(task: TaskJson, commit: Commit, path: str | None) -> list[Step
 
 
 def why(ctx: Context, target: str = "HEAD") -> Json:
-    """Explain a commit, `FILE:LINE` or a file. A record that `verify` would not believe explains nothing."""
+    """Explain a commit, `FILE:LINE` or a file.
+
+    A record that `verify` would not believe explains nothing.
+    """
     state, repo = ctx.state(), ctx.repo
     commit_id, path, line = _locate(repo, target)
-    answer: Json = {"commit": commit_id, "line": line, "task": None, "exceptions": [], "rewritten": False}
+    answer: Json = {
+        "commit": commit_id,
+        "line": line,
+        "task": None,
+        "exceptions": [],
+        "rewritten": False,
+    }
     if commit_id is None:
         return {**answer, "covered": False, "reason": "the line is not committed yet"}
-    described = repo.git("rev-list", "-1", "--no-commit-header", "--format=%an%x00%as%x00%s", commit_id)
+    described = repo.git(
+        "rev-list", "-1", "--no-commit-header", "--format=%an%x00%as%x00%s", commit_id
+    )
     answer |= dict(zip(("author", "date", "subject"), described.split("\0"), strict=False))
     start = baseline(state, commit_id)
     found = changes.commits(repo, [commit_id], [*changes.parents(repo, commit_id), *start])
     if not found:
-        return {**answer, "covered": True, "reason": "the commit is from before `git workflow init`"}
+        return {
+            **answer,
+            "covered": True,
+            "reason": "the commit is from before `git workflow init`",
+        }
     commit, auditor = found[0], Auditor(Snapshot(state))
     if not commit.parents and repo.git("rev-parse", "--is-shallow-repository") == "true":
-        raise Broken("shallow_clone", "this clone's history ends at that commit", hint="run `git fetch --unshallow`")
+        raise Broken(
+            "shallow_clone",
+            "this clone's history ends at that commit",
+            hint="run `git fetch --unshallow`",
+        )
     cover = _cover(auditor, commit, start)
     names = cover.records
     if not names and commit.is_clean_merge and cover.level != UNCOVERED:
@@ -138,6 +192,10 @@ def why(ctx: Context, target: str = "HEAD") -> Json:
             )
         elif record["kind"] == "task":
             answer["task"] = reports.revealed(repo, _story(record, commit, path))
-            if record["result"] and cover.level in (UNATTENDED, ACCEPTED) and not commit.is_clean_merge:
+            if (
+                record["result"]
+                and cover.level in (UNATTENDED, ACCEPTED)
+                and not commit.is_clean_merge
+            ):
                 answer["rewritten"] = commit.id not in record["result"]["commits"]
     return {**answer, "covered": cover.level >= STARTED, "reason": cover.reason}

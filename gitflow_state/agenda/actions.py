@@ -33,7 +33,8 @@ ROLES: dict[Action, Role | None] = {
 # These move the work tree, so a merge or a rebase that has stopped half-way comes first.
 NEED_REST: tuple[Action, ...] = ("refresh", "start_step", "merge", "takeover", "validate")
 
-# Within a lane, entries rank by stage, then by priority, then oldest first. A Task has its Plan's priority.
+# Within a lane, entries rank by stage, then by priority, then oldest first. A Task has its Plan's
+# priority.
 STARTED, PLANNED, DRAFT, LAST = range(4)
 POLICY_RANK = (STARTED, 0)
 DIVERGENCE_RANK = (STARTED, 1)
@@ -53,7 +54,9 @@ def is_quiet(answer: Answer) -> bool:
     return ROLES[answer["action"]] is None
 
 
-def answer(action: Action, why: str, record_id: str | None = None, command: list[str] | None = None) -> Answer:
+def answer(
+    action: Action, why: str, record_id: str | None = None, command: list[str] | None = None
+) -> Answer:
     """Build an answer of `next`. An agent can proceed unless it needs a person, or no one."""
     role = ROLES[action]
     return {

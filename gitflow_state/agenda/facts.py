@@ -1,4 +1,7 @@
-"""Compares the facts that an agenda entry assumes with this clone. The rules decide; this only compares."""
+"""Compares the facts that an agenda entry assumes with this clone.
+
+The rules decide; this only compares.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,14 @@ from gitflow_state.values import listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitflow_state.state.agenda_types import BranchFact, CoveredFact, Fact, LandedFact, PushedFact, TipFact
+    from gitflow_state.state.agenda_types import (
+        BranchFact,
+        CoveredFact,
+        Fact,
+        LandedFact,
+        PushedFact,
+        TipFact,
+    )
 
 
 _NOTHING_TO_ADD = ""
@@ -27,7 +37,9 @@ def violation(state: State, fact: Fact) -> str | None:
         case "landed":
             return _missing_landings(state, fact)
         case "hasBase":
-            return None if base_tip(state) else state.settings["base"]
+            if base_tip(state):
+                return None
+            return state.settings["base"]
         case "notElsewhere":
             return _other_worktree(state, fact)
         case _:
@@ -46,7 +58,9 @@ def holds(state: State, fact: Fact) -> bool:
         case "worktree":
             return repo.worktree_name == fact["worktree"]
         case "worktreeExists":
-            return repo.worktree_name == fact["worktree"] or worktrees.exists(repo, fact["worktree"])
+            return repo.worktree_name == fact["worktree"] or worktrees.exists(
+                repo, fact["worktree"]
+            )
         case "branch":
             return repo.tip(fact["branch"]) is not None
         case "checkedOut":
@@ -102,7 +116,10 @@ def _uncovered_commit(state: State, fact: CoveredFact) -> str | None:
     if not found:
         return None
     commit, faults = found[0]
-    return f"{commit.id[:12]} changes {listed(faults, 3)}; to leave the Plan as it is, {how_to_drop(commit)}"
+    return (
+        f"{commit.id[:12]} changes {listed(faults, 3)}; to leave the Plan as it is,"
+        f" {how_to_drop(commit)}"
+    )
 
 
 def _is_fetched(state: State, fact: TipFact) -> bool:
@@ -116,4 +133,6 @@ def _is_fetched(state: State, fact: TipFact) -> bool:
 def _has_what_was_pushed(state: State, fact: PushedFact) -> bool:
     """Has the Task's branch all that its published copy had when it was last fetched?"""
     theirs = state.repo.objects.id(fact["ref"])
-    return theirs is None or theirs in fact["known"] or state.repo.is_ancestor(theirs, fact["commit"])
+    return (
+        theirs is None or theirs in fact["known"] or state.repo.is_ancestor(theirs, fact["commit"])
+    )

@@ -28,20 +28,27 @@ def ask(state: State, text: str | None) -> Answer:
 
 
 def next_for(state: State, record_id: str, *, named: bool = True) -> Answer:
-    """Answer `next --id`. Unless `named`, a record that is with another clone or worktree is left to that."""
+    """Answer `next --id`.
+
+    Unless `named`, a record that is with another clone or worktree is left to that.
+    """
     if entry := state.entry(record_id):
         answer = answer_now(state, entry, named=named)
     elif gate := local_gates.open_gate(state, record_id):
         answer = gate["answer"]
     else:
-        answer = actions.answer("idle", f"{record_id} is {state.record(record_id)['status']}", record_id)
+        answer = actions.answer(
+            "idle", f"{record_id} is {state.record(record_id)['status']}", record_id
+        )
     return _finished(state, answer)
 
 
 def next_action(state: State) -> Answer:
     """Answer plain `next`: this worktree's Task, then other work, then what waits for a person."""
     answer = _most_pressing(state)
-    others = [gate for gate in waiting_gates(state, _GATES_LISTED + 1) if gate["id"] != answer["id"]]
+    others = [
+        gate for gate in waiting_gates(state, _GATES_LISTED + 1) if gate["id"] != answer["id"]
+    ]
     if others:
         answer = {**answer, "waitingGates": others[:_GATES_LISTED]}
     return _finished(state, answer)
@@ -71,7 +78,10 @@ def _most_pressing(state: State) -> Answer:
 
 
 def _candidates(state: State, own: Entry | None) -> Iterator[Entry]:
-    """Yield this worktree's entry, then the others, best first. Of those that wait, one is enough."""
+    """Yield this worktree's entry, then the others, best first.
+
+    Of those that wait, one is enough.
+    """
     if own:
         yield own
     for lane in layout.LIVE_LANES:
@@ -83,7 +93,10 @@ def _candidates(state: State, own: Entry | None) -> Iterator[Entry]:
 
 
 def broken_assumption(state: State, entry: Entry, *, named: bool) -> tuple[Fact, Answer] | None:
-    """Find the first fact that does not hold, and its answer. `named`: was this very record asked for?"""
+    """Find the first fact that does not hold, and its answer.
+
+    `named`: was this very record asked for?
+    """
     for fact in fields.known_facts(entry):
         otherwise = fact["otherwise"]
         if not named and "unnamed" in fact:
@@ -109,26 +122,41 @@ def answer_now(state: State, entry: Entry, *, named: bool) -> Answer:
 
 
 def waiting_gates(state: State, most: int) -> list[WaitingGate]:
-    """List the gates of the first `most` entries that wait for a person, also those of other clones."""
+    """List the gates of the first `most` entries that wait for a person, also those of other
+    clones.
+    """
     gates: list[WaitingGate] = []
     for entry in islice(state.lane("person"), most):
-        is_elsewhere = any(fact["fact"] == "ours" and not facts.holds(state, fact) for fact in entry["assumes"])
+        is_elsewhere = any(
+            fact["fact"] == "ours" and not facts.holds(state, fact) for fact in entry["assumes"]
+        )
         if gate := answer_now(state, entry, named=is_elsewhere).get("requiredHumanGate"):
-            gates.append({"kind": gate["kind"], "id": gate["id"], "confirmationCode": gate["confirmationCode"]})
+            gates.append(
+                {
+                    "kind": gate["kind"],
+                    "id": gate["id"],
+                    "confirmationCode": gate["confirmationCode"],
+                }
+            )
     return gates
 
 
 def _finished(state: State, answer: Answer) -> Answer:
     """Add the warnings. A Git command that is in the way takes the answer's place."""
     if stopped := _stopped_operation(state, answer):
-        why = f"A {stopped} has stopped half-way here. Resolve it and go on, or run `git {stopped} --abort`"
+        why = (
+            f"A {stopped} has stopped half-way here. Resolve it and go on, or run `git {stopped}"
+            " --abort`"
+        )
         answer = actions.answer("resolve", why, answer["id"], ["git", stopped, "--continue"])
         answer["role"] = "worker"
     return {**answer, "warnings": warnings.about(state, answer)}
 
 
 def _stopped_operation(state: State, answer: Answer) -> str | None:
-    """Name the Git command that has stopped half-way here, if it keeps this action from being taken."""
+    """Name the Git command that has stopped half-way here, if it keeps this action from being
+    taken.
+    """
     if answer["action"] not in actions.NEED_REST:
         return None
     stopped = worktrees.operation(state.repo)

@@ -22,23 +22,34 @@ def about(state: State, answer: Answer) -> list[str]:
         warnings.append(f"{wiring.guard_off(hooks)}; `git workflow doctor` says how to turn it on")
     for task_id in _unaccepted_on_base(state, answer["id"]):
         warnings.append(
-            f"{state.settings['base']} holds work of {task_id} that no one has accepted, so `verify` fails: "
-            "have that work accepted, or take its commits off the base"
+            f"{state.settings['base']} holds work of {task_id} that no one has accepted, so"
+            " `verify` fails: have that work accepted, or take its commits off the base"
         )
-    if answer.get("graphUse") and (status := code_graph.standing(state, "product")["status"]) != "current":
-        warnings.append(f"the Plan is code-aware, but the product graph is {status}: read the files instead")
+    if (
+        answer.get("graphUse")
+        and (status := code_graph.standing(state, "product")["status"]) != "current"
+    ):
+        warnings.append(
+            f"the Plan is code-aware, but the product graph is {status}: read the files instead"
+        )
     if not state.is_pinned_version():
         pinned = state.settings["toolVersion"]
-        warnings.append(f"the policy pins git workflow {pinned}, and this is {__version__}: nothing can be written")
+        warnings.append(
+            f"the policy pins git workflow {pinned}, and this is {__version__}: nothing can be"
+            " written"
+        )
     elif state.format < layout.FORMAT and local.is_shared(state.repo):
-        warnings.append(f"the state has format {state.format}: nothing can be written before `doctor --repair`")
+        warnings.append(
+            f"the state has format {state.format}: nothing can be written before `doctor --repair`"
+        )
     return warnings
 
 
 def _unaccepted_on_base(state: State, record_id: str | None) -> list[str]:
     """List the Tasks whose work someone has put on the base before it was accepted.
 
-    A fast-forward fires no hook. This looks at one record, the latest started Tasks, and a cancelled Task whose head is the base's tip. `verify` looks at all.
+    A fast-forward fires no hook. This looks at one record, the latest started Tasks, and a
+    cancelled Task whose head is the base's tip. `verify` looks at all.
     """
     started = state.linked("started")
     watched = started[-_STARTED_WATCHED:]
@@ -47,7 +58,9 @@ def _unaccepted_on_base(state: State, record_id: str | None) -> list[str]:
     entries = [entry for entry in map(state.entry, watched) if entry and "unaccepted" in entry]
     tips = {tip for tip in (local_tip(state), home_tip(state)) if tip}
     found = [
-        entry["id"] for entry in entries if entry["id"] == record_id and _has_unrecorded_commits_on_base(state, entry)
+        entry["id"]
+        for entry in entries
+        if entry["id"] == record_id and _has_unrecorded_commits_on_base(state, entry)
     ]
     found += _with_first_commit_in(state, entries, tips)
     for tip in tips:
@@ -57,11 +70,16 @@ def _unaccepted_on_base(state: State, record_id: str | None) -> list[str]:
 
 
 def _with_first_commit_in(state: State, entries: list[Entry], tips: set[str]) -> list[str]:
-    """List the Tasks whose first recorded commit is in the history of `tips`, without an exception."""
+    """List the Tasks whose first recorded commit `tips` hold, without an exception."""
     firsts = {}
     for entry in entries:
         commit, bases = entry["unaccepted"]["commit"], entry["unaccepted"]["bases"]
-        if commit and not tips.issubset(bases) and state.repo.objects.id(commit) and not state.is_excepted(commit):
+        if (
+            commit
+            and not tips.issubset(bases)
+            and state.repo.objects.id(commit)
+            and not state.is_excepted(commit)
+        ):
             firsts[entry["id"]] = commit
     if not firsts:
         return []
@@ -70,7 +88,9 @@ def _with_first_commit_in(state: State, entries: list[Entry], tips: set[str]) ->
 
 
 def _has_unrecorded_commits_on_base(state: State, entry: Entry) -> bool:
-    """Does the local base hold commits of a Task that has not completed a Step, and so has recorded none?"""
+    """Does the local base hold commits of a Task that has not completed a Step, and so has recorded
+    none?
+    """
     bases = entry["unaccepted"]["bases"]
     if entry["unaccepted"]["commit"] or not entry["branch"]:
         return False

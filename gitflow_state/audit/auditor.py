@@ -1,4 +1,6 @@
-"""Decides whether a record may be believed: its rules hold, and each approval has the proof that was due."""
+"""Decides whether a record may be believed: its rules hold, and each approval has the proof that
+was due.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +26,8 @@ if TYPE_CHECKING:
 class Doubt:
     """Why a record is not believed.
 
-    What is not `forged` can happen honestly: an approval given before its clone heard of a stricter policy.
+    What is not `forged` can happen honestly: an approval given before its clone heard of a stricter
+    policy.
     """
 
     why: str
@@ -37,7 +40,8 @@ class Doubt:
 class Auditor:
     """Judges the records of one state.
 
-    `roots` are approvers named outside the state. With them, nothing weaker than their signature counts.
+    `roots` are approvers named outside the state. With them, nothing weaker than their signature
+    counts.
     """
 
     def __init__(self, snapshot: Snapshot, roots: list[str] | None = None) -> None:
@@ -56,7 +60,10 @@ class Auditor:
         """Has an approval the proof that a policy asks for?"""
         if approval.proof == "signed":
             return self.signer(approval, policy.approvers) == approval.actor
-        return PROOFS.index(approval.proof) >= PROOFS.index(policy.approval) and approval.channel != "ssh"
+        return (
+            PROOFS.index(approval.proof) >= PROOFS.index(policy.approval)
+            and approval.channel != "ssh"
+        )
 
     def allows_change(self, approval: Approval, old: Policy, new: Policy) -> bool:
         needs_signature = old.approvers and new.approvers != old.approvers
@@ -72,10 +79,17 @@ class Auditor:
         policies = succession.policies(project)
         for change, new in zip(project.changes, policies[1:], strict=True):
             if not self.allows_change(change.approval, change.previous, new):
-                return f"{project.id}: a policy change lacks the proof that the policy before it asks for"
+                return (
+                    f"{project.id}: a policy change lacks the proof that the policy before it"
+                    " asks for"
+                )
         if first := knowledge.first_approval:
-            if not any(p.hash() == first.binds["policyHash"] and self.meets(first, p) for p in policies):
-                return f"{knowledge.id}: its first approval lacks the proof that the policy asks for"
+            if not any(
+                p.hash() == first.binds["policyHash"] and self.meets(first, p) for p in policies
+            ):
+                return (
+                    f"{knowledge.id}: its first approval lacks the proof that the policy asks for"
+                )
         return None
 
     def settings_fault(self) -> str | None:
@@ -84,7 +98,9 @@ class Auditor:
         return None
 
     def vouches(self, key: str, value: str) -> bool:
-        """Has one of the roots signed a gate that binds this? Only the latest change speaks for the policy."""
+        """Has one of the roots signed a gate that binds this? Only the latest change speaks for the
+        policy.
+        """
         changes = [change.approval for change in self.snapshot.project.changes]
         if key == "policyHash":
             changes = changes[-1:]
@@ -112,12 +128,19 @@ class Auditor:
         project = self.snapshot.project
         gate = f"the {approval.kind.replace('_', ' ')} by {approval.actor}"
         if not self.meets(approval, project.policy):
-            earlier = [change for change in project.changes if self.meets(approval, change.previous)]
+            earlier = [
+                change for change in project.changes if self.meets(approval, change.previous)
+            ]
             if not earlier and approval.proof == "signed":
                 return Doubt(f"{gate} is not a listed approver's signature over this gate")
             if not any(self._was_there(approval, change.approval, record_id) for change in earlier):
-                due = "a current approver's signature" if approval.proof == "signed" else project.policy.approval
-                return Doubt(f"{gate} is {approval.proof}, and the policy asks for {due}", forged=not earlier)
+                if approval.proof == "signed":
+                    due = "a current approver's signature"
+                else:
+                    due = project.policy.approval
+                return Doubt(
+                    f"{gate} is {approval.proof}, and the policy asks for {due}", forged=not earlier
+                )
         if self.roots is not None and not self.signer(approval, self.roots):
             return Doubt(f"{gate} is not signed by a key in the approvers file", forged=False)
         return None
@@ -131,8 +154,12 @@ class Auditor:
         if not name.isalnum() or not repo.objects.id(name):
             return False
         then = Snapshot(State(repo, name))
-        given = consistency.approvals(then.record(record_id), then) if then.state.has(record_id) else []
-        return any((old.statement(), old.proof) == (approval.statement(), approval.proof) for old in given)
+        given = []
+        if then.state.has(record_id):
+            given = consistency.approvals(then.record(record_id), then)
+        return any(
+            (old.statement(), old.proof) == (approval.statement(), approval.proof) for old in given
+        )
 
     def distrust(self, record: RecordJson) -> str | None:
         """For `Coverage`: why a stored record covers nothing."""

@@ -1,4 +1,6 @@
-"""Replays the rules on a stored record: could the transitions have made it, and which approvals does it rest on?"""
+"""Replays the rules on a stored record: could the transitions have made it, and which approvals
+does it rest on?
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -38,10 +40,17 @@ def inconsistency(record: Record, world: World) -> str | None:
     if record.project_id != world.project.project_id:
         return "it belongs to another project"
     for kind, approval in _slots(record):
-        is_its_own = (approval.project_id, approval.id, approval.kind) == (record.project_id, record.id, kind)
+        is_its_own = (approval.project_id, approval.id, approval.kind) == (
+            record.project_id,
+            record.id,
+            kind,
+        )
         is_a_share = isinstance(record, Task) and approval.id.startswith(Milestone.PREFIX)
         if not is_its_own and not is_a_share:
-            return f"it holds an approval that was given for another gate ({approval.kind} of {approval.id})"
+            return (
+                f"it holds an approval that was given for another gate ({approval.kind} of"
+                f" {approval.id})"
+            )
     return next(_faults(record, world), None)
 
 
@@ -61,7 +70,10 @@ def _faults(record: Record, world: World) -> Iterator[str]:
 def _exception_faults(exception: Exemption) -> Iterator[str]:
     if (exception.status == "approved") != bool(exception.approval):
         yield f"it is {exception.status}, which does not fit its approval"
-    if exception.approval and exception.approval.binds.get("changeHash") != exception.content_hash():
+    if (
+        exception.approval
+        and exception.approval.binds.get("changeHash") != exception.content_hash()
+    ):
         yield "its change is not the one that was allowed"
 
 
@@ -86,7 +98,9 @@ def _policy_faults(project: Project) -> Iterator[str]:
 
 def _last_bound(record: Task | Milestone) -> Json:
     """Return what the latest authorization binds, which is nothing if there is none."""
-    return record.authorizations[-1].binds if record.authorizations else {}
+    if not record.authorizations:
+        return {}
+    return record.authorizations[-1].binds
 
 
 def _map_faults(knowledge: KnowledgeMap, project: Project) -> Iterator[str]:
@@ -97,7 +111,9 @@ def _map_faults(knowledge: KnowledgeMap, project: Project) -> Iterator[str]:
         return
     if first.binds.get("projectHash") != project.foundation_hash():
         yield "the baseline is not the one that its first gate bound"
-    if all(first.binds.get("policyHash") != policy.hash() for policy in succession.policies(project)):
+    if all(
+        first.binds.get("policyHash") != policy.hash() for policy in succession.policies(project)
+    ):
         yield "the policy is not the one that its first gate bound"
     if latest.binds.get("classificationHash") != classification_hash(knowledge.entries):
         yield "its classification is not the one that was approved"
@@ -105,12 +121,17 @@ def _map_faults(knowledge: KnowledgeMap, project: Project) -> Iterator[str]:
 
 def _task_faults(task: Task) -> Iterator[str]:
     last = _last_bound(task)
-    if last.get("grantHash") != (task.grant and task.grant.hash()) or (task.is_started and not last):
+    if last.get("grantHash") != (task.grant and task.grant.hash()) or (
+        task.is_started and not last
+    ):
         yield "its paths are not the ones that were authorized"
     if task.status in (*WORKING, *FINISHING, "merged"):
         if task.authorization is None:
             yield f"it is {task.status}, and has no authorization"
-        if last.get("definitionHash") != task.definition_hash() or task.grant != task.wanted_grant():
+        if (
+            last.get("definitionHash") != task.definition_hash()
+            or task.grant != task.wanted_grant()
+        ):
             yield "its Plan is not the one that was authorized"
     if any((step.status == "completed") != bool(step.evidence) for step in task.steps):
         yield "a Step's status does not fit its evidence"
@@ -150,7 +171,10 @@ def _slots(record: Record) -> list[tuple[str, Approval]]:
     elif isinstance(record, Exemption):
         found += [("exception", record.approval)]
     elif isinstance(record, KnowledgeMap):
-        found += [("knowledge_map_approval", approval) for approval in (record.first_approval, record.approval)]
+        found += [
+            ("knowledge_map_approval", approval)
+            for approval in (record.first_approval, record.approval)
+        ]
     elif isinstance(record, Project):
         found += [("policy_change", change.approval) for change in record.changes]
     return [(kind, approval) for kind, approval in found if approval]
@@ -161,8 +185,12 @@ def _whole(task: Task, kind: str, share: Approval, world: World) -> Approval | N
     if not share.id.startswith(Milestone.PREFIX) or not is_id(share.id):
         return None
     milestone = world.get(Milestone, share.id)
-    candidates = milestone.authorizations if kind == _AUTHORIZES[Task] else [milestone.acceptance]
-    for whole in filter(None, candidates):
+    candidates = []
+    if kind == _AUTHORIZES[Task]:
+        candidates = milestone.authorizations
+    elif milestone.acceptance:
+        candidates = [milestone.acceptance]
+    for whole in candidates:
         given = (whole.project_id, whole.id, whole.actor, whole.proof, whole.nonce)
         claimed = (task.project_id, share.id, share.actor, share.proof, share.nonce)
         shares = whole.binds.get("tasks")
@@ -172,7 +200,9 @@ def _whole(task: Task, kind: str, share: Approval, world: World) -> Approval | N
 
 
 def unbacked(record: Record, world: World) -> str | None:
-    """Describe a member's share of an approval that its Milestone lacks, as when that version was set aside."""
+    """Describe a member's share of an approval that its Milestone lacks, as when that version was
+    set aside.
+    """
     if not isinstance(record, Task):
         return None
     for kind, share in _slots(record):
@@ -182,7 +212,12 @@ def unbacked(record: Record, world: World) -> str | None:
 
 
 def approvals(record: Record, world: World) -> list[Approval]:
-    """List what a consistent record rests on, as the person gave it. A Task's authorization comes first."""
+    """List what a consistent record rests on, as the person gave it.
+
+    A Task's authorization comes first.
+    """
     if isinstance(record, Task):
-        return [_whole(record, kind, approval, world) or approval for kind, approval in _slots(record)]
+        return [
+            _whole(record, kind, approval, world) or approval for kind, approval in _slots(record)
+        ]
     return [approval for _, approval in _slots(record)]

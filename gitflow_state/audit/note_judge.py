@@ -51,22 +51,35 @@ class NoteJudge:
             version = json.loads(data or b"")
         except (ValueError, RecursionError):
             return None
-        if isinstance(version, dict) and shape.is_id(version.get("id")) and isinstance(version.get("revision"), int):
+        if (
+            isinstance(version, dict)
+            and shape.is_id(version.get("id"))
+            and isinstance(version.get("revision"), int)
+        ):
             return version
         return None
 
     def notes_on(self, root: str | None, commits: list[str]) -> dict[str, bytes]:
-        """The note of each commit that has one. The records that they name are read along with them."""
+        """The note of each commit that has one.
+
+        The records that they name are read along with them.
+        """
         paths = {path: commit for commit in commits for path in notes.possible_paths(commit)}
-        blobs = {paths[path]: blob for path, blob in self._repo.objects.blobs(root, list(paths)).items() if blob}
+        blobs = {
+            paths[path]: blob
+            for path, blob in self._repo.objects.blobs(root, list(paths)).items()
+            if blob
+        }
         texts = read_many(self._repo, list({*blobs.values()}))
         self._blobs = read_many(self._repo, list({*map(_named_blob, texts.values())} - {""}))
         return {commit: texts.get(blob, b"") for commit, blob in blobs.items()}
 
     def standing(self, commit: str, note: bytes, covered_by: Container[str] = ()) -> int:
-        """Is this the note that a record gives for the commit now, one that it gave earlier, or neither?
+        """Is this the note that a record gives for the commit now, one that it gave earlier, or
+        neither?
 
-        Git can copy a note over a rebase, so a record that covers the commit may have given it for another.
+        Git can copy a note over a rebase, so a record that covers the commit may have given it for
+        another.
         """
         try:
             return self._standing(commit, note, covered_by)
@@ -76,7 +89,10 @@ class NoteJudge:
     def _standing(self, commit: str, note: bytes, covered_by: Container[str]) -> int:
         blob = _named_blob(note)
         version = self._version(blob)
-        if version is None or version["revision"] > self._auditor.snapshot.record(version["id"]).revision:
+        if (
+            version is None
+            or version["revision"] > self._auditor.snapshot.record(version["id"]).revision
+        ):
             return FORGED
         current = self._told(version["id"]).get(commit)
         if current and note == notes.text(current, blob):
@@ -91,11 +107,15 @@ class NoteJudge:
             return EARLIER
         if not self._is_in_other_words(note, then, commit, is_copy):
             return FORGED
-        return CURRENT if commit in told and told[commit] == current else EARLIER
+        if commit in told and told[commit] == current:
+            return CURRENT
+        return EARLIER
 
     def _current_notes(self, record_id: str) -> Notes:
         record = self._auditor.snapshot.record(record_id)
-        return {} if shape.malformed(record) else notes.notes_of(record)
+        if shape.malformed(record):
+            return {}
+        return notes.notes_of(record)
 
     @cached_property
     def _vouchers(self) -> set[str]:
@@ -103,7 +123,9 @@ class NoteJudge:
 
     def _is_in_other_words(self, note: bytes, record: Record, commit: str, is_copy: bool) -> bool:
         """Did another version of the tool write it, in a wording of its own?"""
-        if record.fits_format_1() and _is_among(note, notes_format_1.notes_of(record.dump()), commit, is_copy):
+        if record.fits_format_1() and _is_among(
+            note, notes_format_1.notes_of(record.dump()), commit, is_copy
+        ):
             return True
         if record.id.encode() in note and notes.voucher(note) in self._vouchers:
             self.vouched.add(commit)
@@ -111,9 +133,14 @@ class NoteJudge:
         return False
 
     def changed(self, old: str | None, new: str) -> Iterator[tuple[str, str, int]]:
-        """Yield the commit, blob and standing of each note that differs in `new`. It gives up on a flood."""
+        """Yield the commit, blob and standing of each note that differs in `new`.
+
+        It gives up on a flood.
+        """
         objects, forged = self._repo.objects, 0
-        for path, blob in objects.differences(old and objects.tree_of(old), objects.tree_of(new), 3):
+        for path, blob in objects.differences(
+            old and objects.tree_of(old), objects.tree_of(new), 3
+        ):
             if forged == _MOST_FORGED:
                 return
             if not blob:

@@ -1,6 +1,7 @@
 """What the rules take for granted of a record, beyond its schema.
 
-A record from elsewhere is checked here before any rule sees it. So a rule that then fails shows a bug of ours, and is never blamed on the record.
+A record from elsewhere is checked here before any rule sees it. So a rule that then fails shows a
+bug of ours, and is never blamed on the record.
 """
 
 import re
@@ -38,7 +39,9 @@ def malformed(record: Record) -> str | None:
 def _faults(record: Record) -> Iterator[str]:
     if isinstance(record, Task):
         yield from _task_faults(record)
-        yield from _approval_faults(record.authorizations, ("planHash", "definitionHash", "knowledgeMapHash"))
+        yield from _approval_faults(
+            record.authorizations, ("planHash", "definitionHash", "knowledgeMapHash")
+        )
         if not all("knowledgeMapRevision" in approval.binds for approval in record.authorizations):
             yield "an authorization binds no revision of the Knowledge Map"
         if record.acceptance and not isinstance(record.acceptance.binds.get("head"), str):
@@ -65,7 +68,9 @@ def _approval_faults(approvals: list[Approval], hashes: tuple[str, ...]) -> Iter
             if not isinstance(value := approval.binds.get(key), str) or not _HASH.fullmatch(value):
                 yield f"an authorization binds no {key}"
         shares = approval.binds.get("tasks", {})
-        if not isinstance(shares, dict) or not all(isinstance(share, dict) for share in shares.values()):
+        if not isinstance(shares, dict) or not all(
+            isinstance(share, dict) for share in shares.values()
+        ):
             yield "an authorization binds something other than Tasks"
 
 
@@ -96,14 +101,19 @@ def _is_whole_plan(value: Json) -> bool:
         return False
     if plan.keys() != value.keys():
         return False
-    return all(step.keys() == given.keys() for step, given in zip(plan["steps"], value["steps"], strict=True))
+    return all(
+        step.keys() == given.keys()
+        for step, given in zip(plan["steps"], value["steps"], strict=True)
+    )
 
 
 def dangling(record: Record, world: Snapshot) -> str | None:
     """Say which record this one names that the state lacks, or that is of another kind."""
     for prefix, names in _references(record).items():
         for name in names:
-            if name is not None and not (is_id(name) and name.startswith(prefix) and world.has(name)):
+            if name is not None and not (
+                is_id(name) and name.startswith(prefix) and world.has(name)
+            ):
                 return f"it names {name[:80]}, where a {prefix}… record should be"
     return None
 

@@ -1,4 +1,6 @@
-"""Checks the store against itself: records against their schemas, and all that is derived against them."""
+"""Checks the store against itself: records against their schemas, and all that is derived against
+them.
+"""
 
 import json
 from functools import cache
@@ -19,7 +21,9 @@ from gitflow_state.values import DATA
 
 @cache
 def _validator(kind: str) -> Draft202012Validator:
-    return Draft202012Validator(json.loads(Path(DATA, "schemas", f"{kind.replace('_', '-')}.schema.json").read_bytes()))
+    return Draft202012Validator(
+        json.loads(Path(DATA, "schemas", f"{kind.replace('_', '-')}.schema.json").read_bytes())
+    )
 
 
 def unreadable(snapshot: Snapshot, record_id: str) -> str | None:
@@ -31,7 +35,9 @@ def unreadable(snapshot: Snapshot, record_id: str) -> str | None:
             raise
         return error.message
     problems = _validator(kind).iter_errors(snapshot.state.stored(record_id))
-    return next((f"{record_id}: {problem.json_path}: {problem.message}" for problem in problems), None)
+    return next(
+        (f"{record_id}: {problem.json_path}: {problem.message}" for problem in problems), None
+    )
 
 
 def _files(state: State, tree: str, *directories: str) -> dict[str, str]:
@@ -42,14 +48,22 @@ def _files(state: State, tree: str, *directories: str) -> dict[str, str]:
 def agenda_edits(batch: ObjectBatch, snapshot: Snapshot, ids: list[str]) -> Edits:
     """Return the edits that would make the agenda and the links what the records give."""
     stored = _files(snapshot.state, snapshot.state.tree, "agenda", "links")
-    right = {path: batch.blob(data) for path, data in derived.recomputed(snapshot, ids).items() if data is not None}
+    right = {
+        path: batch.blob(data)
+        for path, data in derived.recomputed(snapshot, ids).items()
+        if data is not None
+    }
     return {
-        path: right.get(path) for path in sorted(stored.keys() | right.keys()) if stored.get(path) != right.get(path)
+        path: right.get(path)
+        for path in sorted(stored.keys() | right.keys())
+        if stored.get(path) != right.get(path)
     }
 
 
 def missing_notes(snapshot: Snapshot, ids: list[str]) -> dict[str, bytes]:
-    """Return the right notes in place of those that are absent, or tell an earlier part of the story."""
+    """Return the right notes in place of those that are absent, or tell an earlier part of the
+    story.
+    """
     state, objects = snapshot.state, snapshot.state.repo.objects
     noted = {}
     if root := objects.id(layout.NOTES_REF):
@@ -57,13 +71,19 @@ def missing_notes(snapshot: Snapshot, ids: list[str]) -> dict[str, bytes]:
     missing, judge = {}, NoteJudge(Auditor(snapshot))
     for record_id in ids:
         for commit, lines in notes.notes_of(snapshot.record(record_id)).items():
-            right = notes.text(lines, str(objects.id(f"{state.tree}:{layout.record_path(record_id)}")))
+            right = notes.text(
+                lines, str(objects.id(f"{state.tree}:{layout.record_path(record_id)}"))
+            )
             found = objects.read(noted[commit]) if commit in noted else None
             if not found:
                 missing[commit] = right
                 continue
             lacks_lines = set(right.splitlines()[:-1]) - set(found.splitlines())
             # It may only be worded otherwise.
-            if lacks_lines and record_id.encode() in found and judge.standing(commit, found) != CURRENT:
+            if (
+                lacks_lines
+                and record_id.encode() in found
+                and judge.standing(commit, found) != CURRENT
+            ):
                 missing[commit] = right
     return missing

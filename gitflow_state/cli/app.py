@@ -39,7 +39,8 @@ def _usage_error(error: click.ClickException) -> BadInput:
 
 def main(arguments: list[str]) -> int:
     no_plugins.install()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a running check is ended too
+    # so that a running check is ended too
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if arguments[:1] == ["--complete"]:
         from gitflow_state.cli.completing import candidates
 

@@ -42,28 +42,48 @@ class Call:
         return not self.as_json and presence.is_at_terminal()
 
     def patiently(self) -> AbstractContextManager[None]:
-        """At a terminal, show a spinner once the block has run for a second. Every read runs in one."""
+        """At a terminal, show a spinner once the block has run for a second.
+
+        Every read runs in one.
+        """
         label = click.get_current_context().command_path
-        return terminal.spinner_if_slow(label) if self.is_interactive else nullcontext()
+        if self.is_interactive:
+            return terminal.spinner_if_slow(label)
+        return nullcontext()
 
 
 _COMMON = [
-    click.option("--id", "id_", metavar="ID", help="The record: its id, or a unique start or end of it."),
+    click.option(
+        "--id", "id_", metavar="ID", help="The record: its id, or a unique start or end of it."
+    ),
     click.option("--repo", type=click.Path(), help="The repository. Default: the current one."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 ]
 _WRITING = [
-    click.option("--actor", metavar="NAME", help="Who acts. Default: $GIT_WORKFLOW_ACTOR, then user.name."),
-    click.option("--expected-revision", type=int, metavar="N", help="Refuse unless the record is at this revision."),
+    click.option(
+        "--actor", metavar="NAME", help="Who acts. Default: $GIT_WORKFLOW_ACTOR, then user.name."
+    ),
+    click.option(
+        "--expected-revision",
+        type=int,
+        metavar="N",
+        help="Refuse unless the record is at this revision.",
+    ),
 ]
 
 
-def _wrap(handler: Handler, options: list[Any], finish: Callable[[Call, Json], None]) -> Callable[..., int]:
+def _wrap(
+    handler: Handler, options: list[Any], finish: Callable[[Call, Json], None]
+) -> Callable[..., int]:
     @functools.wraps(handler)
     def run(
-        id_: str | None, repo: str | None, as_json: bool, actor: str | None = None,
-        expected_revision: int | None = None, **parameters: object,
-    ) -> int:  # fmt: skip
+        id_: str | None,
+        repo: str | None,
+        as_json: bool,
+        actor: str | None = None,
+        expected_revision: int | None = None,
+        **parameters: object,
+    ) -> int:
         with Context(repo, actor, expected_revision) as ctx:
             call = Call(ctx, id_, as_json)
             result = handler(call, **parameters)
@@ -136,10 +156,14 @@ def _with_person(handler: Handler) -> Handler:
         try:
             return handler(call, **parameters)
         except PersonNeeded as need:
-            decided = terminal.decide(call.ctx, need.answer) if call.is_interactive else None
+            decided = None
+            if call.is_interactive:
+                decided = terminal.decide(call.ctx, need.answer)
             if decided is None:
                 raise
-            return decided if need.is_done_by_a_yes else handler(call, **parameters)
+            if need.is_done_by_a_yes:
+                return decided
+            return handler(call, **parameters)
 
     return run
 
@@ -151,5 +175,9 @@ def reason_option(help_text: str, **settings: Any) -> Callable[[Handler], Handle
         return value and value.strip().encode(errors="replace").decode()
 
     return click.option(
-        "--reason", metavar="TEXT", callback=not_blank, help=help_text, **{"required": True, **settings}
+        "--reason",
+        metavar="TEXT",
+        callback=not_blank,
+        help=help_text,
+        **{"required": True, **settings},
     )

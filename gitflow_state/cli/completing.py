@@ -1,4 +1,7 @@
-"""Shell completion. Click's own scripts complete a program, not a subcommand of Git, so these hook into Git's."""
+"""Shell completion.
+
+Click's own scripts complete a program, not a subcommand of Git, so these hook into Git's.
+"""
 
 from contextlib import suppress
 from itertools import islice
@@ -13,11 +16,13 @@ from gitflow_state.values import short_id
 
 _MOST = 50
 
-# Git's completion calls _git_NAME, both in bash and through its own wrapper for zsh. zsh's _git calls _git-NAME.
+# Git's completion calls _git_NAME, both in bash and through its own wrapper for zsh. zsh's _git
+# calls _git-NAME.
 _GIT_COMPLETION = """\
 _git_workflow() {
 	local first=$((${__git_cmd_idx:-1} + 1))
-	__gitcomp_nl "$(git-workflow --complete "${words[@]:$first:$((cword - first))}" "$cur" 2>/dev/null)"
+	local before=("${words[@]:$first:$((cword - first))}")
+	__gitcomp_nl "$(git-workflow --complete "${before[@]}" "$cur" 2>/dev/null)"
 }
 """
 SCRIPTS = {
@@ -52,7 +57,10 @@ def _from_the_state(before: list[str]) -> list[str]:
 
 
 def candidates(root: click.Group, words: list[str]) -> list[str]:
-    """`words` end with the one under the cursor. Where there is no candidate, the shell offers files."""
+    """`words` end with the one under the cursor.
+
+    Where there is no candidate, the shell offers files.
+    """
     *before, current = words or [""]
     stored = [name for name in _from_the_state(before) if name.startswith(current.upper())]
     before = before[1:] if before[:1] == ["help"] else before

@@ -1,4 +1,6 @@
-"""The tree of commands: loaded on demand, and described for the help, the reference and the man page."""
+"""The tree of commands: loaded on demand, and described for the help, the reference and the man
+page.
+"""
 
 import inspect
 import keyword
@@ -16,7 +18,8 @@ from gitflow_state.views.wrapping import continued
 
 _EXAMPLE = "Example: "
 _LONGEST_CHOICES = 50
-_SHELL_WORD = re.compile(r"""(?:--[\w-]+ (?!-\w|--))?(?:"[^"]*"|'[^']*'|\S)+""")  # an option stays with its value
+# an option stays with its value
+_SHELL_WORD = re.compile(r"""(?:--[\w-]+ (?!-\w|--))?(?:"[^"]*"|'[^']*'|\S)+""")
 _SECTIONS = {
     "Set up": ("init", "demo", "policy", "agent", "doctor", "gateway", "uninstall"),
     "Ask": ("next", "status", "show", "log", "why", "report"),
@@ -36,7 +39,11 @@ class LazyGroup(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         files = os.listdir(import_module(self._package).__path__[0])
-        return sorted(name.removesuffix(".py").strip("_").replace("_", "-") for name in files if name[0].isalpha())
+        return sorted(
+            name.removesuffix(".py").strip("_").replace("_", "-")
+            for name in files
+            if name[0].isalpha()
+        )
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
@@ -53,7 +60,12 @@ class RootGroup(LazyGroup):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, commands in sections(ctx).items():
             with formatter.section(heading):
-                formatter.write_dl([(f"{one.info_name:14}", one.command.get_short_help_str(60)) for one in commands])
+                formatter.write_dl(
+                    [
+                        (f"{one.info_name:14}", one.command.get_short_help_str(60))
+                        for one in commands
+                    ]
+                )
 
 
 def _tidy_help(command: click.Command) -> None:
@@ -77,7 +89,10 @@ def _move_long_choices(option: click.Option) -> None:
 
 
 def _move_examples(command: click.Command) -> None:
-    """Put the examples into the epilog. Click would refill them as prose, which could not be pasted."""
+    """Put the examples into the epilog.
+
+    Click would refill them as prose, which could not be pasted.
+    """
     prose, rows = [], []
     for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
         if paragraph.startswith(_EXAMPLE):
@@ -94,7 +109,11 @@ def children(ctx: click.Context) -> list[click.Context]:
     if not isinstance(group, click.Group):
         return []
     found = ((name, group.get_command(ctx, name)) for name in group.list_commands(ctx))
-    return [click.Context(command, ctx, name) for name, command in found if command and not command.hidden]
+    return [
+        click.Context(command, ctx, name)
+        for name, command in found
+        if command and not command.hidden
+    ]
 
 
 def descendants(ctx: click.Context) -> Iterator[click.Context]:
@@ -105,19 +124,33 @@ def descendants(ctx: click.Context) -> Iterator[click.Context]:
 
 def sections(root: click.Context) -> dict[str, list[click.Context]]:
     left = {str(child.info_name): child for child in children(root)}
-    named = {heading: [left.pop(name) for name in names if name in left] for heading, names in _SECTIONS.items()}
-    return {heading: commands for heading, commands in {**named, "Other": [*left.values()]}.items() if commands}
+    named = {
+        heading: [left.pop(name) for name in names if name in left]
+        for heading, names in _SECTIONS.items()
+    }
+    return {
+        heading: commands
+        for heading, commands in {**named, "Other": [*left.values()]}.items()
+        if commands
+    }
 
 
 def _paragraph(text: str) -> Json:
     """Click keeps the lines of a paragraph that starts with a backspace."""
     verbatim = text.startswith("\b")
-    return {"text": textwrap.dedent(text[2:]) if verbatim else " ".join(text.split()), "verbatim": verbatim}
+    return {
+        "text": textwrap.dedent(text[2:]) if verbatim else " ".join(text.split()),
+        "verbatim": verbatim,
+    }
 
 
 def described(ctx: click.Context) -> Json:
     command = ctx.command
-    records = (parameter.get_help_record(ctx) for parameter in command.params if isinstance(parameter, click.Option))
+    records = (
+        parameter.get_help_record(ctx)
+        for parameter in command.params
+        if isinstance(parameter, click.Option)
+    )
     return {
         "command": ctx.command_path,
         "usage": " ".join([ctx.command_path, *command.collect_usage_pieces(ctx)]),
@@ -133,7 +166,11 @@ def suggestions(ctx: click.Context, typed: str) -> list[str]:
     from difflib import get_close_matches
 
     typed = typed.lower()
-    for pool, cutoff in ((children(ctx), 0.7), (list(descendants(ctx.find_root())), 0.8), (children(ctx), 0.55)):
+    for pool, cutoff in (
+        (children(ctx), 0.7),
+        (list(descendants(ctx.find_root())), 0.8),
+        (children(ctx), 0.55),
+    ):
         near = get_close_matches(typed, {str(one.info_name) for one in pool}, 2, cutoff)
         near = [typed] if typed in near else near
         if found := [one.command_path for name in near for one in pool if one.info_name == name]:

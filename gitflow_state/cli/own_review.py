@@ -1,4 +1,7 @@
-"""A verdict that is typed at a terminal. An agent can have one too, so it is a person's only if someone answers."""
+"""A verdict that is typed at a terminal.
+
+An agent can have one too, so it is a person's only if someone answers.
+"""
 
 from __future__ import annotations
 
@@ -21,12 +24,17 @@ _NOTICE = "Yes or no, your answer also records the review as your own.\n"
 
 
 def submit(call: Call, given: Opinion | str, hand_in: Callable[[bool], Json]) -> Json:
-    """Ask, then have `hand_in` record the verdict as a person's or not. One question can serve the acceptance too."""
+    """Ask, then have `hand_in` record the verdict as a person's or not.
+
+    One question can serve the acceptance too.
+    """
     opinion, preview = review.rehearse(call.ctx, given, call.id)
     is_signed = call.ctx.state().settings["approval"] == "signed"
     if preview and not is_signed and not call.as_json:
         return _submit_and_accept(call, preview, hand_in)
-    return hand_in(terminal.prompt(f"Record {opinion.verdict} as your own review? [y/N] ") in terminal.YES)
+    return hand_in(
+        terminal.prompt(f"Record {opinion.verdict} as your own review? [y/N] ") in terminal.YES
+    )
 
 
 def _submit_and_accept(call: Call, preview: Answer, hand_in: Callable[[bool], Json]) -> Json:

@@ -1,6 +1,7 @@
 """Asking the person at the terminal. A yes here is what the proof `witnessed` stands for.
 
-Every command imports this, and most ask nothing. So `rich` and the models are imported where they are used.
+Every command imports this, and most ask nothing. So `rich` and the models are imported where they
+are used.
 """
 
 from __future__ import annotations
@@ -32,7 +33,9 @@ def prompt(question: str) -> str:
 
 
 def configured_key(ctx: Context) -> str | None:
-    return ctx.repo.config("user.signingkey") if ctx.repo.config("gpg.format") == "ssh" else None
+    if ctx.repo.config("gpg.format") == "ssh":
+        return ctx.repo.config("user.signingkey")
+    return None
 
 
 @contextmanager
@@ -66,12 +69,19 @@ def _show_diff(ctx: Context, gate: ShownGate) -> None:
     from gitflow_state.views.page import console
 
     try:
-        text = diff_text(gate_diff.diff(ctx.state(), gate), colour=bool(console(stderr=True).color_system))
+        text = diff_text(
+            gate_diff.diff(ctx.state(), gate), colour=bool(console(stderr=True).color_system)
+        )
     except WorkflowError as error:
         sys.stderr.write(error.as_text())
         return
     pager, env = ctx.repo.git("var", "GIT_PAGER"), {"LESS": "FRX", "LV": "-c", **os.environ}
-    if subprocess.run(pager, shell=True, input=text.encode(), stdout=sys.stderr, env=env).returncode == 127:
+    if (
+        subprocess.run(
+            pager, shell=True, input=text.encode(), stdout=sys.stderr, env=env
+        ).returncode
+        == 127
+    ):
         sys.stderr.write(text)
 
 
@@ -100,4 +110,6 @@ def decide(ctx: Context, answer: Answer, key: str | None = None) -> Json | None:
         return None
     if reply_to(ctx, answer) not in YES:
         return None
-    return gates.approve(ctx, code, key) if key else gates.approve_witnessed(ctx, code, "terminal")
+    if key:
+        return gates.approve(ctx, code, key)
+    return gates.approve_witnessed(ctx, code, "terminal")

@@ -42,7 +42,13 @@ def _record(top: str, verb: str, code: str, reason: str) -> tuple[str, str]:
             text = error.as_text(f"git workflow did not {verb} {code}")
             return text, text
     done = f"git workflow recorded the user's `{verb} {code.upper()}`: {outcome_text(outcome)}"
-    return f"{done}That gate needs nothing more. `git workflow next` now says:\n{answer_text(outcome['next'])}", done
+    return (
+        (
+            f"{done}That gate needs nothing more. `git workflow next` now"
+            f" says:\n{answer_text(outcome['next'])}"
+        ),
+        done,
+    )
 
 
 def _exact_lines(state: State, codes: list[str]) -> tuple[str, str] | None:
@@ -55,8 +61,14 @@ def _exact_lines(state: State, codes: list[str]) -> tuple[str, str] | None:
         except WorkflowError:
             continue
         text = (
-            f"git workflow recorded nothing, and the gate {code} is still open. An answer is a message whose first"
-            f" line is exactly one of:\napprove {code}\nreject {code} REASON"
+            f"git workflow recorded nothing, and the gate {code} is still open. An answer is a"
+            f" message whose first line is exactly one of:\napprove {code}\nreject {code} REASON"
         )
-        return f"{text}\nOnly the user can send it. If they meant to answer, give them the line and end the turn.", text
+        return (
+            (
+                f"{text}\nOnly the user can send it. If they meant to answer, give them the line"
+                " and end the turn."
+            ),
+            text,
+        )
     return None

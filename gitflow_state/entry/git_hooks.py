@@ -31,14 +31,20 @@ def main(arguments: list[str]) -> int | None:
                 judge_staged(open_state(repo))
     except (WorkflowError, OSError) as error:
         refusal = from_os_error(error) if isinstance(error, OSError) else error
-        label = "push refused" if hook in ("pre-push", "pre-receive") else "commit refused"
+        if hook in ("pre-push", "pre-receive"):
+            label = "push refused"
+        else:
+            label = "commit refused"
         sys.stderr.write(refusal.as_text(label))
         return refusal.exit_status
     return 0
 
 
 def _answer_probe(mark: str, hook: list[str]) -> int:
-    """Tell `doctor` that the guard was reached, and refuse. Before a push it also needs the refs."""
+    """Tell `doctor` that the guard was reached, and refuse.
+
+    Before a push it also needs the refs.
+    """
     is_blind = hook == ["pre-push"] and not _given()
     with open(mark, "w") as file:
         file.write("off" if is_blind else "on")
@@ -61,12 +67,18 @@ def _judge_push(state: State, remote: str) -> None:
 
     needed: set[str] = set()
     for source, new, ref, old in (line.rsplit(" ", 3) for line in _given()):
-        branch = state.repo.branch if source == "HEAD" else source.removeprefix("refs/heads/")
+        if source == "HEAD":
+            branch = state.repo.branch
+        else:
+            branch = source.removeprefix("refs/heads/")
         needed |= judge_push(state, ref, (_value(old), _value(new)), branch)
     objects = state.repo.objects
     is_held = any(objects.id(f"{HELD_REFS}/{name}") for name in needed if name.startswith("EXC-"))
     if is_held or (needed and not is_synced(state, objects.id(tracking_ref(remote)))):
-        sys.stderr.write("note: the workflow state is not synced; others can verify this after `git workflow sync`\n")
+        sys.stderr.write(
+            "note: the workflow state is not synced; others can verify this after `git workflow"
+            " sync`\n"
+        )
 
 
 def _judge_receive(repo: Repo) -> None:

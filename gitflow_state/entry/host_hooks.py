@@ -1,6 +1,8 @@
-"""What an agent host's hooks call: `hook HOST EVENT`, with the host's JSON on stdin and the answer on stdout.
+"""What an agent host's hooks call: `hook HOST EVENT`, with the host's JSON on stdin and the answer
+on stdout.
 
-Without an objection it prints nothing, since a host reads `allow` as leave to skip its own permission prompt.
+Without an objection it prints nothing, since a host reads `allow` as leave to skip its own
+permission prompt.
 """
 
 from __future__ import annotations
@@ -19,11 +21,19 @@ if TYPE_CHECKING:
     from gitflow_state.state.reader import State
 
 _MOST_CHARACTERS = 9000  # hosts cut a hook's output at 10,000
-_INTRODUCTION = "git workflow governs this repository, and the git-workflow skill says how. `git workflow next` says:\n"
+_INTRODUCTION = (
+    "git workflow governs this repository, and the git-workflow skill says how. `git workflow next`"
+    " says:\n"
+)
 
 
 def main(arguments: list[str]) -> int | None:
-    events = {"tool": _before_tool, "prompt": _on_prompt, "start": _on_start, "compact": _before_compaction}
+    events = {
+        "tool": _before_tool,
+        "prompt": _on_prompt,
+        "start": _on_start,
+        "compact": _before_compaction,
+    }
     if len(arguments) != 2 or arguments[0] not in HOSTS or arguments[1] not in events:
         return None
     host, event = HOSTS[arguments[0]], arguments[1]
@@ -47,7 +57,9 @@ def _payload() -> Json:
         payload = None
     if not isinstance(payload, dict):
         raise BadInput(
-            "invalid_payload", "the host did not send its hook a JSON object", hint="run `git workflow doctor`"
+            "invalid_payload",
+            "the host did not send its hook a JSON object",
+            hint="run `git workflow doctor`",
         )
     return {**payload, "cwd": payload.get("cwd") or os.getcwd()}
 
@@ -55,19 +67,28 @@ def _payload() -> Json:
 def _explained(error: Exception) -> WorkflowError:
     if isinstance(error, WorkflowError):
         return error
-    return Broken("hook_failed", f"the hook failed: {error!r}", hint="ask the user to run `git workflow doctor`")
+    return Broken(
+        "hook_failed",
+        f"the hook failed: {error!r}",
+        hint="ask the user to run `git workflow doctor`",
+    )
 
 
 def _clipped(text: str) -> str:
     if len(text) <= _MOST_CHARACTERS:
         return text
-    return text[:_MOST_CHARACTERS] + "\n(cut short: `git workflow next` prints the current answer whole)"
+    return (
+        text[:_MOST_CHARACTERS]
+        + "\n(cut short: `git workflow next` prints the current answer whole)"
+    )
 
 
 def _context(host: Host, event: str, to_agent: str, to_person: str = "") -> Json:
     """Return the answer by which a hook adds text to the chat."""
     name = "SessionStart" if event == "start" else host.prompt_event
-    answer: Json = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": _clipped(to_agent)}}
+    answer: Json = {
+        "hookSpecificOutput": {"hookEventName": name, "additionalContext": _clipped(to_agent)}
+    }
     if to_person:
         answer["systemMessage"] = to_person.strip()[:900]
     return answer
@@ -86,7 +107,9 @@ def _on_prompt(host: Host, payload: Json) -> Json | None:
     from gitflow_state.entry import chat
 
     is_the_user = not payload.get("agent_id")  # a subagent's prompt was written by an agent
-    if is_the_user and (reply := chat.respond(payload["cwd"], host.typed_message(payload["prompt"]))):
+    if is_the_user and (
+        reply := chat.respond(payload["cwd"], host.typed_message(payload["prompt"]))
+    ):
         return _context(host, "prompt", *reply)
     if host.briefs_after_compaction:
         return None
@@ -103,7 +126,9 @@ def _on_start(host: Host, payload: Json) -> Json | None:
     from gitflow_state.hosts.repositories import governed
 
     with governed(payload["cwd"]) as state:
-        return _context(host, "start", _briefing(state)) if state else None
+        if not state:
+            return None
+        return _context(host, "start", _briefing(state))
 
 
 def _before_compaction(host: Host, payload: Json) -> None:

@@ -26,7 +26,9 @@ def main(arguments: list[str]) -> int | None:
         with Repo(options.get("--repo")) as repo:
             answer = ask(open_state(repo), options.get("--id"))
     except (WorkflowError, OSError) as error:
-        return print_error(from_os_error(error) if isinstance(error, OSError) else error, "--json" in options)
+        return print_error(
+            from_os_error(error) if isinstance(error, OSError) else error, "--json" in options
+        )
     if "--json" in options:
         print_json(answer)
     else:

@@ -22,7 +22,11 @@ def adopt_branch(state: State, task: Task) -> None:
             hint="put the commits on one: `git switch -c NAME`",
         )
     if owner := state.branch_entry(repo.branch):
-        raise Refusal("branch_taken", f"{owner['id']} owns {repo.branch}", hint="branch off it: `git switch -c NAME`")
+        raise Refusal(
+            "branch_taken",
+            f"{owner['id']} owns {repo.branch}",
+            hint="branch off it: `git switch -c NAME`",
+        )
     commits = own_commits(state, task.id, head, [fork])
     if commits:
         _require_no_one_else_s(state, commits[-1].id)

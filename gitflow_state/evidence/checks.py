@@ -55,22 +55,32 @@ class _Output:
             self._log.write(self.end[-unwritten:])
 
 
-def run_command(repo: Repo, command: str, seconds: float | None = None) -> tuple[CheckRun, Refusal | None]:
+def run_command(
+    repo: Repo, command: str, seconds: float | None = None
+) -> tuple[CheckRun, Refusal | None]:
     """Run one command within its time limit. Its output goes to a local log only."""
     limit = processes.time_limit(repo, "workflow.checkTimeout", seconds)
-    descriptor, log_path = tempfile.mkstemp(".log", time.strftime("%Y%m%d-%H%M%S-"), logs.folder(repo))
+    descriptor, log_path = tempfile.mkstemp(
+        ".log", time.strftime("%Y%m%d-%H%M%S-"), logs.folder(repo)
+    )
     with open(descriptor, "wb") as log, progress.announce(command), closing(_Output(log)) as output:
         launch = PipedLaunch(["sh", "-c", command], repo.work_tree, limit, output.take)
         processes.run(launch)
     status = _TIMED_OUT if launch.stopped else launch.status
     took = round(launch.took * 1000)
-    run = CheckRun(command=command, exit_status=status, duration_ms=took, output_hash=output.digest.hexdigest())
+    run = CheckRun(
+        command=command, exit_status=status, duration_ms=took, output_hash=output.digest.hexdigest()
+    )
     if status == 0:
         return run, None
-    tail = output.end[-_TAIL_BYTES:].decode(errors="replace").expandtabs().splitlines()[-_TAIL_LINES:]
+    tail = (
+        output.end[-_TAIL_BYTES:].decode(errors="replace").expandtabs().splitlines()[-_TAIL_LINES:]
+    )
     hint = f"fix the cause, then run the command again; the output is in {log_path}"
     if not launch.stopped:
-        return run, Refusal("check_failed", f"`{command}` failed with status {status}", lines=tail, hint=hint)
+        return run, Refusal(
+            "check_failed", f"`{command}` failed with status {status}", lines=tail, hint=hint
+        )
     hint += "; `git config workflow.checkTimeout SECONDS` allows longer"
     message = f"`{command}` was stopped at its time limit of {limit:g} s"
     return run, Refusal("check_timeout", message, lines=tail, hint=hint)
@@ -99,15 +109,20 @@ def gather(
         if not failure and (changed or repo.head() != head):
             failure = _changed_the_tree(changed)
     tree = repo.objects.tree_of(head)
-    evidence = Evidence(commit=head, tree=tree, checks=runs, actor=world.actor, via=world.via, recorded_at=now())
+    evidence = Evidence(
+        commit=head, tree=tree, checks=runs, actor=world.actor, via=world.via, recorded_at=now()
+    )
     return evidence, failure
 
 
 def _changed_the_tree(changed: list[str]) -> Refusal:
     return Refusal(
         CHANGED_THE_TREE,
-        f"{listed(changed) or 'HEAD'} changed while the checks ran, so they prove nothing about a commit",
+        f"{listed(changed) or 'HEAD'} changed while the checks ran, so they prove nothing about a"
+        " commit",
         lines=changed,
-        hint="commit that, after `git workflow task plan --path PATH` if it lies outside the Step; "
-        "a file that every run changes must be untracked and ignored",
+        hint=(
+            "commit that, after `git workflow task plan --path PATH` if it lies outside the Step; "
+            "a file that every run changes must be untracked and ignored"
+        ),
     )

@@ -34,14 +34,21 @@ def staleness(state: State, task: Task, commit: str, *, with_targets: bool) -> R
     if stale := stale_documents(state, commit, relied_on, task.canonical_files):
         return Refusal(
             "knowledge_stale",
-            f"the Task's Knowledge Map is stale: {listed(stale)} changed after the Plan was authorized",
-            hint=f"run `git workflow refresh --id {task.id}` to rebind it, then have the Plan authorized again",
+            f"the Task's Knowledge Map is stale: {listed(stale)} changed after the Plan was"
+            " authorized",
+            hint=(
+                f"run `git workflow refresh --id {task.id}` to rebind it, then have the Plan"
+                " authorized again"
+            ),
         )
     return None
 
 
 def examine(world: Snapshot, task: Task, step: Step, seconds: float | None) -> Completion:
-    """Judge the Task's commits and run the checks. Raise what the Step itself must still put right."""
+    """Judge the Task's commits and run the checks.
+
+    Raise what the Step itself must still put right.
+    """
     state = world.state
     measured = _judged_work(state, task, step)
     is_last = task.unfinished_steps == [step]
@@ -53,22 +60,32 @@ def examine(world: Snapshot, task: Task, step: Step, seconds: float | None) -> C
     if unchanged and all(any_match(task.paths_of(step), path) for path in unchanged.lines):
         raise unchanged
     evidence, failure = checks.gather(state.repo, world, commands, task.all_paths(), seconds)
-    if failure and (failure.code == checks.CHANGED_THE_TREE or evidence.checks[-1].command in step.checks):
+    if failure and (
+        failure.code == checks.CHANGED_THE_TREE or evidence.checks[-1].command in step.checks
+    ):
         raise failure
     evidence.commits = _commits_of(task, step, measured.commits)
     lost = measuring.lost_steps(task, measured.commits)
     if lost and is_last and not step.repair:
-        failure = Refusal("work_lost", f"the branch no longer has the work of Step {listed(lost)}", hint="")
+        failure = Refusal(
+            "work_lost", f"the branch no longer has the work of Step {listed(lost)}", hint=""
+        )
     return Completion(measured.work, evidence, lost, failure or unchanged)
 
 
 def _judged_work(state: State, task: Task, step: Step) -> Measured:
-    """Measure what is committed, and refuse it unless it is all there, within scope, and the Step's own."""
+    """Measure what is committed, and refuse it unless it is all there, within scope, and the Step's
+    own.
+    """
     repo = state.repo
     checkout.require_at_rest(repo)
     head = repo.head()
     if repo.branch != task.branch or not head:
-        raise Refusal("wrong_branch", f"the Step runs on {task.branch}", hint=f"run `git switch {task.branch}` first")
+        raise Refusal(
+            "wrong_branch",
+            f"the Step runs on {task.branch}",
+            hint=f"run `git switch {task.branch}` first",
+        )
     checkout.require_clean(repo, task.all_paths())
     measured = measuring.measure(state, task, head, task.bases)
     if refusal := measuring.scope_refusal(state, task, measured.commits):
@@ -95,13 +112,18 @@ def _require_change(repo: Repo, step: Step, measured: Measured) -> None:
         raise Refusal(
             "no_change",
             f"Step {step.id} has changed nothing within {listed(step.paths)}",
-            hint="commit its work first; if none is needed, drop the Step with `git workflow task plan`",
+            hint=(
+                "commit its work first; if none is needed, drop the Step with `git workflow task"
+                " plan`"
+            ),
         )
 
 
 def _unchanged_targets(task: Task, measured: Measured) -> Refusal | None:
     missing = [
-        target for target in task.required_targets() if not any(matches(target, path) for path in measured.changes)
+        target
+        for target in task.required_targets()
+        if not any(matches(target, path) for path in measured.changes)
     ]
     if not missing:
         return None
@@ -114,7 +136,9 @@ def _unchanged_targets(task: Task, measured: Measured) -> Refusal | None:
 
 
 def _closing_checks(state: State, task: Task, head: str) -> list[str]:
-    """List `verify`, after the checks of each Step whose evidence is for a commit that the branch has lost."""
+    """List `verify`, after the checks of each Step whose evidence is for a commit that the branch
+    has lost.
+    """
     commands = []
     for step in task.steps:
         if step.evidence and not state.repo.is_ancestor(step.evidence.commit, head):
@@ -125,9 +149,12 @@ def _closing_checks(state: State, task: Task, head: str) -> list[str]:
 def _commits_of(task: Task, step: Step, commits: list[Commit]) -> list[str]:
     """List the commits that this Step made, oldest first.
 
-    One that no Step has claimed may also be an earlier Step's, rewritten, or a parallel Step's. So it must fit this one's paths.
+    One that no Step has claimed may also be an earlier Step's, rewritten, or a parallel Step's. So
+    it must fit this one's paths.
     """
-    claimed = {commit for other in task.steps if other.evidence for commit in other.evidence.commits}
+    claimed = {
+        commit for other in task.steps if other.evidence for commit in other.evidence.commits
+    }
     paths = task.paths_of(step)
     found = []
     for commit in reversed(commits):

@@ -34,7 +34,7 @@ def exists(state: State, gate: ShownGate) -> bool:
 
 
 def _layers(edits: list[EditJson]) -> list[list[EditJson]]:
-    """Split an exception's edits so that each part changes a path only once, as a tree can hold it."""
+    """Split an exception's edits so that each part changes a path once, as a tree does."""
     layers: list[dict[str, EditJson]] = [{}]
     for edit in edits:
         if edit["path"] in layers[-1]:
@@ -44,15 +44,22 @@ def _layers(edits: list[EditJson]) -> list[list[EditJson]]:
 
 
 def _tree(scratch: Scratch, versions: list[tuple[str, str | None]]) -> str:
-    """Make a tree of these versions. What a merge added has no old one, so its file is shown whole."""
-    entries = "".join(f"{version}\t{path}\0" for path, version in versions if version and " " in version)
+    """Make a tree of these versions.
+
+    What a merge added has no old one, so its file is shown whole.
+    """
+    entries = "".join(
+        f"{version}\t{path}\0" for path, version in versions if version and " " in version
+    )
     scratch.git("read-tree", "--empty")
     scratch.git("update-index", "-z", "--index-info", data=entries.encode(errors="surrogateescape"))
     return scratch.git("write-tree", "--missing-ok")
 
 
 def diff(state: State, gate: ShownGate) -> str:
-    """Make the diff in a throwaway repository, where no attribute or diff driver can hide a part of it."""
+    """Make the diff in a throwaway repository, where no attribute or diff driver can hide a part of
+    it.
+    """
     with Scratch(state.repo) as scratch:
         if gate["kind"] == "exception":
             return _exception_diff(scratch, state.exception(gate["id"]))
@@ -76,7 +83,9 @@ def _exception_diff(scratch: Scratch, exception: ExemptionJson) -> str:
 
 
 def _patch(scratch: Scratch, base: str, head: str, hint_if_missing: str) -> str:
-    result = scratch.start("-c", "core.quotePath=false", "diff-tree", "-p", "-M", base, head).finish()
+    result = scratch.start(
+        "-c", "core.quotePath=false", "diff-tree", "-p", "-M", base, head
+    ).finish()
     if not result.ok:
         raise Broken("object_missing", f"this clone lacks {head[:12]}", hint=hint_if_missing)
     return result.text

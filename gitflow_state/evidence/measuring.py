@@ -33,7 +33,9 @@ def fork_point(state: State, commits: list[Commit], tip: str, newest_base: str) 
     """Find the newest commit that a Task's own commits stand on."""
     if not commits:
         return tip
-    edge = {parent for commit in commits for parent in commit.parents} - {commit.id for commit in commits}
+    edge = {parent for commit in commits for parent in commit.parents} - {
+        commit.id for commit in commits
+    }
     if not edge:
         return newest_base
     if len(edge) == 1:
@@ -59,7 +61,9 @@ def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
         print=f"{Prints(repo).of(net):x}",
         files=len(net),
         stat=_largest_files(repo, base, tip),
-        stacked_on=[name for name in state.tasks_with(base) if name != task.id and state.entry(name)],
+        stacked_on=[
+            name for name in state.tasks_with(base) if name != task.id and state.entry(name)
+        ],
     )
     return Measured(work, commits, net)
 
@@ -77,7 +81,9 @@ def _largest_files(repo: Repo, base: str, tip: str) -> list[FileStat]:
 
 
 def open_conflicts(repo: Repo, step: Step, head: str) -> list[str] | None:
-    """List the paths in which `head` still conflicts with what a repair Step must merge; None if it does not."""
+    """List the paths in which `head` still conflicts with what a repair Step must merge; None if it
+    does not.
+    """
     if not step.merges or not repo.objects.id(step.merges):
         return None
     _, conflicts = merge_trees(repo, head, step.merges)
@@ -88,7 +94,9 @@ def lost_steps(task: Task, commits: list[Commit]) -> list[str]:
     """List the completed Steps whose work a reset or a rebase has taken off the branch."""
     touched = {path for commit in commits for path in commit.changes}
     completed = [step for step in task.planned_steps if step.evidence]
-    return [step.id for step in completed if not any(any_match(step.paths, path) for path in touched)]
+    return [
+        step.id for step in completed if not any(any_match(step.paths, path) for path in touched)
+    ]
 
 
 def scope_refusal(state: State, task: Task, commits: list[Commit]) -> Refusal | None:
@@ -99,13 +107,19 @@ def scope_refusal(state: State, task: Task, commits: list[Commit]) -> Refusal | 
     return Refusal(
         "path_out_of_scope",
         f"no started Step covers {counted(len(found), 'commit')} of {task.branch}",
-        lines=[f"{commit.id[:12]} {line}" for commit, faults in found[:10] for line in fault_lines(faults, 5)],
-        hint=f"ask for them with `git workflow task plan --path PATH`, or {how_to_drop(found[0][0])}",
+        lines=[
+            f"{commit.id[:12]} {line}"
+            for commit, faults in found[:10]
+            for line in fault_lines(faults, 5)
+        ],
+        hint=(
+            f"ask for them with `git workflow task plan --path PATH`, or {how_to_drop(found[0][0])}"
+        ),
     )
 
 
 def same_change(state: State, task: Task, tip: str) -> tuple[Measured, list[str]] | None:
-    """Return the Task's change at `tip` and its bases, if it was only rebased, squashed or merged."""
+    """Return the Task's change at `tip` and its bases, if only rebased, squashed or merged."""
     reference = task.result if task.status == "accepted" else task.work
     assert reference
     base = base_tip(state)
@@ -115,7 +129,9 @@ def same_change(state: State, task: Task, tip: str) -> tuple[Measured, list[str]
         readings.insert(0, [*task.bases, fork])
     for bases in readings:
         measured = measure(state, task, tip, bases)
-        is_same = is_same_change(state, reference.whole(), measured.work.base, tip, measured.changes)
+        is_same = is_same_change(
+            state, reference.whole(), measured.work.base, tip, measured.changes
+        )
         if is_same and not scope_refusal(state, task, measured.commits):
             return measured, bases
     return None

@@ -21,5 +21,7 @@ def read_approvers(path: str) -> list[str]:
                 )
             found.append(line)
     if not found:
-        raise BadInput("invalid_approvers", f"{path} lists no one", hint="add a line: NAME ssh-ed25519 AAAA...")
+        raise BadInput(
+            "invalid_approvers", f"{path} lists no one", hint="add a line: NAME ssh-ed25519 AAAA..."
+        )
     return found

@@ -1,4 +1,7 @@
-"""The paths that a Markdown Plan lets change, and those that it forbids. Only a list grants a path, never prose."""
+"""The paths that a Markdown Plan lets change, and those that it forbids.
+
+Only a list grants a path, never prose.
+"""
 
 import re
 from typing import Literal
@@ -10,15 +13,20 @@ from gitflow_state.formats.outline import Block, walk
 Sense = Literal["allows", "forbids", "unclear"]
 
 _KEEP_OUT = (
-    r"hands.off|off.limits|\bleave\b.*\balone\b|\b(?:keep|stay) (?:out|away)|\bas(?: it)?.is\b|read.?only|forbid"
-    r"|out.of.scope|untouched|unchanged|frozen|\bno changes?\b|(?:not|n['’]t|never) (?:be )?(?:modif|touch|edit|change)"
+    r"hands.off|off.limits|\bleave\b.*\balone\b|\b(?:keep|stay) (?:out|away)|\bas(?:"
+    r" it)?.is\b|read.?only|forbid"
+    r"|out.of.scope|untouched|unchanged|frozen|\bno changes?\b|(?:not|n['’]t|never) (?:be"
+    r" )?(?:modif|touch|edit|change)"
 )
 _WARNING = re.compile(rf"(?i){_KEEP_OUT}")
 _NEGATIVE = re.compile(
     rf"(?i){_KEEP_OUT}|\b(?:not|never|outside|avoid|protected|không|cấm)\b|n['’]t\b|exclu[ds]|prohibit|disallow|denied"
 )
-_CONSTRAINTS = re.compile(r"(?i)\b(?:constraints?|restrictions?|guardrails?|rules|non.goals?|boundaries|limits)\b")
-_EXCEPT = re.compile(r"(?i)\b(?:except|excluding|but not)\b:?|\bnot(?= {4,}\)?\.?$)")  # the spaces were a code span
+_CONSTRAINTS = re.compile(
+    r"(?i)\b(?:constraints?|restrictions?|guardrails?|rules|non.goals?|boundaries|limits)\b"
+)
+# the spaces were a code span
+_EXCEPT = re.compile(r"(?i)\b(?:except|excluding|but not)\b:?|\bnot(?= {4,}\)?\.?$)")
 _HOLDS_BACK = re.compile(rf"(?i){_NEGATIVE.pattern.removeprefix('(?i)')}|\bintact\b|\bpreserve")
 # A remark made only of these words, one of which holds back, is about the path as a whole.
 _PLAIN_WORDS = re.compile(
@@ -28,7 +36,8 @@ _PLAIN_WORDS = re.compile(
     r"\b\W*+)++"
 )
 _VERB = r"(?:create|modif|add|new|edit|update|delete|remove|test|change|touch|write|rename)\w*"
-# A label, or a sentence without paths, made only of these words says that the list below it may change.
+# A label, or a sentence without paths, made only of these words says that the list below it may
+# change.
 _GRANTING = re.compile(
     rf"(?i)(?:(?:{_VERB}|allow\w*|may|can|only|will|files?|paths?|folders?|director\w+|code|source|docs?|scope|in|to|be"
     r"|the|these|this|following|below|and|or|is|are|work|limited|you|we|it|task|plan|step|existing|within|được|phép|sửa)"
@@ -39,7 +48,7 @@ _REMARK = re.compile(r"[\s,;+&.]*+(?:and\s++)*+(?:$|[(:#→—–-])")
 
 
 def listed_after_verb(text: str) -> list[str]:
-    """The paths of `Update src/a.py and src/b.py`, in which they are all that the verb applies to."""
+    """The paths of `Update src/a.py and src/b.py`, where the verb applies to nothing else."""
     lead = _LEAD_IN.match(text)
     if not lead or _NEGATIVE.search(mentions.SPAN.sub("", text)) or _EXCEPT.search(text):
         return []
@@ -60,13 +69,18 @@ class Boundary:
     def forbidden(self, allowed: set[str]) -> list[str]:
         """List what must not change.
 
-        `Out of scope: refactoring src/app.py` does not take back a path that the Plan lists as allowed.
+        `Out of scope: refactoring src/app.py` does not take back a path that the Plan lists as
+        allowed.
         """
         settled = allowed.union(self._forbidden)
-        return [*self._forbidden, *dict.fromkeys(path for path in self._mentioned if path not in settled)]
+        return [
+            *self._forbidden,
+            *dict.fromkeys(path for path in self._mentioned if path not in settled),
+        ]
 
     def read(self, blocks: list[Block], sense: Sense = "allows", *, sentences: bool = True) -> None:
-        """Read blocks whose paths mean `sense`, unless a label or a sentence among them says otherwise.
+        """Read blocks whose paths mean `sense`, unless a label or a sentence among them says
+        otherwise.
 
         Without `sentences`, running text describes the work, and says nothing of what may change.
         """
@@ -80,13 +94,18 @@ class Boundary:
             if not name and text and block.kind != "code":
                 own = _sense_below(text, own, names_paths)
                 if block.kind == "text" and not names_paths and sentences and outer == "allows":
-                    sense = "allows" if own == "allows" else "unclear"  # it may introduce the list that follows
-            explains = names_paths and not name and own != "forbids"  # what stands under a path describes it
+                    # it may introduce the list that follows
+                    sense = "allows" if own == "allows" else "unclear"
+            # what stands under a path describes it
+            explains = names_paths and not name and own != "forbids"
             self.read(block.children, own, sentences=sentences and not explains)
             previous = block.kind
 
     def read_elsewhere(self, blocks: list[Block]) -> None:
-        """Read the sections that are no part of a Plan. They grant nothing, but can keep paths out."""
+        """Read the sections that are no part of a Plan.
+
+        They grant nothing, but can keep paths out.
+        """
         for block in blocks:
             name = (block.label or ("", ""))[0]
             if _WARNING.search(name):
@@ -123,8 +142,13 @@ class Boundary:
         if not mentions.NOTHING.fullmatch(text):
             self.remarks.append(text)
 
-    def _read_list(self, text: str, listed: list[str], remark: str, number: int, sense: Sense) -> bool:
-        """Read a line that lists paths, perhaps with a remark. Return False if it is a sentence instead."""
+    def _read_list(
+        self, text: str, listed: list[str], remark: str, number: int, sense: Sense
+    ) -> bool:
+        """Read a line that lists paths, perhaps with a remark.
+
+        Return False if it is a sentence instead.
+        """
         if not listed:
             return False
         is_sentence = _is_sentence(text, remark)
@@ -139,7 +163,9 @@ class Boundary:
             self._grant(listed, number, sense)
         return True
 
-    def _read_sentence(self, text: str, listed: list[str], remark: str, number: int, sense: Sense) -> None:
+    def _read_sentence(
+        self, text: str, listed: list[str], remark: str, number: int, sense: Sense
+    ) -> None:
         if _NEGATIVE.search(remark):
             self._mentioned += mentions.named_paths(text)
         elif named := listed_after_verb(text):
@@ -151,7 +177,10 @@ class Boundary:
         if sense == "allows":
             self.allowed += paths
         elif paths:
-            may, may_not = "it may change: list it under `May change:`", "it must not: list it under `Do not modify:`"
+            may, may_not = (
+                "it may change: list it under `May change:`",
+                "it must not: list it under `Do not modify:`",
+            )
             self.unclear.append(Unclear(number, paths[0], may, may_not))
 
 
@@ -169,7 +198,9 @@ def _lines_of(block: Block, text: str, previous_kind: str) -> list[str]:
     if block.kind == "code":
         return [line.strip() for line in text.split("\n") if not line.lstrip().startswith("#")]
     if block.kind == "row":
-        return [" - ".join(filter(None, block.cells))] if previous_kind == "row" else []
+        if previous_kind == "row":
+            return [" - ".join(filter(None, block.cells))]
+        return []
     return [text] if text else []
 
 
@@ -177,7 +208,9 @@ def _sense_below(text: str, sense: Sense, names_paths: bool) -> Sense:
     """Say what the paths under a line without a label mean."""
     if _NEGATIVE.search(mentions.SPAN.sub("", text)) or _EXCEPT.search(text):
         return "forbids"
-    return sense if names_paths else _sense_of_label(text, sense)
+    if names_paths:
+        return sense
+    return _sense_of_label(text, sense)
 
 
 def _remark(text: str, listed: list[str]) -> str:
@@ -185,7 +218,11 @@ def _remark(text: str, listed: list[str]) -> str:
     if mentions.literal(text):
         return ""
     remark = mentions.SPAN.sub(lambda span: " " * len(span[0]), text)
-    return re.sub(r"[^\s,;:]++", lambda word: " " * len(word[0]) if word[0] in listed[:50] else word[0], remark)
+    return re.sub(
+        r"[^\s,;:]++",
+        lambda word: " " * len(word[0]) if word[0] in listed[:50] else word[0],
+        remark,
+    )
 
 
 def _is_sentence(text: str, remark: str) -> bool:
@@ -202,12 +239,22 @@ def _other_paths(text: str, listed: list[str], remark: str) -> list[str]:
 
 
 def _sense_of_remark(remark: str, *, is_sentence: bool) -> Sense:
-    """`(must not be altered)` keeps a path out. `(signatures unchanged)` may only say how it is to change."""
-    first = next((part.strip() for part in re.split(r"[,;:().—–#→]| - ", remark) if re.search(r"\w", part)), "")
+    """`(must not be altered)` keeps a path out.
+
+    `(signatures unchanged)` may only say how it is to change.
+    """
+    first = next(
+        (part.strip() for part in re.split(r"[,;:().—–#→]| - ", remark) if re.search(r"\w", part)),
+        "",
+    )
     first = first.lstrip("-*_ ")
-    if (_PLAIN_WORDS.fullmatch(first) and _HOLDS_BACK.search(first)) or (is_sentence and _WARNING.search(remark)):
+    if (_PLAIN_WORDS.fullmatch(first) and _HOLDS_BACK.search(first)) or (
+        is_sentence and _WARNING.search(remark)
+    ):
         return "forbids"
-    return "unclear" if _WARNING.search(remark) or _HOLDS_BACK.match(first) else "allows"
+    if _WARNING.search(remark) or _HOLDS_BACK.match(first):
+        return "unclear"
+    return "allows"
 
 
 def _sense_of_label(name: str, outer: Sense) -> Sense:

@@ -15,7 +15,9 @@ def read(text: str, name: str, *wanted: str) -> dict[str, list[str]]:
     if not text:
         return {}
     if len(text) > limits.FRONT_MATTER_CHARACTERS:
-        raise limits.too_large(f"the front matter of {name} is larger than {limits.FRONT_MATTER_CHARACTERS >> 10} KiB")
+        raise limits.too_large(
+            f"the front matter of {name} is larger than {limits.FRONT_MATTER_CHARACTERS >> 10} KiB"
+        )
     found: dict[str, list[str]] = {}
     values = None
     for depth, scalar in _events(_only(wanted, text), name):
@@ -42,7 +44,10 @@ def _only(wanted: tuple[str, ...], text: str) -> str:
 
 
 def _events(text: str, name: str) -> Iterator[tuple[int, str | None]]:
-    """Yield the depth after each YAML event, and its text if it is a scalar. That expands no alias."""
+    """Yield the depth after each YAML event, and its text if it is a scalar.
+
+    That expands no alias.
+    """
     import yaml  # 15 ms, and most files have no front matter
 
     depth = 0
@@ -58,4 +63,6 @@ def _events(text: str, name: str) -> Iterator[tuple[int, str | None]]:
             yield depth, event.value if isinstance(event, yaml.ScalarEvent) else None
     except yaml.YAMLError as error:
         cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-        raise BadInput("invalid_yaml", f"the front matter of {name} is not YAML: {cause}", hint="correct it") from None
+        raise BadInput(
+            "invalid_yaml", f"the front matter of {name} is not YAML: {cause}", hint="correct it"
+        ) from None

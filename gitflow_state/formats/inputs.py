@@ -32,9 +32,13 @@ def read_text(path: str, most: int = MOST_BYTES) -> str:
             raise _too_large(f"{path} is", most)
         return data.decode("utf-8-sig")
     except OSError as error:
-        raise BadInput("file_unreadable", f"cannot read {path}: {error.strerror}", hint="check the path") from None
+        raise BadInput(
+            "file_unreadable", f"cannot read {path}: {error.strerror}", hint="check the path"
+        ) from None
     except UnicodeDecodeError as error:
-        raise BadInput("not_utf8", f"{path} is not UTF-8 at byte {error.start}", hint="save it as UTF-8") from None
+        raise BadInput(
+            "not_utf8", f"{path} is not UTF-8 at byte {error.start}", hint="save it as UTF-8"
+        ) from None
 
 
 def read_json(path: str) -> object:
@@ -53,7 +57,11 @@ class Reader:
         if self._left < 0:
             raise _too_large(f"{path} and the files before it are together", self._most)
         if "\0" in text:
-            raise BadInput("not_utf8", f"{path} is not UTF-8 text: it holds a NUL byte", hint="save it as UTF-8")
+            raise BadInput(
+                "not_utf8",
+                f"{path} is not UTF-8 text: it holds a NUL byte",
+                hint="save it as UTF-8",
+            )
         return text
 
     def source(self, path: str) -> Source:
@@ -61,7 +69,11 @@ class Reader:
 
             folder = os.path.dirname(path) or "."
             names = [] if path == "-" else sorted(glob(pattern, root_dir=folder))
-            return {name: self._text(file) for name in names if os.path.isfile(file := os.path.join(folder, name))}
+            return {
+                name: self._text(file)
+                for name in names
+                if os.path.isfile(file := os.path.join(folder, name))
+            }
 
         return Source(path, self._text(path), beside)
 

@@ -1,4 +1,7 @@
-"""How large and how deep a Plan or an import may be. Below these, reading takes linear time and memory."""
+"""How large and how deep a Plan or an import may be.
+
+Below these, reading takes linear time and memory.
+"""
 
 from gitflow_state.errors import BadInput
 
@@ -17,4 +20,6 @@ def too_large(what: str) -> BadInput:
 
 
 def too_deep(name: str) -> BadInput:
-    return BadInput("input_too_deep", f"{name} is nested more than {NESTING} deep", hint="flatten it")
+    return BadInput(
+        "input_too_deep", f"{name} is nested more than {NESTING} deep", hint="flatten it"
+    )

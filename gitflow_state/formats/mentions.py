@@ -13,12 +13,15 @@ NOTHING = re.compile(r"(?i)[(_*]?(?:none|nothing|n/a|tbd|[-–—]|)\.?[)_*]?")
 _BOX = re.compile(r"\[.?\]\s+(?:#\d+\s+)?")
 _PATH = re.compile(r"[\w.*@\[$+(][\w.*?@\[\]()$+/-]{0,255}")
 _WORD = r"[^\s`\"'“”‘’,;:<>|=—]"
-_MAYBE_PATH = re.compile(rf"(?<!{_WORD})(?=[\w*(\[\])@$+-]*+(?:/|\.[\w/])|Dockerfile|Makefile|LICENSE){_WORD}++")
+_MAYBE_PATH = re.compile(
+    rf"(?<!{_WORD})(?=[\w*(\[\])@$+-]*+(?:/|\.[\w/])|Dockerfile|Makefile|LICENSE){_WORD}++"
+)
 _BOLD = re.compile(r"\*\*([^/*].{0,255}[^/*])\*\*\.?")
 _EXTENSIONS = (
-    "astro bash c cc cfg cjs cmake conf cpp cs csproj css csv dart env erl ex exs go gradle graphql h hpp hs html ini "
-    "ipynb java js json jsonl jsx kt kts lock lua md mdx mjs mod php plist prisma properties proto ps1 py pyi rb rs "
-    "rst scala scss sh sql svelte svg swift tf toml ts tsx txt vue xaml xml yaml yml zig"
+    "astro bash c cc cfg cjs cmake conf cpp cs csproj css csv dart env erl ex exs go gradle graphql"
+    " h hpp hs html ini ipynb java js json jsonl jsx kt kts lock lua md mdx mjs mod php plist"
+    " prisma properties proto ps1 py pyi rb rs rst scala scss sh sql svelte svg swift tf toml ts"
+    " tsx txt vue xaml xml yaml yml zig"
 )
 _FILE = re.compile(
     rf"[\w*\[][\w.*\[\]-]*\.(?:{_EXTENSIONS.replace(' ', '|')})|Dockerfile|Makefile|LICENSE"
@@ -28,7 +31,18 @@ _NOT_A_FILE = re.compile(
     r"(?i)(?:.*/)?(?:node|next|nuxt|vue|react|express|three|chart|d3|nest|angular|pdf)\.js|process\.env"
     r"|[\w-]+\.(?:com|org|net|io|dev|in)/.*|\.[a-z]{1,4}/\.[a-z./]+"
 )
-_USUAL_FOLDERS = ("src/", "tests/", "test/", "docs/", "lib/", "packages/", "scripts/", "internal/", "cmd/", ".github/")
+_USUAL_FOLDERS = (
+    "src/",
+    "tests/",
+    "test/",
+    "docs/",
+    "lib/",
+    "packages/",
+    "scripts/",
+    "internal/",
+    "cmd/",
+    ".github/",
+)
 _NOT_A_GATE = re.compile(
     r"(?i)(?!.*\b(?:non?|not|none)\b)(?:.*\((?:informational|manual|optional)(?: only)?\)\W*"
     r"|(?:\w+ )?(?:informational|manual|optional)(?:ly)?"
@@ -36,11 +50,16 @@ _NOT_A_GATE = re.compile(
     r"|(?:expect(?:ed)?|examples?|notes?|evidence|outputs?|results?|\W)++"
 )
 _MAYBE_NOT_A_GATE = re.compile(r"(?i)manual|optional|expect|evidence|output|example|\bnotes?\b")
-_MUST_PASS = re.compile(r"(?i)(?:(?:all|these|are|is|expected|to|must|should)\s++)++(?:pass|succeed|be green)\W*")
+_MUST_PASS = re.compile(
+    r"(?i)(?:(?:all|these|are|is|expected|to|must|should)\s++)++(?:pass|succeed|be green)\W*"
+)
 _PROGRAM = re.compile(r"[a-z./][\w./-]*+ \S.*|pytest|make|tox|nox|mypy|tsc|rspec|\./\S+")
-_RUNNER = re.compile(r"(?:pytest|make|tox|nox|mypy|ruff|tsc|rspec|npm|npx|pnpm|yarn|cargo|go|uv|python3?)(?: .*)?")
+_RUNNER = re.compile(
+    r"(?:pytest|make|tox|nox|mypy|ruff|tsc|rspec|npm|npx|pnpm|yarn|cargo|go|uv|python3?)(?: .*)?"
+)
 _SCRIPT = re.compile(
-    r"(?m)^(?:(?:cd|pushd|export|set|source|\.) [^&;\n]*+$|(?:for|if|while|case) |\w++=\S*+$)|<<-?\s?['\"]?\w"
+    r"(?m)^(?:(?:cd|pushd|export|set|source|\.) [^&;\n]*+$|(?:for|if|while|case)"
+    r" |\w++=\S*+$)|<<-?\s?['\"]?\w"
 )
 
 
@@ -55,7 +74,10 @@ class Unclear:
 
 
 def literal(text: str) -> str | None:
-    """A value may be written as a JSON string. Only one with an escape is taken so; the rest is quotation."""
+    """A value may be written as a JSON string.
+
+    Only one with an escape is taken so; the rest is quotation.
+    """
     if text.startswith('"') and "\\" in text:
         try:
             return str(json.loads(text))
@@ -69,7 +91,9 @@ def plain(text: str) -> str:
 
 
 def unboxed(text: str) -> str:
-    return text[box.end() :] if (box := _BOX.match(text)) else text
+    if box := _BOX.match(text):
+        return text[box.end() :]
+    return text
 
 
 def span_text(span: re.Match[str]) -> str:
@@ -91,11 +115,15 @@ def texts(blocks: Iterable[Block]) -> list[str]:
         if block.kind == "heading" or (block.kind == "text" and block.children):
             found += [[text] for text in texts(block.children)]
         elif block.kind == "row":
-            found += [["; ".join(filter(None, block.cells))]] if previous == "row" else []
+            if previous == "row":
+                found.append(["; ".join(filter(None, block.cells))])
         elif block.kind == previous == "text" and block.text[0].islower():
             found[-1].append(f" {block.text}")
         else:
-            below = (("; " if one.kind == "item" else " ") + unboxed(one.text) for one in walk(block.children))
+            below = (
+                ("; " if one.kind == "item" else " ") + unboxed(one.text)
+                for one in walk(block.children)
+            )
             found.append([plain(unboxed(block.text)), *below])
         previous = "list" if block.children else block.kind
     return [text for parts in found if (text := "".join(parts).strip())]
@@ -103,25 +131,39 @@ def texts(blocks: Iterable[Block]) -> list[str]:
 
 def looks_like_path(word: str) -> bool:
     """For a word in a sentence, where `and/or`, `Node.js` and `/api/users` are not paths."""
-    if not _PATH.fullmatch(word) or ".." in word.split("/") or "//" in word or _NOT_A_FILE.fullmatch(word):
+    if (
+        not _PATH.fullmatch(word)
+        or ".." in word.split("/")
+        or "//" in word
+        or _NOT_A_FILE.fullmatch(word)
+    ):
         return False
     folder, _, name = word.rpartition("/")
     if not folder:
         return bool(_FILE.fullmatch(name))
     if word.startswith(_USUAL_FOLDERS) or not name.strip("*"):
         return any(c.isalpha() for c in folder)
-    return bool(_FILE.fullmatch(name) or re.fullmatch(r"[\w*-]*\.[a-z]{2,9}", name)) and not _FILE.fullmatch(folder)
+    return bool(
+        _FILE.fullmatch(name) or re.fullmatch(r"[\w*-]*\.[a-z]{2,9}", name)
+    ) and not _FILE.fullmatch(folder)
 
 
 def named_paths(text: str) -> list[str]:
-    """The paths in running text. A bare file name is dropped where the text also gives its folder."""
+    """The paths in running text.
+
+    A bare file name is dropped where the text also gives its folder.
+    """
     found = []
     for word in _MAYBE_PATH.findall(text):
         word = word.partition("](")[2] or word
         if bold := _BOLD.fullmatch(word):
             word = bold[1]
         word = word.rstrip(".!?)").lstrip("(").removeprefix("./")
-        if word.count("(") == word.count(")") and word.count("[") == word.count("]") and looks_like_path(word):
+        if (
+            word.count("(") == word.count(")")
+            and word.count("[") == word.count("]")
+            and looks_like_path(word)
+        ):
             found.append(word)
     placed = {path.rpartition("/")[2] for path in found if "/" in path}
     return list(dict.fromkeys(path for path in found if path not in placed))
@@ -135,7 +177,9 @@ def _typed_path(word: str) -> str:
 def _bare_path(text: str, at: int) -> re.Match[str] | None:
     """A path without backticks, as a whole item of a list in which others have them."""
     word = re.compile(r"[^\s,;`]++(?=\s*+(?:[,;]|$))").match(text, at)
-    return word if word and looks_like_path(word[0]) else None
+    if word and looks_like_path(word[0]):
+        return word
+    return None
 
 
 def listed_paths(text: str) -> list[str]:
@@ -154,7 +198,9 @@ def listed_paths(text: str) -> list[str]:
         return [link[1]]
     bare = re.split(r"\s(?:\(|[-–—#]\s)|:\s", text, maxsplit=1)[0]
     parts = [part.strip() for part in re.split(r"[,;]", bare) if part.strip()]
-    if len(parts) == 1 and re.fullmatch(r"[^\s/]++/(?:[^\s/]++/)*+[\w-]++(?: [\w-]++){1,3}\.\w++", parts[0]):
+    if len(parts) == 1 and re.fullmatch(
+        r"[^\s/]++/(?:[^\s/]++/)*+[\w-]++(?: [\w-]++){1,3}\.\w++", parts[0]
+    ):
         return parts  # a file name with spaces
     words = [word for part in parts for word in part.split()]
     if len(words) == len(parts) or all(re.search(r"[/*]|\.\w", word) for word in words):
@@ -176,9 +222,12 @@ def command(text: str) -> list[str]:
             start = ""
             if not re.compile(r"[\s,;]*+(?:(?:and|then)\s+)*+`").match(rest, span.end()):
                 break
-        found += [start] if start else []
+        if start:
+            found.append(start)
         return found
-    return [] if NOTHING.fullmatch(text) else [text.removeprefix("$ ")]
+    if NOTHING.fullmatch(text):
+        return []
+    return [text.removeprefix("$ ")]
 
 
 def _script(block: Block) -> list[str]:
@@ -190,8 +239,11 @@ def _script(block: Block) -> list[str]:
     if any(line.startswith("$ ") for line in lines):  # a transcript: the other lines are output
         lines = [line[2:] for line in lines if line.startswith("$ ")]
     commands = [line.strip() for line in lines if not line.lstrip().startswith("#")]
-    runs_on = any(line.count('"') % 2 or line.endswith(("&&", "|", "{", "'\\")) for line in commands)
-    if len(commands) > 1 and (runs_on or _SCRIPT.search("\n".join(commands))):  # each command gets its own shell
+    runs_on = any(
+        line.count('"') % 2 or line.endswith(("&&", "|", "{", "'\\")) for line in commands
+    )
+    # each command gets its own shell
+    if len(commands) > 1 and (runs_on or _SCRIPT.search("\n".join(commands))):
         return ["\n".join(["set -e", *lines])]
     return commands
 
@@ -201,7 +253,10 @@ def _runners(text: str) -> list[str]:
 
 
 def _unclear_command(block: Block, command: str) -> Unclear:
-    runs, does_not = "it must pass: make it an item of its own", "it is not run: list it under `Manual:`"
+    runs, does_not = (
+        "it must pass: make it an item of its own",
+        "it is not run: list it under `Manual:`",
+    )
     return Unclear(block.line, command, runs, does_not)
 
 
@@ -217,8 +272,13 @@ def commands(blocks: Iterable[Block], unclear: list[Unclear]) -> tuple[list[str]
         elif block.kind == "row":
             found += [span_text(span) for cell in block.cells if (span := SPAN.fullmatch(cell))][:1]
         elif _NOT_A_GATE.fullmatch(name):
-            if name.lower().startswith("expect"):  # what stands there is output, unless it is plainly a command
-                unclear += [_unclear_command(item, one) for item in block.children for one in _runners(item.text)[:1]]
+            # what stands there is output, unless it is plainly a command
+            if name.lower().startswith("expect"):
+                unclear += [
+                    _unclear_command(item, one)
+                    for item in block.children
+                    for one in _runners(item.text)[:1]
+                ]
             continue
         elif _MAYBE_NOT_A_GATE.search(name) and not _MUST_PASS.fullmatch(name):
             doubtful = commands([replace(block, text=value, kind="item")], unclear)[0]
@@ -226,8 +286,14 @@ def commands(blocks: Iterable[Block], unclear: list[Unclear]) -> tuple[list[str]
             continue
         elif literal(value) or re.match(r"`|(?i:run|execute) `", value):
             found += (given := command(value))
-            unclear += [_unclear_command(block, one) for one in _runners(value) if one not in " ".join(given)][:1]
-        elif hidden := [one for one in map(span_text, SPAN.finditer(text)) if _PROGRAM.fullmatch(one)]:
+            unclear += [
+                _unclear_command(block, one)
+                for one in _runners(value)
+                if one not in " ".join(given)
+            ][:1]
+        elif hidden := [
+            one for one in map(span_text, SPAN.finditer(text)) if _PROGRAM.fullmatch(one)
+        ]:
             unclear.append(_unclear_command(block, hidden[0]))
         elif block.children or not value:
             pass
@@ -235,7 +301,11 @@ def commands(blocks: Iterable[Block], unclear: list[Unclear]) -> tuple[list[str]
             found += command(text)
         elif block.kind == "item" and not NOTHING.fullmatch(text):
             in_words.append(text)
-        children = (child for child in block.children if child.kind != "text" or not value or "`" in child.text)
+        children = (
+            child
+            for child in block.children
+            if child.kind != "text" or not value or "`" in child.text
+        )
         below = commands(children, unclear)
         found += below[0]
         in_words += below[1]

@@ -1,7 +1,8 @@
 """Markdown as a tree of its source lines.
 
-markdown-it finds the code blocks, comments and underlined headings. Lists nest by their indentation alone, as people
-mean them to, and no line is rendered: `src/**` and `__init__.py` must stay as they were typed.
+markdown-it finds the code blocks, comments and underlined headings. Lists nest by their indentation
+alone, as people mean them to, and no line is rendered: `src/**` and `__init__.py` must stay as they
+were typed.
 """
 
 import re
@@ -19,14 +20,19 @@ from gitflow_state.formats import limits
 _HEADING = re.compile(r"(#{1,6})(?:\s+|(?<=##)(?=[^\W\d]))(\S.*)")
 _ITEM = re.compile(r"(?:[-*+–—]|\d{1,9}[.)])(?:\s+|$|(?=\[.?\]\s))|[•◦▪‣·●]\s*")
 _RULE = re.compile(r"[-*_=\s]{3,}+|\|[-:|\s]*+")
-_LABEL = re.compile(r"([*_]{1,2}+)?+([^`:*\[>\"\s][^`:*]{0,150}+)(?(1)(?:\1:|:\1|:|\1$)|:)(?:\s+|$)")
+_LABEL = re.compile(
+    r"([*_]{1,2}+)?+([^`:*\[>\"\s][^`:*]{0,150}+)(?(1)(?:\1:|:\1|:|\1$)|:)(?:\s+|$)"
+)
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _LEVELS = 2 * limits.NESTING + 2  # markdown-it counts a list and its item
 
 
 @dataclass(slots=True)
 class Block:
-    """`text` lacks the marker of a heading or an item. `depth` is a heading's level, or else the indentation."""
+    """`text` lacks the marker of a heading or an item.
+
+    `depth` is a heading's level, or else the indentation.
+    """
 
     kind: Literal["heading", "item", "text", "row", "code"]
     text: str
@@ -41,18 +47,24 @@ class Block:
         if self.kind == "heading":
             return self.text, ""
         found = _LABEL.match(self.text) if self.kind in ("item", "text") else None
-        return (found[2], self.text[found.end() :]) if found else None
+        if not found:
+            return None
+        return (found[2], self.text[found.end() :])
 
     @property
     def cells(self) -> list[str]:
-        return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", self.text.strip("|"))]
+        return [
+            cell.strip().replace("\\|", "|")
+            for cell in re.split(r"(?<!\\)\|", self.text.strip("|"))
+        ]
 
 
 @dataclass
 class Outline:
     blocks: list[Block]
     front_matter: str = ""
-    hidden: list[tuple[int, str]] = field(default_factory=list)  # the lines in code blocks and comments
+    # the lines in code blocks and comments
+    hidden: list[tuple[int, str]] = field(default_factory=list)
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -69,7 +81,9 @@ def prose(blocks: Iterable[Block], indent: str = "") -> str:
             lines.append(f"```{block.marker}\n{block.text}```")
         elif block.text:
             marker = block.marker if block.marker[:1].isdigit() else "-"
-            lines.append(f"{indent}{marker} {block.text}" if block.kind == "item" else indent + block.text)
+            lines.append(
+                f"{indent}{marker} {block.text}" if block.kind == "item" else indent + block.text
+            )
         inner = indent + "  " if block.kind == "item" else indent
         if below := prose(block.children, inner):
             lines.append(below)
@@ -94,7 +108,9 @@ def _front_matter(lines: list[str]) -> str:
     filled = (number for number, line in enumerate(lines) if line.strip())
     for start in islice(filled, 3):
         if lines[start].strip() == "---":
-            end = next((n for n in range(start + 1, len(lines)) if lines[n].rstrip() == "---"), start)
+            end = next(
+                (n for n in range(start + 1, len(lines)) if lines[n].rstrip() == "---"), start
+            )
             text = "\n".join(lines[start + 1 : end])
             if re.match(r"\s*+[\w-]++:(?!\s*\n[-*] )", text) and not re.search(r"(?m)^## ", text):
                 lines[start : end + 1] = [""] * (end + 1 - start)
@@ -119,11 +135,22 @@ def parse(text: str, name: str) -> Outline:
             outline.hidden += [(number + 1, lines[number]) for number in range(start, end)]
             if token.type == "fence":
                 depth = lines[start].expandtabs(4).index(token.markup)
-                special[start] = Block("code", token.content, start + 1, depth, token.info.strip().lower())
-            after = lines[end - 1].partition("-->")[2] if token.type == "html_block" else ""
+                special[start] = Block(
+                    "code", token.content, start + 1, depth, token.info.strip().lower()
+                )
+            after = ""
+            if token.type == "html_block":
+                after = lines[end - 1].partition("-->")[2]
             lines[start:end] = [*[""] * (end - start - 1), after.strip()]
-        elif token.type == "heading_open" and token.markup in "=-" and end - start == 2 and not token.level:
-            heading = Block("text", lines[start].strip(), start + 1, 2 if token.markup == "-" else 1)
+        elif (
+            token.type == "heading_open"
+            and token.markup in "=-"
+            and end - start == 2
+            and not token.level
+        ):
+            heading = Block(
+                "text", lines[start].strip(), start + 1, 2 if token.markup == "-" else 1
+            )
             if not heading.label:
                 heading.kind, special[start] = "heading", heading
     blocks = (special.get(number) or _block(line, number + 1) for number, line in enumerate(lines))
@@ -138,11 +165,14 @@ def _block(line: str, number: int) -> Block | None:
     depth = len(line[: len(line) - len(line.lstrip())].expandtabs(4))
     if heading := _HEADING.match(text):
         bare = heading[2].rstrip("#")
-        return Block("heading", bare.rstrip() if bare.endswith(" ") else heading[2], number, len(heading[1]))
+        return Block(
+            "heading", bare.rstrip() if bare.endswith(" ") else heading[2], number, len(heading[1])
+        )
     if item := _ITEM.match(text):
         return Block("item", text[item.end() :], number, depth, item[0].strip())
     if text.startswith(">"):
-        return Block("text", line.lstrip(), number, depth)  # a quoted line keeps its trailing spaces
+        # a quoted line keeps its trailing spaces
+        return Block("text", line.lstrip(), number, depth)
     return Block("row" if text.startswith("|") else "text", text, number, depth)
 
 
@@ -151,7 +181,9 @@ def _holds(parent: Block, block: Block) -> bool:
         return parent.kind == "heading" and (block.kind != "heading" or block.depth > parent.depth)
     if parent.kind == "item":  # or the rest of a wrapped line
         wraps = block.kind == "text" and block.text[0].islower() and not block.label
-        return block.depth > parent.depth or (wraps and block.line == parent.line + len(parent.children) + 1)
+        return block.depth > parent.depth or (
+            wraps and block.line == parent.line + len(parent.children) + 1
+        )
     # A line such as `Allowed:` holds the text or the list that follows it.
     if block.kind == "text" and block.depth <= parent.depth:
         return not block.label and all(child.kind == "text" for child in parent.children[-1:])
@@ -167,6 +199,9 @@ def _nested(blocks: Iterable[Block], name: str) -> list[Block]:
         (parents[-1].children if parents else top).append(block)
         if block.kind in ("heading", "item") or ((label := block.label) and not label[1]):
             parents.append(block)
-            if len(parents) > limits.NESTING and sum(one.kind != "heading" for one in parents) > limits.NESTING:
+            if (
+                len(parents) > limits.NESTING
+                and sum(one.kind != "heading" for one in parents) > limits.NESTING
+            ):
                 raise limits.too_deep(name)
     return top

@@ -1,4 +1,7 @@
-"""The Plan's fields that Markdown gives as `Label: value`. The reader and the writer both follow this table."""
+"""The Plan's fields that Markdown gives as `Label: value`.
+
+The reader and the writer both follow this table.
+"""
 
 from typing import Literal, NamedTuple
 

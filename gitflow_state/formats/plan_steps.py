@@ -1,4 +1,6 @@
-"""The Steps of a Markdown Plan: its Implementation Order, joined with its phase files and manifests."""
+"""The Steps of a Markdown Plan: its Implementation Order, joined with its phase files and
+manifests.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -22,7 +24,9 @@ _FINISHED = ("completed", "complete", "done")
 
 @dataclass(eq=False)
 class Phase:
-    """`paths` is None where nothing lists them, and `after` where the Step simply follows the one before."""
+    """`paths` is None where nothing lists them, and `after` where the Step simply follows the one
+    before.
+    """
 
     title: str
     line: int
@@ -45,7 +49,9 @@ class Phase:
 
 def _number(name: str) -> str:
     """What `Phase 01`, `P1` and `phase-01-schema.md` have in common."""
-    found = re.match(r"(?i)(?:.{0,200}/)?(?:step|phase)?[\s_-]*+[SP]?0*(\d{1,4}[a-z]?)(?![a-z\d]|\.\d)", name)
+    found = re.match(
+        r"(?i)(?:.{0,200}/)?(?:step|phase)?[\s_-]*+[SP]?0*(\d{1,4}[a-z]?)(?![a-z\d]|\.\d)", name
+    )
     return found[1].lower() if found else name.lower()
 
 
@@ -81,9 +87,12 @@ class Phases:
         if bold := re.match(r"\*\*([^*]++)\*\*", text):
             text = bold[1] + text[bold.end() :]
         if numbered := _NUMBERED.match(text):
-            if re.fullmatch(r"(?i)P?\d+[a-z]?", numbered[1]):  # other ids say nothing about the Step's place
+            # other ids say nothing about the Step's place
+            if re.fullmatch(r"(?i)P?\d+[a-z]?", numbered[1]):
                 phase.number = phase.number or _number(numbered[1])
-            phase.id = phase.id or (numbered[1] if numbered[1][0].isalpha() or "." in numbered[1] else "")
+            phase.id = phase.id or (
+                numbered[1] if numbered[1][0].isalpha() or "." in numbered[1] else ""
+            )
             text = text[numbered.end() :]
         phase.title = mentions.plain(text)
 
@@ -99,18 +108,24 @@ class Phases:
         checks, in_words = sections.commands(found["verify"], self._boundary.unclear)
         known = set(phase.checks)
         phase.checks += [check for check in checks if check not in known]
-        phase.description = "\n".join(filter(None, [phase.description, *(f"Check: {text}" for text in in_words)]))
+        phase.description = "\n".join(
+            filter(None, [phase.description, *(f"Check: {text}" for text in in_words)])
+        )
         if "after" in found:
             phase.after = references(found["after"])
         phase.id = mentions.paragraph(found["id"]).strip("`") or phase.id
         self._named.setdefault(f"={phase.id}", phase)
 
     def read_order(self, blocks: list[Block]) -> None:
-        """Read each subheading as a Step; or else each item of the list, or each row of the table."""
+        """Read each subheading as a Step; or else each list item, or each row of the table."""
         headings = [block for block in blocks if block.kind == "heading"]
-        loose = [one for block in blocks for one in (block.children if block.kind == "text" else [block])]
+        loose = [
+            one for block in blocks for one in (block.children if block.kind == "text" else [block])
+        ]
         items = [block for block in loose if block.kind == "item"]
-        for block in headings or items or self._rows([block for block in loose if block.kind == "row"]):
+        for block in (
+            headings or items or self._rows([block for block in loose if block.kind == "row"])
+        ):
             phase = Phase("", block.line)
             text, below = _with_wrapped_lines(block)
             if block.kind == "item" and (file := _PHASE_FILE.search(text)):
@@ -126,14 +141,23 @@ class Phases:
         for row in rows[1:]:
             cells = list(zip(rows[0].cells[:20], row.cells, strict=False))
             labels = [Block("item", f"{name}: {cell}", row.line) for name, cell in cells if cell]
-            title = next((cell for _, cell in cells if not re.fullmatch(r"(?i)(phase )?[SPT]?\d*", cell)), "")
+            title = next(
+                (cell for _, cell in cells if not re.fullmatch(r"(?i)(phase )?[SPT]?\d*", cell)), ""
+            )
             entries.append(
-                Block("item", title, row.line, children=[b for b in labels if sections.named(b)[0] in _KINDS])
+                Block(
+                    "item",
+                    title,
+                    row.line,
+                    children=[b for b in labels if sections.named(b)[0] in _KINDS],
+                )
             )
         return entries
 
     def read_files(self) -> None:
-        files = self._source.beside("[Pp]hase[-_][0-9]*.md") | self._source.beside("phases/[Pp]hase[-_][0-9]*.md")
+        files = self._source.beside("[Pp]hase[-_][0-9]*.md") | self._source.beside(
+            "phases/[Pp]hase[-_][0-9]*.md"
+        )
         for name in sorted(files, key=lambda name: _number(name).zfill(5)):
             if not name.lower().endswith(("-notes.md", "-report.md")):
                 self._read_file(name, outline.parse(Source(name, files[name]).text, name))
@@ -144,7 +168,9 @@ class Phases:
     def _read_file(self, name: str, document: outline.Outline) -> None:
         phase = self._find(name) or self._add(Phase(name, 1, _number(name)))
         blocks = document.blocks
-        if titles := [block for block in blocks if block.kind == "heading" and not sections.named(block)[0]]:
+        if titles := [
+            block for block in blocks if block.kind == "heading" and not sections.named(block)[0]
+        ]:
             top = titles[-1]
             if phase.file or phase.title == name:
                 self._title(phase, top.text)
@@ -159,14 +185,20 @@ class Phases:
             names = re.findall(r"(?i)\b(?:phase[\s_-]*|P)\d+", outline.prose(found.pop("after")))
             phase.after = names or phase.after
         self._fill(phase, found)
-        head = front_matter.read(document.front_matter, name, "status", "dependencies", "depends_on", "owned_files")
+        head = front_matter.read(
+            document.front_matter, name, "status", "dependencies", "depends_on", "owned_files"
+        )
         phase.after = head.get("dependencies", head.get("depends_on", phase.after))
         phase.allow(head.get("owned_files", []))
         status = string(head.get("status")) or mentions.paragraph(found["status"])
         phase.done = phase.done or status.strip("`*").lower() in _FINISHED
 
     def _error(self, what: str) -> BadInput:
-        return BadInput("invalid_plan", f"{self._source.name}: {what}", hint="correct the Plan; nothing has changed")
+        return BadInput(
+            "invalid_plan",
+            f"{self._source.name}: {what}",
+            hint="correct the Plan; nothing has changed",
+        )
 
     def _manifest(self, name: str) -> Json:
         for path, text in self._source.beside(f"manifests/{name}").items():
@@ -181,7 +213,9 @@ class Phases:
         names = strings([entry.get(key) for key in keys] if isinstance(entry, dict) else entry)
         phase = next(filter(None, map(self._find, names)), None)
         if phase is None:
-            raise self._error(f"manifests/{manifest} names the phase '{''.join(names[:1])}', which the Plan lacks")
+            raise self._error(
+                f"manifests/{manifest} names the phase '{''.join(names[:1])}', which the Plan lacks"
+            )
         self._named |= {f"={name}": phase for name in names}
         return phase
 
@@ -199,8 +233,14 @@ class Phases:
         self._read_graph(self._manifest("dependency-graph.json"))
 
     def _ownership_entries(self, manifest: Json) -> list[object]:
-        """List the phases of ownership.json, which has them as a list or by name, at its top or under a key."""
-        at_top = {name: value for name, value in manifest.items() if PHASE.match(name) or f"={name}" in self._named}
+        """List the phases of ownership.json, which has them as a list or by name, at its top or
+        under a key.
+        """
+        at_top = {
+            name: value
+            for name, value in manifest.items()
+            if PHASE.match(name) or f"={name}" in self._named
+        }
         entries = manifest.get("phases", manifest.get("ownership", at_top))
         if not isinstance(entries, dict):
             return _as_list(entries)
@@ -214,10 +254,15 @@ class Phases:
         name, edges = "dependency-graph.json", []
         for node in _as_list(graph.get("nodes")):
             phase = self._entry(node, name)
-            if isinstance(node, dict) and (after := node.get("depends_on", node.get("dependencies"))) is not None:
+            if (
+                isinstance(node, dict)
+                and (after := node.get("depends_on", node.get("dependencies"))) is not None
+            ):
                 phase.after = strings(after)
         for edge in _as_list(graph.get("edges")):
-            ends = [edge.get("from"), edge.get("to")] if isinstance(edge, dict) else edge
+            ends = edge
+            if isinstance(edge, dict):
+                ends = [edge.get("from"), edge.get("to")]
             if not isinstance(ends, list) or len(ends) != 2:
                 raise self._error(f"each edge in manifests/{name} needs `from` and `to`")
             edges.append((self._entry(ends[0], name), self._entry(ends[1], name)))
@@ -245,7 +290,9 @@ class Phases:
         """Give each Step its id, and name its dependencies by theirs."""
         taken = {phase.id for phase in self.all}
         for index, phase in enumerate(self.all, 1):
-            phase.id = phase.id or next(f"S{number}" for number in count(index) if f"S{number}" not in taken)
+            phase.id = phase.id or next(
+                f"S{number}" for number in count(index) if f"S{number}" not in taken
+            )
             taken.add(phase.id)
         for phase in self.all:
             if phase.after is not None:
@@ -262,7 +309,7 @@ def _as_items(value: object) -> list[Block]:
 
 
 def _with_wrapped_lines(block: Block) -> tuple[str, list[Block]]:
-    """Return an item's text with the lines that it wraps onto, and the blocks that remain below it."""
+    """Return an item's text with the lines that it wraps onto, and the blocks below it."""
     text, below = block.text, block.children
     while block.kind == "item" and below and len(text) <= 1000:
         line = below[0]

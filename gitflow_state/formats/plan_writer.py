@@ -1,4 +1,7 @@
-"""Writes a Plan as Markdown that reads back the same. What Markdown would misread is written as a JSON string."""
+"""Writes a Plan as Markdown that reads back the same.
+
+What Markdown would misread is written as a JSON string.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,9 @@ if TYPE_CHECKING:
     from gitflow_state.state.record_types import PlanJson, PlanStepJson
 
 
-_MARKUP = re.compile(r"[-+*–—](?:\s|\[|$)|[-*_=\s]+$|[#>|•◦▪‣·●]|\[.?\]|```|~~~|<!--|\d+[.)](?:\s|\[|$)|\".*\\")
+_MARKUP = re.compile(
+    r"[-+*–—](?:\s|\[|$)|[-*_=\s]+$|[#>|•◦▪‣·●]|\[.?\]|```|~~~|<!--|\d+[.)](?:\s|\[|$)|\".*\\"
+)
 _MOST_IN_A_LINE = 3
 
 
@@ -21,17 +26,24 @@ def _literal(text: str) -> str:
     body = "".join(c if c.isprintable() and c not in '"\\' else json.dumps(c)[1:-1] for c in text)
     body = body.replace("\x7f", "\\u007f")
     if "\\" not in body:
-        first = json.dumps(text[0])[1:-1] if not text[0].isascii() else f"\\u{ord(text[0]):04x}"
+        if not text[0].isascii():
+            first = json.dumps(text[0])[1:-1]
+        else:
+            first = f"\\u{ord(text[0]):04x}"
         body = first + body[1:]
     return f'"{body}"'
 
 
 def _text(text: str) -> str:
-    return _literal(text) if not text.isprintable() or _MARKUP.match(text) else text
+    if not text.isprintable() or _MARKUP.match(text):
+        return _literal(text)
+    return text
 
 
 def _title(text: str) -> str:
-    return _literal(text) if text.endswith("#") else _text(text)
+    if text.endswith("#"):
+        return _literal(text)
+    return _text(text)
 
 
 def _code(text: str) -> str:

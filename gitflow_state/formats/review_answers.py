@@ -1,4 +1,7 @@
-"""Reads a reviewer's answer: Markdown with Russian or English headings, or a JSON block. No verdict is guessed."""
+"""Reads a reviewer's answer: Markdown with Russian or English headings, or a JSON block.
+
+No verdict is guessed.
+"""
 
 import json
 import re
@@ -11,22 +14,43 @@ from gitflow_state.values import Json
 END_MARK = "<!-- end of review -->"
 
 _SECTIONS = {
-    "вердикт": "verdict", "область ревью": "scope", "краткий вывод": "summary", "замечания": "findings",
-    "verdict": "verdict", "scope": "scope", "review scope": "scope", "summary": "summary", "findings": "findings",
+    "вердикт": "verdict",
+    "область ревью": "scope",
+    "краткий вывод": "summary",
+    "замечания": "findings",
+    "verdict": "verdict",
+    "scope": "scope",
+    "review scope": "scope",
+    "summary": "summary",
+    "findings": "findings",
     "issues": "findings",
-}  # fmt: skip
+}
 _LABELS = {
-    "серьёзность": "severity", "серьезность": "severity", "уверенность": "confidence", "проблема": "problem",
-    "подтверждение": "evidence", "влияние": "impact", "предложение": "suggestion",
-    **{name: name for name in ("severity", "confidence", "problem", "evidence", "impact", "suggestion")},
-}  # fmt: skip
+    "серьёзность": "severity",
+    "серьезность": "severity",
+    "уверенность": "confidence",
+    "проблема": "problem",
+    "подтверждение": "evidence",
+    "влияние": "impact",
+    "предложение": "suggestion",
+    **{
+        name: name
+        for name in ("severity", "confidence", "problem", "evidence", "impact", "suggestion")
+    },
+}
 _NOTHING = ("нет", "none", "no findings")
 _LABEL = re.compile(r"[-*\s]*(\w+)\**:\**(.*)")
-_JSON_BLOCK = re.compile(r"\A(?:(?!##|```)[^\n]*\n)*```json[ \t]*\n(.*?)\n[ \t]*```", re.DOTALL | re.IGNORECASE)
+_JSON_BLOCK = re.compile(
+    r"\A(?:(?!##|```)[^\n]*\n)*```json[ \t]*\n(.*?)\n[ \t]*```", re.DOTALL | re.IGNORECASE
+)
 
 
 def malformed(cause: str) -> BadInput:
-    return BadInput("invalid_review", cause, hint="have the reviewer write it again, in the form that its round gives")
+    return BadInput(
+        "invalid_review",
+        cause,
+        hint="have the reviewer write it again, in the form that its round gives",
+    )
 
 
 def _bare(text: str) -> str:
@@ -34,7 +58,10 @@ def _bare(text: str) -> str:
 
 
 def _parts(lines: list[str], marker: str) -> list[tuple[str, list[str]]]:
-    """Each heading of one level with the lines under it. What stands in a code fence is no heading."""
+    """Each heading of one level with the lines under it.
+
+    What stands in a code fence is no heading.
+    """
     parts: list[tuple[str, list[str]]] = []
     fenced = False
     for line in lines:
@@ -52,14 +79,23 @@ def _finding(title: str, lines: list[str]) -> Json:
     fields: dict[str, str] = {}
     name = None
     for line in lines:
-        if (found := _LABEL.fullmatch(line)) and (label := _LABELS.get(found[1].lower())) and label not in fields:
+        if (
+            (found := _LABEL.fullmatch(line))
+            and (label := _LABELS.get(found[1].lower()))
+            and label not in fields
+        ):
             name, fields[label] = label, found[2]
         elif name:
             fields[name] += "\n" + line
-    if lacking := [label for label in dict.fromkeys(_LABELS.values()) if not fields.get(label, "").strip()]:
+    if lacking := [
+        label for label in dict.fromkeys(_LABELS.values()) if not fields.get(label, "").strip()
+    ]:
         raise malformed(f"the finding '{title}' lacks {', '.join(lacking)}")
     title, problem = re.sub(r"^\d+[.)]\s*", "", title), fields.pop("problem").strip()
-    plain = {"severity": _bare(fields["severity"]), "confidence": _bare(fields["confidence"]).rstrip("% ")}
+    plain = {
+        "severity": _bare(fields["severity"]),
+        "confidence": _bare(fields["confidence"]).rstrip("% "),
+    }
     return {**fields, **plain, "summary": f"{title}\n{problem}"}
 
 
@@ -82,14 +118,23 @@ def _markdown(text: str) -> Json:
 def _json_finding(item: object) -> object:
     if not isinstance(item, dict):
         return item
-    where = [str(item[key]) for key in ("evidence_path", "evidence_anchor", "evidence") if item.get(key)]
-    known = {key: item[key] for key in ("severity", "summary", "confidence", "impact", "suggestion") if item.get(key)}
+    where = [
+        str(item[key]) for key in ("evidence_path", "evidence_anchor", "evidence") if item.get(key)
+    ]
+    known = {
+        key: item[key]
+        for key in ("severity", "summary", "confidence", "impact", "suggestion")
+        if item.get(key)
+    }
     return {**known, **({"evidence": ": ".join(where)} if where else {})}
 
 
 def _fields(text: str) -> Json:
-    block = text if text.startswith("{") else (found := _JSON_BLOCK.match(text)) and found[1]
-    if not block:
+    if text.startswith("{"):
+        block = text
+    elif (found := _JSON_BLOCK.match(text)) and found[1]:
+        block = found[1]
+    else:
         return _markdown(text)
     try:
         fields: Json = json.loads(block)
@@ -111,7 +156,12 @@ def parse(text: str, number: int, scope: str) -> Opinion:
     if len(fields["findings"]) > MOST_FINDINGS:
         raise malformed(f"it has more than {MOST_FINDINGS} findings")
     opinion = Opinion.parse(
-        {"verdict": verdict, "summary": fields.get("summary") or "", "findings": fields["findings"]}, "review"
+        {
+            "verdict": verdict,
+            "summary": fields.get("summary") or "",
+            "findings": fields["findings"],
+        },
+        "review",
     )
     if verdict == "APPROVED" and (grave := [one for one in opinion.findings if one.is_significant]):
         raise malformed(f"it approves, yet carries a {grave[0].severity} finding")

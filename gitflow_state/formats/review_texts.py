@@ -8,7 +8,11 @@ FOLDER = ".dual-review"
 
 
 def _section(heading: str, lines: list[str], bullet: str = "- ") -> str:
-    return f"## {heading}\n" + "".join(f"{bullet}{inert(line)}\n" for line in lines or ["None."]) + "\n"
+    return (
+        f"## {heading}\n"
+        + "".join(f"{bullet}{inert(line)}\n" for line in lines or ["None."])
+        + "\n"
+    )
 
 
 def _title(finding: Finding) -> str:
@@ -17,40 +21,55 @@ def _title(finding: Finding) -> str:
 
 def _decided(finding: Finding) -> str:
     assert finding.decision
-    where = f" [{', '.join(finding.decision.files)}]" if finding.decision.files else ""
-    return f"{finding.id} {finding.decision.decision}: {_title(finding)}. Reason: {finding.decision.reason}{where}"
+    where = ""
+    if finding.decision.files:
+        where = f" [{', '.join(finding.decision.files)}]"
+    return (
+        f"{finding.id} {finding.decision.decision}: {_title(finding)}. Reason:"
+        f" {finding.decision.reason}{where}"
+    )
 
 
 def round_start(review: Review, this: Round, context: list[str], quality: str) -> str:
     """`context` says what the work is for, and `quality` is the quality contract."""
     earlier = [f for one in review.rounds[: this.number - 1] for f in one.findings if f.decision]
     rejected = [finding for finding in earlier if finding in review.rejected]
-    text = f"# Round {this.number}\n\n" + _section("Scope", [review.scope], "") + _section("Context", context)
+    text = (
+        f"# Round {this.number}\n\n"
+        + _section("Scope", [review.scope], "")
+        + _section("Context", context)
+    )
     job = f"Review the commits {this.base}..{this.head}."
     if review.through_files:
         job += f" Their diff is in R{this.number}-01-changes.diff."
     jobs = [job if this.head else f"Review the plan in {review.plan_file}."]
     if this.number > 1:
         text += _section("Changed since the last round", this.changed)
-        text += _section("Accepted Issues", [_decided(finding) for finding in earlier if finding not in rejected])
+        text += _section(
+            "Accepted Issues", [_decided(finding) for finding in earlier if finding not in rejected]
+        )
         text += _section("Rejected Issues", [_decided(finding) for finding in rejected])
-        jobs.append("Review it again as it now stands. Raise a closed finding only with new evidence.")
+        jobs.append(
+            "Review it again as it now stands. Raise a closed finding only with new evidence."
+        )
     text += _section("Task", jobs, "") + f"#{quality.strip()}\n\n" + _section("Files", this.files)
     return text + _section("Notes", this.note.splitlines(), "").rstrip() + "\n"
 
 
 def reviewer_prompt(review: Review) -> str:
-    return f"""You review someone else's work, in rounds. All that follows happens in the folder that holds this file.
+    return f"""You review someone else's work, in rounds.
+All that follows happens in the folder that holds this file.
 Only ever add files there. Change no other file, in that folder or in the repository.
 
 1. If final.md exists, the review is over: stop.
-2. Take the highest N for which R<N>-01-round-start.md exists. If you have answered that round, wait for the next one
-   or for final.md, and begin again at 1.
+2. Take the highest N for which R<N>-01-round-start.md exists. If you have answered that round,
+   wait for the next one or for final.md, and begin again at 1.
 3. Create the empty file R<N>-02-codex-claimed.flg.
-4. Read the round's file, then the real files that it lists. Keep to its scope and its quality contract.
+4. Read the round's file, then the real files that it lists.
+   Keep to its scope and its quality contract.
 5. Write R<N>-03-codex-review.md in one go, in the form below, with the end mark as its last line.
-   APPROVED has no findings. NEEDS_WORK has at least one. REJECTED says that the whole approach is wrong, has at least
-   one finding too, and ends the review.
+   APPROVED has no findings. NEEDS_WORK has at least one.
+   REJECTED says that the whole approach is wrong, has a finding too, and ends the review.
    To correct an answer that was refused, add R<N>-03-corrected-review.md.
 6. Begin again at 1.
 
@@ -81,7 +100,11 @@ Suggestion: the smallest change that would do
 
 
 def final(review: Review) -> str:
-    return "# Dual Review Result\n\n" + _section("Status", [review.status], "") + _section("Summary", ending(review))
+    return (
+        "# Dual Review Result\n\n"
+        + _section("Status", [review.status], "")
+        + _section("Summary", ending(review))
+    )
 
 
 def round_summary(this: Round) -> list[str]:

@@ -1,4 +1,4 @@
-"""Sorts the blocks of a Plan or of a Step by their headings and labels, however these have drifted."""
+"""Sorts the blocks of a Plan or of a Step by their headings and labels, however worded."""
 
 import difflib
 import re
@@ -11,16 +11,30 @@ from gitflow_state.formats.plan_settings import SETTINGS
 
 _NAMES = {
     "goal": r"(?:main |overall )?(?:goals?|objectives?|purpose)",
-    "acceptance": r"(?:acceptance|success|exit|done) criteria|acceptance|done when|definition of done",
+    "acceptance": (
+        r"(?:acceptance|success|exit|done) criteria|acceptance|done when|definition of done"
+    ),
     "scope": r"scope",
-    "paths": r"execution boundar(?:y|ies)(?: .*)?|boundary|in scope|may change|file ownership|allowed(?: .*)?"
-    r"|(?:owned |target |affected |changed )?(?:files?|paths?)(?: to (?:create|modify|change).*)?",
-    "forbidden": r"forbidden(?: .*)?|out of scope|(?:do not|don t|must not|never) (?:modify|change|touch|edit).*",
+    "paths": (
+        r"execution boundar(?:y|ies)(?: .*)?|boundary|in scope|may change|file ownership|allowed(?:"
+        r" .*)?"
+        r"|(?:owned |target |affected |changed )?(?:files?|paths?)(?: to"
+        r" (?:create|modify|change).*)?"
+    ),
+    "forbidden": (
+        r"forbidden(?: .*)?|out of scope|(?:do not|don t|must not|never)"
+        r" (?:modify|change|touch|edit).*"
+    ),
     "steps": r"implementation (?:order|steps|plan|phases)|steps|phases|phase list|tasks",
     "risks": r"(?:\w+ ){0,2}risks?(?: (?:and )?(?:mitigations?|rollback|assessment).*)?",
-    "verify": r"(?:\w+ ){0,3}(?:verify|verification|validation|test|check) commands?"
-    r"|(?:suggested |final )?verification|verify|checks?",
-    "after": r"depends on|dependson|after|(?:phase )?(?:prerequisites?|dependencies)|dependency graph|blocked by",
+    "verify": (
+        r"(?:\w+ ){0,3}(?:verify|verification|validation|test|check) commands?"
+        r"|(?:suggested |final )?verification|verify|checks?"
+    ),
+    "after": (
+        r"depends on|dependson|after|(?:phase )?(?:prerequisites?|dependencies)|dependency"
+        r" graph|blocked by"
+    ),
     "id": r"id",
     "title": r"title",
     "status": r"status",
@@ -28,7 +42,12 @@ _NAMES = {
     **{setting.key: setting.pattern for setting in SETTINGS},
 }
 _KINDS = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _NAMES.items()))
-_LONG_NAMES = ("acceptance criteria", "execution boundary", "implementation order", "verify commands")
+_LONG_NAMES = (
+    "acceptance criteria",
+    "execution boundary",
+    "implementation order",
+    "verify commands",
+)
 
 Sections = defaultdict[str, list[Block]]
 
@@ -38,10 +57,13 @@ def kind_of(name: str) -> str:
     """Return the key of `_NAMES` that a heading or a label stands for, or nothing."""
     before_remark = re.split(r"[(\[]|\s[-–—]\s", name)[0]
     words = " ".join(re.findall(r"[^\W\d_]+", before_remark.lower()))
-    if close := difflib.get_close_matches(words, _LONG_NAMES, 1, 0.9):  # a slip must not drop the checks
+    # a slip must not drop the checks
+    if close := difflib.get_close_matches(words, _LONG_NAMES, 1, 0.9):
         words = close[0]
     found = _KINDS.fullmatch(words)
-    return found.lastgroup if found and found.lastgroup else ""
+    if found and found.lastgroup:
+        return found.lastgroup
+    return ""
 
 
 def named(block: Block) -> tuple[str, str]:
@@ -49,7 +71,9 @@ def named(block: Block) -> tuple[str, str]:
     name, value = block.label or ("", "")
     if block.kind == "heading" and ":" in name and not kind_of(name[:200]):
         name, _, value = name.partition(":")
-        return ("goal", value.strip()) if kind_of(name[:200]) == "goal" else ("", "")
+        if kind_of(name[:200]) == "goal":
+            return ("goal", value.strip())
+        return ("", "")
     return kind_of(name[:200]), value
 
 
@@ -61,8 +85,10 @@ def sort(blocks: list[Block], *kinds: str) -> Sections:
         if kind not in kinds:
             found[""].append(block)
             continue
-        found[kind] += [Block("text", value, block.line, marker=":")] if value else []
-        if block.kind == "text" and kind in ("paths", "verify"):  # its list may run on into other labels
+        if value:
+            found[kind].append(Block("text", value, block.line, marker=":"))
+        # its list may run on into other labels
+        if block.kind == "text" and kind in ("paths", "verify"):
             below = sort(block.children, *kinds)
             found[kind] += below.pop("", [])
             for name, more in below.items():

@@ -10,12 +10,16 @@ from gitflow_state.formats import limits
 
 _WRAPPED = re.compile(r"(\s*+)(`{3,9})(?:json[lc]?|markdown|md)?[ \t]*\n")
 # Up to two lines of title may stand above the JSON.
-_JSON_START = re.compile(r'\s*+(?:(?=\{|\[\s*+[\["])|(?:[^\n`]{1,200}+\n\s*+){0,2}?(?=(?:\[\s*+)?\{\s*+"))')
+_JSON_START = re.compile(
+    r'\s*+(?:(?=\{|\[\s*+[\["])|(?:[^\n`]{1,200}+\n\s*+){0,2}?(?=(?:\[\s*+)?\{\s*+"))'
+)
 
 
 @dataclass
 class Source:
-    """`beside(glob)` gives the texts of the files that match in this file's folder, by their relative paths."""
+    """`beside(glob)` gives the texts of the files that match in this file's folder, by their
+    relative paths.
+    """
 
     name: str
     text: str
@@ -30,11 +34,15 @@ class Source:
 
     def json_text(self) -> str | None:
         """The JSON with its line numbers kept, or None if this is not JSON."""
-        if self.name.lower().endswith((".md", ".markdown")) and not self.text.lstrip().startswith("{"):
+        if self.name.lower().endswith((".md", ".markdown")) and not self.text.lstrip().startswith(
+            "{"
+        ):
             return None
         if start := _JSON_START.match(self.text):
             return "\n" * start[0].count("\n") + self.text[start.end() :]
-        return self.text if self.name.lower().endswith((".json", ".jsonl")) else None
+        if self.name.lower().endswith((".json", ".jsonl")):
+            return self.text
+        return None
 
 
 def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -46,16 +54,24 @@ def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return found
 
 
-def parse_json(text: str, name: str, make_object: Callable[[list[tuple[str, object]]], object] = _unique) -> object:
+def parse_json(
+    text: str, name: str, make_object: Callable[[list[tuple[str, object]]], object] = _unique
+) -> object:
     try:
         value = json.loads(text, object_pairs_hook=make_object)
     except RecursionError:
         raise limits.too_deep(name) from None
     except ValueError as error:
-        raise BadInput("invalid_json", f"{name} is not valid JSON: {error}", hint="correct it, and try again") from None
+        raise BadInput(
+            "invalid_json", f"{name} is not valid JSON: {error}", hint="correct it, and try again"
+        ) from None
     level = [value]
     for _ in range(limits.NESTING + 1):
-        nested = [one.values() if isinstance(one, dict) else one for one in level if isinstance(one, (dict, list))]
+        nested = [
+            one.values() if isinstance(one, dict) else one
+            for one in level
+            if isinstance(one, (dict, list))
+        ]
         if not nested:
             return value
         level = [child for children in nested for child in children]

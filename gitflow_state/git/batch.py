@@ -9,7 +9,9 @@ def read_many(repo: Repo, ids: list[str]) -> dict[str, bytes]:
     """The content of each of these objects that exists."""
     if not ids:
         return {}
-    output = repo.start("cat-file", "--batch", "--buffer").succeed("\n".join([*ids, ""]).encode()).out
+    output = (
+        repo.start("cat-file", "--batch", "--buffer").succeed("\n".join([*ids, ""]).encode()).out
+    )
     found, at = {}, 0
     for object_id in ids:
         end = output.index(b"\n", at) + 1

@@ -1,4 +1,7 @@
-"""What commits, trees and the index change, path by path. A rename is a deletion and an addition."""
+"""What commits, trees and the index change, path by path.
+
+A rename is a deletion and an addition.
+"""
 
 from __future__ import annotations
 
@@ -13,11 +16,19 @@ if TYPE_CHECKING:
 # Each path maps to its old and new `MODE ID`, with None where the file is absent.
 Changes = dict[str, tuple[str | None, str | None]]
 
-# The old side of what a merge adds. Conflict markers name the branches, so that side has no stable id.
+# The old side of what a merge adds. Conflict markers name the branches, so that side has no stable
+# id.
 MERGED = "merged"
 
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
-_PLAIN_LOG = ("--no-show-signature", "--no-notes", "--no-color", "--no-relative", "--encoding=UTF-8", "--root")
+_PLAIN_LOG = (
+    "--no-show-signature",
+    "--no-notes",
+    "--no-color",
+    "--no-relative",
+    "--encoding=UTF-8",
+    "--root",
+)
 
 
 class Commit:
@@ -58,11 +69,15 @@ def between(repo: Repo, old: str, new: str) -> Changes:
     return _parse(repo.git("diff-tree", "-r", *_RAW, old, new))
 
 
-def edits_of(repo: Repo, path: str, tip: str, excluded: str | None) -> list[tuple[str | None, str | None]]:
-    """What each ordinary commit in the history of `tip`, less that of `excluded`, did to one file."""
+def edits_of(
+    repo: Repo, path: str, tip: str, excluded: str | None
+) -> list[tuple[str | None, str | None]]:
+    """What each ordinary commit that `tip` holds and `excluded` do not did to one file."""
     revisions = [tip, f"^{excluded}"] if excluded else [tip]
     options = ("--no-follow", "--min-parents=1", "--max-parents=1", "--format=", "--ignore-missing")
-    output = repo.git("--literal-pathspecs", "log", *_RAW, *_PLAIN_LOG, *options, *revisions, "--", path)
+    output = repo.git(
+        "--literal-pathspecs", "log", *_RAW, *_PLAIN_LOG, *options, *revisions, "--", path
+    )
     fields, found = iter(output.split("\0")[:-1]), []
     for header in fields:
         one: Changes = {}
@@ -86,7 +101,10 @@ def parents(repo: Repo, commit: str) -> list[str]:
 
 
 def staged(repo: Repo) -> Changes:
-    """What the commit under way would change. Git itself reads the index, which may be a lock file."""
+    """What the commit under way would change.
+
+    Git itself reads the index, which may be a lock file.
+    """
     head = repo.head()
     others = merge_heads(repo)
     if head and others:
@@ -98,12 +116,22 @@ def staged(repo: Repo) -> Changes:
 
 
 def commits(repo: Repo, tips: Iterable[str], excluded: Iterable[str | None] = ()) -> list[Commit]:
-    """The history of `tips` less that of `excluded`, children first. Missing exclusions are ignored."""
+    """The history of `tips` less that of `excluded`, children first.
+
+    Missing exclusions are ignored.
+    """
     revisions = [*tips, *(f"^{commit}" for commit in excluded if commit)]
     output = repo.git(
-        "log", *_RAW, *_PLAIN_LOG, "--diff-merges=off", "--topo-order", "--format=%H %T %P%x00%s",
-        "--ignore-missing", "--stdin", data="".join(f"{revision}\n" for revision in revisions).encode(),
-    )  # fmt: skip
+        "log",
+        *_RAW,
+        *_PLAIN_LOG,
+        "--diff-merges=off",
+        "--topo-order",
+        "--format=%H %T %P%x00%s",
+        "--ignore-missing",
+        "--stdin",
+        data="".join(f"{revision}\n" for revision in revisions).encode(),
+    )
     found: list[Commit] = []
     fields = iter(output.split("\0")[:-1])
     for field in fields:
@@ -118,17 +146,23 @@ def commits(repo: Repo, tips: Iterable[str], excluded: Iterable[str | None] = ()
 
 
 def _find_additions(repo: Repo, merges: list[Commit]) -> None:
-    from gitflow_state.git.scratch import Scratch  # `tempfile` is too slow to import for an ordinary commit
+    # `tempfile` is too slow to import for an ordinary commit
+    from gitflow_state.git.scratch import Scratch
 
     with Scratch(repo) as scratch:
         first_two = scratch.merge([(merge.parents[0], merge.parents[1]) for merge in merges])
         for merge, (tree, conflicts) in zip(merges, first_two, strict=True):
             for number, parent in enumerate(merge.parents[2:], 2):
-                [(tree, more)] = scratch.merge([(scratch.commit(tree, *merge.parents[:number]), parent)])
+                [(tree, more)] = scratch.merge(
+                    [(scratch.commit(tree, *merge.parents[:number]), parent)]
+                )
                 conflicts += more
             if tree != merge.tree:
                 added = _parse(scratch.git("diff-tree", "-r", *_RAW, tree, merge.tree))
                 merge.changes = {path: (MERGED, new) for path, (_, new) in added.items()}
-            # A conflict without markers, such as a binary file's, is a choice even if the tree shows none.
-            for path, blob in repo.objects.blobs(merge.tree, [p for p in conflicts if p not in merge.changes]).items():
+            # A conflict without markers, such as a binary file's, is a choice even if the tree
+            # shows none.
+            for path, blob in repo.objects.blobs(
+                merge.tree, [p for p in conflicts if p not in merge.changes]
+            ).items():
                 merge.changes[path] = (MERGED, blob and f"100644 {blob}")

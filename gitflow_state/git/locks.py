@@ -20,13 +20,25 @@ _BYSTANDERS = {"blame", "cat-file", "diff", "fsmonitor--daemon", "log", "show", 
 def present(repo: Repo) -> list[Path]:
     """The locks on refs, on the configuration and on each worktree's index."""
     names = ("HEAD", "ORIG_HEAD", "AUTO_MERGE", "index", "reftable/*")
-    patterns = ("refs/**/*", "packed-refs", "config", *names, *(f"worktrees/*/{name}" for name in names))
-    return sorted(path for pattern in patterns for path in Path(repo.common_dir).glob(f"{pattern}.lock"))
+    patterns = (
+        "refs/**/*",
+        "packed-refs",
+        "config",
+        *names,
+        *(f"worktrees/*/{name}" for name in names),
+    )
+    return sorted(
+        path for pattern in patterns for path in Path(repo.common_dir).glob(f"{pattern}.lock")
+    )
 
 
 def of_new_worktrees(repo: Repo) -> list[Path]:
     """`git worktree add` holds one until it has finished."""
-    return [path for path in Path(repo.common_dir).glob("worktrees/*/locked") if path.read_bytes() == b"initializing\n"]
+    return [
+        path
+        for path in Path(repo.common_dir).glob("worktrees/*/locked")
+        if path.read_bytes() == b"initializing\n"
+    ]
 
 
 def _identities(paths: list[Path]) -> dict[Path, tuple[int, float]]:
@@ -39,19 +51,29 @@ def _identities(paths: list[Path]) -> dict[Path, tuple[int, float]]:
 
 
 def lasting(paths: list[Path]) -> list[Path]:
-    """Those that no one has touched for `STALE_SECONDS`. A younger one is watched until it is that old."""
+    """Those that no one has touched for `STALE_SECONDS`.
+
+    A younger one is watched until it is that old.
+    """
     found = _identities(paths)
     patience = time.monotonic() + STALE_SECONDS  # a file's time may lie in the future
-    while time.monotonic() < patience and any(time.time() - made < STALE_SECONDS for _, made in found.values()):
+    while time.monotonic() < patience and any(
+        time.time() - made < STALE_SECONDS for _, made in found.values()
+    ):
         time.sleep(0.02)
-        found = {path: identity for path, identity in _identities(list(found)).items() if identity == found[path]}
+        found = {
+            path: identity
+            for path, identity in _identities(list(found)).items()
+            if identity == found[path]
+        }
     return list(found)
 
 
 def abandoned(repo: Repo, paths: list[Path]) -> list[Path]:
     """Those that no running process can be holding.
 
-    A lock does not name its holder, who need not keep it open. So any Git that works in this repository counts.
+    A lock does not name its holder, who need not keep it open. So any Git that works in this
+    repository counts.
     """
     if not paths:
         return []
@@ -60,7 +82,9 @@ def abandoned(repo: Repo, paths: list[Path]) -> list[Path]:
     places = [repo.common_dir, *(worktree.path for worktree in worktrees.listed(repo))]
     ours = {os.getpid(), *(child.pid for child in psutil.Process().children())}
     opened: set[str] = set()
-    for process in psutil.process_iter(["name", "cmdline", "cwd", "environ", "open_files", "status"]):
+    for process in psutil.process_iter(
+        ["name", "cmdline", "cwd", "environ", "open_files", "status"]
+    ):
         about = process.info
         if process.pid in ours or about["status"] == psutil.STATUS_ZOMBIE:
             continue
@@ -82,5 +106,7 @@ def _command(words: list[str]) -> str | None:
 
 def _names_any(directory: str, words: list[str], places: list[str]) -> bool:
     """Does a process run in one of `places`, or name a path there?"""
-    paths = [os.path.realpath(os.path.join(directory, word.removeprefix("--git-dir="))) for word in words]
+    paths = [
+        os.path.realpath(os.path.join(directory, word.removeprefix("--git-dir="))) for word in words
+    ]
     return any(Path(path).is_relative_to(place) for path in (directory, *paths) for place in places)

@@ -24,7 +24,9 @@ class Objects:
         self.restart(directory)
 
     def restart(self, directory: str) -> None:
-        """Git caches `packed-refs` by its inode, size and second, so after two quick repacks it gives old values."""
+        """Git caches `packed-refs` by its inode, size and second, so after two quick repacks it
+        gives old values.
+        """
         self.close()
         self._directory = directory
         self._process = Process(directory, ("cat-file", "--batch-command", "-z"), self._env)
@@ -81,12 +83,16 @@ class Objects:
 
     def read(self, name: str) -> bytes | None:
         found = self._open(name)
-        return self._answers.read(found[1] + 1)[:-1] if found else None
+        if not found:
+            return None
+        return self._answers.read(found[1] + 1)[:-1]
 
     def tree_of(self, commit: str) -> str:
         if tree := self.id(commit + "^{tree}"):
             return tree
-        raise Broken("object_missing", f"this clone lacks {commit}", hint="fetch it, or run `git fsck`")
+        raise Broken(
+            "object_missing", f"this clone lacks {commit}", hint="fetch it, or run `git fsck`"
+        )
 
     def tree(self, name: str) -> Tree:
         """The entries of a tree, empty if there is none. `name` must never change its meaning."""
@@ -104,11 +110,15 @@ class Objects:
                     entries[entry] = (mode, raw[end + 1 : at].hex())
         return self._trees[name]
 
-    def differences(self, old: str | None, new: str | None, depth: int) -> Iterator[tuple[str, str | None]]:
-        """Each path, `depth` names long at most, at which two trees differ, and the id that `new` has there.
+    def differences(
+        self, old: str | None, new: str | None, depth: int
+    ) -> Iterator[tuple[str, str | None]]:
+        """Each path, `depth` names long at most, at which two trees differ, and the id that `new`
+        has there.
 
-        A few trees that name each other can list billions of paths, and `git diff-tree` gathers them all before it
-        prints one. Here the caller can stop at the first that it does not expect. An empty tree counts as a file.
+        A few trees that name each other can list billions of paths, and `git diff-tree` gathers
+        them all before it prints one. Here the caller can stop at the first that it does not
+        expect. An empty tree counts as a file.
         """
         before, after = (self.tree(name) if name else {} for name in (old, new))
         for name in sorted(before.keys() | after.keys()):
@@ -116,19 +126,29 @@ class Objects:
             if sides[0] == sides[1]:
                 continue
             ids = [side and side[1] for side in sides]
-            if depth > 1 and all(side[0] == TREE_MODE and self.tree(side[1]) for side in sides if side):
-                yield from ((f"{name}/{path}", found) for path, found in self.differences(ids[0], ids[1], depth - 1))
+            if depth > 1 and all(
+                side[0] == TREE_MODE and self.tree(side[1]) for side in sides if side
+            ):
+                yield from (
+                    (f"{name}/{path}", found)
+                    for path, found in self.differences(ids[0], ids[1], depth - 1)
+                )
             else:
                 yield name, ids[1]
 
     def blobs(self, commit: str | None, paths: list[str]) -> dict[str, str | None]:
-        """The id at each path of a commit, or None. Only trees are read, so a partial clone fetches nothing."""
+        """The id at each path of a commit, or None.
+
+        Only trees are read, so a partial clone fetches nothing.
+        """
         root = self.tree_of(commit) if commit and paths else None
         found: dict[str, str | None] = {}
         for path in paths:
             mode, object_id = TREE_MODE, root
             for name in path.split("/"):
-                entry = self.tree(object_id).get(name) if object_id and mode == TREE_MODE else None
+                entry = None
+                if object_id and mode == TREE_MODE:
+                    entry = self.tree(object_id).get(name)
                 mode, object_id = entry or ("", None)
             found[path] = object_id
         return found

@@ -7,13 +7,23 @@ import re
 from functools import lru_cache
 
 _CLASSES = {
-    b"alnum": rb"a-zA-Z0-9", b"alpha": rb"a-zA-Z", b"blank": rb" \t", b"cntrl": rb"\x00-\x1f\x7f",
-    b"digit": rb"0-9", b"graph": rb"!-~", b"lower": rb"a-z", b"print": rb" -~", b"punct": rb"!-/:-@\[-`{-~",
-    b"space": rb" \t\n\r", b"upper": rb"A-Z", b"xdigit": rb"0-9a-fA-F",
-}  # fmt: skip
+    b"alnum": rb"a-zA-Z0-9",
+    b"alpha": rb"a-zA-Z",
+    b"blank": rb" \t",
+    b"cntrl": rb"\x00-\x1f\x7f",
+    b"digit": rb"0-9",
+    b"graph": rb"!-~",
+    b"lower": rb"a-z",
+    b"print": rb" -~",
+    b"punct": rb"!-/:-@\[-`{-~",
+    b"space": rb" \t\n\r",
+    b"upper": rb"A-Z",
+    b"xdigit": rb"0-9a-fA-F",
+}
 _RANGE_END = rb"(?:-(?:\\.|[^\]\\]))?+"
 _BRACKET = rb"\[[!^]?+(?:\]%s)?+(?:\[:[^\]]*:\]|(?:\\.|[^\]\\])%s)*+\]" % (_RANGE_END, _RANGE_END)
-_TOKEN = rb"(?s)(\*+|%s|\\.|[^\[\\])|.+" % _BRACKET  # what is left open gives an empty token, which nothing matches
+# what is left open gives an empty token, which nothing matches
+_TOKEN = rb"(?s)(\*+|%s|\\.|[^\[\\])|.+" % _BRACKET
 _MEMBER = rb"(?s)\[:([^\]]*):\]|\\?(.)(?:-\\?(.))?"
 _NOTHING = b"(?!)"
 
@@ -29,7 +39,10 @@ def is_literal(pattern: str) -> bool:
 
 
 def spelled(pattern: str) -> str:
-    """Write a stored pattern as a Plan does. There `*.md` is at any depth, and `./*.md` at the top."""
+    """Write a stored pattern as a Plan does.
+
+    There `*.md` is at any depth, and `./*.md` at the top.
+    """
     is_top_only = "/" not in pattern and pattern != "**" and not is_literal(pattern)
     return f"./{pattern}" if is_top_only else pattern
 
@@ -41,8 +54,12 @@ def matches(pattern: str, path: str) -> bool:
     prefix = literal_prefix(pattern)
     if prefix == pattern or not path.startswith(prefix):
         return False
-    rest = pattern[len(prefix) :]  # Git drops the prefix first, so `src**` crosses slashes as `src/**` does
-    return rest == "**" or _compiled(rest).fullmatch(os.fsencode(path[len(prefix) :]) + b"/") is not None
+    # Git drops the prefix first, so `src**` crosses slashes as `src/**` does
+    rest = pattern[len(prefix) :]
+    return (
+        rest == "**"
+        or _compiled(rest).fullmatch(os.fsencode(path[len(prefix) :]) + b"/") is not None
+    )
 
 
 def any_match(patterns: list[str], path: str) -> bool:
@@ -51,7 +68,10 @@ def any_match(patterns: list[str], path: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _compiled(pattern: str) -> re.Pattern[bytes]:
-    """Match a path with a slash after each name. Runs between `**` take their first fit and never retry."""
+    """Match a path with a slash after each name.
+
+    Runs between `**` take their first fit and never retry.
+    """
     names: list[list[bytes]] = [[]]
     for token in re.findall(_TOKEN, os.fsencode(pattern)):
         if token in (b"/", b"\\/"):
@@ -88,7 +108,10 @@ def _name(tokens: list[bytes]) -> bytes:
 
 
 def _joined(runs: list[bytes], gap: bytes) -> bytes:
-    """Join runs with any number of `gap` between each two. All but the last take their first fit."""
+    """Join runs with any number of `gap` between each two.
+
+    All but the last take their first fit.
+    """
     if len(runs) == 1:
         return runs[0]
     first, *middle, last = runs

@@ -1,4 +1,7 @@
-"""One Git process. `os.posix_spawnp` replaces `subprocess`, whose import alone costs half a Python start."""
+"""One Git process.
+
+`os.posix_spawnp` replaces `subprocess`, whose import alone costs half a Python start.
+"""
 
 from __future__ import annotations
 
@@ -14,16 +17,31 @@ _CHUNK = 1 << 16
 # What `git rev-parse --local-env-vars` lists, and what Git adds for hooks. Leaked into another
 # repository's Git, these make it write to this one.
 _LOCAL_VARIABLES = (
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_DIR",
-    "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NAMESPACE",
-    "GIT_NO_REPLACE_OBJECTS", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_QUARANTINE_PATH", "GIT_REPLACE_REF_BASE",
-    "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
-)  # fmt: skip
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+)
 
-# Killed half-way, these leave a lock file or a half-written work tree. Each gets its own process group, so
-# that it finishes when the tool's is killed. At a terminal they stay, for Ctrl-C and for prompts.
+# Killed half-way, these leave a lock file or a half-written work tree. Each gets its own process
+# group, so that it finishes when the tool's is killed. At a terminal they stay, for Ctrl-C and for
+# prompts.
 _SHELTERED = ("branch", "config", "merge", "switch", "update-ref", "worktree")
-# Some builds of Python lack `setsid`. With these signals blocked, a prompt fails where it would stop Git for ever.
+# Some builds of Python lack `setsid`. With these signals blocked, a prompt fails where it would
+# stop Git for ever.
 _SHELTER: Json = {"setpgroup": 0, "setsigmask": [_SIGTTIN, _SIGTTOU]}
 
 
@@ -57,19 +75,27 @@ class Process:
 
     def __init__(self, directory: str, arguments: tuple[str, ...], env: dict[str, str]) -> None:
         self.name = next((word for word in arguments if word[:1] != "-" and "=" not in word), "")
-        (child_in, self.stdin), (self.stdout, child_out), (self.stderr, child_err) = os.pipe(), os.pipe(), os.pipe()
+        (child_in, self.stdin), (self.stdout, child_out), (self.stderr, child_err) = (
+            os.pipe(),
+            os.pipe(),
+            os.pipe(),
+        )
         ends = (child_in, child_out, child_err)
         try:
             self.pid = os.posix_spawnp(
                 "git",
                 ["git", "-C", directory, "--no-replace-objects", "--no-optional-locks", *arguments],
                 env,
-                file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)],
+                file_actions=[
+                    (os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)
+                ],
                 setsigdef=[_SIGPIPE],
                 **(_SHELTER if self.name in _SHELTERED and not os.isatty(0) else {}),
             )
         except FileNotFoundError:
-            raise Broken("git_missing", "git is not on PATH", hint="install Git 2.39 or newer") from None
+            raise Broken(
+                "git_missing", "git is not on PATH", hint="install Git 2.39 or newer"
+            ) from None
         finally:
             for end in ends:
                 os.close(end)
@@ -111,7 +137,10 @@ class Process:
             raise Broken(
                 "git_failed",
                 f"git {self.name} failed: {result.complaint}",
-                hint="fix what Git reports, then run the command again; `git workflow doctor` looks for causes",
+                hint=(
+                    "fix what Git reports, then run the command again; `git workflow doctor` looks"
+                    " for causes"
+                ),
             )
         return result
 

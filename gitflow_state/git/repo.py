@@ -13,8 +13,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 _QUESTIONS = (
-    ("--show-object-format",), ("--git-dir",), ("--git-common-dir",), ("--git-path", "hooks"), ("--show-toplevel",),
-)  # fmt: skip
+    ("--show-object-format",),
+    ("--git-dir",),
+    ("--git-common-dir",),
+    ("--git-path", "hooks"),
+    ("--show-toplevel",),
+)
 
 
 class Repo:
@@ -24,11 +28,18 @@ class Repo:
         self.env = dict(os.environ) if path is None else detached_environment()
         self.env["GIT_GRAFT_FILE"] = os.devnull + "/none"  # grafts would change what an id shows
         self.directory = "." if path is None else os.fspath(path)
-        # Gemini CLI empties core.hooksPath for its shell commands. That stays so; only this question ignores it.
+        # Gemini CLI empties core.hooksPath for its shell commands. That stays so; only this
+        # question ignores it.
         muting = _gemini_muting(self.env)
         self.hooks_muted = bool(muting)
-        questions = ("rev-parse", "--path-format=absolute", *(word for q in _QUESTIONS for word in q))
-        where = Process(self.directory, questions, {**self.env, **dict.fromkeys(muting, "workflow.unused")})
+        questions = (
+            "rev-parse",
+            "--path-format=absolute",
+            *(word for q in _QUESTIONS for word in q),
+        )
+        where = Process(
+            self.directory, questions, {**self.env, **dict.fromkeys(muting, "workflow.unused")}
+        )
         head = self.start("symbolic-ref", "-q", "HEAD")
         self.objects = Objects(self.directory, self.env)
         self._config: dict[str, str] | None = None
@@ -38,7 +49,9 @@ class Repo:
         if not result.out:
             self.close()
             raise Broken(
-                "not_a_repository", result.complaint, hint="run this inside a Git repository, or pass --repo PATH"
+                "not_a_repository",
+                result.complaint,
+                hint="run this inside a Git repository, or pass --repo PATH",
             )
         if len(answers) != 4 + result.ok:  # a path holds a line break
             answers = [self.run("rev-parse", "--path-format=absolute", *q).text for q in _QUESTIONS]
@@ -68,13 +81,19 @@ class Repo:
     @property
     def work_tree(self) -> str:
         if self.top is None:
-            raise Broken("no_work_tree", "this needs a work tree", hint="run it in a checkout: `git worktree list`")
+            raise Broken(
+                "no_work_tree",
+                "this needs a work tree",
+                hint="run it in a checkout: `git worktree list`",
+            )
         return self.top
 
     @property
     def worktree_name(self) -> str:
         """Git's own name for this worktree, which survives a move; `.` for the main one."""
-        return "." if self.git_dir == self.common_dir else os.path.basename(self.git_dir)
+        if self.git_dir == self.common_dir:
+            return "."
+        return os.path.basename(self.git_dir)
 
     def head(self) -> str | None:
         return self.objects.id("HEAD")
@@ -89,7 +108,9 @@ class Repo:
         return set(self.git("rev-list", "--ignore-missing", "--stdin", data=request).split())
 
     def reread(self, *, keep_config: bool = False) -> None:
-        """Forget the refs, the branch and the configuration, which may have changed since they were read."""
+        """Forget the refs, the branch and the configuration, which may have changed since they were
+        read.
+        """
         head = self.start("symbolic-ref", "-q", "HEAD")
         self.objects.restart(self.directory)
         self.branch = _branch(head.finish())
@@ -99,7 +120,9 @@ class Repo:
     def config(self, key: str) -> str | None:
         """A value by its key as Git prints it, with section and name in lower case."""
         if self._config is None:
-            pairs = (item.partition("\n") for item in self.git("config", "-z", "--list").split("\0"))
+            pairs = (
+                item.partition("\n") for item in self.git("config", "-z", "--list").split("\0")
+            )
             self._config = {name: value for name, _, value in pairs}
         return self._config.get(key)
 
@@ -111,9 +134,17 @@ class Repo:
 
 
 def _gemini_muting(env: dict[str, str]) -> list[str]:
-    keys = [name for name in env if name.startswith("GIT_CONFIG_KEY_")] if "GEMINI_CLI" in env else []
-    return [key for key in keys if env[key] == "core.hooksPath" and not env.get(key.replace("KEY", "VALUE"))]
+    keys = []
+    if "GEMINI_CLI" in env:
+        keys = [name for name in env if name.startswith("GIT_CONFIG_KEY_")]
+    return [
+        key
+        for key in keys
+        if env[key] == "core.hooksPath" and not env.get(key.replace("KEY", "VALUE"))
+    ]
 
 
 def _branch(result: Result) -> str | None:
-    return result.text.removeprefix("refs/heads/") if result.ok else None
+    if not result.ok:
+        return None
+    return result.text.removeprefix("refs/heads/")

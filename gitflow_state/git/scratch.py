@@ -1,4 +1,6 @@
-"""Merges and replays in a throwaway repository, which has none of the user's merge drivers and leaves no trace."""
+"""Merges and replays in a throwaway repository, which has none of the user's merge drivers and
+leaves no trace.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +11,9 @@ from gitflow_state.errors import Broken
 from gitflow_state.git.process import Process, detached_environment
 from gitflow_state.git.repo import Repo
 
-_IDENTITY = {f"GIT_{who}_{what}": "replay" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+_IDENTITY = {
+    f"GIT_{who}_{what}": "replay" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+}
 
 
 class Scratch:
@@ -29,7 +33,10 @@ class Scratch:
             )
         os.symlink(f"{repo.common_dir}/shallow", f"{path}/shallow")
         # In pre-receive the pushed objects lie in a quarantine, which only the environment names.
-        stores = [f"{repo.common_dir}/objects", *filter(None, [repo.env.get("GIT_OBJECT_DIRECTORY")])]
+        stores = [
+            f"{repo.common_dir}/objects",
+            *filter(None, [repo.env.get("GIT_OBJECT_DIRECTORY")]),
+        ]
         for number, store in enumerate(stores):
             os.symlink(os.path.abspath(store), f"{path}/borrowed{number}")
         self._env = {
@@ -40,7 +47,9 @@ class Scratch:
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_CONFIG_COUNT": "0",
             "GIT_ATTR_NOSYSTEM": "1",
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(f"{path}/borrowed{n}" for n in range(len(stores))),
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(
+                f"{path}/borrowed{n}" for n in range(len(stores))
+            ),
         }
 
     def __enter__(self) -> Scratch:
@@ -61,7 +70,13 @@ class Scratch:
     def merge(self, pairs: list[tuple[str, str]]) -> list[tuple[str, list[str]]]:
         """The tree and the conflicted paths of the automatic merge of each pair of commits."""
         request = "".join(f"{ours} {theirs}\n" for ours, theirs in pairs).encode()
-        command = ("merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
+        command = (
+            "merge-tree",
+            "--stdin",
+            "--name-only",
+            "--no-messages",
+            "--allow-unrelated-histories",
+        )
         try:
             output = self.git(*command, data=request)
         except Broken:
@@ -71,7 +86,9 @@ class Scratch:
         return [(tree, conflicts) for _, tree, *conflicts in results]
 
     def _fetch_differences(self, pairs: list[tuple[str, str]]) -> None:
-        """A partial clone fetches what it lacks only for its own Git, so that one is made to read both sides."""
+        """A partial clone fetches what it lacks only for its own Git, so that one is made to read
+        both sides.
+        """
         lines = [
             f"{side} {base}\n"
             for pair in pairs
@@ -84,9 +101,14 @@ class Scratch:
         )
 
     def apply(self, before: str, after: str, onto: str) -> str | None:
-        """The tree `onto` with the change from tree `before` to tree `after`, or None if they conflict."""
-        ancestor = self.commit(before)  # Git 2.39 has no --merge-base, so throwaway commits supply one
-        [(tree, conflicts)] = self.merge([(self.commit(onto, ancestor), self.commit(after, ancestor))])
+        """The tree `onto` with the change from tree `before` to tree `after`, or None if they
+        conflict.
+        """
+        # Git 2.39 has no --merge-base, so throwaway commits supply one
+        ancestor = self.commit(before)
+        [(tree, conflicts)] = self.merge(
+            [(self.commit(onto, ancestor), self.commit(after, ancestor))]
+        )
         return None if conflicts else tree
 
     def apply_to_blob(self, before: str, after: str, onto: str) -> str | None:

@@ -7,12 +7,18 @@ import os
 from gitflow_state.git.repo import Repo
 
 _OPERATIONS = {
-    "rebase-merge": "rebase", "rebase-apply": "rebase", "MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick",
-}  # fmt: skip
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+}
 
 
 class Worktree:
-    """`name` is Git's own, as `Repo.worktree_name` gives it. One that is not present is gone, or only out of sight."""
+    """`name` is Git's own, as `Repo.worktree_name` gives it.
+
+    One that is not present is gone, or only out of sight.
+    """
 
     __slots__ = ("branch", "is_present", "name", "path")
 
@@ -39,7 +45,9 @@ def _folder(repo: Repo, name: str) -> str:
 
 
 def exists(repo: Repo, name: str) -> bool:
-    """Is this worktree there, and this repository's? A copy of a repository lists the original's worktrees."""
+    """Is this worktree there, and this repository's? A copy of a repository lists the original's
+    worktrees.
+    """
     if name == ".":
         return True
     folder = _folder(repo, name)
@@ -49,17 +57,26 @@ def exists(repo: Repo, name: str) -> bool:
 
 def listed(repo: Repo) -> list[Worktree]:
     records = os.path.join(repo.common_dir, "worktrees")
-    names = {_folder(repo, name): name for name in os.listdir(records)} if os.path.isdir(records) else {}
+    names = {}
+    if os.path.isdir(records):
+        names = {_folder(repo, name): name for name in os.listdir(records)}
     found: list[Worktree] = []
     for block in repo.git("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
         facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
         path = facts["worktree"]
         name = names.get(os.path.realpath(path), "") if found else "."
-        branch = facts["branch"].removeprefix("refs/heads/") if "branch" in facts else None
-        if name == repo.worktree_name and repo.top:  # it may have been moved without Git's knowledge
+        branch = None
+        if "branch" in facts:
+            branch = facts["branch"].removeprefix("refs/heads/")
+        # it may have been moved without Git's knowledge
+        if name == repo.worktree_name and repo.top:
             found.append(Worktree(name, repo.top, branch, True))
         else:
-            found.append(Worktree(name, path, branch, "bare" not in facts and bool(name) and exists(repo, name)))
+            found.append(
+                Worktree(
+                    name, path, branch, "bare" not in facts and bool(name) and exists(repo, name)
+                )
+            )
     return found
 
 
@@ -76,12 +93,19 @@ def absent_holders(repo: Repo, branch: str) -> list[Worktree]:
     """The worktrees out of sight for which Git keeps a branch reserved."""
     if not os.path.isdir(os.path.join(repo.common_dir, "worktrees")):
         return []
-    return [worktree for worktree in listed(repo) if worktree.branch == branch and not worktree.is_present]
+    return [
+        worktree
+        for worktree in listed(repo)
+        if worktree.branch == branch and not worktree.is_present
+    ]
 
 
 def operation(repo: Repo) -> str | None:
     """The Git command that has stopped half-way in this worktree, if any."""
-    return next((name for file, name in _OPERATIONS.items() if os.path.exists(f"{repo.git_dir}/{file}")), None)
+    return next(
+        (name for file, name in _OPERATIONS.items() if os.path.exists(f"{repo.git_dir}/{file}")),
+        None,
+    )
 
 
 def is_stranded(repo: Repo) -> bool:
@@ -93,5 +117,7 @@ def is_stranded(repo: Repo) -> bool:
 
 def status(repo: Repo) -> tuple[list[str], list[str]]:
     """The tracked paths that differ from HEAD, and the untracked ones that are not ignored."""
-    entries = repo.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all").split("\0")[:-1]
+    entries = repo.git(
+        "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"
+    ).split("\0")[:-1]
     return [e[3:] for e in entries if e[:2] != "??"], [e[3:] for e in entries if e[:2] == "??"]

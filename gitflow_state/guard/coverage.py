@@ -1,4 +1,6 @@
-"""Says what covers each commit of a history: accepted work, an exception, a started Step, or nothing."""
+"""Says what covers each commit of a history: accepted work, an exception, a started Step, or
+nothing.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +20,8 @@ if TYPE_CHECKING:
     from gitflow_state.state.record_types import ApprovalJson, TaskJson
 
 
-# How far a commit has come. UNATTENDED is work that a Milestone merged and no person has accepted yet.
+# How far a commit has come. UNATTENDED is work that a Milestone merged and no person has accepted
+# yet.
 UNCOVERED, STARTED, UNATTENDED, ACCEPTED = range(4)
 
 
@@ -30,13 +33,19 @@ class Cover:
 
 
 class Coverage:
-    """`covers` has every commit. `landings` has the last commit of each finished Task that was found.
+    """`covers` has every commit.
+
+    `landings` has the last commit of each finished Task that was found.
 
     `branch` is the one whose history this is.
     """
 
     def __init__(
-        self, state: State, commits: list[Commit], distrust: Distrust | None = None, branch: str | None = None
+        self,
+        state: State,
+        commits: list[Commit],
+        distrust: Distrust | None = None,
+        branch: str | None = None,
     ) -> None:
         self.state, self._branch, self._commits = state, branch, commits
         self._believed = Believed(state, distrust)
@@ -55,7 +64,11 @@ class Coverage:
 
     def commits_of(self, task_id: str) -> list[str]:
         """The commits here that carry a finished Task's change."""
-        return [commit for commit, task in self._owners.items() if task["id"] == task_id and commit in self.covers]
+        return [
+            commit
+            for commit, task in self._owners.items()
+            if task["id"] == task_id and commit in self.covers
+        ]
 
     def _cover(self, commit: Commit) -> Cover:
         owner = self._owners.get(commit.id)
@@ -70,11 +83,17 @@ class Coverage:
         if task is None:
             return self._cover_without_task(commit)
         if faults := self._exceptions.faults(started_permit(task), commit):
-            return Cover(UNCOVERED, f"changes {listed(faults, 5)}, outside the started Steps of {task['id']}")
+            return Cover(
+                UNCOVERED, f"changes {listed(faults, 5)}, outside the started Steps of {task['id']}"
+            )
         if owner:
             return _finished_cover(owner)
         proof = _proof(task["authorizations"][-1])
-        return Cover(STARTED, f"a started Step of {task['id']} (authorized: {proof}), not accepted", [task["id"]])
+        return Cover(
+            STARTED,
+            f"a started Step of {task['id']} (authorized: {proof}), not accepted",
+            [task["id"]],
+        )
 
     def _excepted_cover(self, exception_ids: list[str]) -> Cover:
         if not exception_ids:
@@ -152,8 +171,17 @@ def _proof(approval: ApprovalJson) -> str:
 
 def _finished_cover(task: TaskJson) -> Cover:
     if task["acceptance"]:
-        return Cover(ACCEPTED, f"{task['id']} (accepted: {_proof(task['acceptance'])})", [task["id"]])
+        return Cover(
+            ACCEPTED, f"{task['id']} (accepted: {_proof(task['acceptance'])})", [task["id"]]
+        )
     if task["followUp"]:
-        return Cover(UNATTENDED, f"{task['id']} was sent back, and waits for {task['followUp']}", [task["id"]])
-    awaited = "its own acceptance" if task["gate"] else f"the acceptance of {task['milestoneId']}"
+        return Cover(
+            UNATTENDED,
+            f"{task['id']} was sent back, and waits for {task['followUp']}",
+            [task["id"]],
+        )
+    if task["gate"]:
+        awaited = "its own acceptance"
+    else:
+        awaited = f"the acceptance of {task['milestoneId']}"
     return Cover(UNATTENDED, f"{task['id']} waits for {awaited}", [task["id"]])

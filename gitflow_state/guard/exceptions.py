@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from gitflow_state.state.record_types import ExemptionJson
 
 Version = str | None
-Use = tuple[str, str, Version, Version]  # an exception, a path, and the old and new version that it allows
+# an exception, a path, and the old and new version that it allows
+Use = tuple[str, str, Version, Version]
 
-Edit = tuple["ExemptionJson", Version, Version]  # an exception, and the old and new version that it allows for one path
+# an exception, and the old and new version that it allows for one path
+Edit = tuple["ExemptionJson", Version, Version]
 
 
 class Exceptions:
@@ -31,13 +33,17 @@ class Exceptions:
     `load` gives a record, or None if it must not be believed.
     """
 
-    def __init__(self, state: State, load: Callable[[str], ExemptionJson | None] | None = None) -> None:
+    def __init__(
+        self, state: State, load: Callable[[str], ExemptionJson | None] | None = None
+    ) -> None:
         self.state, self.repo = state, state.repo
         self._load = load or state.exception
         self._spent: set[Use] = set()
         self._prints = Prints(state.repo)
 
-    def cover(self, changes: Changes, parent: str | None, commit: str | None = None) -> list[str] | None:
+    def cover(
+        self, changes: Changes, parent: str | None, commit: str | None = None
+    ) -> list[str] | None:
         """Return the ids of the exceptions that together cover all of `changes`, or None."""
         if commit and (record_id := self._naming(commit, changes)):
             return [record_id]
@@ -61,14 +67,19 @@ class Exceptions:
         faults = judge(permit, commit.changes)
         if not faults or self._naming(commit.id, {path: commit.changes[path] for path in faults}):
             return {}
-        return {path: faults[path] for path in self.unexcused(list(faults), commit.changes, commit.first_parent)}
+        return {
+            path: faults[path]
+            for path in self.unexcused(list(faults), commit.changes, commit.first_parent)
+        }
 
     def _naming(self, commit: str, changes: Changes) -> str | None:
         """Find the exception that names this very commit, and spend it on `changes`."""
         for record_id in self.state.linked("commit", commit):
             record = self._load(record_id) if record_id.startswith("EXC-") else None
             if record and commit in record["commits"]:
-                self._spent.update((record_id, path, old, new) for path, (old, new) in changes.items())
+                self._spent.update(
+                    (record_id, path, old, new) for path, (old, new) in changes.items()
+                )
                 return record_id
         return None
 
@@ -90,16 +101,25 @@ class Exceptions:
         for run in chain(exact, self._likely_runs(path, edits, old, new)):
             if not self._replays([(before, after) for _, before, after in run], old, new):
                 continue
-            if not any(self._used_before(record, before, after, path, parent) for record, before, after in run):
+            if not any(
+                self._used_before(record, before, after, path, parent)
+                for record, before, after in run
+            ):
                 return [(record["id"], path, before, after) for record, before, after in run]
         return None
 
-    def _likely_runs(self, path: str, edits: list[Edit], old: Version, new: Version) -> Iterator[list[Edit]]:
-        """The runs of consecutive edits that have the print of this change, latest and shortest first."""
+    def _likely_runs(
+        self, path: str, edits: list[Edit], old: Version, new: Version
+    ) -> Iterator[list[Edit]]:
+        """The runs of consecutive edits that have the print of this change, latest and shortest
+        first.
+        """
         edits = [edit for edit in edits if edit[1] != MERGED]
         if old == MERGED or not edits:
             return
-        sums = list(accumulate((self._prints.of_edit(path, *edit[1:]) for edit in edits), initial=0))
+        sums = list(
+            accumulate((self._prints.of_edit(path, *edit[1:]) for edit in edits), initial=0)
+        )
         places: dict[int, list[int]] = {}
         for place, total in enumerate(sums):
             places.setdefault(total % MODULUS, []).append(place)
@@ -114,7 +134,9 @@ class Exceptions:
         back = [(after, before) for before, after in reversed(pairs)]
         return self._gives(pairs, old, new) and self._gives(back, new, old)
 
-    def _gives(self, pairs: list[tuple[Version, Version]], version: Version, wanted: Version) -> bool:
+    def _gives(
+        self, pairs: list[tuple[Version, Version]], version: Version, wanted: Version
+    ) -> bool:
         """Do these edits, merged in one after another, turn `version` into `wanted`?"""
         with ExitStack() as stack:
             scratch = None  # one for all pairs, since it alone holds the blobs that it has merged
@@ -132,8 +154,10 @@ class Exceptions:
                         return False
         return version == wanted
 
-    def _used_before(self, record: ExemptionJson, old: Version, new: Version, path: str, parent: str | None) -> bool:
-        """Has a commit before `parent`, and after the exception was made, already made this edit?"""
+    def _used_before(
+        self, record: ExemptionJson, old: Version, new: Version, path: str, parent: str | None
+    ) -> bool:
+        """Has a commit before `parent`, and after the exception, already made this edit?"""
         if parent is None or parent == record["head"]:
             return False
         for edit in edits_of(self.repo, path, parent, record["head"]):
@@ -145,7 +169,9 @@ class Exceptions:
         return False
 
     def _only_wires_guard(self, path: str, old: Version, new: Version) -> bool:
-        """Does the change only add the guard's line to a hook manager's file? The first gate allows that."""
+        """Does the change only add the guard's line to a hook manager's file? The first gate allows
+        that.
+        """
         directory, _, hook = path.rpartition("/")
         if hook not in wiring.HOOKS or directory not in self.state.settings["hookDirectories"]:
             return False

@@ -1,6 +1,7 @@
 """Finds finished Tasks in a history: as they were accepted, or rebased or squashed.
 
-Links only suggest where to look. A commit is a Task's by what its record binds, or by a replay of that.
+Links only suggest where to look. A commit is a Task's by what its record binds, or by a replay of
+that.
 """
 
 from __future__ import annotations
@@ -19,7 +20,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from gitflow_state.state.record_types import ExemptionJson, RecordJson, ResultJson, TaskJson, WorkJson
+    from gitflow_state.state.record_types import (
+        ExemptionJson,
+        RecordJson,
+        ResultJson,
+        TaskJson,
+        WorkJson,
+    )
 
 
 Distrust = Callable[["RecordJson"], str | None]
@@ -40,7 +47,10 @@ def _finished(task: TaskJson) -> tuple[WorkJson, ResultJson]:
 
 
 class Believed:
-    """The records that may cover commits. `distrust` says why not to believe one; by default, what `sync` found."""
+    """The records that may cover commits.
+
+    `distrust` says why not to believe one; by default, what `sync` found.
+    """
 
     def __init__(self, state: State, distrust: Distrust | None = None) -> None:
         self.state = state
@@ -66,7 +76,12 @@ class Believed:
     def task(self, record_id: str) -> TaskJson | None:
         """A Task that was authorized, and is not cancelled."""
         record = self.record(record_id) if record_id.startswith("TASK-") else None
-        if record and record["kind"] == "task" and record["grant"] and record["status"] != "cancelled":
+        if (
+            record
+            and record["kind"] == "task"
+            and record["grant"]
+            and record["status"] != "cancelled"
+        ):
             return record
         return None
 
@@ -76,12 +91,15 @@ class Believed:
 
 
 class Landings:
-    """`last` has the last commit of each finished Task that was found, and `owners` the Task of each of its commits.
+    """`last` has the last commit of each finished Task that was found, and `owners` the Task of
+    each of its commits.
 
     A lookback, which this class makes itself, looks no further back.
     """
 
-    def __init__(self, believed: Believed, commits: list[Commit], is_lookback: bool = False) -> None:
+    def __init__(
+        self, believed: Believed, commits: list[Commit], is_lookback: bool = False
+    ) -> None:
         self._believed, self._state, self._is_lookback = believed, believed.state, is_lookback
         self._commits = {commit.id: commit for commit in commits}
         self._looked_back: dict[str, bool] = {}
@@ -96,12 +114,18 @@ class Landings:
 
     @cached_property
     def _suspects(self) -> Suspects:
-        loose = [c for c in self._commits.values() if len(c.parents) == 1 and c.id not in self.owners]
+        loose = [
+            c for c in self._commits.values() if len(c.parents) == 1 and c.id not in self.owners
+        ]
         return Suspects(self._state, loose)
 
     def _is_due(self, task: TaskJson) -> bool:
         """Is it finished, and not found yet?"""
-        return bool(task["status"] in ("accepted", "merged") and task["result"] and task["id"] not in self.last)
+        return bool(
+            task["status"] in ("accepted", "merged")
+            and task["result"]
+            and task["id"] not in self.last
+        )
 
     def _claim(self, task: TaskJson, commit_ids: list[str], last: str) -> None:
         self.last[task["id"]] = last
@@ -134,13 +158,17 @@ class Landings:
             return False
         _, result = _finished(task)
         base, head = suspect.run[-1].parents[0], ids[0]
-        if not is_same_change(self._state, result, base, head, suspect.changes) or self._is_in(task, base):
+        if not is_same_change(self._state, result, base, head, suspect.changes) or self._is_in(
+            task, base
+        ):
             return False
         self._claim(task, ids, head)
         return True
 
     def _claim_recorded(self, task: TaskJson, last: Commit) -> bool:
-        """Follow the rebase that a transition recorded, which also holds across renames on the base."""
+        """Follow the rebase that a transition recorded, which also holds across renames on the
+        base.
+        """
         repo = self._state.repo
         work, result = _finished(task)
         fork, head = work["base"], work["head"]
@@ -162,7 +190,9 @@ class Landings:
         return self._landed_rebased(task)
 
     def _landed_rebased(self, task: TaskJson) -> bool:
-        """Is a merged Task's change in the history below these commits, under ids that no record names?"""
+        """Is a merged Task's change in the history below these commits, under ids that no record
+        names?
+        """
         if self._is_lookback or not task["landing"] or task["landing"]["commit"] in self._commits:
             return False
         if task["id"] not in self._looked_back:
@@ -181,7 +211,9 @@ def _since_start(state: State, task: TaskJson, tips: Collection[str]) -> list[Co
     return history(state.repo, tips, [result["base"], *task["bases"]])
 
 
-def found_in(state: State, commits: list[Commit], distrust: Distrust | None = None) -> dict[str, str]:
+def found_in(
+    state: State, commits: list[Commit], distrust: Distrust | None = None
+) -> dict[str, str]:
     """The last commit of each finished Task among `commits`."""
     return Landings(Believed(state, distrust), commits).last
 
@@ -196,6 +228,8 @@ def is_in_history(state: State, task: TaskJson, tip: str) -> bool:
         return False
     if result["stat"]:  # Git sees much sooner that no one has touched one of its files
         pathspec = f":(top,literal){result['stat'][0]['path']}"
-        if not repo.git("rev-list", "-1", "--full-history", tip, f"^{result['base']}", "--", pathspec):
+        if not repo.git(
+            "rev-list", "-1", "--full-history", tip, f"^{result['base']}", "--", pathspec
+        ):
             return False
     return task["id"] in found_in(state, _since_start(state, task, [tip]))

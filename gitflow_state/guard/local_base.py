@@ -1,4 +1,7 @@
-"""What the local base really holds. Anyone can move it, so neither its commits nor a recorded landing go unchecked."""
+"""What the local base really holds.
+
+Anyone can move it, so neither its commits nor a recorded landing go unchecked.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,8 @@ if TYPE_CHECKING:
 def vouched_base(state: State, task_id: str, tip: str, bases: list[str]) -> list[str]:
     """Find where `tip` leaves the local base, if all that is new up to there may be relied on.
 
-    That is others' accepted work, and exceptions. After `git pull --rebase` it has new ids, which no record names.
+    That is others' accepted work, and exceptions. After `git pull --rebase` it has new ids, which
+    no record names.
     """
     base = local_tip(state)
     fork = base and state.repo.merge_base(tip, base)
@@ -44,17 +48,23 @@ def require_accepted_merge(state: State, merged: list[str]) -> None:
     if faults := Coverage(state, commits).below(UNATTENDED):
         raise Refusal(
             "unaccepted_commit",
-            f"this merge would put {counted(len(faults), 'commit')} on {base} that no one has accepted",
+            f"this merge would put {counted(len(faults), 'commit')} on {base} that no one has"
+            " accepted",
             lines=faults[:20],
-            hint="run `git merge --abort`; then finish the Task, make one with `git workflow task new --adopt` on that "
-            "branch, or have a person run `git workflow allow --commit RANGE`",
+            hint=(
+                "run `git merge --abort`; then finish the Task, make one with `git workflow task"
+                " new --adopt` on that branch, or have a person run `git workflow allow --commit"
+                " RANGE`"
+            ),
         )
 
 
 def lacking(state: State, task_ids: list[str], tip: str) -> list[str]:
     """List the merged Tasks among these whose work is not in the history of `tip`, even rebased."""
     repo = state.repo
-    landed = [(task, task["landing"]["commit"]) for task in map(state.task, task_ids) if task["landing"]]
+    landed = [
+        (task, task["landing"]["commit"]) for task in map(state.task, task_ids) if task["landing"]
+    ]
     absent = repo.run("rev-list", "-1", *(commit for _, commit in landed), f"^{tip}")
     if absent.ok and not absent.out:
         return []
@@ -68,7 +78,8 @@ def lacking(state: State, task_ids: list[str], tip: str) -> list[str]:
 def _is_rewritten_in(state: State, task: TaskJson, tip: str) -> bool:
     """Is a Task's work there under other ids?
 
-    A rebase through a conflict cannot be replayed, so there a person's `allow --commit` on its files counts.
+    A rebase through a conflict cannot be replayed, so there a person's `allow --commit` on its
+    files counts.
     """
     result = task["result"]
     if result is None:
@@ -88,6 +99,10 @@ def require_landed(state: State, task_ids: list[str], tip: str) -> None:
     assert landing
     raise Refusal(
         "landing_missing",
-        f"{state.settings['base']} lacks the work of {listed(missing)}, which is recorded as merged",
-        hint=f"pull the base, or `git merge {landing['commit'][:12]}` on it; if a rebase changed the work, `allow --commit` that",
+        f"{state.settings['base']} lacks the work of {listed(missing)}, which is recorded as"
+        " merged",
+        hint=(
+            f"pull the base, or `git merge {landing['commit'][:12]}` on it; if a rebase changed the"
+            " work, `allow --commit` that"
+        ),
     )

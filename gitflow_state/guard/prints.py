@@ -1,7 +1,9 @@
-"""A number for a change that a rebase or a squash leaves the same, so that only likely matches are replayed.
+"""A number for a change that a rebase or a squash leaves the same, so that only likely matches are
+replayed.
 
-It sums the hashes of the lines that come, less those of the lines that go. So the print of several commits is the sum
-of theirs, whatever else has changed in the files. Equal prints prove nothing: only a replay does.
+It sums the hashes of the lines that come, less those of the lines that go. So the print of several
+commits is the sum of theirs, whatever else has changed in the files. Equal prints prove nothing:
+only a replay does.
 """
 
 from __future__ import annotations
@@ -17,7 +19,9 @@ MODULUS = 1 << 64
 
 
 class Prints:
-    """With `paths`, other files are not read: a change to one must be undone exactly to count for nothing."""
+    """With `paths`, other files are not read: a change to one must be undone exactly to count for
+    nothing.
+    """
 
     def __init__(self, repo: Repo, paths: set[str] | None = None) -> None:
         self._repo, self._paths = repo, paths
@@ -48,4 +52,6 @@ class Prints:
             if error.code != "object_too_large":
                 raise
             data = None
-        return crc32(blob.encode()) if data is None else sum(map(crc32, data.splitlines(keepends=True)))
+        if data is None:
+            return crc32(blob.encode())
+        return sum(map(crc32, data.splitlines(keepends=True)))

@@ -22,7 +22,9 @@ def judge_push(
     distrust: Distrust | None = None,
     home: str | None = None,
 ) -> set[str]:
-    """Raise a `Refusal` unless the remote's `ref` may move. Return the ids of the records relied on.
+    """Raise a `Refusal` unless the remote's `ref` may move.
+
+    Return the ids of the records relied on.
 
     `source` is the branch that holds the commits. On a server, `home` is its own base.
     """
@@ -40,11 +42,19 @@ def judge_push(
         known += state.settings["openWork"]
     coverage = Coverage(state, changes.commits(state.repo, [tip], known), distrust, source)
     if faults := coverage.below(ACCEPTED if to_base else STARTED):
-        hint = "finish the Task (`git workflow next`), or have a person run `git workflow allow --commit RANGE`"
+        hint = (
+            "finish the Task (`git workflow next`), or have a person run `git workflow allow"
+            " --commit RANGE`"
+        )
         if distrust:
             hint = f"run `git workflow sync` first; if that is done, {hint}"
         code = "unaccepted_commit" if to_base else "uncovered_commit"
-        raise Refusal(code, f"{counted(len(faults), 'commit')} may not go to {ref}", lines=faults[:20], hint=hint)
+        raise Refusal(
+            code,
+            f"{counted(len(faults), 'commit')} may not go to {ref}",
+            lines=faults[:20],
+            hint=hint,
+        )
     return {name for cover in coverage.covers.values() for name in cover.records}
 
 
@@ -58,9 +68,13 @@ def _require_fast_forward(state: State, old: str, new: str | None) -> None:
     base = state.settings["base"]
     if not state.repo.objects.id(old):
         raise Refusal(
-            "fetch_first", f"the remote's {base} has commits that this clone lacks", hint="fetch first: `git pull`"
+            "fetch_first",
+            f"the remote's {base} has commits that this clone lacks",
+            hint="fetch first: `git pull`",
         )
     if not new or not state.repo.is_ancestor(old, new):
         raise Refusal(
-            "base_rewind", f"this would remove commits from the remote's {base}", hint="`git pull`, then push again"
+            "base_rewind",
+            f"this would remove commits from the remote's {base}",
+            hint="`git pull`, then push again",
         )

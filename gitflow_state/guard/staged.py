@@ -54,10 +54,13 @@ def judge_staged(state: State) -> None:
         raise refusal
 
 
-def _rewords_covered_commit(state: State, entry: Entry | None, head: str, exceptions: Exceptions) -> bool:
+def _rewords_covered_commit(
+    state: State, entry: Entry | None, head: str, exceptions: Exceptions
+) -> bool:
     """Is this an amend of only the message, of a commit that is the Task's or an exception's?
 
-    Git tells its hooks the new commit's date, which an amend takes from HEAD. A mistake here lets an empty commit by.
+    Git tells its hooks the new commit's date, which an amend takes from HEAD. A mistake here lets
+    an empty commit by.
     """
     repo = state.repo
     date = repo.git("rev-list", "-1", "--no-commit-header", "--format=@%at ", head)
@@ -70,17 +73,30 @@ def _rewords_covered_commit(state: State, entry: Entry | None, head: str, except
 
 
 def _is_root_commit(state: State, head: str | None) -> bool:
-    return head is None and not state.settings["baseline"] and not state.repo.git("rev-list", "-1", "--branches")
+    return (
+        head is None
+        and not state.settings["baseline"]
+        and not state.repo.git("rev-list", "-1", "--branches")
+    )
 
 
 def path_refusal(state: State, entry: Entry | None, paths: Iterable[str]) -> Refusal | None:
-    """Say why these paths may not change now. `entry` is of the Task that owns the branch, if any."""
+    """Say why these paths may not change now.
+
+    `entry` is of the Task that owns the branch, if any.
+    """
     if entry is None:
-        where = f"the branch {state.repo.branch}" if state.repo.branch else "a detached HEAD"
+        if state.repo.branch:
+            where = f"the branch {state.repo.branch}"
+        else:
+            where = "a detached HEAD"
         return Refusal(
             "no_running_step",
             f"no Step is running on {where}",
-            hint="run `git workflow next`; for a small fix, a person can run `git workflow allow --reason TEXT`",
+            hint=(
+                "run `git workflow next`; for a small fix, a person can run `git workflow allow"
+                " --reason TEXT`"
+            ),
         )
     permit = entry.get("permit")
     if permit is None:
@@ -93,8 +109,14 @@ def _no_running_step(entry: Entry) -> Refusal:
     status = entry["status"]
     hint = f"run `git workflow next --id {entry['id']}`"
     if status == "accepted":
-        hint = "run `git workflow task reopen`; for a small suggestion, a person can run `git workflow allow`"
-    code = "authorization_superseded" if status == "awaiting_execution_authorization" else "no_running_step"
+        hint = (
+            "run `git workflow task reopen`; for a small suggestion, a person can run `git workflow"
+            " allow`"
+        )
+    if status == "awaiting_execution_authorization":
+        code = "authorization_superseded"
+    else:
+        code = "no_running_step"
     message = f'no Step of "{entry["title"]}" is running: the Task is {status.replace("_", " ")}'
     return Refusal(code, message, hint=hint)
 
@@ -104,13 +126,18 @@ def _lapsed_permit(state: State, entry: Entry, permit: StepPermit) -> Refusal | 
     hint = f"run `git workflow next --id {entry['id']}`"
     for fact in fields.known_facts(entry):
         if fact["fact"] == "clone" and fact["clone"] != local.clone_id(state.repo):
-            return Refusal("lease_held", f"{permit['label']} is running in another clone", hint=hint)
+            return Refusal(
+                "lease_held", f"{permit['label']} is running in another clone", hint=hint
+            )
         if fact["fact"] == "worktree" and fact["worktree"] != state.repo.worktree_name:
-            return Refusal("lease_held", f"{permit['label']} is running in another worktree", hint=hint)
+            return Refusal(
+                "lease_held", f"{permit['label']} is running in another worktree", hint=hint
+            )
         if fact["fact"] == "knowledge" and (stale := stale_for(state, fact)):
             return Refusal(
                 "knowledge_stale",
-                f"the Task's Knowledge Map is stale: {listed(stale, 3)} changed after the Plan was authorized",
+                f"the Task's Knowledge Map is stale: {listed(stale, 3)} changed after the Plan was"
+                " authorized",
                 hint="run `git workflow refresh` to rebind it, then have the Plan authorized again",
             )
     return None
@@ -127,7 +154,8 @@ def _outside_permit(permit: StepPermit, paths: Iterable[str]) -> Refusal | None:
     verb = "is" if len(faults) == 1 else "are"
     return Refusal(
         "path_out_of_scope",
-        f"{counted(len(faults), 'path')} {verb} outside {permit['label']} ({listed(permit['paths'])})",
+        f"{counted(len(faults), 'path')} {verb} outside {permit['label']}"
+        f" ({listed(permit['paths'])})",
         lines=fault_lines(faults),
         hint=f"unstage them with `git restore --staged`, or {way_on}",
     )

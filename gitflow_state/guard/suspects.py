@@ -1,4 +1,6 @@
-"""Finds the runs of commits that may be a finished Task, rebased or squashed, in time linear in the commits."""
+"""Finds the runs of commits that may be a finished Task, rebased or squashed, in time linear in the
+commits.
+"""
 
 from __future__ import annotations
 
@@ -41,7 +43,8 @@ class _Candidate:
 class Suspects:
     """Indexes a history by prints. `commits` have one parent each, and come children first.
 
-    Each commit has the sum of the prints along its line before it and after it. A run may be a Task if these differ by the Task's print from its first commit to its last.
+    Each commit has the sum of the prints along its line before it and after it. A run may be a Task
+    if these differ by the Task's print from its first commit to its last.
     """
 
     def __init__(self, state: State, commits: list[Commit]) -> None:
@@ -65,7 +68,9 @@ class Suspects:
     def _candidates(self) -> list[_Candidate]:
         """List the finished Tasks all of whose listed files these commits touch, newest first."""
         touched = {path for commit in self._commits.values() for path in commit.changes}
-        names = [name for path in ("", *sorted(touched)) for name in self._state.linked("changed", path)]
+        names = [
+            name for path in ("", *sorted(touched)) for name in self._state.linked("changed", path)
+        ]
         found = []
         for name in sorted(names, reverse=True):
             if not name.startswith("TASK-"):
@@ -96,7 +101,9 @@ class Suspects:
         """Leave out the Tasks whose landing is another commit in the history of these."""
         repo = self._state.repo
         landings = {one.landing for one in candidates if one.landing}
-        known = {commit for commit in landings if commit not in self._commits and repo.objects.id(commit)}
+        known = {
+            commit for commit in landings if commit not in self._commits and repo.objects.id(commit)
+        }
         if not known:
             return candidates
         below = known - repo.only_in(known, self._commits)
@@ -108,7 +115,11 @@ class Suspects:
         for number, candidates in self._by_print.items():
             for first in self._starts.get((self._after[last.id] - number) % MODULUS, ()):
                 firsts[first] += candidates
-        unprinted = [one for one in self._unprinted if one.landing == last.id or one.landing not in self._commits]
+        unprinted = [
+            one
+            for one in self._unprinted
+            if one.landing == last.id or one.landing not in self._commits
+        ]
         run: list[Commit] = []
         net: Changes = {}
         commit: Commit | None = last

@@ -27,7 +27,7 @@ def script_path(repo: Repo, hook: str) -> str:
 
 
 def is_managed(repo: Repo) -> bool:
-    """Does `core.hooksPath`, or a link, put the hooks in a directory that is not this clone's own?"""
+    """Does `core.hooksPath`, or a link, put the hooks in a directory outside this clone's own?"""
     return repo.hooks_dir != own_hooks_dir(repo)
 
 
@@ -36,21 +36,29 @@ def line(hook: str) -> str:
     call = '"$h" "$@"'
     if hook == "pre-push":  # the commands after it need the list of refs too
         call = f'{{ t=$(mktemp) && cat >"$t" && exec <"$t" 9<"$t" && rm "$t" && {call} <&9; }}'
-    return f'h="$(git rev-parse --git-common-dir)/hooks/workflow/{hook}"; [ ! -x "$h" ] || {call} || exit 1'
+    return (
+        f'h="$(git rev-parse --git-common-dir)/hooks/workflow/{hook}"; [ ! -x "$h" ] || {call} ||'
+        " exit 1"
+    )
 
 
 def caller_path(repo: Repo, hook: str) -> str:
-    """The file that must call the guard: Git's hook, or the one that husky or pre-commit runs from there."""
+    """The file that must call the guard: Git's hook, or the one that husky or pre-commit runs from
+    there.
+    """
     path = os.path.join(repo.hooks_dir, hook)
     if os.path.basename(repo.hooks_dir) == "_":
         return os.path.join(os.path.dirname(repo.hooks_dir), hook)
-    return path + ".legacy" if PRE_COMMIT_MARK in read(path) else path
+    if PRE_COMMIT_MARK in read(path):
+        return path + ".legacy"
+    return path
 
 
 def _plainly_calls_guard(text: str, hook: str) -> bool:
     """Does the script come to one of our own calls, all of which end it on a refusal?"""
     calls = (BLOCK_END, LEFTHOOK_LINE, line(hook))
-    readers = ("lfs pre-push", "read ", "$(cat)") if hook == "pre-push" else ()  # they leave the guard no refs
+    # they leave the guard no refs
+    readers = ("lfs pre-push", "read ", "$(cat)") if hook == "pre-push" else ()
     for row in text.splitlines():
         if row.rstrip() in calls:
             return True
@@ -68,7 +76,11 @@ def _is_first_release(repo: Repo, text: str, hook: str) -> bool:
 
     It finds the guard only from its own folder, and refuses only while it is the end of its file.
     """
-    return f"guard=$here/workflow/{hook}\n" in text and text.endswith("\nesac\n") and not is_managed(repo)
+    return (
+        f"guard=$here/workflow/{hook}\n" in text
+        and text.endswith("\nesac\n")
+        and not is_managed(repo)
+    )
 
 
 def _verdict_file(repo: Repo, hook: str) -> str:
@@ -93,7 +105,9 @@ def calls_guard(repo: Repo, hook: str) -> bool:
 
 def _unguarded_gemini(repo: Repo) -> bool:
     """Is this Gemini CLI's shell, where Git runs no hook, without that host's own hook?"""
-    return repo.hooks_muted and "hooks/workflow/agent" not in read(f"{repo.top}/.gemini/settings.json")
+    return repo.hooks_muted and "hooks/workflow/agent" not in read(
+        f"{repo.top}/.gemini/settings.json"
+    )
 
 
 def _is_wired(repo: Repo, hook: str) -> bool:
@@ -117,7 +131,10 @@ def remedy(repo: Repo, hooks: list[str]) -> list[str]:
     if not hooks:
         return []
     if _unguarded_gemini(repo):
-        return ["Gemini CLI turns Git's hooks off. Run `git workflow agent install gemini`, and open a new chat."]
+        return [
+            "Gemini CLI turns Git's hooks off. Run `git workflow agent install gemini`, and open a"
+            " new chat."
+        ]
     reinstall = "Run `git workflow init` to install the hooks again. It keeps yours running."
     by_hand = [row for hook in hooks for row in (f"{caller_path(repo, hook)}:", f"  {line(hook)}")]
     if not is_managed(repo):
@@ -126,6 +143,11 @@ def remedy(repo: Repo, hooks: list[str]) -> list[str]:
         return [reinstall]
     steps = []
     if not os.path.isdir(repo.hooks_dir):
-        steps.append("Install the hook manager in this worktree first, for example with `npm install`.")
-    steps.append(f"Git takes its hooks from {repo.hooks_dir}. Make each line the first command of its executable file:")
+        steps.append(
+            "Install the hook manager in this worktree first, for example with `npm install`."
+        )
+    steps.append(
+        f"Git takes its hooks from {repo.hooks_dir}. Make each line the first command of its"
+        " executable file:"
+    )
     return steps + by_hand

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 
 # The last three can send a message that comes back as if the user had typed it.
-_WATCHED_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup|SendMessage"
+_WATCHED_TOOLS = (
+    "Edit|Write|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup|SendMessage"
+)
 
 
 class Claude(Host):
@@ -33,7 +35,10 @@ class Claude(Host):
             event: {"command": common_parts.hook_command(self.name, ours, git)}
             for event, ours in common_parts.USUAL_EVENTS.items()
         }
-        settings = ".claude/settings.json" if shared else ".claude/settings.local.json"
+        if shared:
+            settings = ".claude/settings.json"
+        else:
+            settings = ".claude/settings.local.json"
         return [
             common_parts.hooks(settings, hooks, matchers={"PreToolUse": _WATCHED_TOOLS}),
             *common_parts.skills(".claude/skills"),

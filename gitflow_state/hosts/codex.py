@@ -15,12 +15,22 @@ if TYPE_CHECKING:
 
 
 _STRICT_KEYWORDS = ("type", "enum", "description", "$ref", "required")
-# What may leave Codex's sandbox, which mounts .git read-only. Left out: whatever answers a gate, changes hooks or
-# configuration, writes to a path of the caller's choice, or contacts a remote. Reads work inside it.
+# What may leave Codex's sandbox, which mounts .git read-only. Left out: whatever answers a gate,
+# changes hooks or configuration, writes to a path of the caller's choice, or contacts a remote.
+# Reads work inside it.
 _RULES: list[list[str | list[str]]] = [
     ["git", ["add", "commit"]],
-    ["git", "workflow", ["allow", "discovery", "graph", "job", "lease", "project-memory", "refresh", "run", "step"]],
-    ["git", "workflow", "task", ["block", "cancel", "knowledge-rebind", "merge", "new", "plan", "reopen", "unblock"]],
+    [
+        "git",
+        "workflow",
+        ["allow", "discovery", "graph", "job", "lease", "project-memory", "refresh", "run", "step"],
+    ],
+    [
+        "git",
+        "workflow",
+        "task",
+        ["block", "cancel", "knowledge-rebind", "merge", "new", "plan", "reopen", "unblock"],
+    ],
     ["git", "workflow", "review", ["cancel", "open", "respond", "run", "submit", "wait"]],
     ["git", "workflow", "milestone", ["amend", "cancel", "new", "validate"]],
 ]
@@ -32,7 +42,9 @@ class Codex(Host):
     agent_marks = ("CODEX_SANDBOX", "CODEX_THREAD_ID")
     shell_tools = ("Bash",)
     places = (".agents", ".codex")
-    trust_advice = "Trust the project there, then its hooks with /hooks: until then Codex skips them."
+    trust_advice = (
+        "Trust the project there, then its hooks with /hooks: until then Codex skips them."
+    )
     own_files = ("~/.codex", "$CODEX_HOME")
     sandbox_title = "Codex's read-only sandbox"
     sandbox_entrance = ("codex", "sandbox", "--permission-profile", ":read-only", "--")
@@ -47,10 +59,14 @@ class Codex(Host):
             event: {"command": f"sh -c {shlex.quote(common_parts.hook_command(self.name, ours))}"}
             for event, ours in common_parts.USUAL_EVENTS.items()
         }
-        rules = "".join(f'prefix_rule(pattern={json.dumps(rule)}, decision="allow")\n' for rule in _RULES)
+        rules = "".join(
+            f'prefix_rule(pattern={json.dumps(rule)}, decision="allow")\n' for rule in _RULES
+        )
         server = {**common_parts.SERVER_COMMAND, "tool_timeout_sec": common_parts.TOOL_SECONDS}
         return [
-            common_parts.hooks(".codex/hooks.json", hooks, matchers={"PreToolUse": "apply_patch|Bash"}),
+            common_parts.hooks(
+                ".codex/hooks.json", hooks, matchers={"PreToolUse": "apply_patch|Bash"}
+            ),
             settings.OwnFile(".codex/rules/git-workflow.rules", f"# {settings.MARK}\n{rules}"),
             *common_parts.skills(".agents/skills"),
             settings.TomlBlock(".codex/config.toml", ("mcp_servers", common_parts.SERVER), server),

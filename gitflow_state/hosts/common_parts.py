@@ -10,10 +10,12 @@ SERVER = "git-workflow"
 SCRIPT = "hooks/workflow/agent"
 
 _ABOUT = (
-    "Use before changing, committing or reviewing anything in this repository, and when the user mentions a Task,"
-    " Plan, Step or gate code. Drives `git workflow`."
+    "Use before changing, committing or reviewing anything in this repository, and when the user"
+    " mentions a Task, Plan, Step or gate code. Drives `git workflow`."
 )
-_FOLLOW = "Then follow `git workflow next` as the git-workflow skill says, and end the turn at each gate."
+_FOLLOW = (
+    "Then follow `git workflow next` as the git-workflow skill says, and end the turn at each gate."
+)
 _COMMANDS = {
     "spec": "Turn a request into a spec for the user to approve.",
     "plan": "Turn a request or a spec into a reviewed Plan.",
@@ -22,9 +24,10 @@ _COMMANDS = {
     "debug": "Investigate a fault and report, changing no file.",
 }
 _DUAL_REVIEW = (
-    "Run `git workflow review open SUBJECT`, with the plan file or range of commits that the user names, or without"
-    " SUBJECT for the current Task. Add `--files` if they want the reviewer to answer through files. A separate agent"
-    " reviews each round, and you decide on each finding with `git workflow review respond`."
+    "Run `git workflow review open SUBJECT`, with the plan file or range of commits that the user"
+    " names, or without SUBJECT for the current Task. Add `--files` if they want the reviewer to"
+    " answer through files. A separate agent reviews each round, and you decide on each finding"
+    " with `git workflow review respond`."
 )
 SERVER_COMMAND = {"command": "git", "args": ["workflow", "mcp"]}
 TOOL_SECONDS = 3600  # `step complete` runs the checks
@@ -41,7 +44,9 @@ def hook_command(host: str, event: str, git: str = "git") -> str:
 
 
 def hooks(path: str, by_event: dict[str, dict[str, str]], matchers: dict[str, str]) -> Part:
-    """Return the hooks in a JSON file: one for each event, for the tools in `matchers` if it has any."""
+    """Return the hooks in a JSON file: one for each event, for the tools in `matchers` if it has
+    any.
+    """
     groups = {}
     for event, hook in by_event.items():
         group: Json = {}
@@ -57,11 +62,24 @@ def server(path: str, **settings: object) -> Part:
 
 
 def thin_commands() -> list[tuple[str, str, str]]:
-    """Each thin command's name, description and prompt. The hosts append what the user typed after it."""
-    run = "Run `git workflow run {} TEXT`, with the user's request as one quoted TEXT, or without TEXT to resume."
+    """Each thin command's name, description and prompt.
+
+    The hosts append what the user typed after it.
+    """
+    run = (
+        "Run `git workflow run {} TEXT`, with the user's request as one quoted TEXT, or without"
+        " TEXT to resume."
+    )
     return [
-        *((f"workflow-{name}", about, f"{run.format(name)} {_FOLLOW}") for name, about in _COMMANDS.items()),
-        ("workflow-dual-review", "Have a second agent review a plan or a change.", f"{_DUAL_REVIEW} {_FOLLOW}"),
+        *(
+            (f"workflow-{name}", about, f"{run.format(name)} {_FOLLOW}")
+            for name, about in _COMMANDS.items()
+        ),
+        (
+            "workflow-dual-review",
+            "Have a second agent review a plan or a change.",
+            f"{_DUAL_REVIEW} {_FOLLOW}",
+        ),
     ]
 
 
@@ -71,9 +89,14 @@ def _skill(directory: str, name: str, about: str, body: str, more: str = "") -> 
 
 
 def gateway(directory: str) -> Part:
-    return _skill(directory, "git-workflow", _ABOUT, Path(__file__).with_name("gateway.md").read_text("utf-8"))
+    return _skill(
+        directory, "git-workflow", _ABOUT, Path(__file__).with_name("gateway.md").read_text("utf-8")
+    )
 
 
 def skills(directory: str) -> list[Part]:
-    thin = (_skill(directory, *command, "disable-model-invocation: true\n") for command in thin_commands())
+    thin = (
+        _skill(directory, *command, "disable-model-invocation: true\n")
+        for command in thin_commands()
+    )
     return [gateway(directory), *thin]

@@ -12,7 +12,12 @@ if TYPE_CHECKING:
     from gitflow_state.hosts.settings import Part
 
 
-_EVENTS = {"BeforeTool": "tool", "BeforeAgent": "prompt", "SessionStart": "start", "PreCompress": "compact"}
+_EVENTS = {
+    "BeforeTool": "tool",
+    "BeforeAgent": "prompt",
+    "SessionStart": "start",
+    "PreCompress": "compact",
+}
 _SETTINGS = ".gemini/settings.json"
 
 
@@ -42,7 +47,10 @@ class Gemini(Host):
         from gitflow_state.hosts import common_parts, settings
 
         hooks = {
-            event: {"name": f"git-workflow-{ours}", "command": common_parts.hook_command(self.name, ours)}
+            event: {
+                "name": f"git-workflow-{ours}",
+                "command": common_parts.hook_command(self.name, ours),
+            }
             for event, ours in _EVENTS.items()
         }
         watched = "|".join(self.edit_tools + self.shell_tools)
@@ -51,7 +59,10 @@ class Gemini(Host):
             common_parts.gateway(".gemini/skills"),
         ]
         for name, about, prompt in common_parts.thin_commands():
-            text = f"# {settings.MARK}\ndescription = {json.dumps(about)}\nprompt = {json.dumps(prompt)}\n"
+            text = (
+                f"# {settings.MARK}\ndescription = {json.dumps(about)}\nprompt ="
+                f" {json.dumps(prompt)}\n"
+            )
             found.append(settings.OwnFile(f".gemini/commands/{name}.toml", text))
         return [*found, common_parts.server(_SETTINGS, timeout=common_parts.TOOL_SECONDS * 1000)]
 

@@ -1,4 +1,7 @@
-"""What the tool needs to know of an agent host. Every hook imports the hosts, so they import little."""
+"""What the tool needs to know of an agent host.
+
+Every hook imports the hosts, so they import little.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +16,16 @@ if TYPE_CHECKING:
 
 
 WORKER_PROMPT = (
-    "Do what `instructions` in the JSON envelope says. Answer with one JSON object that fits its `outputSchema`."
+    "Do what `instructions` in the JSON envelope says. Answer with one JSON object that fits its"
+    " `outputSchema`."
 )
 
 
 class Host(ABC):
-    """The protocol of a host's module. The defaults are those of Claude Code, which others follow."""
+    """The protocol of a host's module.
+
+    The defaults are those of Claude Code, which others follow.
+    """
 
     name: str  # as it is typed, and as its program is called
     title: str
@@ -32,7 +39,8 @@ class Host(ABC):
     shell_tools: tuple[str, ...] = ()  # those that run a `command`
     prompt_event = "UserPromptSubmit"
     runs_git_hooks = True
-    briefs_after_compaction = True  # if not, its hook before a compaction has the next message brief it
+    # if not, its hook before a compaction has the next message brief it
+    briefs_after_compaction = True
 
     # Its set-up.
     places: tuple[str, ...] = ()  # the files and folders of the work tree that `parts` lie in
@@ -41,7 +49,8 @@ class Host(ABC):
     # Running it as a worker.
     own_files: tuple[str, ...] = ()  # what it must be able to write, even in a sandbox
     sandbox_title = ""
-    sandbox_entrance: tuple[str, ...] = ()  # runs a command in the sandbox that it gives a reader itself
+    # runs a command in the sandbox that it gives a reader itself
+    sandbox_entrance: tuple[str, ...] = ()
 
     def denial(self, reason: str) -> Json:
         """Return the answer by which a hook refuses a tool call."""
@@ -64,7 +73,10 @@ class Host(ABC):
         """
 
     def answer(self, printed: bytes, scratch: str) -> bytes:
-        """Take a worker's last words out of the host's wrapping. A `ValueError` says why there are none."""
+        """Take a worker's last words out of the host's wrapping.
+
+        A `ValueError` says why there are none.
+        """
         try:
             wrapping = json.loads(printed)
         except ValueError:
@@ -73,7 +85,12 @@ class Host(ABC):
             raise ValueError(f"{self.name} did not print the JSON object that it was asked for")
         if wrapping.get("is_error") or wrapping.get("error"):
             raise ValueError(f"{self.name} reported an error")
-        said = wrapping.get("structured_output") or wrapping.get("result") or wrapping.get("response") or ""
+        said = (
+            wrapping.get("structured_output")
+            or wrapping.get("result")
+            or wrapping.get("response")
+            or ""
+        )
         if not isinstance(said, str):
             said = json.dumps(said)
         return said.encode(errors="replace")

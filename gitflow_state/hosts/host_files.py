@@ -15,7 +15,10 @@ _MOST_BYTES = 4 << 20
 
 
 class Files:
-    """The text of each file that has been looked at, `before` and `after` the changes. None is no file."""
+    """The text of each file that has been looked at, `before` and `after` the changes.
+
+    None is no file.
+    """
 
     def __init__(self, repo: Repo) -> None:
         self.top, self.name = Path(repo.work_tree), repo.worktree_name
@@ -59,7 +62,10 @@ class Files:
             raise unusable(path, f"is not UTF-8 at line {line}") from None
 
     def add(self, part: Part, shared: bool) -> bool:
-        """Add a part. Return False if an MCP server's entry was left out, because its file is tracked."""
+        """Add a part.
+
+        Return False if an MCP server's entry was left out, because its file is tracked.
+        """
         text = self.text(part.path)
         if (added := part.add(text)) != text and not shared and self.is_tracked(part.path):
             if part.is_server:

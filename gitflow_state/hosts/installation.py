@@ -22,15 +22,18 @@ from gitflow_state.workspace.excludes import exclude
 @dataclass
 class Receipt:
     shared: bool = False
-    runners: list[str] = field(default_factory=list)  # the Git settings that were made to name the host
+    # the Git settings that were made to name the host
+    runners: list[str] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)  # the files that Git was told to ignore
-    originals: dict[str, dict[str, str | None]] = field(default_factory=dict)  # by worktree, then by path
+    # by worktree, then by path
+    originals: dict[str, dict[str, str | None]] = field(default_factory=dict)
 
 
 def receipts(repo: Repo) -> dict[str, Receipt]:
     try:
         stored = json.loads(local.read(local.path(repo, "agents.json")) or "{}")
-    except ValueError:  # without it, uninstalling still finds our parts; only the files' old layout is lost
+    except ValueError:
+        # without it, uninstalling still finds our parts; only the files' old layout is lost
         return {}
     return {name: Receipt(**receipt) for name, receipt in stored.items()}
 
@@ -38,7 +41,8 @@ def receipts(repo: Repo) -> dict[str, Receipt]:
 def keep_receipt(repo: Repo, host: Host, receipt: Receipt | None) -> None:
     kept = {**receipts(repo), host.name: receipt}
     stored = {name: asdict(one) for name, one in kept.items() if one}
-    local.write(local.path(repo, "agents.json"), json.dumps(stored).encode(), 0o600)  # settings can hold secrets
+    # settings can hold secrets
+    local.write(local.path(repo, "agents.json"), json.dumps(stored).encode(), 0o600)
 
 
 def planned(repo: Repo, host: Host, shared: bool) -> tuple[Files, list[str]]:
@@ -51,9 +55,14 @@ def planned(repo: Repo, host: Host, shared: bool) -> tuple[Files, list[str]]:
                 files.after[part.path] = part.remove(files.text(part.path))
     for part in host.parts(shared):
         if part.is_server and not find_spec("mcp"):
-            notes.append("The MCP server is optional: install gitflow-state[mcp] and run this again to add it.")
+            notes.append(
+                "The MCP server is optional: install gitflow-state[mcp] and run this again to"
+                " add it."
+            )
         elif not files.add(part, shared):
-            notes.append(f"The MCP server was left out, because {part.path} is tracked; --shared adds it.")
+            notes.append(
+                f"The MCP server was left out, because {part.path} is tracked; --shared adds it."
+            )
     return files, notes
 
 
@@ -62,7 +71,11 @@ def write(repo: Repo, host: Host, receipt: Receipt, files: Files) -> None:
     originals = receipt.originals.setdefault(files.name, {})
     for path in files.changed():
         originals.setdefault(path, files.before[path])
-    ours = [files.real(path) for path, text in files.after.items() if text is not None and not files.is_tracked(path)]
+    ours = [
+        files.real(path)
+        for path, text in files.after.items()
+        if text is not None and not files.is_tracked(path)
+    ]
     hidden = {*receipt.hidden, *(path for path in ours if not path.startswith("../"))}
     receipt.hidden = [] if receipt.shared else sorted(hidden)
     keep_receipt(repo, host, receipt)
@@ -75,7 +88,10 @@ def other_worktrees(repo: Repo) -> list[str]:
 
 
 def write_in(repo: Repo, host: Host, receipt: Receipt, path: str) -> list[str]:
-    """Give the worktree at `path` an untracked set-up. A fault in its files is returned, and stops nothing."""
+    """Give the worktree at `path` an untracked set-up.
+
+    A fault in its files is returned, and stops nothing.
+    """
     try:
         with Repo(path) as there:
             files, _ = planned(there, host, shared=False)
@@ -86,7 +102,10 @@ def write_in(repo: Repo, host: Host, receipt: Receipt, path: str) -> list[str]:
 
 
 def equip_worktree(repo: Repo, path: str) -> list[str]:
-    """Give a worktree all this clone's untracked set-ups, and return what went wrong. This takes the lock."""
+    """Give a worktree all this clone's untracked set-ups, and return what went wrong.
+
+    This takes the lock.
+    """
     faults = []
     with locked(repo):
         for name, receipt in receipts(repo).items():
@@ -96,7 +115,10 @@ def equip_worktree(repo: Repo, path: str) -> list[str]:
 
 
 def stripped(repo: Repo, host: Host, receipt: Receipt | None, shared: bool) -> Files:
-    """Work out what uninstalling changes in one worktree. Tracked files change only with `shared`."""
+    """Work out what uninstalling changes in one worktree.
+
+    Tracked files change only with `shared`.
+    """
     files = Files(repo)
     originals = receipt.originals.get(files.name, {}) if receipt else {}
     parts = host.parts(shared=False)
@@ -137,7 +159,9 @@ def remove_elsewhere(repo: Repo, host: Host, receipt: Receipt | None) -> None:
 
 def is_shared(files: Files, host: Host) -> bool:
     """Does the repository track our skill for this host?"""
-    skill = next(part for part in host.parts(shared=True) if part.path.endswith("/git-workflow/SKILL.md"))
+    skill = next(
+        part for part in host.parts(shared=True) if part.path.endswith("/git-workflow/SKILL.md")
+    )
     if not files.is_tracked(skill.path):
         return False
     text = files.text(skill.path)
@@ -145,7 +169,7 @@ def is_shared(files: Files, host: Host) -> bool:
 
 
 def outdated(files: Files, host: Host, receipt: Receipt | None) -> tuple[list[str], bool]:
-    """List what differs from the set-up that this version writes, and say whether that is shared."""
+    """List what differs from the set-up that this version writes, and whether that is shared."""
     shared = bool(receipt and receipt.shared)
     try:
         shared = shared or is_shared(files, host)

@@ -18,7 +18,9 @@ def answer_in(message: str) -> tuple[str, str, str] | None:
         return None
     if found := re.match(rf"approve[ \t]+({GATE_CODE})[ \t]*(?:[\r\n]|\Z)", text, _FLAGS):
         return "approve", found[1], ""
-    if found := re.match(rf"reject[ \t]+({GATE_CODE})[\s:,]+(?:--reason\b)?(.*)", text, _FLAGS | re.DOTALL):
+    if found := re.match(
+        rf"reject[ \t]+({GATE_CODE})[\s:,]+(?:--reason\b)?(.*)", text, _FLAGS | re.DOTALL
+    ):
         reason = found[2].strip()[:_LONGEST_REASON].encode(errors="replace").decode()
         return ("reject", found[1], reason) if reason else None
     return None

@@ -1,4 +1,7 @@
-"""Where a command comes from. An agent acts under its user's name, so the name alone says little."""
+"""Where a command comes from.
+
+An agent acts under its user's name, so the name alone says little.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,8 @@ if TYPE_CHECKING:
     from typing import Literal
 
 
-# Hosts mark their agents' commands, and may run them on a pseudo-terminal. These have no module here.
+# Hosts mark their agents' commands, and may run them on a pseudo-terminal. These have no module
+# here.
 _OTHER_AGENT_MARKS = ("AI_AGENT", "COPILOT_CLI", "CURSOR_AGENT", "OPENCODE", "QWEN_CODE")
 
 
@@ -21,7 +25,9 @@ def _is_marked_as_agent() -> bool:
 
 
 def is_at_terminal() -> bool:
-    """Could a person answer a question here? Questions go to stderr, so that stdout can stay one JSON object."""
+    """Could a person answer a question here? Questions go to stderr, so that stdout can stay one
+    JSON object.
+    """
     return os.isatty(0) and os.isatty(2) and not _is_marked_as_agent()
 
 
@@ -29,4 +35,6 @@ def via() -> Literal["terminal", "agent", "script"]:
     if is_at_terminal():
         return "terminal"
     is_within_host = any(mark in os.environ for host in HOSTS.values() for mark in host.loose_marks)
-    return "agent" if is_within_host or _is_marked_as_agent() else "script"
+    if is_within_host or _is_marked_as_agent():
+        return "agent"
+    return "script"

@@ -1,4 +1,7 @@
-"""Our part of a host's file, and how to add it to the file's text and take it out again. None is a missing file."""
+"""Our part of a host's file, and how to add it to the file's text and take it out again.
+
+None is a missing file.
+"""
 
 import json
 import re
@@ -14,7 +17,9 @@ _BOM = "\ufeff"
 
 def unusable(path: str, cause: str) -> BadInput:
     return BadInput(
-        "invalid_settings", f"{path} {cause}", hint="correct that file and run the command again; nothing has changed"
+        "invalid_settings",
+        f"{path} {cause}",
+        hint="correct that file and run the command again; nothing has changed",
     )
 
 
@@ -26,7 +31,9 @@ def meaning(path: str, text: str | None) -> object:
             return value
         return {key: kept for key, item in value.items() if (kept := pruned(item)) not in ({}, [])}
 
-    return pruned(_load(path, text)) if path.endswith(".json") else (text or "").strip()
+    if path.endswith(".json"):
+        return pruned(_load(path, text))
+    return (text or "").strip()
 
 
 @dataclass
@@ -42,7 +49,9 @@ class OwnFile:
                 f"{self.path} exists, and git workflow did not write it",
                 hint="move it away and run the command again; nothing has changed",
             )
-        return text if text and text.replace("\r\n", "\n") == self.text else self.text
+        if text and text.replace("\r\n", "\n") == self.text:
+            return text
+        return self.text
 
     def remove(self, text: str | None) -> str | None:
         return None if text and MARK in text else text
@@ -50,7 +59,9 @@ class OwnFile:
 
 @dataclass
 class JsonPart:
-    """Entries of one top-level object: hook groups, whose commands hold `sign`, or else an MCP server."""
+    """Entries of one top-level object: hook groups, whose commands hold `sign`, or else an MCP
+    server.
+    """
 
     path: str
     key: str
@@ -66,7 +77,11 @@ class JsonPart:
         section = self._section(settings)
         if self.is_server:
             return _dump(self.path, {**settings, self.key: {**self.entries, **section}}, text)
-        if all(group in section.get(name, []) for name, groups in self.entries.items() for group in groups):
+        if all(
+            group in section.get(name, [])
+            for name, groups in self.entries.items()
+            for group in groups
+        ):
             return text
         section = self._without_ours(section)
         added = {name: section.get(name, []) + groups for name, groups in self.entries.items()}
@@ -80,7 +95,9 @@ class JsonPart:
         settings[self.key] = left
         if not left:
             del settings[self.key]
-        return _dump(self.path, settings, text) if settings else None
+        if not settings:
+            return None
+        return _dump(self.path, settings, text)
 
     def _section(self, settings: Json) -> Json:
         section = settings.get(self.key, {})
@@ -93,7 +110,9 @@ class JsonPart:
 
     def _without_ours(self, section: Json) -> Json:
         if self.is_server:
-            return {name: entry for name, entry in section.items() if entry != self.entries.get(name)}
+            return {
+                name: entry for name, entry in section.items() if entry != self.entries.get(name)
+            }
         left = {}
         for name, groups in section.items():
             if not self._holds_ours(groups):
@@ -118,8 +137,13 @@ def _load(path: str, text: str | None) -> Json:
     try:
         settings = json.loads(text if text.strip() else "{}")
     except json.JSONDecodeError as error:
-        cause = "a comment, which would be lost" if text.startswith(("//", "/*"), error.pos) else error.msg
-        raise unusable(path, f"is not valid JSON at line {error.lineno}, column {error.colno}: {cause}") from None
+        if text.startswith(("//", "/*"), error.pos):
+            cause = "a comment, which would be lost"
+        else:
+            cause = error.msg
+        raise unusable(
+            path, f"is not valid JSON at line {error.lineno}, column {error.colno}: {cause}"
+        ) from None
     except (RecursionError, ValueError):
         raise unusable(path, "is nested too deeply, or holds too long a number") from None
     if not isinstance(settings, dict):
@@ -151,7 +175,10 @@ class TomlBlock:
     is_server = True
 
     def _block(self, text: str) -> str:
-        rows = [f"[{'.'.join(self.table)}]", *(f"{key} = {json.dumps(value)}" for key, value in self.values.items())]
+        rows = [
+            f"[{'.'.join(self.table)}]",
+            *(f"{key} = {json.dumps(value)}" for key, value in self.values.items()),
+        ]
         return "".join(row + ("\r\n" if "\r\n" in text else "\n") for row in ["", *rows])
 
     def _parsed(self, text: str) -> Json:
@@ -169,7 +196,9 @@ class TomlBlock:
         try:
             self._parsed(added := text + self._block(text))
         except BadInput:
-            raise unusable(self.path, f"gives {self.table[0]} inline, so no table can be added to it") from None
+            raise unusable(
+                self.path, f"gives {self.table[0]} inline, so no table can be added to it"
+            ) from None
         return added
 
     def remove(self, text: str | None) -> str | None:

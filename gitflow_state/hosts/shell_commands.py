@@ -1,6 +1,7 @@
 """The shell commands by which an eager agent would answer for the user or get round the guard.
 
-This is a guard rail: it reads the command's words, so a script or a variable gets past it. See docs/trust.md.
+This is a guard rail: it reads the command's words, so a script or a variable gets past it. See
+docs/trust.md.
 """
 
 from __future__ import annotations
@@ -27,9 +28,35 @@ _FILES = "this changes the hooks, the configuration or the state in the Git dire
 
 # Programs that run the command that follows their own options, and those that run text as a script.
 _WRAPPERS = (
-    "!", "{", "builtin", "command", "do", "elif", "else", "env", "exec", "export", "find", "if", "nice", "nohup", "npx",
-    "pipx", "poetry", "setsid", "stdbuf", "sudo", "then", "time", "timeout", "until", "uv", "uvx", "while", "xargs",
-)  # fmt: skip
+    "!",
+    "{",
+    "builtin",
+    "command",
+    "do",
+    "elif",
+    "else",
+    "env",
+    "exec",
+    "export",
+    "find",
+    "if",
+    "nice",
+    "nohup",
+    "npx",
+    "pipx",
+    "poetry",
+    "setsid",
+    "stdbuf",
+    "sudo",
+    "then",
+    "time",
+    "timeout",
+    "until",
+    "uv",
+    "uvx",
+    "while",
+    "xargs",
+)
 _SHELLS = ("bash", "dash", "eval", "fish", "ksh", "sh", "source", "zsh")
 _TERMINALS = ("expect", "screen", "script", "socat", "tmux", "unbuffer")
 _COPIERS = ("cp", "install", "ln", "rsync")
@@ -37,7 +64,10 @@ _CHANGERS = ("chmod", "mv", "rm", "rmdir", "sed", "tee", "truncate", "unlink")
 _KNOWN = ("git", "git-workflow", *_SHELLS, *_TERMINALS, *HOSTS, *_COPIERS, *_CHANGERS)
 _GIT_OPTIONS_WITH_VALUE = ("-c", "-C", "--config-env", "--git-dir", "--namespace", "--work-tree")
 _OPTIONS_WITH_TEXT = ("--author", "--date", "--file", "--message", "--trailer")
-_GUARD_FILE = rf"(?:\.git|--git-(?:common-)?dir\)|GIT_DIR\}}?|--git-path)[/ ](?:{'|'.join(GUARD_FILES)})(?:[/)]|$)"
+_GUARD_FILE = (
+    r"(?:\.git|--git-(?:common-)?dir\)|GIT_DIR\}?|--git-path)[/"
+    rf" ](?:{'|'.join(GUARD_FILES)})(?:[/)]|$)"
+)
 
 
 def script_refusal(directory: str, script: str) -> Refusal | None:
@@ -58,7 +88,10 @@ def script_refusal(directory: str, script: str) -> Refusal | None:
 
 
 def _offences(script: str, seen: set[str]) -> Iterator[str]:
-    """Yield what a script does that it must not. `seen` has the texts that nested shells have handed on."""
+    """Yield what a script does that it must not.
+
+    `seen` has the texts that nested shells have handed on.
+    """
     if script in seen:
         return
     seen.add(script)
@@ -83,7 +116,9 @@ def _offences(script: str, seen: set[str]) -> Iterator[str]:
 
 
 def unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
-    """Split a command into the variables that it sets, and its words from the program that really runs."""
+    """Split a command into the variables that it sets, and its words from the program that really
+    runs.
+    """
     start = 0
     while start < len(words) and _is_assignment(words[start]):
         start += 1
@@ -122,7 +157,9 @@ def _changed_by(program: str, arguments: list[str]) -> list[str]:
     return []
 
 
-def _by_program(program: str, arguments: list[str], command: Command, seen: set[str]) -> Iterator[str]:
+def _by_program(
+    program: str, arguments: list[str], command: Command, seen: set[str]
+) -> Iterator[str]:
     texts = [*arguments, *command.inputs]
     if program == "git":
         yield from _git(arguments, command)
@@ -139,7 +176,10 @@ def _by_program(program: str, arguments: list[str], command: Command, seen: set[
         if re.search(rf"(?i)\b(?:approve|reject)\s+{GATE_CODE}", " ".join(texts)):
             yield _POSES
     elif program.startswith("python"):
-        if module := next((word for word in arguments if word in ("gitflow_state", "gitflow_state.__main__")), None):
+        if module := next(
+            (word for word in arguments if word in ("gitflow_state", "gitflow_state.__main__")),
+            None,
+        ):
             yield from _workflow(arguments[arguments.index(module) + 1 :])
         elif re.search(r"\bapprove_witnessed\(|\bgitflow_state\.entry\b", " ".join(texts)):
             yield _POSES
@@ -149,7 +189,8 @@ def _workflow(arguments: list[str]) -> Iterator[str]:
     words = [word for word in arguments if not word.startswith("-")]
     if arguments[-1:] in (["-h"], ["--help"]) and len(arguments) <= 3:
         return
-    if any(word.partition("=")[0] == "--key" for word in arguments):  # a signature says that a person acted
+    # a signature says that a person acted
+    if any(word.partition("=")[0] == "--key" for word in arguments):
         yield _POSES
     elif words[:1] == ["approve"] or words[:2] == ["milestone", "accept"]:
         yield _APPROVES
@@ -186,19 +227,27 @@ def _git(arguments: list[str], command: Command) -> Iterator[str]:
 
 
 def _sets_hooks_path(words: list[str]) -> bool:
-    if "core.hookspath" not in words or any(word == "get" or word.startswith("--get") for word in words):
+    if "core.hookspath" not in words or any(
+        word == "get" or word.startswith("--get") for word in words
+    ):
         return False
-    return words[-1] != "core.hookspath" or any(word.lstrip("-").startswith("unset") for word in words)
+    return words[-1] != "core.hookspath" or any(
+        word.lstrip("-").startswith("unset") for word in words
+    )
 
 
 def _skips_hooks(name: str, arguments: list[str]) -> bool:
     options = commit_options(arguments)[0]
-    shortened = any(word.startswith("--no-veri") and "--no-verify".startswith(word) for word in options)
+    shortened = any(
+        word.startswith("--no-veri") and "--no-verify".startswith(word) for word in options
+    )
     return shortened or ("-n" in options and name in ("am", "commit"))
 
 
 def commit_options(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """The options, one letter each if short and without their values, and the other words, as `git commit` reads."""
+    """The options, one letter each if short and without their values, and the other words, as
+    `git commit` reads.
+    """
     options: list[str] = []
     others: list[str] = []
     words = iter(arguments)

@@ -1,6 +1,8 @@
-"""Splits a shell script into simple commands, well enough to tell a command from text that mentions one.
+"""Splits a shell script into simple commands, well enough to tell a command from text that mentions
+one.
 
-`shlex` cannot: it reads a here-document as commands, and does not look inside `"$(…)"`. Nothing is expanded.
+`shlex` cannot: it reads a here-document as commands, and does not look inside `"$(…)"`. Nothing is
+expanded.
 """
 
 from __future__ import annotations
@@ -19,11 +21,16 @@ _TOKEN = re.compile(
     |(?P<plain>[^ \t\r\n\\'"`;&|()<>$]+|\$)""",
     re.VERBOSE | re.DOTALL,
 )
-_IN_QUOTES = re.compile(r'(?P<open>\$\(|`)|(?P<close>")|\\(?P<escaped>["$`\\])|(?P<plain>[^"$`\\]+|.)', re.DOTALL)
+_IN_QUOTES = re.compile(
+    r'(?P<open>\$\(|`)|(?P<close>")|\\(?P<escaped>["$`\\])|(?P<plain>[^"$`\\]+|.)', re.DOTALL
+)
 
 
 class Command:
-    """One simple command. `inputs` is the text that it is handed: here-documents, and what is piped in."""
+    """One simple command.
+
+    `inputs` is the text that it is handed: here-documents, and what is piped in.
+    """
 
     def __init__(self, piped: Command | None = None) -> None:
         self.words: list[str] = []

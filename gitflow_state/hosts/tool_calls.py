@@ -58,7 +58,9 @@ def _message_refusal(cwd: str, given: Json) -> Refusal | None:
     """
     from gitflow_state.hosts.messages import answer_in
 
-    if not any(answer_in(given[key]) for key in ("prompt", "message") if isinstance(given.get(key), str)):
+    if not any(
+        answer_in(given[key]) for key in ("prompt", "message") if isinstance(given.get(key), str)
+    ):
         return None
     with governed(cwd) as state:
         return for_the_person() if state else None
@@ -67,7 +69,8 @@ def _message_refusal(cwd: str, given: Json) -> Refusal | None:
 def _landing_places(cwd: str, name: str, *, follow: bool = True) -> Iterator[str]:
     """Yield where a write to `name` may land.
 
-    Some hosts take `..` out before they open a path, and after a symlink the system reads it otherwise.
+    Some hosts take `..` out before they open a path, and after a symlink the system reads it
+    otherwise.
     """
     path = os.path.join(cwd, name)
     for form in (path, os.path.normpath(path)):
@@ -78,7 +81,8 @@ def _landing_places(cwd: str, name: str, *, follow: bool = True) -> Iterator[str
 def _patched(cwd: str, patch: str) -> Iterator[str]:
     """Yield where a patch may write.
 
-    Codex trims a header before it reads it, except inside an update, where an indented line is context.
+    Codex trims a header before it reads it, except inside an update, where an indented line is
+    context.
     """
     updating = False
     for row in patch.split("\n"):
@@ -119,7 +123,10 @@ def _judge(state: State, paths: list[str]) -> Refusal | None:
     names = _not_ignored(repo, names)
     refusal = path_refusal(state, entry, names) if names else None
     if refusal and refusal.code == "path_out_of_scope":
-        refusal.hint = "keep to those paths, or amend the Plan with `git workflow task plan` for the user to authorize"
+        refusal.hint = (
+            "keep to those paths, or amend the Plan with `git workflow task plan` for the user to"
+            " authorize"
+        )
     elif refusal:
         refusal.lines = fault_lines(dict.fromkeys(names, "not written"))
     return refusal
@@ -127,5 +134,7 @@ def _judge(state: State, paths: list[str]) -> Refusal | None:
 
 def _not_ignored(repo: Repo, names: list[str]) -> list[str]:
     asked = [f"./{name}" for name in names]  # so that a leading colon is not read as pathspec magic
-    ignored = set(repo.run("check-ignore", "-z", "--stdin", data=nul_separated(asked)).text.split("\0"))
+    ignored = set(
+        repo.run("check-ignore", "-z", "--stdin", data=nul_separated(asked)).text.split("\0")
+    )
     return [name for name in names if f"./{name}" not in ignored]

@@ -57,7 +57,10 @@ def _commit_refusal(state: State, arguments: list[str], stages: bool) -> Refusal
                 return None
             refusal = staged.path_refusal(state, state.branch_entry(repo.branch), sorted(possible))
             if refusal and refusal.code == "path_out_of_scope":
-                refusal.hint = "stage only the Step's paths, then commit in a command of its own, without -a or paths"
+                refusal.hint = (
+                    "stage only the Step's paths, then commit in a command of its own, without -a"
+                    " or paths"
+                )
             return refusal
     try:
         if in_index:
@@ -71,5 +74,8 @@ def _push_refusal() -> Refusal:
     return Refusal(
         "guard_off",
         "Gemini CLI runs no Git hooks, so nothing would judge this push",
-        hint="use `git workflow task publish` when `next` says so, or ask the user to push from a terminal",
+        hint=(
+            "use `git workflow task publish` when `next` says so, or ask the user to push from a"
+            " terminal"
+        ),
     )

@@ -1,6 +1,9 @@
-"""The tools. Their names, descriptions and schemas cost every chat tokens, so they are few and short.
+"""The tools.
 
-None launches a runner or contacts a remote. The only commands that they start are those of an authorized Plan.
+Their names, descriptions and schemas cost every chat tokens, so they are few and short.
+
+None launches a runner or contacts a remote. The only commands that they start are those of an
+authorized Plan.
 """
 
 import json
@@ -24,8 +27,9 @@ from gitflow_state.values import Json, listed
 from gitflow_state.views.answers import answer_text, gate_text
 
 _INSTRUCTIONS = (
-    "Every change here belongs to a Step of a Plan that the user authorized. Call `next`, do the one thing that it"
-    " says with the matching tool, and repeat. Edit and commit with your own tools. Only the user answers a gate."
+    "Every change here belongs to a Step of a Plan that the user authorized. Call `next`, do the"
+    " one thing that it says with the matching tool, and repeat. Edit and commit with your own"
+    " tools. Only the user answers a gate."
 )
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)
@@ -39,11 +43,16 @@ Action = Callable[[Context], Mapping[str, object]]
 class TypedAnswer(BaseModel):
     # Clients have accepted forms by themselves, so the code has no default and no list of choices.
     code: str = Field(title="Code", description="Type the gate's code to answer it.")
-    reason: str = Field(default="", title="To reject, say why", description="Leave it empty to approve.")
+    reason: str = Field(
+        default="", title="To reject, say why", description="Leave it empty to approve."
+    )
 
 
 class Server:
-    """The tools. Each call opens the repository afresh, so calls can overlap and read nothing stale."""
+    """The tools.
+
+    Each call opens the repository afresh, so calls can overlap and read nothing stale.
+    """
 
     def __init__(self, repo: str | None, actor: str | None) -> None:
         self._repo, self._actor = repo, actor
@@ -61,8 +70,11 @@ class Server:
         return _result(self.attempt(action, revision))
 
     def next(self, id: Id = "") -> CallToolResult:
-        """The one thing to do now. `action` approve: call `gate`. work: edit within step.paths, commit, then
-        `step` complete. A `command` without a tool here is for the shell."""
+        """The one thing to do now.
+
+        `action` approve: call `gate`. work: edit within step.paths, commit, then `step` complete. A
+        `command` without a tool here is for the shell.
+        """
         return self.call(lambda ctx: queries.next_action(ctx, id or None))
 
     def show(self, id: Id = "") -> CallToolResult:
@@ -72,17 +84,28 @@ class Server:
     def plan(
         self,
         plan: dict[str, Any],
-        id: Annotated[str, Field(description="The Task to plan or amend. Default: a new one.")] = "",
+        id: Annotated[
+            str, Field(description="The Task to plan or amend. Default: a new one.")
+        ] = "",
         expectedRevision: Revision = 0,
     ) -> CallToolResult:
-        """Create a Task from a Plan, or replace a Task's Plan. Either opens a gate. A Plan is {title, objective?,
-        acceptance?: [text], forbidden?: [glob], verify?: [command], knowledgeTargets?: [path],
-        steps: [{title, paths: [glob], checks?: [command]}]}."""
+        """Create a Task from a Plan, or replace a Task's Plan.
+
+        Either opens a gate. A Plan is {title, objective?, acceptance?: [text], forbidden?: [glob],
+        verify?: [command], knowledgeTargets?: [path], steps: [{title, paths: [glob], checks?:
+        [command]}]}.
+        """
 
         def act(ctx: Context) -> Json:
             if len(json.dumps(plan)) > MOST_BYTES:
-                raise BadInput("input_too_large", f"the Plan is larger than {MOST_BYTES >> 10} KiB", hint="split it")
-            return tasks.plan(ctx, plan, id) if id else tasks.new(ctx, plan)
+                raise BadInput(
+                    "input_too_large",
+                    f"the Plan is larger than {MOST_BYTES >> 10} KiB",
+                    hint="split it",
+                )
+            if id:
+                return tasks.plan(ctx, plan, id)
+            return tasks.new(ctx, plan)
 
         return self.call(act, expectedRevision)
 
@@ -93,8 +116,10 @@ class Server:
         step: str = "",
         expectedRevision: Revision = 0,
     ) -> CallToolResult:
-        """Start, complete or pause a Step, by default the one that is due. Commit before `complete`, which runs the
-        Plan's checks."""
+        """Start, complete or pause a Step, by default the one that is due.
+
+        Commit before `complete`, which runs the Plan's checks.
+        """
         actions: dict[str, Callable[[Context], Json]] = {
             "start": lambda ctx: steps.start(ctx, id or None, [step] if step else []),
             "complete": lambda ctx: steps.complete(ctx, id or None, step or None),
@@ -105,13 +130,25 @@ class Server:
     def review(
         self, verdict: Verdict, summary: Words = "", id: Id = "", expectedRevision: Revision = 0
     ) -> CallToolResult:
-        """Record a separate reviewer's verdict on a finished Task. It counts as claimed, not as independent."""
-        return self.call(lambda ctx: review.submit(ctx, verdict, summary, id or None), expectedRevision)
+        """Record a separate reviewer's verdict on a finished Task.
 
-    def respond(self, decisions: list[dict[str, Any]], id: Id = "", expectedRevision: Revision = 0) -> CallToolResult:
-        """Decide on a review's findings. Each decision is {finding, decision: ACCEPTED, REJECTED or INLINE FIX,
-        reason, files?: [path]}."""
-        return self.call(lambda ctx: review.respond(ctx, list(decisions), id or None), expectedRevision)
+        It counts as claimed, not as independent.
+        """
+        return self.call(
+            lambda ctx: review.submit(ctx, verdict, summary, id or None), expectedRevision
+        )
+
+    def respond(
+        self, decisions: list[dict[str, Any]], id: Id = "", expectedRevision: Revision = 0
+    ) -> CallToolResult:
+        """Decide on a review's findings.
+
+        Each decision is {finding, decision: ACCEPTED, REJECTED or INLINE FIX, reason, files?:
+        [path]}.
+        """
+        return self.call(
+            lambda ctx: review.respond(ctx, list(decisions), id or None), expectedRevision
+        )
 
     def task(
         self,
@@ -120,8 +157,9 @@ class Server:
         reason: Words = "",
         expectedRevision: Revision = 0,
     ) -> CallToolResult:
-        """Move a Task on as `next` says. block, reopen and cancel need `reason`; for unblock it is the user's
-        answer."""
+        """Move a Task on as `next` says. block, reopen and cancel need `reason`; for unblock it is
+        the user's answer.
+        """
 
         def act(ctx: Context) -> Json:
             plain = {"merge": merge.merge, "refresh": refresh.refresh, "takeover": steps.take_over}
@@ -130,7 +168,9 @@ class Server:
             if action == "unblock":
                 return tasks.unblock(ctx, reason.strip() or None, id or None)
             if not reason.strip():
-                raise BadInput("usage", f"{action} needs a reason", hint="give a few words as `reason`")
+                raise BadInput(
+                    "usage", f"{action} needs a reason", hint="give a few words as `reason`"
+                )
             explained = {"block": tasks.block, "reopen": tasks.reopen, "cancel": tasks.cancel}
             return explained[action](ctx, reason.strip(), id or None)
 
@@ -145,7 +185,9 @@ def _result(answer: Json) -> CallToolResult:
 def _open_gate(ctx: Context, record_id: str, can_ask: bool) -> "Answer":
     answer = queries.next_action(ctx, record_id or None)
     if not (gate := answer.get("requiredHumanGate")):
-        raise Refusal("no_gate", "no gate is waiting here", hint="do what `next` says", extra={"next": answer})
+        raise Refusal(
+            "no_gate", "no gate is waiting here", hint="do what `next` says", extra={"next": answer}
+        )
     if gates.needs_signature(ctx, gate["confirmationCode"]):
         raise _left_open("gate_needs_person", "this gate needs a signature, at a terminal", answer)
     if not can_ask:
@@ -160,10 +202,18 @@ def _left_open(code: str, message: str, answer: "Answer") -> Refusal:
 
 def _decide(ctx: Context, shown: "Answer", reply: ElicitationResult[TypedAnswer]) -> Json:
     """Record the user's answer. The typed code must name the very gate that the form showed."""
-    typed = reply.data if isinstance(reply, AcceptedElicitation) else TypedAnswer(code="")
+    if isinstance(reply, AcceptedElicitation):
+        typed = reply.data
+    else:
+        typed = TypedAnswer(code="")
     code = shown["requiredHumanGate"]["confirmationCode"]
-    if not typed.code.strip() or gates.find(ctx.state(), typed.code)["requiredHumanGate"]["confirmationCode"] != code:
-        raise _left_open("not_approved", "the user did not type this gate's code, so it stays open", shown)
+    if (
+        not typed.code.strip()
+        or gates.find(ctx.state(), typed.code)["requiredHumanGate"]["confirmationCode"] != code
+    ):
+        raise _left_open(
+            "not_approved", "the user did not type this gate's code, so it stays open", shown
+        )
     ctx.via = "elicitation"
     if reason := typed.reason.strip():
         return gates.reject(ctx, code, reason[:10_000])
@@ -173,23 +223,31 @@ def _decide(ctx: Context, shown: "Answer", reply: ElicitationResult[TypedAnswer]
 def _gate_tool(server: Server) -> Callable[..., CallToolResult]:
     """Build the tool `gate`.
 
-    The SDK fills a `Resolve` parameter itself, never from the agent's arguments, in either protocol's way.
+    The SDK fills a `Resolve` parameter itself, never from the agent's arguments, in either
+    protocol's way.
     """
 
     def find(request: Request[Any, Any], id: str) -> Json:
-        forms = request.client_capabilities.elicitation if request.client_capabilities else None
+        forms = None
+        if request.client_capabilities:
+            forms = request.client_capabilities.elicitation
         can_ask = forms is not None and (forms.form is not None or forms.url is None)
         return server.attempt(lambda ctx: _open_gate(ctx, id, can_ask))
 
     def ask(shown: Annotated[Json, Resolve(find)]) -> Elicit[TypedAnswer] | None:
-        return None if "error" in shown else Elicit(gate_text(cast("Answer", shown)), TypedAnswer)
+        if "error" in shown:
+            return None
+        return Elicit(gate_text(cast("Answer", shown)), TypedAnswer)
 
     def gate(
         shown: Annotated[Json, Resolve(find)],
         reply: Annotated[ElicitationResult[TypedAnswer], Resolve(ask)],
         id: Id = "",
     ) -> CallToolResult:
-        """Put the open gate to the user, in a form where they type its code. If it stays open, end the turn."""
+        """Put the open gate to the user, in a form where they type its code.
+
+        If it stays open, end the turn.
+        """
         if "error" in shown:
             return _result(shown)
         return server.call(lambda ctx: _decide(ctx, cast("Answer", shown), reply))
@@ -198,7 +256,10 @@ def _gate_tool(server: Server) -> Callable[..., CallToolResult]:
 
 
 class _Strict(MCPServer[Any]):
-    """Refuses an unknown argument. The SDK would drop it, and a misspelt `id` would act on the default Task."""
+    """Refuses an unknown argument.
+
+    The SDK would drop it, and a misspelt `id` would act on the default Task.
+    """
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Request[Any, Any] | None = None
@@ -207,15 +268,25 @@ class _Strict(MCPServer[Any]):
             known = tool.input_schema["properties"]
             if tool.name == name and (unknown := arguments.keys() - known):
                 message = f"`{name}` has no argument {listed(sorted(unknown))}"
-                return _result(BadInput("usage", message, hint=f"it takes {listed(known)}").as_json())
+                return _result(
+                    BadInput("usage", message, hint=f"it takes {listed(known)}").as_json()
+                )
         return await super().call_tool(name, arguments, context)
 
 
 def build(repo: str | None, actor: str | None) -> MCPServer[Any]:
     server = Server(repo, actor)
-    app = _Strict("git-workflow", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    app = _Strict(
+        "git-workflow", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
+    )
     reads: list[Callable[..., CallToolResult]] = [server.next, server.show]
-    writes: list[Callable[..., CallToolResult]] = [server.plan, server.step, server.review, server.respond, server.task]
+    writes: list[Callable[..., CallToolResult]] = [
+        server.plan,
+        server.step,
+        server.review,
+        server.respond,
+        server.task,
+    ]
     for tool in (*reads, *writes, _gate_tool(server)):
         about = " ".join(str(tool.__doc__).split())
         app.add_tool(tool, description=about, annotations=_READS if tool in reads else _WRITES)

@@ -9,7 +9,14 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
 from pydantic.alias_generators import to_camel
 
 from gitflow_state.errors import BadInput
@@ -35,7 +42,9 @@ def _object_id(value: str) -> str:
 
 
 def _branch_name(value: str) -> str:
-    if not value or re.search(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.lock(/|$)", value):
+    if not value or re.search(
+        r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.lock(/|$)", value
+    ):
         raise ValueError("should be a branch name")
     return value
 
@@ -59,17 +68,24 @@ def new_id(prefix: str) -> str:
     return f"{prefix}{ULID()}"
 
 
-# The fields that each model had in format 1. Signatures bind hashes over exactly these, so the file never changes.
+# The fields that each model had in format 1. Signatures bind hashes over exactly these, so the file
+# never changes.
 with open(os.path.join(os.path.dirname(__file__), "format_1.json"), "rb") as _file:
     _FORMAT_1: dict[str, list[str]] = json.load(_file)
 
 
 class Model(BaseModel):
-    """A field that format 1 lacked is left out of the stored and the hashed form while it holds its default."""
+    """A field that format 1 lacked is left out of the stored and the hashed form while it holds its
+    default.
+    """
 
     # A command touches few kinds of record, so each validator is built only when it is first used.
     model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, extra="forbid", defer_build=True
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        extra="forbid",
+        defer_build=True,
     )
 
     @classmethod
@@ -136,7 +152,7 @@ def problems(error: ValidationError) -> list[str]:
 
 
 class Gate(Model):
-    """A question for a person. Its code also hashes the record's revision, so any change voids it."""
+    """A question for a person. Its code hashes the record's revision, so a change voids it."""
 
     kind: GateKind
     binds: Json
@@ -144,14 +160,18 @@ class Gate(Model):
 
 
 class Question(Gate):
-    """A gate as it stands on one revision of one record: all that a code names and a signature covers."""
+    """A gate as it stands on one revision of one record: all that a code names and a signature
+    covers.
+    """
 
     project_id: str
     id: str
     revision: int
 
     def statement(self) -> bytes:
-        return canonical([self.project_id, self.kind, self.id, self.revision, self.binds, self.nonce])
+        return canonical(
+            [self.project_id, self.kind, self.id, self.revision, self.binds, self.nonce]
+        )
 
     def code(self) -> str:
         """Return the kind's prefix, and 40 bits of the statement's hash in Crockford's base 32."""
@@ -201,7 +221,9 @@ class Record(Model):
         """Return the gate for a clone in which the record's commands were not authorized."""
         return None
 
-    def _authorization_here(self, kind: GateKind, authorizations: list[Approval], definition_hash: str) -> Question:
+    def _authorization_here(
+        self, kind: GateKind, authorizations: list[Approval], definition_hash: str
+    ) -> Question:
         """Build that gate. Its code holds for as long as the latest authorization does."""
         return Question(
             kind=kind,

@@ -12,17 +12,39 @@ from gitflow_state.model.review import MOST_FINDINGS, Claim, Decision, Words
 from gitflow_state.values import Json
 
 Worker = Literal[
-    "create-spec", "review-spec", "create-plan", "review-plan",
-    "implement-plan", "review-implement", "qa-automation", "debug-investigator",
-]  # fmt: skip
-PERSONAS = {"senior_developer": 0.3, "system_architecture": 0.3, "senior_pm": 0.2, "senior_uiux_designer": 0.2}
+    "create-spec",
+    "review-spec",
+    "create-plan",
+    "review-plan",
+    "implement-plan",
+    "review-implement",
+    "qa-automation",
+    "debug-investigator",
+]
+PERSONAS = {
+    "senior_developer": 0.3,
+    "system_architecture": 0.3,
+    "senior_pm": 0.2,
+    "senior_uiux_designer": 0.2,
+}
 MOST_BYTES = 256 << 10
 
-_COMMON = ("status", "report", "blockers", "questions", "criticalImpact", "uncertain", "scopeViolation")
+_COMMON = (
+    "status",
+    "report",
+    "blockers",
+    "questions",
+    "criticalImpact",
+    "uncertain",
+    "scopeViolation",
+)
 _OWN: dict[str, tuple[str, ...]] = {
-    "create-spec": ("spec",), "create-plan": ("plan",), "implement-plan": ("decisions",),
-    "qa-automation": ("findings",), "debug-investigator": ("findings", "fixScope"),
-}  # fmt: skip
+    "create-spec": ("spec",),
+    "create-plan": ("plan",),
+    "implement-plan": ("decisions",),
+    "qa-automation": ("findings",),
+    "debug-investigator": ("findings", "fixScope"),
+}
 
 
 class Reported(Claim):
@@ -40,15 +62,23 @@ class Contract(Model):
     )
     blockers: list[Words] = Field(default=[], max_length=100)
     questions: list[Words] = Field(default=[], max_length=100)
-    critical_impact: bool = Field(default=False, description="The design of the Plan itself is affected.")
-    uncertain: bool = Field(default=False, description="A person should choose between the ways forward.")
-    scope_violation: bool = Field(default=False, description="The work needs, or made, a change outside its paths.")
+    critical_impact: bool = Field(
+        default=False, description="The design of the Plan itself is affected."
+    )
+    uncertain: bool = Field(
+        default=False, description="A person should choose between the ways forward."
+    )
+    scope_violation: bool = Field(
+        default=False, description="The work needs, or made, a change outside its paths."
+    )
     spec: Brief | None = None
     plan: Plan | None = None
     score: float | None = Field(default=None, ge=0, le=10, allow_inf_nan=False)
     findings: list[Reported] = Field(default=[], max_length=MOST_FINDINGS)
     decisions: list[Decision] = Field(default=[], max_length=4 * MOST_FINDINGS)
-    fix_scope: str | None = Field(default=None, max_length=1000, description="The fix, as one sentence to plan from.")
+    fix_scope: str | None = Field(
+        default=None, max_length=1000, description="The fix, as one sentence to plan from."
+    )
 
     def fault(self, worker: Worker, persona: str | None) -> str | None:
         """Say why this is no contract of that worker, where the schema cannot."""
@@ -56,7 +86,9 @@ class Contract(Model):
         if self.status == "FAIL" and not self.blockers and not significant:
             return "FAIL needs a blocker"
         if self.status == "WAITING_USER":
-            return None if self.questions else "WAITING_USER needs a question"
+            if self.questions:
+                return None
+            return "WAITING_USER needs a question"
         if self.status == "PASS" and worker.startswith("review-"):
             if significant:
                 return f"it approves, yet carries a {significant[0].severity} finding"
@@ -85,7 +117,11 @@ def _referenced(schema: Json, definitions: Json) -> Json:
     used: Json = {}
     while True:
         text = json.dumps([schema, used])
-        more = {name: one for name, one in definitions.items() if name not in used and f'"#/$defs/{name}"' in text}
+        more = {
+            name: one
+            for name, one in definitions.items()
+            if name not in used and f'"#/$defs/{name}"' in text
+        }
         if not more:
             return used
         used |= more

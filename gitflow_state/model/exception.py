@@ -19,7 +19,11 @@ class Edit(Model):
 
 def edits_in(changed: Iterable[Mapping[str, tuple[str | None, str | None]]]) -> list[Edit]:
     """List the edits of several commits, each given as the old and the new version by path."""
-    return [Edit(path=path, old=old, new=new) for changes in changed for path, (old, new) in changes.items()]
+    return [
+        Edit(path=path, old=old, new=new)
+        for changes in changed
+        for path, (old, new) in changes.items()
+    ]
 
 
 class Exemption(Record):

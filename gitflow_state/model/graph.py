@@ -1,4 +1,7 @@
-"""Evidence that a code index is current. A graph helps to find things, and is never authoritative."""
+"""Evidence that a code index is current.
+
+A graph helps to find things, and is never authoritative.
+"""
 
 from typing import Literal
 
@@ -11,7 +14,9 @@ Mode = Literal["fast", "moderate", "full"]
 
 
 class GraphRequest(Model):
-    """What an indexer is asked to do. `sourceRoot` is a path on this machine, so it is never stored."""
+    """What an indexer is asked to do. `sourceRoot` is a path on this machine, so it is never
+    stored.
+    """
 
     project_id: str
     graph_kind: GraphKind

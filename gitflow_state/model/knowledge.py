@@ -6,7 +6,14 @@ from gitflow_state.model.base import Approval, Model, ObjectId, Record
 from gitflow_state.values import digest
 
 Category = Literal[
-    "product", "architecture", "decisions", "conventions", "agent-instructions", "build", "testing", "operations"
+    "product",
+    "architecture",
+    "decisions",
+    "conventions",
+    "agent-instructions",
+    "build",
+    "testing",
+    "operations",
 ]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 Role = Literal["canonical", "supporting"]
@@ -40,7 +47,9 @@ class KnowledgeMap(Record):
 
     @property
     def latest(self) -> list[MapEntry]:
-        return self.entries if self.proposed is None else self.proposed
+        if self.proposed is None:
+            return self.entries
+        return self.proposed
 
     def canonical_files(self) -> dict[str, Category]:
         return {entry.path: entry.category for entry in self.entries if entry.role == "canonical"}

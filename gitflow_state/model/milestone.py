@@ -4,7 +4,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from gitflow_state.model.base import Approval, Model, ObjectId, Question, Record, Text, Title, id_pattern
+from gitflow_state.model.base import (
+    Approval,
+    Model,
+    ObjectId,
+    Question,
+    Record,
+    Text,
+    Title,
+    id_pattern,
+)
 from gitflow_state.model.plan import Brief, Commands
 from gitflow_state.model.task import Evidence
 from gitflow_state.values import digest
@@ -42,14 +51,19 @@ class MilestoneResult(Model):
 
 
 class Milestone(Record):
-    """Tasks under one outcome. It keeps each whole approval, of which a member has only its share."""
+    """Tasks under one outcome. It keeps each whole approval, of which a member has a share."""
 
     PREFIX = "MS-"
 
     kind: Literal["milestone"] = "milestone"
     id: str = Field(pattern=id_pattern(PREFIX))
     status: Literal[
-        "draft", "awaiting_execution_authorization", "active", "awaiting_final_acceptance", "accepted", "cancelled"
+        "draft",
+        "awaiting_execution_authorization",
+        "active",
+        "awaiting_final_acceptance",
+        "accepted",
+        "cancelled",
     ] = "draft"
     title: Title
     outcome: Text | None = None
@@ -80,10 +94,21 @@ class Milestone(Record):
         members = [member.dump() for member in self.memberships]
         brief = self.brief and self.brief.dump()
         return digest(
-            [self.project_id, self.id, self.title, self.outcome, brief, self.checks, self.unattended, members]
+            [
+                self.project_id,
+                self.id,
+                self.title,
+                self.outcome,
+                brief,
+                self.checks,
+                self.unattended,
+                members,
+            ]
         )
 
     def question_again(self) -> Question | None:
         if self.status not in ("active", "awaiting_final_acceptance"):
             return None
-        return self._authorization_here("milestone_execution_authorization", self.authorizations, self.plan_hash())
+        return self._authorization_here(
+            "milestone_execution_authorization", self.authorizations, self.plan_hash()
+        )

@@ -13,9 +13,13 @@ def _pattern(value: str) -> str:
     """Refuse what is no path within the repository, and write a trailing slash out."""
     names = [name for name in value.split("/") if name not in ("", ".")]
     if value.startswith(("/", "~/")) or ".." in names:
-        raise ValueError(f"'{value}' lies outside the repository; give a path from its top, such as src/**")
+        raise ValueError(
+            f"'{value}' lies outside the repository; give a path from its top, such as src/**"
+        )
     if value.startswith((":", "!")) or "\0" in value or ".git" in map(str.lower, names):
-        raise ValueError(f"'{value}' should be a path or a glob, such as src/**; exclusions go in `forbidden`")
+        raise ValueError(
+            f"'{value}' should be a path or a glob, such as src/**; exclusions go in `forbidden`"
+        )
     pattern = "/".join(names) or "**"
     is_from_top = value.startswith("./")
     names_folders = value.endswith("/") and not is_literal(pattern) and not pattern.endswith("**")
@@ -33,12 +37,18 @@ def _command(value: str) -> str:
 
 
 Pattern = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1024), AfterValidator(_pattern)
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=1024),
+    AfterValidator(_pattern),
 ]
 Command = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000), AfterValidator(_command)
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000),
+    AfterValidator(_command),
 ]
-StepId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
+StepId = Annotated[
+    str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")
+]
 Texts = Annotated[list[Text], Field(max_length=1000)]
 Patterns = Annotated[list[Pattern], Field(max_length=1000)]
 Commands = Annotated[list[Command], Field(max_length=100)]
@@ -89,7 +99,9 @@ class Plan(Model):
         try:
             TopologicalSorter(graph).prepare()
         except CycleError as error:
-            raise ValueError(f"steps: dependsOn has a cycle: {' -> '.join(error.args[1])}") from None
+            raise ValueError(
+                f"steps: dependsOn has a cycle: {' -> '.join(error.args[1])}"
+            ) from None
         return self
 
     @model_validator(mode="after")

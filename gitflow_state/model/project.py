@@ -18,7 +18,9 @@ class Policy(Model):
 
 
 class Settings(Policy):
-    """What the guard needs to know of the Project and the Knowledge Map. It is derived, as the agenda is."""
+    """What the guard needs to know of the Project and the Knowledge Map. It is derived, as the
+    agenda is.
+    """
 
     project_id: str
     baseline: list[str]
@@ -38,8 +40,10 @@ class Project(Record):
     id: Literal["PROJECT"] = "PROJECT"
     status: Literal["active"] = "active"
     baseline: list[ObjectId]
-    open_work: list[ObjectId] = []  # the other tips at `init`, which may be pushed, but not to the base
-    hook_directories: list[str] = []  # tracked hook directories, to which the guard's lines may be added
+    # the other tips at `init`, which may be pushed, but not to the base
+    open_work: list[ObjectId] = []
+    # tracked hook directories, to which the guard's lines may be added
+    hook_directories: list[str] = []
     policy: Policy
     proposed: Policy | None = None
     changes: list[PolicyChange] = []

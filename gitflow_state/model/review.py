@@ -18,9 +18,12 @@ Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, ma
 MOST_FINDINGS = 200
 
 _CITATION = re.compile(
-    r"[`'\"]?(?:\./)?(?P<path>[^\s:#`'\"()]+?)[`'\"]?[,.]?(?:(?P<line>(?::|#L|:? line )\d+)|(?P<colon>:)|[#\s]|$)"
+    r"[`'\"]?(?:\./)?(?P<path>[^\s:#`'\"()]+?)[`'\"]?[,.]?(?:(?P<line>(?::|#L|:? line"
+    r" )\d+)|(?P<colon>:)|[#\s]|$)"
 )
-_SOURCE_FILE = re.compile(r"\.(?:c|cc|cpp|cs|go|h|java|jsx|kt|md|php|py|rb|rs|sh|swift|toml|ts|tsx|ya?ml)$")
+_SOURCE_FILE = re.compile(
+    r"\.(?:c|cc|cpp|cs|go|h|java|jsx|kt|md|php|py|rb|rs|sh|swift|toml|ts|tsx|ya?ml)$"
+)
 
 
 def _severity(value: object) -> object:
@@ -31,7 +34,9 @@ def _severity(value: object) -> object:
 
 
 def _choice(value: object) -> object:
-    return re.sub(r"[\s_-]+", " ", value.strip().upper()) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return re.sub(r"[\s_-]+", " ", value.strip().upper())
+    return value
 
 
 def _finding_id(value: object) -> object:
@@ -46,10 +51,15 @@ class Claim(Model):
     """A finding as a reviewer reports it."""
 
     severity: Annotated[
-        Severity, BeforeValidator(_severity, json_schema_input_type=Literal["blocker", "critical", "major", "minor"])
+        Severity,
+        BeforeValidator(
+            _severity, json_schema_input_type=Literal["blocker", "critical", "major", "minor"]
+        ),
     ]
     summary: Words
-    evidence: Words = Field(description="What shows it. Starts with `PATH:` where it concerns a file.")
+    evidence: Words = Field(
+        description="What shows it. Starts with `PATH:` where it concerns a file."
+    )
     confidence: int | None = Field(default=None, ge=0, le=100)
     impact: Text = ""
     suggestion: Text = ""
@@ -63,7 +73,9 @@ class Claim(Model):
         """The first word of the evidence, if it ends like a file's name. So does `json.load`."""
         found = _CITATION.match(self.evidence)
         path = found["path"] if found else ""
-        return path if re.search(r"(\w\w|/.*)\.[A-Za-z]\w{0,4}$|\w\.[a-z]{2,4}$", path) else None
+        if re.search(r"(\w\w|/.*)\.[A-Za-z]\w{0,4}$|\w\.[a-z]{2,4}$", path):
+            return path
+        return None
 
     @property
     def citation(self) -> str:
@@ -73,12 +85,18 @@ class Claim(Model):
 
     @property
     def surely_cited(self) -> str | None:
-        """`cited`, if it can only mean a file: it has a line number, or is a source file with a folder or a colon."""
+        """`cited`, if it can only mean a file: it has a line number, or is a source file with a
+        folder or a colon.
+        """
         found, path = _CITATION.match(self.evidence), self.cited
         if not found or not path:
             return None
-        is_source = _SOURCE_FILE.search(path) or ("/" in path and path.endswith((".js", ".json", ".html", ".sql")))
-        return path if found["line"] or (is_source and ("/" in path or found["colon"])) else None
+        is_source = _SOURCE_FILE.search(path) or (
+            "/" in path and path.endswith((".js", ".json", ".html", ".sql"))
+        )
+        if found["line"] or (is_source and ("/" in path or found["colon"])):
+            return path
+        return None
 
     def gist(self) -> tuple[str, str]:
         """Its summary and evidence without case, spacing and punctuation."""
@@ -133,7 +151,9 @@ class Fault(Model):
 
 
 class Round(Subject):
-    """A round without a verdict is open if it is the last, and otherwise its subject changed before anyone answered."""
+    """A round without a verdict is open if it is the last, and otherwise its subject changed before
+    anyone answered.
+    """
 
     number: int
     opened_at: str
@@ -197,7 +217,11 @@ class Review(Record):
 
     @property
     def rejected(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.decision and finding.decision.decision == "REJECTED"]
+        return [
+            finding
+            for finding in self.findings
+            if finding.decision and finding.decision.decision == "REJECTED"
+        ]
 
     @property
     def open_fault(self) -> Fault | None:

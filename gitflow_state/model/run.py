@@ -12,15 +12,22 @@ from gitflow_state.values import digest
 Mode = Literal["spec", "plan", "implement", "cook", "debug"]
 Phase = Literal["spec", "plan", "delivery", "debug"]
 PHASES: dict[Worker, Phase] = {
-    "create-spec": "spec", "review-spec": "spec", "create-plan": "plan", "review-plan": "plan",
-    "implement-plan": "delivery", "review-implement": "delivery", "qa-automation": "delivery",
+    "create-spec": "spec",
+    "review-spec": "spec",
+    "create-plan": "plan",
+    "review-plan": "plan",
+    "implement-plan": "delivery",
+    "review-implement": "delivery",
+    "qa-automation": "delivery",
     "debug-investigator": "debug",
-}  # fmt: skip
+}
 REPAIR_ROUNDS = 3
 
 
 class Job(Model):
-    """One attempt of one worker. It is `done` with a contract, `failed` with a cause, or `void` if it was overtaken."""
+    """One attempt of one worker. It is `done` with a contract, `failed` with a cause, or `void` if
+    it was overtaken.
+    """
 
     id: str
     worker: Worker
@@ -47,7 +54,9 @@ class Job(Model):
 
 
 class Batch(Model):
-    """The jobs whose results are judged together. `basis` names the state of the Task that they were given."""
+    """The jobs whose results are judged together. `basis` names the state of the Task that they
+    were given.
+    """
 
     worker: Worker
     jobs: list[str]

@@ -27,10 +27,20 @@ if TYPE_CHECKING:
 
 
 TaskStatus = Literal[
-    "draft", "awaiting_execution_authorization", "authorized", "in_progress", "awaiting_review",
-    "awaiting_final_acceptance", "accepted", "merged", "blocked", "cancelled",
-]  # fmt: skip
-IncidentKind = Literal["block", "answer", "rejection", "reopening", "dispute", "concession", "unanswered"]
+    "draft",
+    "awaiting_execution_authorization",
+    "authorized",
+    "in_progress",
+    "awaiting_review",
+    "awaiting_final_acceptance",
+    "accepted",
+    "merged",
+    "blocked",
+    "cancelled",
+]
+IncidentKind = Literal[
+    "block", "answer", "rejection", "reopening", "dispute", "concession", "unanswered"
+]
 WORKING: tuple[TaskStatus, ...] = ("authorized", "in_progress")
 FINISHING: tuple[TaskStatus, ...] = ("awaiting_review", "awaiting_final_acceptance", "accepted")
 STRICT = ("isolated", "person")  # the reviews that count under the policy `review: strict`
@@ -82,7 +92,9 @@ class Lease(Model):
 
 
 class Grant(Model):
-    """What the latest authorization lets the Task's commits change. It outlives an amendment until the next one."""
+    """What the latest authorization lets the Task's commits change. It outlives an amendment until
+    the next one.
+    """
 
     steps: dict[str, list[str]]
     forbidden: list[str]
@@ -96,7 +108,9 @@ class FileStat(Model):
 
 
 class Work(Model):
-    """The Task's change as it was last judged: `base..head`, made by `commits`. `stat` has the largest files."""
+    """The Task's change as it was last judged: `base..head`, made by `commits`. `stat` has the
+    largest files.
+    """
 
     base: ObjectId
     head: ObjectId
@@ -160,7 +174,8 @@ class Publication(Model):
     remote: str
     head: ObjectId
     home_seen: ObjectId | None  # the home base when a landing was last looked for
-    taken: ObjectId | None = None  # what others had pushed to the branch when it was last taken in here
+    # what others had pushed to the branch when it was last taken in here
+    taken: ObjectId | None = None
 
 
 class Task(Record):
@@ -249,7 +264,9 @@ class Task(Record):
     def question_again(self) -> Question | None:
         if self.authorization is None or self.status in CLOSED:
             return None
-        return self._authorization_here("task_execution_authorization", self.authorizations, self.definition_hash())
+        return self._authorization_here(
+            "task_execution_authorization", self.authorizations, self.definition_hash()
+        )
 
     def whole(self) -> TaskJson:
         whole: TaskJson = super().whole()
@@ -257,7 +274,9 @@ class Task(Record):
 
     def required_targets(self) -> list[str]:
         """The documents that the Plan itself lists as having to change."""
-        return self.knowledge_targets if self.targets_must_change else []
+        if not self.targets_must_change:
+            return []
+        return self.knowledge_targets
 
     def loose_targets(self) -> list[str]:
         """The required targets that no Step's paths hold. Any Step may change them."""
@@ -340,7 +359,9 @@ class Task(Record):
 
     def plan_hash(self) -> str:
         """Name the Plan together with the knowledge that it is bound to."""
-        return digest([self.definition_hash(), self.knowledge_map_revision, self.knowledge_map_hash])
+        return digest(
+            [self.definition_hash(), self.knowledge_map_revision, self.knowledge_map_hash]
+        )
 
     def evidence_hash(self) -> str:
         return digest([[step.id, step.evidence.dump()] for step in self.steps if step.evidence])

@@ -17,9 +17,14 @@ from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, inert
 
 _NUMBERS: dict[Worker, int] = {
-    "create-spec": 0, "review-spec": 0, "create-plan": 1, "review-plan": 2, "implement-plan": 3,
-    "review-implement": 4, "qa-automation": 5,
-}  # fmt: skip
+    "create-spec": 0,
+    "review-spec": 0,
+    "create-plan": 1,
+    "review-plan": 2,
+    "implement-plan": 3,
+    "review-implement": 4,
+    "qa-automation": 5,
+}
 _WORST_FIRST = ("FAIL", "WAITING_USER", "NEEDS_REVISION", "PASS")
 
 
@@ -28,9 +33,15 @@ def _phase(number: int, step: Step) -> str:
     if step.description:
         parts.append(f"{step.description}\n\n")
     sections = []
-    for name, items in (("Depends on", step.depends_on), ("Owned files", step.paths), ("Checks", step.checks)):
+    for name, items in (
+        ("Depends on", step.depends_on),
+        ("Owned files", step.paths),
+        ("Checks", step.checks),
+    ):
         if items:
-            sections.append(f"## {name}\n\n" + "".join(f"- `` {inert(item)} ``\n" for item in items))
+            sections.append(
+                f"## {name}\n\n" + "".join(f"- `` {inert(item)} ``\n" for item in items)
+            )
     return "".join(parts) + "\n".join(sections)
 
 
@@ -47,24 +58,38 @@ def _manifests(task: Task, run: Run | None) -> dict[str, Json]:
         "benchmark": {
             "jobs": [job.model_dump(include=measured) for job in jobs],
             "workerMs": sum(job.duration_ms or 0 for job in jobs),
-            "checks": [check.dump() for step in task.steps if step.evidence for check in step.evidence.checks],
+            "checks": [
+                check.dump()
+                for step in task.steps
+                if step.evidence
+                for check in step.evidence.checks
+            ],
             "repairs": run.repairs if run else {},
         },
     }
 
 
 def _as_one(parts: dict[str, Contract]) -> Json:
-    """Join a worker's contracts. A panel's is the tool's ruling; several Steps' has the worst status."""
+    """Join a worker's contracts.
+
+    A panel's is the tool's ruling; several Steps' has the worst status.
+    """
     dumps = {name: contract.model_dump(exclude_none=True) for name, contract in parts.items()}
     if len(parts) == 1:
         return next(iter(dumps.values()))
-    joined = {key: [item for dump in dumps.values() for item in dump[key]] for key in ("blockers", "questions")}
+    joined = {
+        key: [item for dump in dumps.values() for item in dump[key]]
+        for key in ("blockers", "questions")
+    }
     if parts.keys() != PERSONAS.keys():
         status = min((contract.status for contract in parts.values()), key=_WORST_FIRST.index)
         report = "\n\n".join(f"## {name}\n\n{contract.report}" for name, contract in parts.items())
         return {"status": status, "report": report, **joined, "parts": dumps}
     opinion = review_panel.opinion(parts)
-    ruled = {"status": review_panel.ruling(parts, opinion.findings, opinion.score or 0)[0], "report": opinion.summary}
+    ruled = {
+        "status": review_panel.ruling(parts, opinion.findings, opinion.score or 0)[0],
+        "report": opinion.summary,
+    }
     return {**ruled, **joined, **opinion.model_dump(include={"score", "findings"}), "parts": dumps}
 
 
@@ -72,11 +97,17 @@ def _outputs(repo: Repo, jobs: list[Job]) -> dict[str, str]:
     """The latest report and contract of each worker."""
     files = {}
     for worker, number in _NUMBERS.items():
-        parts = {job.persona or job.step or "": job.contract for job in jobs if job.worker == worker and job.contract}
+        parts = {
+            job.persona or job.step or "": job.contract
+            for job in jobs
+            if job.worker == worker and job.contract
+        }
         if parts:
             contract = reports.revealed(repo, _as_one(parts))
             files[f"{number:02}-{worker}.output.md"] = contract["report"] + "\n"
-            files[f"{number:02}-{worker}.output.contract.json"] = json.dumps(contract, indent=2) + "\n"
+            files[f"{number:02}-{worker}.output.contract.json"] = (
+                json.dumps(contract, indent=2) + "\n"
+            )
     return files
 
 
@@ -86,11 +117,19 @@ def export(ctx: Context, task_id: str | None, directory: str) -> Json:
     task = ctx.task(world, task_id)
     run = world.get(Run, task.run_id) if task.run_id else None
     name = "PLAN_" + run_name(run.name if run else task.title).upper().replace("-", "_")
-    files = {f"pipeline/{name}/{file}": text for file, text in _outputs(ctx.repo, run.jobs if run else []).items()}
+    files = {
+        f"pipeline/{name}/{file}": text
+        for file, text in _outputs(ctx.repo, run.jobs if run else []).items()
+    }
     if task.steps:
-        files |= {f"plans/{name}/plan.md": plan_writer.write(task.plan()), "active-plan": f"plans/{name}\n"}
+        files |= {
+            f"plans/{name}/plan.md": plan_writer.write(task.plan()),
+            "active-plan": f"plans/{name}\n",
+        }
         for number, step in enumerate(task.planned_steps, 1):
-            files[f"plans/{name}/phase-{number:02}-{run_name(step.title)}.md"] = _phase(number, step)
+            files[f"plans/{name}/phase-{number:02}-{run_name(step.title)}.md"] = _phase(
+                number, step
+            )
         for manifest, value in _manifests(task, run).items():
             files[f"plans/{name}/manifests/{manifest}.json"] = json.dumps(value, indent=2) + "\n"
     try:
@@ -99,5 +138,11 @@ def export(ctx: Context, task_id: str | None, directory: str) -> Json:
             Path(directory, path).write_text(text, encoding="utf-8", errors="replace")
     except OSError as error:
         cause = f"cannot write in {directory}: {error.strerror}"
-        raise BadInput("file_unwritable", cause, hint="name a folder that you may write in") from None
-    return {"id": task.id, "directory": directory, "files": [str(Path(directory, path)) for path in sorted(files)]}
+        raise BadInput(
+            "file_unwritable", cause, hint="name a folder that you may write in"
+        ) from None
+    return {
+        "id": task.id,
+        "directory": directory,
+        "files": [str(Path(directory, path)) for path in sorted(files)],
+    }

@@ -28,11 +28,19 @@ def _outcome(controller: Controller, **more: object) -> Json:
     stage, rounds = rules.due_worker(run, world), sum(run.repairs.values())
     recovered = bool(rounds and not stage and not run.reason and run.status != "waiting")
     if recovered:
-        spent = ", ".join(f"{counted(number, 'repair round')} in {phase}" for phase, number in run.repairs.items())
+        spent = ", ".join(
+            f"{counted(number, 'repair round')} in {phase}" for phase, number in run.repairs.items()
+        )
         done.append(f"Recovered after retry: {spent}")
     if task is None and run.status == "finished":
         more |= _findings(controller.ctx.repo, run)
-    about = {"run": run.id, "name": run.name, "stage": stage, "repairs": run.repairs, "recovered": recovered}
+    about = {
+        "run": run.id,
+        "name": run.name,
+        "stage": stage,
+        "repairs": run.repairs,
+        "recovered": recovered,
+    }
     stopped = {"stopped": run.reason, "questions": run.questions}
     return controller.ctx.outcome(run.task_id or run.id, **about, **stopped, done=done, **more)
 
@@ -47,7 +55,9 @@ def _findings(repo: Repo, run: Run) -> Json:
 
 
 @contextmanager
-def _controlling(ctx: Context, run: Run, *, launches: bool, takeover: bool = False) -> Iterator[Controller]:
+def _controlling(
+    ctx: Context, run: Run, *, launches: bool, takeover: bool = False
+) -> Iterator[Controller]:
     epoch = ctx.state().task(run.task_id)["leaseEpoch"] if run.task_id else 0
     ctx.expected_revision = None
     with control.held(ctx.repo, run.id, epoch, is_brief=not launches, takeover=takeover) as held:
@@ -55,11 +65,21 @@ def _controlling(ctx: Context, run: Run, *, launches: bool, takeover: bool = Fal
 
 
 def run(
-    ctx: Context, mode: Mode, text: str | None = None, record_id: str | None = None, *, name: str | None = None,
-    plan_file: str | None = None, jobs: int | None = None, worktree: bool = False, seconds: float | None = None,
+    ctx: Context,
+    mode: Mode,
+    text: str | None = None,
+    record_id: str | None = None,
+    *,
+    name: str | None = None,
+    plan_file: str | None = None,
+    jobs: int | None = None,
+    worktree: bool = False,
+    seconds: float | None = None,
     takeover: bool = False,
-) -> Json:  # fmt: skip
-    """Begin a run from `text`, or resume one, and drive it until it needs a person or a worker without a runner."""
+) -> Json:
+    """Begin a run from `text`, or resume one, and drive it until it needs a person or a worker
+    without a runner.
+    """
     found = lookup.find_or_begin(ctx, mode, text, record_id, name, plan_file)
     if isinstance(found, Task):
         return ctx.outcome(found.id)
@@ -76,14 +96,18 @@ def _run_of(ctx: Context, record_id: str | None) -> Run:
     found = lookup.find(ctx, world, record_id)
     if isinstance(found, Task):
         raise Refusal(
-            "no_run", f"{found.id} is in no run", hint=f"`git workflow run implement --id {found.id}` begins one"
+            "no_run",
+            f"{found.id} is in no run",
+            hint=f"`git workflow run implement --id {found.id}` begins one",
         )
     ctx.expect(rules.task_of(found, world) or found)
     return found
 
 
 def _chosen(run: Run, name: str | None) -> Job | None:
-    """The job with this id, or the open batch's for this persona or Step; without a name, the first that is pending."""
+    """The job with this id, or the open batch's for this persona or Step; without a name, the first
+    that is pending.
+    """
     if name is None:
         return next(iter(run.pending), None)
     candidates = [*run.pending, *reversed(run.jobs)]
@@ -91,7 +115,9 @@ def _chosen(run: Run, name: str | None) -> Job | None:
         if name.lower() in (word.lower() for word in (job.id, job.persona, job.step) if word):
             return job
     waiting = listed(job.id for job in run.pending) or "none"
-    raise BadInput("unknown_job", f"the run has no job {name}", hint=f"those that are pending: {waiting}")
+    raise BadInput(
+        "unknown_job", f"the run has no job {name}", hint=f"those that are pending: {waiting}"
+    )
 
 
 def _not_pending(run: Run, job: Job | None) -> Refusal | Conflict:
@@ -102,7 +128,10 @@ def _not_pending(run: Run, job: Job | None) -> Refusal | Conflict:
 
 
 def start_job(ctx: Context, record_id: str | None = None, name: str | None = None) -> Json:
-    """Hand out a job: the answer holds its envelope. It holds none if the run has come to a stop."""
+    """Hand out a job: the answer holds its envelope.
+
+    It holds none if the run has come to a stop.
+    """
     with _controlling(ctx, _run_of(ctx, record_id), launches=False) as controller:
         controller.advance()
         with ctx.transaction("job start") as tx:
@@ -114,7 +143,18 @@ def start_job(ctx: Context, record_id: str | None = None, name: str | None = Non
         answer = _outcome(controller)
         if job is None or answer["next"]["action"] not in ("dispatch", "run"):
             return answer
-        submit = ["git", "workflow", "job", "submit", "--id", answer["id"], "--job", job.id, "--file", "FILE"]
+        submit = [
+            "git",
+            "workflow",
+            "job",
+            "submit",
+            "--id",
+            answer["id"],
+            "--job",
+            job.id,
+            "--file",
+            "FILE",
+        ]
         with controller.place(run, rules.task_of(run, tx)) as there:
             return {
                 **answer,
@@ -133,11 +173,15 @@ def _repeated(repo: Repo, run: Run, name: str | None, value: object) -> Job | No
     except BadInput:
         return None
     is_same = reports.revealed(repo, job.contract.dump()) == contract.dump()
-    return job if is_same or job.contract == withholding.of_contract(repo, contract) else None
+    if is_same or job.contract == withholding.of_contract(repo, contract):
+        return job
+    return None
 
 
 def _last_ended(run: Run) -> Job | None:
-    """Return the job that an unnamed contract may repeat, unless the caller has taken an envelope since."""
+    """Return the job that an unnamed contract may repeat, unless the caller has taken an envelope
+    since.
+    """
     if run.pending and run.pending[0].handed_out_at:
         return None
     ended = [job for job in run.jobs if job.finished_at and (job.handed_out_at or not run.pending)]
@@ -153,10 +197,15 @@ def submit_job(
     failure: str | None = None,
     file: str | None = None,
 ) -> Json:
-    """Record the contract in `text`, or the `failure` of a worker that gave none, and go on. `file` held the text."""
+    """Record the contract in `text`, or the `failure` of a worker that gave none, and go on.
+
+    `file` held the text.
+    """
     value = contracts.contract_value(text) if text is not None else None
     if name is None and isinstance(value, dict):
-        name = next((value[key] for key in ("job", "persona") if isinstance(value.get(key), str)), None)
+        name = next(
+            (value[key] for key in ("job", "persona") if isinstance(value.get(key), str)), None
+        )
     with _controlling(ctx, _run_of(ctx, record_id), launches=False) as controller:
         earlier = _repeated(ctx.repo, ctx.snapshot().get(Run, controller.run_id), name, value)
         controller.has_worked = True
@@ -181,7 +230,9 @@ def _record_handed_in(
         raise _not_pending(run, job)
     end = JobEnd(ctx.actor, "claimed")
     if job.handed_out_at:
-        end.seconds = (datetime.now(UTC) - datetime.fromisoformat(job.handed_out_at)).total_seconds()
+        end.seconds = (
+            datetime.now(UTC) - datetime.fromisoformat(job.handed_out_at)
+        ).total_seconds()
     with controller.place(run, task) as there:
         if task:
             steps.require_holder(task, checkout.holder(there.repo))
@@ -201,5 +252,7 @@ def _storable_contract(repo: Repo, job: Job, task: Task | None, value: object) -
     if job.worker == "review-implement" and task and task.work:
         reviewed = [task.work.head, task.work.base]
     if cause := contracts.unsound(repo, contract, job.worker, reviewed):
-        raise BadInput("invalid_contract", cause, hint="have the worker correct it, then submit it again")
+        raise BadInput(
+            "invalid_contract", cause, hint="have the worker correct it, then submit it again"
+        )
     return withholding.of_contract(repo, contract)

@@ -1,4 +1,7 @@
-"""One controller a run. Its lock dies with its process, and a holder that was replaced is refused when it wakes."""
+"""One controller a run.
+
+Its lock dies with its process, and a holder that was replaced is refused when it wakes.
+"""
 
 import fcntl
 import os
@@ -17,7 +20,9 @@ _WAIT_SECONDS = 0.05
 
 @dataclass
 class Control:
-    """The lock's file holds `BRIEF EPOCH`: whether its holder will soon let go, and the last lease that it knows."""
+    """The lock's file holds `BRIEF EPOCH`: whether its holder will soon let go, and the last lease
+    that it knows.
+    """
 
     path: str
     descriptor: int
@@ -27,7 +32,9 @@ class Control:
         os.pwrite(self.descriptor, b"%d %-12d" % (self.is_brief, epoch), 0)
 
     def require(self) -> None:
-        if not os.path.exists(self.path) or not os.path.samestat(os.stat(self.path), os.fstat(self.descriptor)):
+        if not os.path.exists(self.path) or not os.path.samestat(
+            os.stat(self.path), os.fstat(self.descriptor)
+        ):
             raise Conflict(
                 "controller_replaced",
                 "another controller has taken this run over, so nothing more was recorded",
@@ -43,7 +50,8 @@ def _try(path: str, epoch: int, is_brief: bool, takeover: bool) -> Control | Non
     except BlockingIOError:
         os.close(descriptor)
         will_let_go, known = map(int, local.read(path).split())
-        if takeover or (epoch > known and not will_let_go):  # `lease takeover` has passed the holder by
+        # `lease takeover` has passed the holder by
+        if takeover or (epoch > known and not will_let_go):
             os.unlink(path)
             return _try(path, epoch, is_brief, False)
         if will_let_go:
@@ -51,7 +59,10 @@ def _try(path: str, epoch: int, is_brief: bool, takeover: bool) -> Control | Non
         raise Conflict(
             "controller_running",
             "another controller is driving this run",
-            hint="let it finish; if it hangs, end it, or resume with `git workflow run ... --takeover`",
+            hint=(
+                "let it finish; if it hangs, end it, or resume with `git workflow run ..."
+                " --takeover`"
+            ),
         ) from None
     control = Control(path, descriptor, is_brief)
     control.know_lease(epoch)
@@ -59,8 +70,13 @@ def _try(path: str, epoch: int, is_brief: bool, takeover: bool) -> Control | Non
 
 
 @contextmanager
-def held(repo: Repo, run_id: str, epoch: int, *, is_brief: bool, takeover: bool = False) -> Iterator[Control]:
-    """Hold a run's controller lock. `is_brief` marks a holder that launches no worker, for which others wait."""
+def held(
+    repo: Repo, run_id: str, epoch: int, *, is_brief: bool, takeover: bool = False
+) -> Iterator[Control]:
+    """Hold a run's controller lock.
+
+    `is_brief` marks a holder that launches no worker, for which others wait.
+    """
     path = local.path(repo, "runs", run_id, "controller")
     while True:
         with locked(repo):

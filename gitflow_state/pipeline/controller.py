@@ -1,4 +1,7 @@
-"""The one loop behind both ways of driving a run. It keeps nothing in memory that the state does not hold."""
+"""The one loop behind both ways of driving a run.
+
+It keeps nothing in memory that the state does not hold.
+"""
 
 from __future__ import annotations
 
@@ -43,10 +46,18 @@ def _seal(repo: Repo) -> str:
 
 
 def _may_go_on(answer: Answer, run: Run, task: Task | None) -> bool:
-    """Does `next` let a worker go on? Its facts are the guard: trust, knowledge, scope, dependencies and lease."""
+    """Does `next` let a worker go on? Its facts are the guard: trust, knowledge, scope,
+    dependencies and lease.
+    """
     if answer["action"] == "wait" and task and task.lease:
-        raise Conflict("lease_held", answer["why"], hint="run it there, or use `git workflow lease takeover` first")
-    return answer["action"] in ("run", "dispatch") or (run.is_batch_done and answer["action"] == "plan")
+        raise Conflict(
+            "lease_held",
+            answer["why"],
+            hint="run it there, or use `git workflow lease takeover` first",
+        )
+    return answer["action"] in ("run", "dispatch") or (
+        run.is_batch_done and answer["action"] == "plan"
+    )
 
 
 def _must_start_steps(run: Run, task: Task) -> bool:
@@ -74,15 +85,21 @@ class Controller:
     said: list[str] = field(default_factory=list)
 
     def place(self, run: Run, task: Task | None) -> AbstractContextManager[Context]:
-        """Return the worktree that the workers use: this one, or the one that holds the Task's branch."""
+        """Return the worktree that the workers use: this one, or the one that holds the Task's
+        branch.
+        """
         repo = self.ctx.repo
         if task and task.status != "draft" and task.branch and repo.tip(task.branch):
-            if task.status == "awaiting_review" or (run.worktree and task.branch in worktrees.checkouts(repo)):
+            if task.status == "awaiting_review" or (
+                run.worktree and task.branch in worktrees.checkouts(repo)
+            ):
                 return self.ctx.on_branch(task.branch)
         return nullcontext(self.ctx)
 
     def advance(self) -> None:
-        """Go on until it is a person's turn, or that of a worker which this controller does not launch."""
+        """Go on until it is a person's turn, or that of a worker which this controller does not
+        launch.
+        """
         while True:
             world = self.ctx.snapshot()
             run = world.get(Run, self.run_id)
@@ -99,7 +116,10 @@ class Controller:
         return self.mode in ("spec", "plan") and PHASES[worker] not in ("spec", self.mode)
 
     def _step(self, ctx: Context, world: Snapshot, worker: Worker) -> bool:
-        """Do the one thing that is due in `worker`'s turn. Return False if this controller can do no more."""
+        """Do the one thing that is due in `worker`'s turn.
+
+        Return False if this controller can do no more.
+        """
         run = world.get(Run, self.run_id)
         task = runs.task_of(run, world)
         self.control.require()
@@ -120,10 +140,15 @@ class Controller:
         return self._dispatch(ctx, world, run, worker)
 
     def _dispatch(self, ctx: Context, world: Snapshot, run: Run, worker: Worker) -> bool:
-        """Open the worker's batch, and launch it. Return False if its jobs are left to the caller."""
+        """Open the worker's batch, and launch it.
+
+        Return False if its jobs are left to the caller.
+        """
         task = runs.task_of(run, world)
         runner = local.configured_runner(ctx.repo, worker)
-        crew = Crew(ctx.repo, worker, runner, self.seconds) if runner and self.launches else None
+        crew = None
+        if runner and self.launches:
+            crew = Crew(ctx.repo, worker, runner, self.seconds)
         if crew and task and worker == "review-implement":
             crew.require_countable(world, review_subject.of_task(task, world))
         if task and task.status == "awaiting_review" and (crew or not run.batch):
@@ -138,38 +163,62 @@ class Controller:
             self._launch(ctx, crew, world, run)
         return True
 
-    def _attending(self, ctx: Context, run: Run, task: Task | None, worker: Worker) -> AbstractContextManager[None]:
+    def _attending(
+        self, ctx: Context, run: Run, task: Task | None, worker: Worker
+    ) -> AbstractContextManager[None]:
         if task and worker == "implement-plan":
             return ledger.attending(ctx.repo, run, task, has_worked=self.has_worked)
         return nullcontext()
 
-    def _open_batch(self, ctx: Context, seen: Run, worker: Worker, *, is_claimed: bool) -> tuple[Snapshot, Run]:
+    def _open_batch(
+        self, ctx: Context, seen: Run, worker: Worker, *, is_claimed: bool
+    ) -> tuple[Snapshot, Run]:
         seal = _seal(ctx.repo) if worker in _SEALED else None
         with settling.changing(ctx, self.control, seen, "run dispatch") as (tx, run):
             task = runs.task_of(run, tx)
             if task and worker == "implement-plan":
                 ledger.note_bystanders(ctx.repo, run, task, has_worked=self.has_worked)
             if task and worker == "review-implement":
-                review, _ = review_subject.open_round(ctx.repo, tx, review_subject.of_task(task, tx))
+                review, _ = review_subject.open_round(
+                    ctx.repo, tx, review_subject.of_task(task, tx)
+                )
                 reviews.require_countable(review, "claimed" if is_claimed else "isolated", tx)
             local.trust(ctx.repo, run.request_hash())
             runs.open_batch(run, worker, task, seal, launched_workers(ctx.repo))
         return tx, run
 
     def _launch(self, ctx: Context, crew: Crew, world: Snapshot, run: Run) -> None:
-        jobs = run.pending[: run.most_jobs] if crew.worker == "implement-plan" else run.pending
+        if crew.worker == "implement-plan":
+            jobs = run.pending[: run.most_jobs]
+        else:
+            jobs = run.pending
         envelopes = [job_envelopes.build(ctx.repo, run, job, world) for job in jobs]
         with ExitStack() as stack:
             spinners = [stack.enter_context(ExitStack()) for _ in jobs]
             for job, spinner in zip(jobs, spinners, strict=True):
-                spinner.enter_context(progress.announce(f"{PHASES[job.worker]}: {job.label}, attempt {job.attempt}"))
+                spinner.enter_context(
+                    progress.announce(f"{PHASES[job.worker]}: {job.label}, attempt {job.attempt}")
+                )
             for report in stack.enter_context(closing(crew.run(envelopes))):
                 spinners[report.index].close()
-                if not self.record(ctx, run, runs.task_of(run, world), jobs[report.index], report.end, report.log):
+                if not self.record(
+                    ctx, run, runs.task_of(run, world), jobs[report.index], report.end, report.log
+                ):
                     return
 
-    def record(self, ctx: Context, seen: Run, task_seen: Task | None, given: Job, end: JobEnd, log: str = "") -> bool:
-        """Store how one job ended. Return False if its batch is over, so that the others need not finish."""
+    def record(
+        self,
+        ctx: Context,
+        seen: Run,
+        task_seen: Task | None,
+        given: Job,
+        end: JobEnd,
+        log: str = "",
+    ) -> bool:
+        """Store how one job ended.
+
+        Return False if its batch is over, so that the others need not finish.
+        """
         if _has_broken_seal(ctx.repo, seen, end):
             changed, _ = worktrees.status(ctx.repo)
             cause = f"{listed(changed, 5) or 'HEAD'} changed, and was left in place"
@@ -182,8 +231,12 @@ class Controller:
             if task_seen and tx.get(Task, task_seen.id).lease_epoch != task_seen.lease_epoch:
                 raise Conflict(
                     "lease_held",
-                    f"the lease on {task_seen.id} was taken over while {given.label} ran, so its result was not recorded",
-                    hint=f"leave it to the new holder; `git workflow next --id {task_seen.id}` says where it stands",
+                    f"the lease on {task_seen.id} was taken over while {given.label} ran, so its"
+                    " result was not recorded",
+                    hint=(
+                        f"leave it to the new holder; `git workflow next --id {task_seen.id}` says"
+                        " where it stands"
+                    ),
                 )
             job = next((job for job in run.pending if job.id == given.id), None)
             if job is None:
@@ -194,7 +247,9 @@ class Controller:
 
 
 def _has_broken_seal(repo: Repo, run: Run, end: JobEnd) -> bool:
-    """Have tracked files changed since a batch of readers opened? A sandboxed one cannot have done that."""
+    """Have tracked files changed since a batch of readers opened? A sandboxed one cannot have done
+    that.
+    """
     assert run.batch
     if not run.batch.seal or end.independence == "isolated" or end.wrote:
         return False

@@ -1,4 +1,6 @@
-"""The implementers' side of the work tree: starting their Steps, and committing and checking what they changed."""
+"""The implementers' side of the work tree: starting their Steps, and committing and checking what
+they changed.
+"""
 
 import os
 
@@ -23,9 +25,14 @@ from gitflow_state.workers.review_subject import Target, files_since_verdict
 from gitflow_state.workspace import checkout, shelves
 
 _WORKERS_FAULTS = (
-    "check_failed", "check_timeout", "conflict_unresolved", "knowledge_target_unchanged", "no_change",
-    "tree_changed_by_check", "work_lost",
-)  # fmt: skip
+    "check_failed",
+    "check_timeout",
+    "conflict_unresolved",
+    "knowledge_target_unchanged",
+    "no_change",
+    "tree_changed_by_check",
+    "work_lost",
+)
 
 
 class ScopeViolation(Exception):
@@ -33,7 +40,10 @@ class ScopeViolation(Exception):
 
 
 def begin_merge(repo: Repo, task: Task) -> None:
-    """Begin a repair Step's merge. Workers only edit files, so they must find the markers already there."""
+    """Begin a repair Step's merge.
+
+    Workers only edit files, so they must find the markers already there.
+    """
     if worktrees.operation(repo):
         return
     for step in task.running_steps:
@@ -44,23 +54,34 @@ def begin_merge(repo: Repo, task: Task) -> None:
 def start_steps(ctx: Context, run: Run, task: Task) -> None:
     """Start the Steps of the open batch, or else the next group."""
     held = {job.step for job in run.batch_jobs}
-    group = [step for step in task.unfinished_steps if step.id in held] or rules.next_group(task, run.most_jobs)
+    group = [step for step in task.unfinished_steps if step.id in held] or rules.next_group(
+        task, run.most_jobs
+    )
     aside = run.worktree and ctx.repo.branch != task.branch
     if not aside and not task.is_started:
         shelved = {path for paths in shelves.paused_edits(ctx.state()).values() for path in paths}
-        ledger.refuse_strange(ctx.repo, [path for path in ledger.uncommitted(ctx.repo, []) if path not in shelved])
+        ledger.refuse_strange(
+            ctx.repo, [path for path in ledger.uncommitted(ctx.repo, []) if path not in shelved]
+        )
     steps.start(ctx, task.id, [step.id for step in group], aside)
 
 
 def _pathspecs(paths: list[str]) -> bytes:
-    """Mark each path as literal. The option `--literal-pathspecs` would reach the user's hooks too."""
+    """Mark each path as literal.
+
+    The option `--literal-pathspecs` would reach the user's hooks too.
+    """
     return nul_separated([f":(literal){path}" for path in paths])
 
 
 def _conclude_merge(repo: Repo, paths: list[str]) -> Refusal | None:
-    found = repo.run("--literal-pathspecs", "grep", "-l", "-z", "-e", "^<<<<<<< ", "--", *paths).text.split("\0")
+    found = repo.run(
+        "--literal-pathspecs", "grep", "-l", "-z", "-e", "^<<<<<<< ", "--", *paths
+    ).text.split("\0")
     if marked := [path for path in paths if path in found]:
-        return Refusal("conflict_unresolved", f"conflict markers are left in {listed(marked)}", hint="")
+        return Refusal(
+            "conflict_unresolved", f"conflict markers are left in {listed(marked)}", hint=""
+        )
     repo.git("update-index", "--add", "--remove", "-z", "--stdin", data=nul_separated(paths))
     result = repo.run("commit", "--quiet", "--no-edit", "--cleanup=strip")
     return None if result.ok else _failed(result.complaint)
@@ -77,7 +98,10 @@ def _commit(repo: Repo, task: Task, step: Step, paths: list[str]) -> Refusal | N
         return _conclude_merge(repo, paths)
     if present := [path for path in paths if os.path.lexists(os.path.join(repo.work_tree, path))]:
         repo.git("add", *from_stdin, data=_pathspecs(present))
-    subject = f"Repair: {values.first_line(task.title)}" if step.repair else values.first_line(step.title)
+    if step.repair:
+        subject = f"Repair: {values.first_line(task.title)}"
+    else:
+        subject = values.first_line(step.title)
     message = ("-m", subject, "-m", f"Step {step.id} of {task.id}.")
     result = repo.run("commit", "--quiet", "--only", *message, *from_stdin, data=_pathspecs(paths))
     if result.ok or not set(paths).intersection(checkout.uncommitted(repo, step.paths)):
@@ -86,7 +110,10 @@ def _commit(repo: Repo, task: Task, step: Step, paths: list[str]) -> Refusal | N
 
 
 def commit_group(repo: Repo, run: Run, task: Task) -> dict[str, Refusal]:
-    """Commit each Step's paths separately, and return each job's failure. What is out of scope stays, and raises."""
+    """Commit each Step's paths separately, and return each job's failure.
+
+    What is out of scope stays, and raises.
+    """
     inside, outside = ledger.changes(repo, run, task)
     running = {step.id: step for step in task.running_steps}
     failed = {}
@@ -96,7 +123,9 @@ def commit_group(repo: Repo, run: Run, task: Task) -> dict[str, Refusal]:
             continue
         own = [path for path in inside if any_match(task.paths_of(step), path)]
         inside = [path for path in inside if path not in own]
-        if (own or worktrees.operation(repo) == "merge") and (refusal := _commit(repo, task, step, own)):
+        if (own or worktrees.operation(repo) == "merge") and (
+            refusal := _commit(repo, task, step, own)
+        ):
             failed[job.id] = refusal
     _refuse_strays(outside)
     return failed
@@ -109,11 +138,16 @@ def require_no_strays(repo: Repo, run: Run, task: Task) -> None:
 
 def _refuse_strays(outside: list[str]) -> None:
     if outside:
-        raise ScopeViolation(f"{listed(outside)} changed outside the Step's paths, and was left in place")
+        raise ScopeViolation(
+            f"{listed(outside)} changed outside the Step's paths, and was left in place"
+        )
 
 
 def decide(repo: Repo, task: Task, job: Job, world: World) -> Refusal | BadInput | None:
-    """Record the implementer's decisions on the review's findings. One that it does not mention is ACCEPTED."""
+    """Record the implementer's decisions on the review's findings.
+
+    One that it does not mention is ACCEPTED.
+    """
     review = reviews.current(task, world)
     assert review and job.contract
     files = files_since_verdict(repo, Target(task, review))
@@ -121,7 +155,9 @@ def decide(repo: Repo, task: Task, job: Job, world: World) -> Refusal | BadInput
     given = {decision.finding: decision.model_copy() for decision in job.contract.decisions}
     decisions = []
     for finding in job_envelopes.to_decide(task, world):
-        decision = given.get(finding.id) or Decision(finding=finding.id, decision="ACCEPTED", reason="not disputed")
+        decision = given.get(finding.id) or Decision(
+            finding=finding.id, decision="ACCEPTED", reason="not disputed"
+        )
         decision.files = decision.files or [path for path in ours if path == finding.cited] or ours
         decisions.append(decision)
     try:

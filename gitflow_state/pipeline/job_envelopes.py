@@ -14,7 +14,9 @@ from gitflow_state.workers import envelopes, review_subject
 
 
 def to_decide(task: Task, world: World) -> list[Finding]:
-    """List the findings that an implementer answers: all of the last round's that no one has rejected."""
+    """List the findings that an implementer answers: all of the last round's that no one has
+    rejected.
+    """
     review = reviews.current(task, world)
     if review is None or not review.answered or review.open_round:
         return []
@@ -22,7 +24,7 @@ def to_decide(task: Task, world: World) -> list[Finding]:
 
 
 def check_output_file(repo: Repo, run: Run) -> str:
-    """Name the file that hands a failed check's output, which may hold secrets, to the next worker."""
+    """Name the file that hands a failed check's output, secrets and all, to the next worker."""
     return local.path(repo, "runs", run.id, "check-output")
 
 
@@ -44,7 +46,10 @@ def _particulars(repo: Repo, run: Run, job: Job, task: Task | None, world: World
     if job.worker == "review-implement":
         return envelopes.about_round(repo, review_subject.of_task(task, world))
     if job.worker == "qa-automation":
-        return {**envelopes.about_change(repo, task.work.base, task.work.head, task), "checks": task.all_checks()}
+        return {
+            **envelopes.about_change(repo, task.work.base, task.work.head, task),
+            "checks": task.all_checks(),
+        }
     step = next(step for step in task.steps if step.id == job.step)
     return {
         "step": step.definition(),
@@ -57,10 +62,17 @@ def _particulars(repo: Repo, run: Run, job: Job, task: Task | None, world: World
 def build(repo: Repo, run: Run, job: Job, world: World) -> Json:
     task = rules.task_of(run, world)
     shared = {
-        "job": job.id, "attempt": job.attempt, "directory": repo.work_tree, "request": run.request,
-        "answers": run.answers, "feedback": run.feedback, "findings": [finding.dump() for finding in run.findings],
-    }  # fmt: skip
+        "job": job.id,
+        "attempt": job.attempt,
+        "directory": repo.work_tree,
+        "request": run.request,
+        "answers": run.answers,
+        "feedback": run.feedback,
+        "findings": [finding.dump() for finding in run.findings],
+    }
     if job.worker.startswith("review-"):
         shared |= envelopes.NO_CHANGE
     about = shared | _particulars(repo, run, job, task, world)
-    return envelopes.build(job.worker, job.persona, task, world.knowledge.canonical_files(), **about)
+    return envelopes.build(
+        job.worker, job.persona, task, world.knowledge.canonical_files(), **about
+    )

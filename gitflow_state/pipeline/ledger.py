@@ -1,4 +1,6 @@
-"""Tells the edits of a run's workers from the user's, so that the controller commits only the workers'."""
+"""Tells the edits of a run's workers from the user's, so that the controller commits only the
+workers'.
+"""
 
 import json
 import os
@@ -27,7 +29,9 @@ def uncommitted(repo: Repo, paths: list[str]) -> list[str]:
     found = checkout.uncommitted(repo, paths)
     if worktrees.operation(repo) != "merge":
         return found
-    edited = repo.git("ls-files", "-z", "--modified", "--deleted", "--others", "--exclude-standard").split("\0")
+    edited = repo.git(
+        "ls-files", "-z", "--modified", "--deleted", "--others", "--exclude-standard"
+    ).split("\0")
     unmerged = repo.git("diff-files", "-z", "--name-only", "--diff-filter=U").split("\0")
     return [path for path in found if path in edited or path in unmerged]
 
@@ -46,10 +50,14 @@ def refuse_strange(repo: Repo, paths: list[str]) -> None:
 class _Ledger:
     """Whose the uncommitted files in one worktree are. It stays in this clone."""
 
-    bystanders: dict[str, str] = field(default_factory=dict)  # the fingerprint of each untracked file of the user's
-    contracts: list[str] = field(default_factory=list)  # the files in which contracts were handed in
-    made: list[str] | None = field(default_factory=list)  # the workers' edits; None while a worker may be at work
-    controller: int | None = None  # the process that watches the workers; the file's time shows when it last lived
+    # the fingerprint of each untracked file of the user's
+    bystanders: dict[str, str] = field(default_factory=dict)
+    # the files in which contracts were handed in
+    contracts: list[str] = field(default_factory=list)
+    # the workers' edits; None while a worker may be at work
+    made: list[str] | None = field(default_factory=list)
+    # the process that watches the workers; the file's time shows when it last lived
+    controller: int | None = None
 
     @property
     def is_orphaned(self) -> bool:
@@ -68,16 +76,21 @@ class _Ledger:
 
 
 def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> None:
-    """Before a batch, tell the user's files from the workers', so that only the workers' are ever committed.
+    """Before a batch, tell the user's files from the workers', so that only the workers' are ever
+    committed.
 
-    `has_worked`: the worker hands in a job that it never took, so what has changed since the Step started is its.
+    `has_worked`: the worker hands in a job that it never took, so what has changed since the Step
+    started is its.
     """
     ledger, paths = _Ledger.load(repo, run), task.all_paths()
     _, untracked = worktrees.status(repo)
     is_all_theirs = has_worked or worktrees.operation(repo) == "merge"
     if ledger.is_orphaned and not is_all_theirs:
         later = _changed_since_controller_died(repo, run, paths)
-        refuse_strange(repo, [path for path in later if path not in ledger.bystanders and path not in untracked])
+        refuse_strange(
+            repo,
+            [path for path in later if path not in ledger.bystanders and path not in untracked],
+        )
         ledger.bystanders |= dict.fromkeys(later, "")
     made = ledger.made
     if made is None or is_all_theirs:
@@ -94,12 +107,18 @@ def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> No
 
 def _changed_since_controller_died(repo: Repo, run: Run, paths: list[str]) -> list[str]:
     died = os.stat(_Ledger.file(repo, run)).st_mtime + 2 * _BEAT_SECONDS
-    return [path for path in uncommitted(repo, paths) if _changed_at(os.path.join(repo.work_tree, path)) > died]
+    return [
+        path
+        for path in uncommitted(repo, paths)
+        if _changed_at(os.path.join(repo.work_tree, path)) > died
+    ]
 
 
 def _changed_at(file: str) -> float:
     """For a deleted file, the time of its folder."""
-    return os.lstat(file).st_ctime if os.path.lexists(file) else _changed_at(os.path.dirname(file))
+    if os.path.lexists(file):
+        return os.lstat(file).st_ctime
+    return _changed_at(os.path.dirname(file))
 
 
 def _beat(file: str, stop: threading.Event) -> None:
@@ -109,7 +128,10 @@ def _beat(file: str, stop: threading.Event) -> None:
 
 @contextmanager
 def attending(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> Iterator[None]:
-    """Watch the workers while a batch is launched and settled. What changes afterwards is not theirs."""
+    """Watch the workers while a batch is launched and settled.
+
+    What changes afterwards is not theirs.
+    """
     ledger = _Ledger.load(repo, run)
     if ledger.made is not None or ledger.is_orphaned:
         note_bystanders(repo, run, task, has_worked=has_worked)
@@ -129,9 +151,14 @@ def attending(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> Iterator
 
 
 def note_made(repo: Repo, run: Run, task: Task) -> None:
-    """After a batch, remember what its workers have left uncommitted. Whatever comes later is someone else's."""
+    """After a batch, remember what its workers have left uncommitted.
+
+    Whatever comes later is someone else's.
+    """
     ledger = _Ledger.load(repo, run)
-    ledger.made = [path for path in uncommitted(repo, task.all_paths()) if path not in ledger.bystanders]
+    ledger.made = [
+        path for path in uncommitted(repo, task.all_paths()) if path not in ledger.bystanders
+    ]
     ledger.controller = None
     ledger.save(repo, run)
 
@@ -139,26 +166,34 @@ def note_made(repo: Repo, run: Run, task: Task) -> None:
 def excuse(repo: Repo, run: Run, file: str) -> None:
     """Leave out of the work the file in which a contract was handed in, whatever it holds later."""
     ledger = _Ledger.load(repo, run)
-    ledger.contracts.append(os.path.relpath(os.path.realpath(file), os.path.realpath(repo.work_tree)))
+    ledger.contracts.append(
+        os.path.relpath(os.path.realpath(file), os.path.realpath(repo.work_tree))
+    )
     ledger.save(repo, run)
 
 
 def changes(repo: Repo, run: Run, task: Task) -> tuple[list[str], list[str]]:
     """What the workers changed within the permit of the running Steps, and outside it.
 
-    A change to an untracked file of the user's is outside, since committing it would publish the whole file.
+    A change to an untracked file of the user's is outside, since committing it would publish the
+    whole file.
     """
     ledger, paths = _Ledger.load(repo, run), task.all_paths()
     untracked = set(worktrees.status(repo)[1])
     handed_in = untracked.intersection(ledger.contracts)
     users = {path: mark for path, mark in ledger.bystanders.items() if path not in handed_in}
-    edited = [path for path in uncommitted(repo, paths) if path not in handed_in and path not in users]
-    new = [path for path in untracked - handed_in if not any_match(paths, path) and path not in users]
+    edited = [
+        path for path in uncommitted(repo, paths) if path not in handed_in and path not in users
+    ]
+    new = [
+        path for path in untracked - handed_in if not any_match(paths, path) and path not in users
+    ]
     overlooked = byproducts.overlooked(repo)
     touched = [
         path
         for path in untracked.intersection(users)
-        if users[path] != fingerprint(repo, path) and (not any_match(paths, path) or path not in overlooked)
+        if users[path] != fingerprint(repo, path)
+        and (not any_match(paths, path) or path not in overlooked)
     ]
     outside = judge(running_permit(task), edited)
     return [path for path in edited if path not in outside], sorted({*outside, *new, *touched})

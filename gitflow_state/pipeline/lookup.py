@@ -22,7 +22,7 @@ _LOOKS_LIKE_ID = re.compile(r"(?i)(TASK-|PIPE-)\w+|(?=.*\d)[0-9a-z]{6,26}")
 
 
 def _linked(world: Snapshot, kind: str, key: str, mode: Mode | None) -> list[Run]:
-    """List the runs with a link that a command of this mode could mean: investigations are apart."""
+    """List the runs with a link that this mode could mean: investigations are apart."""
     found = world.linked(Run, kind, key)
     return [run for run in found if mode is None or (run.mode == "debug") == (mode == "debug")]
 
@@ -33,18 +33,27 @@ def run_name(text: str) -> str:
 
 def _named(world: Snapshot, text: str, mode: Mode | None) -> Run | Task | None:
     name = re.sub(r"(?i)^PLAN_", "", text)
-    if re.fullmatch(r"[\w-]{1,50}", name) and (found := _linked(world, "run", name.lower().replace("_", "-"), mode)):
+    if re.fullmatch(r"[\w-]{1,50}", name) and (
+        found := _linked(world, "run", name.lower().replace("_", "-"), mode)
+    ):
         return found[0]
-    return _by_id(world, text) if _LOOKS_LIKE_ID.fullmatch(text) else None
+    if _LOOKS_LIKE_ID.fullmatch(text):
+        return _by_id(world, text)
+    return None
 
 
 def _by_id(world: Snapshot, text: str) -> Run | Task:
     name = world.state.resolve(text)
-    return world.get(Run, name) if name.startswith("PIPE-") else world.get(Task, world.state.resolve(name, "TASK-"))
+    if name.startswith("PIPE-"):
+        return world.get(Run, name)
+    return world.get(Task, world.state.resolve(name, "TASK-"))
 
 
 def find(ctx: Context, world: Snapshot, text: str | None, mode: Mode | None = None) -> Run | Task:
-    """What `text` names; else the current branch's run; else the only one. A Task is returned if it has no run."""
+    """What `text` names; else the current branch's run; else the only one.
+
+    A Task is returned if it has no run.
+    """
     own = world.state.branch_entry(ctx.repo.branch) if mode != "debug" else None
     here = own and world.get(Task, own["id"])
     if text is not None:
@@ -53,7 +62,9 @@ def find(ctx: Context, world: Snapshot, text: str | None, mode: Mode | None = No
         found = here
     else:
         found = _only(ctx, world, mode)
-    return world.get(Run, found.run_id) if isinstance(found, Task) and found.run_id else found
+    if isinstance(found, Task) and found.run_id:
+        return world.get(Run, found.run_id)
+    return found
 
 
 def _only(ctx: Context, world: Snapshot, mode: Mode | None) -> Run | Task:
@@ -61,20 +72,30 @@ def _only(ctx: Context, world: Snapshot, mode: Mode | None) -> Run | Task:
     runs = [run for run in every if not run.is_delivered and run.status == "open"] or every
     if len(runs) > 1:
         names = listed((run.name for run in runs), 5)
-        raise BadInput("ambiguous_id", f"this could mean the runs {names}", hint="name one with --id")
+        raise BadInput(
+            "ambiguous_id", f"this could mean the runs {names}", hint="name one with --id"
+        )
     if runs:
         return runs[0]
     if mode == "implement":
         return ctx.task(world, None, *WORKING)
-    raise Refusal("nothing_open", "no run is open", hint=f'begin one with `git workflow run {mode or "cook"} "TEXT"`')
+    raise Refusal(
+        "nothing_open",
+        "no run is open",
+        hint=f'begin one with `git workflow run {mode or "cook"} "TEXT"`',
+    )
 
 
 def _begin(tx: Transaction, mode: Mode, request: str, task: Task | None, name: str | None) -> Run:
     wanted = run_name(name or (task.title if task else request))
-    free = next(candidate for candidate in numbered(wanted) if not tx.state.linked("run", candidate))
+    free = next(
+        candidate for candidate in numbered(wanted) if not tx.state.linked("run", candidate)
+    )
     if name and free != wanted:
         raise BadInput(
-            "name_taken", f"an open run is named {wanted}", hint=f"resume it with --id {wanted}, or rename this"
+            "name_taken",
+            f"an open run is named {wanted}",
+            hint=f"resume it with --id {wanted}, or rename this",
         )
     run = rules.begin(free, mode, request, task, tx)
     local.trust(tx.repo, run.request_hash())
@@ -88,21 +109,33 @@ def _from_text(tx: Transaction, mode: Mode, text: str, name: str | None) -> Run 
     except BadInput as error:
         if error.code != "unknown_id" or text.upper().startswith(("TASK-", "PIPE-")):
             raise
-    if same := [run for run in _linked(tx, "request", digest(text), mode) if not name or run.name == run_name(name)]:
+    if same := [
+        run
+        for run in _linked(tx, "request", digest(text), mode)
+        if not name or run.name == run_name(name)
+    ]:
         return same[0]
     if mode == "implement":
         raise BadInput(
             "unknown_run",
             f"no open run, Task or plan file is called '{text[:100]}'",
-            hint="`git workflow status` lists the Tasks; `git workflow run cook TEXT` begins from a sentence",
+            hint=(
+                "`git workflow status` lists the Tasks; `git workflow run cook TEXT` begins from a"
+                " sentence"
+            ),
         )
     require_approved(tx.knowledge)
-    task = None if mode == "debug" else tasks.draft(text.partition("\n")[0][:100], tx)
+    if mode == "debug":
+        task = None
+    else:
+        task = tasks.draft(text.partition("\n")[0][:100], tx)
     return _begin(tx, mode, text, task, name)
 
 
 def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> Run | Task:
-    """Find the run that began from this file; else the open Task with its title; else make a Task of it."""
+    """Find the run that began from this file; else the open Task with its title; else make a Task
+    of it.
+    """
     key = digest(os.path.relpath(os.path.realpath(path), tx.repo.directory))
     plan = Plan.parse(value, "Plan")
     task = _task_of_file(tx, path, key, plan.title) or tasks.draft(plan.title, tx)
@@ -112,13 +145,21 @@ def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> R
             raise Refusal(
                 "plan_differs",
                 f"{path} is not the Plan that {task.id} has",
-                hint=f"amend it with `git workflow task plan --id {task.id} --plan FILE`, or run it by --id",
+                hint=(
+                    f"amend it with `git workflow task plan --id {task.id} --plan FILE`, or run it"
+                    " by --id"
+                ),
             )
         return task
     if overlap := ownership.conflict(steps):
-        raise BadInput("ownership_overlap", overlap, hint="correct the Plan, and run the command again")
+        raise BadInput(
+            "ownership_overlap", overlap, hint="correct the Plan, and run the command again"
+        )
     give_plan(tx, task, plan)
-    run = tx.get(Run, task.run_id) if task.run_id else _begin(tx, "implement", plan.title, task, name)
+    if task.run_id:
+        run = tx.get(Run, task.run_id)
+    else:
+        run = _begin(tx, "implement", plan.title, task, name)
     rules.name_plan_file(run, key)
     return run
 
@@ -129,15 +170,29 @@ def _task_of_file(tx: Transaction, path: str, key: str, title: str) -> Task | No
         titled = (entry["id"] for entry in tx.state.entries() if entry["title"] == title)
         known = [name for name in titled if name.startswith("TASK-")]
     if len(known) > 1:
-        raise BadInput("ambiguous_id", f"{path} could mean {listed(known, 3)}", hint="name one with --id")
+        raise BadInput(
+            "ambiguous_id", f"{path} could mean {listed(known, 3)}", hint="name one with --id"
+        )
     return tx.get(Task, known[0]) if known else None
 
 
 def find_or_begin(
-    ctx: Context, mode: Mode, text: str | None, record_id: str | None, name: str | None, plan_file: str | None
+    ctx: Context,
+    mode: Mode,
+    text: str | None,
+    record_id: str | None,
+    name: str | None,
+    plan_file: str | None,
 ) -> Run | Task:
-    """Return the run that a command means. A Task comes back only if a new run would void its open gate."""
-    if mode == "implement" and text and (os.path.isfile(text) or os.path.isfile(os.path.join(text, "plan.md"))):
+    """Return the run that a command means.
+
+    A Task comes back only if a new run would void its open gate.
+    """
+    if (
+        mode == "implement"
+        and text
+        and (os.path.isfile(text) or os.path.isfile(os.path.join(text, "plan.md")))
+    ):
         plan_file = text
     plan = inputs.read_plan(plan_file) if plan_file else None
     with ctx.transaction("run") as tx:
@@ -167,7 +222,11 @@ def find_or_begin(
 
 def _require_mode(run: Run, task: Task | None, mode: Mode) -> None:
     if (mode == "debug") != (task is None):
-        raise BadInput("wrong_mode", f"{run.name} is no run of {mode}", hint=f"use `git workflow run {run.mode}`")
+        raise BadInput(
+            "wrong_mode",
+            f"{run.name} is no run of {mode}",
+            hint=f"use `git workflow run {run.mode}`",
+        )
     if mode == "implement" and task and task.status == "draft":
         hint = f"run `git workflow run plan --id {task.id}` first, and have its Plan authorized"
         raise Refusal("not_authorized", f"{task.id} has no authorized Plan", hint=hint)

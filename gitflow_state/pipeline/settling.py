@@ -21,7 +21,9 @@ from gitflow_state.workspace.planning import give_plan
 
 
 @contextmanager
-def changing(ctx: Context, control: Control, seen: Run, event: str) -> Iterator[tuple[Transaction, Run]]:
+def changing(
+    ctx: Context, control: Control, seen: Run, event: str
+) -> Iterator[tuple[Transaction, Run]]:
     """A transition that only the run's controller may make, on the run as it saw it."""
     with ctx.transaction(event) as tx:
         control.require()
@@ -80,10 +82,17 @@ def _settle_implementers(ctx: Context, control: Control, world: Snapshot, seen: 
         run_verdicts.after_implementers(run, task, failures, violation, tx)
 
 
-def _deliver(ctx: Context, control: Control, world: Snapshot, seen: Run, task: Task) -> Mapping[str, WorkflowError]:
-    """Commit the group's work, answer the review, and run each Step's checks. Returns each job's failure."""
+def _deliver(
+    ctx: Context, control: Control, world: Snapshot, seen: Run, task: Task
+) -> Mapping[str, WorkflowError]:
+    """Commit the group's work, answer the review, and run each Step's checks.
+
+    Returns each job's failure.
+    """
     control.require()
-    jobs = [job for job in seen.batch_jobs if any(step.id == job.step for step in task.running_steps)]
+    jobs = [
+        job for job in seen.batch_jobs if any(step.id == job.step for step in task.running_steps)
+    ]
     if refused := delivery.commit_group(ctx.repo, seen, task):
         return refused
     if jobs and job_envelopes.to_decide(task, world):

@@ -28,7 +28,10 @@ def await_merge(task: Task, commit: str) -> None:
 
 
 def publish(task: Task, remote: str, head: str, home: str | None) -> None:
-    """Record that a remote has the branch at `head`. `home` is the home base, if it was searched."""
+    """Record that a remote has the branch at `head`.
+
+    `home` is the home base, if it was searched.
+    """
     task.publication = Publication(remote=remote, head=head, home_seen=home)
 
 

@@ -15,9 +15,13 @@ _LONGEST_VALUE = 80
 
 def keep_both(in_force: Record, set_aside: Record, clone: str | None, world: World) -> Divergence:
     record = Divergence(
-        id=new_id(Divergence.PREFIX), project_id=in_force.project_id, record_id=in_force.id,
-        in_force=in_force.dump(), set_aside=set_aside.dump(), set_aside_in=clone,
-    )  # fmt: skip
+        id=new_id(Divergence.PREFIX),
+        project_id=in_force.project_id,
+        record_id=in_force.id,
+        in_force=in_force.dump(),
+        set_aside=set_aside.dump(),
+        set_aside_in=clone,
+    )
     world.add(record)
     return record
 
@@ -34,7 +38,8 @@ def resolve(record: Divergence, take_set_aside: bool, world: World) -> None:
     record.in_force, record.taken = current.dump(), "setAside" if take_set_aside else "inForce"
     if not take_set_aside:
         return
-    if isinstance(current, Project) and isinstance(other, Project):  # the policy changes only through its gate
+    # the policy changes only through its gate
+    if isinstance(current, Project) and isinstance(other, Project):
         policy.propose(current, other.proposed or other.policy, world)
     elif succession.is_displaceable(current, other):
         world.add(other)
@@ -65,4 +70,6 @@ def _shown(value: object) -> str:
     elif isinstance(value, dict):
         value = value.get("title") or value.get("actor") or value.get("kind") or "set"
     text = "none" if value in (None, "") else str(value)
-    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
+    if len(text) <= _LONGEST_VALUE:
+        return text
+    return text[:_LONGEST_VALUE] + "..."

@@ -24,7 +24,12 @@ _IMPORTED_FIELDS = (
 
 def follows_its_file(task: Task) -> bool:
     """Does an import still refresh this draft? It does until someone gives it a Plan or a Brief."""
-    return task.status == "draft" and task.knowledge_map_hash is None and task.brief is None and not task.run_id
+    return (
+        task.status == "draft"
+        and task.knowledge_map_hash is None
+        and task.brief is None
+        and not task.run_id
+    )
 
 
 def refresh(task: Task, fresh: Task) -> None:

@@ -9,14 +9,22 @@ from gitflow_state.agenda import actions
 from gitflow_state.model.base import Question, Record
 
 if TYPE_CHECKING:
-    from gitflow_state.state.agenda_types import Action, Answer, Details, Entry, Fact, Lane, ShownGate
+    from gitflow_state.state.agenda_types import (
+        Action,
+        Answer,
+        Details,
+        Entry,
+        Fact,
+        Lane,
+        ShownGate,
+    )
 
 
 Link = tuple[str, str]  # a kind and a key
 
 
 class Situation:
-    """Where a record stands: its lane, what `next` says, and the facts that this assumes, in order."""
+    """Where a record stands: its lane, what `next` says, and the facts assumed, in order."""
 
     def __init__(self, lane: Lane, answer: Answer, assumes: Sequence[Fact] = ()) -> None:
         self.lane = lane
@@ -38,7 +46,9 @@ def entry(record: Record, title: str, rank: tuple[int, int], situation: Situatio
     }
 
 
-def act(action: Action, record_id: str, why: str, *command: str, **details: Unpack[Details]) -> Answer:
+def act(
+    action: Action, record_id: str, why: str, *command: str, **details: Unpack[Details]
+) -> Answer:
     """Build an answer with a command, which is given without `git workflow`."""
     return {**actions.answer(action, why, record_id, ["git", "workflow", *command]), **details}
 
@@ -52,7 +62,7 @@ def wait(record_id: str, why: str) -> Answer:
 
 
 def ask(question: Question, why: str, lines: list[str]) -> Answer:
-    """Build the answer that shows a gate: all that it binds, its words, and the line to send back."""
+    """Build the answer that shows a gate: what it binds, its words, and the line to send back."""
     code = question.code()
     gate: ShownGate = {
         "kind": question.kind,
@@ -80,23 +90,35 @@ def trusted(again: Question, lines: list[str]) -> Fact:
     return {
         "fact": "trusted",
         "hash": again.binds["definitionHash"],
-        "otherwise": ask(again, "This was authorized in another clone. Let this one run its commands?", lines),
+        "otherwise": ask(
+            again, "This was authorized in another clone. Let this one run its commands?", lines
+        ),
         "unnamed": wait(again.id, f"{again.id} is with the clone that authorized it"),
     }
 
 
 def left_to_its_home(record: Record) -> list[Fact]:
-    """Have plain `next` offer work that is not yet authorized in only one clone, or two would do it."""
+    """Have plain `next` offer work that is not yet authorized in only one clone, or two would do
+    it.
+    """
     if record.home is None:
         return []
-    elsewhere = wait(record.id, f"{record.id} is with another clone; `next --id {record.id}` takes it up here")
+    elsewhere = wait(
+        record.id, f"{record.id} is with another clone; `next --id {record.id}` takes it up here"
+    )
     return [{"fact": "ours", "clone": record.home, "otherwise": None, "unnamed": elsewhere}]
 
 
 def landed(record_id: str, task_ids: list[str]) -> list[Fact]:
-    """Assume that the base has these Tasks. Another clone may have merged them, or someone reset it."""
+    """Assume that the base has these Tasks.
+
+    Another clone may have merged them, or someone reset it.
+    """
     if not task_ids:
         return []
-    why = "Pull the base, merge back what it lost, or `allow --commit` what a rebase changed. It lacks"
+    why = (
+        "Pull the base, merge back what it lost, or `allow --commit` what a rebase changed. It"
+        " lacks"
+    )
     behind = actions.answer("resolve", why, record_id, ["git", "pull"])
     return [{"fact": "landed", "ids": task_ids, "otherwise": behind}]

@@ -24,9 +24,14 @@ def request(
     lands: str | None = None,
     difference: Sequence[str] = (),
 ) -> Exemption:
-    """Ask for an exception. It replaces those of `unanswered`, the open ones at `head`, for its paths."""
+    """Ask for an exception.
+
+    It replaces those of `unanswered`, the open ones at `head`, for its paths.
+    """
     if len(edits) > MOST_EDITS:
-        raise BadInput("input_too_large", f"an exception holds at most {MOST_EDITS} changes", hint="use a Task")
+        raise BadInput(
+            "input_too_large", f"an exception holds at most {MOST_EDITS} changes", hint="use a Task"
+        )
     paths = {edit.path for edit in edits}
     for earlier in unanswered:
         if (earlier.reason, earlier.commits, earlier.changes) == (reason, commits, edits):

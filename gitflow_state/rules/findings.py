@@ -19,25 +19,38 @@ def require_made(decision: Decision, changed: list[str]) -> None:
     if decision.decision != "REJECTED" and (missing or not decision.files):
         raise Refusal(
             "change_missing",
-            f"{decision.finding} is {decision.decision}, but {listed(missing) or 'the work'} has not changed since it"
-            " was reviewed",
-            hint="make and commit the change first; or answer again with `git workflow review respond`, naming the"
-            f" changed file with `--in {decision.finding} PATH` or rejecting the finding",
+            f"{decision.finding} is {decision.decision}, but {listed(missing) or 'the work'} has"
+            " not changed since it was reviewed",
+            hint=(
+                "make and commit the change first; or answer again with `git workflow review"
+                f" respond`, naming the changed file with `--in {decision.finding} PATH` or"
+                " rejecting the finding"
+            ),
         )
 
 
 @dataclass
 class Files:
-    """`changed` since the last verdict; `cited` are the files of the reviewed commit that its findings name."""
+    """`changed` since the last verdict; `cited` are the files of the reviewed commit that its
+    findings name.
+    """
 
     changed: list[str]
     cited: list[str]
 
 
 def decide(
-    review: Review, task: Task | None, decisions: list[Decision], files: Files, world: World, by: str | None = None
+    review: Review,
+    task: Task | None,
+    decisions: list[Decision],
+    files: Files,
+    world: World,
+    by: str | None = None,
 ) -> None:
-    """Record decisions on the last round's findings. Until the next round opens, one may be corrected."""
+    """Record decisions on the last round's findings.
+
+    Until the next round opens, one may be corrected.
+    """
     require_open(review)
     findings = {finding.id: finding for one in review.answered[-1:] for finding in one.findings}
     names = [decision.finding for decision in decisions]
@@ -74,7 +87,9 @@ def _require_same(decision: Decision, earlier: Decision, open_round: Round) -> N
 
 
 def _incident(earlier: Decision | None, decision: Decision) -> IncidentKind | None:
-    """Say how a decision enters the Task's history: rejecting a finding does, and so does taking that back."""
+    """Say how a decision enters the Task's history: rejecting a finding does, and so does taking
+    that back.
+    """
     if decision.decision == "REJECTED":
         return "dispute" if earlier != decision else None
     if earlier and earlier.decision == "REJECTED":
@@ -86,7 +101,9 @@ def dispute_line(finding: Finding, decision: Decision) -> str:
     return f"{finding.id} {first_line(finding.summary)} ({first_line(decision.reason)})"
 
 
-def _place(decision: Decision, finding: Finding, review: Review, task: Task | None, files: Files) -> None:
+def _place(
+    decision: Decision, finding: Finding, review: Review, task: Task | None, files: Files
+) -> None:
     """Fill in where a change was made, and check that it was, within the review's scope."""
     decision.files = decision.files or _usual_files(finding, review, files)
     outside = []
@@ -98,19 +115,25 @@ def _place(decision: Decision, finding: Finding, review: Review, task: Task | No
         raise Refusal(
             "finding_out_of_scope",
             f"{finding.id} would change {listed(outside)}, outside the scope of this review",
-            hint=f"reject it, or name the file in scope that you changed with `--in {finding.id} PATH`",
+            hint=(
+                f"reject it, or name the file in scope that you changed with `--in {finding.id}"
+                " PATH`"
+            ),
         )
     require_made(decision, files.changed)
     if decision.decision == "INLINE FIX" and len(decision.files) > 1:
         raise Refusal(
             "not_an_inline_fix",
-            f"an INLINE FIX is local, and {finding.id} spans {counted(len(decision.files), 'file')}",
+            f"an INLINE FIX is local, and {finding.id} spans"
+            f" {counted(len(decision.files), 'file')}",
             hint=f"accept it, or name its one file with `--in {finding.id} PATH`",
         )
 
 
 def _usual_files(finding: Finding, review: Review, files: Files) -> list[str]:
-    """Where its author names no file, a change is in the one that the finding cites, or else anywhere."""
+    """Where its author names no file, a change is in the one that the finding cites, or else
+    anywhere.
+    """
     if review.plan_file:
         return [review.plan_file]
     if finding.cited and finding.cited in (*files.changed, *files.cited):
@@ -123,5 +146,7 @@ def _usual_files(finding: Finding, review: Review, files: Files) -> list[str]:
 def require_open(review: Review) -> None:
     if review.status != "open":
         raise Refusal(
-            "review_closed", f"{review.id} has ended: {review.status}", hint="`git workflow review open` begins another"
+            "review_closed",
+            f"{review.id} has ended: {review.status}",
+            hint="`git workflow review open` begins another",
         )

@@ -33,7 +33,8 @@ Prompt = tuple[str, list[str]]  # the question, and the lines below it
 class GateRule(Generic[R]):
     """One kind of gate, on one kind of `record`.
 
-    `binds` gives what such a gate must bind now, or None if the record can have none as it stands. With `binds_more`, the gate may bind further keys.
+    `binds` gives what such a gate must bind now, or None if the record can have none as it stands.
+    With `binds_more`, the gate may bind further keys.
     """
 
     record: type[R]
@@ -46,13 +47,19 @@ class GateRule(Generic[R]):
 
 def _show_map(record: KnowledgeMap, world: World) -> Prompt:
     if record.approval:
-        return "Approve this change to the Knowledge Map?", project_gates.map_change_lines(record.whole())
-    return "Approve the Knowledge Map?", project_gates.first_gate_lines(record.whole(), world.project.whole())
+        return "Approve this change to the Knowledge Map?", project_gates.map_change_lines(
+            record.whole()
+        )
+    return "Approve the Knowledge Map?", project_gates.first_gate_lines(
+        record.whole(), world.project.whole()
+    )
 
 
 def _show_policy(project: Project, world: World) -> Prompt:
     assert project.proposed
-    return "Change the policy?", project_gates.policy_change_lines(project.policy.whole(), project.proposed.whole())
+    return "Change the policy?", project_gates.policy_change_lines(
+        project.policy.whole(), project.proposed.whole()
+    )
 
 
 def _show_exception(record: Exemption, world: World) -> Prompt:
@@ -83,27 +90,50 @@ def _show_milestone_plan(milestone: Milestone, world: World) -> Prompt:
 def _show_milestone_result(milestone: Milestone, world: World) -> Prompt:
     members = [task.whole() for task in milestones.members(milestone, world)]
     unaccepted = [task.whole() for task in milestones.unaccepted(milestone, world)]
-    return "Accept this Milestone?", task_gates.milestone_acceptance_lines(milestone.whole(), members, unaccepted)
+    return "Accept this Milestone?", task_gates.milestone_acceptance_lines(
+        milestone.whole(), members, unaccepted
+    )
 
 
 GATES: dict[GateKind, GateRule[Any]] = {
     "knowledge_map_approval": GateRule[KnowledgeMap](
-        KnowledgeMap, binds=knowledge.gate_binds, shows=_show_map, yes=knowledge.approve, no=knowledge.reject
+        KnowledgeMap,
+        binds=knowledge.gate_binds,
+        shows=_show_map,
+        yes=knowledge.approve,
+        no=knowledge.reject,
     ),
     "policy_change": GateRule[Project](
-        Project, binds=policy.gate_binds, shows=_show_policy, yes=policy.approve, no=policy.reject, binds_more=True
+        Project,
+        binds=policy.gate_binds,
+        shows=_show_policy,
+        yes=policy.approve,
+        no=policy.reject,
+        binds_more=True,
     ),
     "exception": GateRule[Exemption](
-        Exemption, binds=exceptions.gate_binds, shows=_show_exception, yes=exceptions.approve, no=exceptions.reject
+        Exemption,
+        binds=exceptions.gate_binds,
+        shows=_show_exception,
+        yes=exceptions.approve,
+        no=exceptions.reject,
     ),
     "spec_approval": GateRule[Task](
         Task, binds=tasks.spec_binds, shows=_show_spec, yes=tasks.approve_spec, no=tasks.reject_plan
     ),
     "task_execution_authorization": GateRule[Task](
-        Task, binds=tasks.authorization_binds, shows=_show_plan, yes=tasks.authorize, no=tasks.reject_plan
+        Task,
+        binds=tasks.authorization_binds,
+        shows=_show_plan,
+        yes=tasks.authorize,
+        no=tasks.reject_plan,
     ),
     "task_final_acceptance": GateRule[Task](
-        Task, binds=results.acceptance_binds, shows=_show_result, yes=results.accept, no=results.reject
+        Task,
+        binds=results.acceptance_binds,
+        shows=_show_result,
+        yes=results.accept,
+        no=results.reject,
     ),
     "milestone_execution_authorization": GateRule[Milestone](
         Milestone,

@@ -5,7 +5,9 @@ from gitflow_state.model.graph import GraphBinding, GraphRequest, GraphSubmissio
 from gitflow_state.rules.world import World
 
 
-def bind(old: GraphBinding | None, given: GraphSubmission, current: GraphRequest, world: World) -> None:
+def bind(
+    old: GraphBinding | None, given: GraphSubmission, current: GraphRequest, world: World
+) -> None:
     """Record an indexer's evidence. `current` is the request as it would be made now."""
     _require_current(given, current)
     binding = GraphBinding.model_validate(
@@ -31,7 +33,11 @@ def bind(old: GraphBinding | None, given: GraphSubmission, current: GraphRequest
 def _require_current(given: GraphSubmission, current: GraphRequest) -> None:
     wanted, request, evidence = current.dump(), given.request.dump(), given.evidence.dump()
     changed = [key for key in wanted if wanted[key] != request[key]]
-    changed += [key for key in ("rootFingerprint", "mode") if key in evidence and evidence[key] != wanted[key]]
+    changed += [
+        key
+        for key in ("rootFingerprint", "mode")
+        if key in evidence and evidence[key] != wanted[key]
+    ]
     if changed:
         raise Refusal(
             "graph_request_changed",

@@ -1,8 +1,17 @@
-"""The Knowledge Map's transitions. A person approves the classification; content follows the files."""
+"""The Knowledge Map's transitions.
+
+A person approves the classification; content follows the files.
+"""
 
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import Approval, Gate
-from gitflow_state.model.knowledge import CATEGORIES, KnowledgeMap, MapConflict, MapEntry, classification_hash
+from gitflow_state.model.knowledge import (
+    CATEGORIES,
+    KnowledgeMap,
+    MapConflict,
+    MapEntry,
+    classification_hash,
+)
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
@@ -27,7 +36,9 @@ def gate_binds(knowledge: KnowledgeMap, world: World) -> Json:
 
 def propose(knowledge: KnowledgeMap, entries: list[MapEntry], world: World) -> None:
     """Ask for this classification. The one that is in force needs no gate."""
-    entries = sorted(entries, key=lambda entry: (CATEGORIES.index(entry.category), entry.role, entry.path))
+    entries = sorted(
+        entries, key=lambda entry: (CATEGORIES.index(entry.category), entry.role, entry.path)
+    )
     if knowledge.approval is None:
         knowledge.entries = entries
     elif classification_hash(entries) == classification_hash(knowledge.entries):
@@ -55,7 +66,9 @@ def remove(knowledge: KnowledgeMap, path: str, world: World) -> None:
     """Propose to take one file off the Map, and keep it out of later scans."""
     others = [entry for entry in knowledge.latest if entry.path != path]
     if len(others) == len(knowledge.latest):
-        raise BadInput("not_mapped", f"{path} is not on the Map", hint="see `git workflow project-memory show`")
+        raise BadInput(
+            "not_mapped", f"{path} is not on the Map", hint="see `git workflow project-memory show`"
+        )
     knowledge.ignored = sorted({*knowledge.ignored, path})
     propose(knowledge, others, world)
 
@@ -86,7 +99,9 @@ def approve(knowledge: KnowledgeMap, approval: Approval, world: World) -> None:
 
 def reject(knowledge: KnowledgeMap, reason: str, world: World) -> None:
     kept = {item.path for item in knowledge.entries}
-    knowledge.ignored = sorted(({*knowledge.ignored} | {item.path for item in knowledge.latest}) - kept)
+    knowledge.ignored = sorted(
+        ({*knowledge.ignored} | {item.path for item in knowledge.latest}) - kept
+    )
     knowledge.proposed = None
     knowledge.status = "approved" if knowledge.approval else "rejected"
     _survey(knowledge)

@@ -11,7 +11,9 @@ _NOT_OURS = re.compile(
     r"(?i)(^|/)(node_modules|vendor(ed)?|_vendor|third[-_]?party|external|deps|dist|site-packages|\.?venv|"
     r"fixtures?|testdata|examples?|samples?|templates?|issue_template|\.changeset|changelog\.d)/"
 )
-_HISTORY = re.compile(r"(?i)change-?log|changes|history|news|release[-_]?notes|licen[sc]e|code[-_]of[-_]conduct")
+_HISTORY = re.compile(
+    r"(?i)change-?log|changes|history|news|release[-_]?notes|licen[sc]e|code[-_]of[-_]conduct"
+)
 _AGENT_FILES = re.compile(
     r"(^|/)((AGENTS?|CLAUDE|GEMINI|copilot-instructions)\.md|\.cursorrules|\.windsurfrules)$|^\.cursor/rules/"
 )
@@ -22,7 +24,9 @@ _WORDS: dict[Category, str] = {
     "conventions": "contributing|conventions?|style|styleguide|guidelines|hacking",
     "testing": "tests?|testing|qa",
     "build": "build|building|install|installation|development|developing|setup",
-    "operations": "operations|ops|deploy|deploying|deployment|runbooks?|release|releasing|security|monitoring",
+    "operations": (
+        "operations|ops|deploy|deploying|deployment|runbooks?|release|releasing|security|monitoring"
+    ),
     "product": "product|prd|requirements|vision|roadmap|overview",
 }
 
@@ -49,7 +53,8 @@ def category_of(path: str) -> Category | None:
 def _telling_words(directory: str, stem: str) -> list[str]:
     """List the words of a path that may name its category, the most telling first.
 
-    A folder of documents, such as docs/adr, says more than a file's name. Elsewhere only a README takes after its folder.
+    A folder of documents, such as docs/adr, says more than a file's name. Elsewhere only a README
+    takes after its folder.
     """
     if directory.partition("/")[0] in _PLACES:
         return directory.split("/") + re.split(r"[-_ ]", stem)
@@ -59,12 +64,19 @@ def _telling_words(directory: str, stem: str) -> list[str]:
 
 
 def additions(files: dict[str, str], known: list[MapEntry], ignored: list[str]) -> list[MapEntry]:
-    """Make entries for `files`, a path's blob each. The shallowest leads a category that has no leader."""
+    """Make entries for `files`, a path's blob each.
+
+    The shallowest leads a category that has no leader.
+    """
     skipped = {*ignored, *(entry.path for entry in known)}
     led = {entry.category for entry in known if entry.role == "canonical"}
-    categories = {path: category for path in files if path not in skipped and (category := category_of(path))}
+    categories = {
+        path: category for path in files if path not in skipped and (category := category_of(path))
+    }
     found = []
-    for path in sorted(categories, key=lambda path: (path.count("/"), "readme" not in path.lower(), path)):
+    for path in sorted(
+        categories, key=lambda path: (path.count("/"), "readme" not in path.lower(), path)
+    ):
         role: Role = "supporting" if categories[path] in led else "canonical"
         found.append(MapEntry(path=path, category=categories[path], role=role, blob=files[path]))
         led.add(categories[path])

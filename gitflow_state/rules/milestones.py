@@ -18,7 +18,9 @@ def members(milestone: Milestone, world: World) -> list[Task]:
 def unaccepted(milestone: Milestone, world: World) -> list[Task]:
     """The members that merged unattended, whether or not they are still required."""
     everyone = (world.get(Task, member.task_id) for member in milestone.memberships)
-    return [task for task in everyone if task.status == "merged" and task.result and not task.acceptance]
+    return [
+        task for task in everyone if task.status == "merged" and task.result and not task.acceptance
+    ]
 
 
 def require_open(milestone: Milestone) -> None:
@@ -57,12 +59,16 @@ def _set_membership(
             task.milestone_id = milestone.id
     elif known is None:
         raise BadInput(
-            "not_a_member", f"{task.id} is not in {milestone.id}", hint=f"see `git workflow show {milestone.id}`"
+            "not_a_member",
+            f"{task.id} is not in {milestone.id}",
+            hint=f"see `git workflow show {milestone.id}`",
         )
     if known:
         known.disposition, known.reason = disposition, reason
     elif len(milestone.memberships) == MOST_MEMBERS:
-        raise BadInput("input_too_large", f"a Milestone has at most {MOST_MEMBERS} members", hint="split it")
+        raise BadInput(
+            "input_too_large", f"a Milestone has at most {MOST_MEMBERS} members", hint="split it"
+        )
     else:
         milestone.memberships.append(Membership(task_id=task.id, reason=reason))
 
@@ -70,20 +76,34 @@ def _set_membership(
 def _require_free(task: Task, milestone: Milestone, world: World) -> None:
     """Refuse a Task that is cancelled, or that another open Milestone requires."""
     if task.status == "cancelled":
-        raise Refusal("task_closed", f"{task.id} is cancelled", hint="create another with `git workflow task new`")
+        raise Refusal(
+            "task_closed",
+            f"{task.id} is cancelled",
+            hint="create another with `git workflow task new`",
+        )
     other = membership.milestone_of(task, world)
     if other and other.id != milestone.id and not other.is_closed and task.id in other.required:
         raise Refusal(
             "member_taken",
             f"{other.id} already requires {task.id}",
-            hint=f"release it: `git workflow milestone amend --id {other.id} --waive {task.id} --reason TEXT`",
+            hint=(
+                f"release it: `git workflow milestone amend --id {other.id} --waive {task.id}"
+                " --reason TEXT`"
+            ),
         )
 
 
 def amend(
-    milestone: Milestone, changes: list[tuple[Task, Disposition]], fields: Json, reason: str, world: World
+    milestone: Milestone,
+    changes: list[tuple[Task, Disposition]],
+    fields: Json,
+    reason: str,
+    world: World,
 ) -> None:
-    """Change members, title, outcome, checks or `unattended`. The authorization and any validation lapse."""
+    """Change members, title, outcome, checks or `unattended`.
+
+    The authorization and any validation lapse.
+    """
     require_open(milestone)
     _require_distinct([task.id for task, _ in changes])
     before = milestone.plan_hash()
@@ -93,7 +113,11 @@ def amend(
     for task, disposition in changes:
         _set_membership(milestone, task, disposition, reason, world)
     if milestone.plan_hash() == before and milestone.objection is None:
-        raise Refusal("nothing_to_amend", "the Milestone is already so", hint="`git workflow milestone amend -h`")
+        raise Refusal(
+            "nothing_to_amend",
+            "the Milestone is already so",
+            hint="`git workflow milestone amend -h`",
+        )
     milestone.membership_revision += 1
     if milestone.authorizations and not milestone.authorizations[-1].superseded_at:
         milestone.authorizations[-1].superseded_at = world.now
@@ -119,7 +143,9 @@ def authorization_binds(milestone: Milestone, world: World) -> Json | None:
         "planHash": milestone.plan_hash(),
         "definitionHash": milestone.plan_hash(),
         "membershipRevision": milestone.membership_revision,
-        "tasks": {task.id: task.authorization_binds() for task in required if task.status not in CLOSED},
+        "tasks": {
+            task.id: task.authorization_binds() for task in required if task.status not in CLOSED
+        },
     }
 
 
@@ -183,7 +209,9 @@ def require_complete(milestone: Milestone, world: World) -> None:
     if milestone.status not in ("active", "awaiting_final_acceptance"):
         raise Refusal("not_authorized", f"{milestone.id} is not authorized", hint=follow)
     if open_ones := [task.id for task in members(milestone, world) if task.status != "merged"]:
-        raise Refusal("members_not_merged", f"required, and not merged: {listed(open_ones)}", hint=follow)
+        raise Refusal(
+            "members_not_merged", f"required, and not merged: {listed(open_ones)}", hint=follow
+        )
 
 
 def validate(milestone: Milestone, evidence: Evidence, failure: str | None, world: World) -> None:

@@ -17,7 +17,9 @@ Steps = Sequence[PlanStep | Step]
 def _names(pattern: str) -> tuple[str, ...]:
     """Split a pattern at its slashes. A plain path without an extension may be a directory."""
     names = pattern.split("/")
-    return (*names, "**") if is_literal(pattern) and "." not in names[-1][1:] else tuple(names)
+    if is_literal(pattern) and "." not in names[-1][1:]:
+        return (*names, "**")
+    return tuple(names)
 
 
 def _names_meet(one: str, other: str) -> bool:
@@ -68,7 +70,7 @@ def conflict(steps: Steps) -> str | None:
         is_ordered = one.id in before[other.id] or other.id in before[one.id]
         if not is_ordered and (pair := shared_patterns(one, other)):
             return (
-                f"the independent Steps {one.id} and {other.id} overlap in ownership ({pair[0]} and {pair[1]}):"
-                " give them separate paths, or make one depend on the other"
+                f"the independent Steps {one.id} and {other.id} overlap in ownership ({pair[0]} and"
+                f" {pair[1]}): give them separate paths, or make one depend on the other"
             )
     return None

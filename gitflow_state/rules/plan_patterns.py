@@ -1,6 +1,8 @@
-"""Reads a Plan's patterns as their author meant them, and writes them out in the glob rules of the guard.
+"""Reads a Plan's patterns as their author meant them, and writes them out in the glob rules of the
+guard.
 
-What a stored pattern matches never changes. So all leniency is here, where the gate shows its result.
+What a stored pattern matches never changes. So all leniency is here, where the gate shows its
+result.
 """
 
 import re
@@ -15,7 +17,8 @@ from gitflow_state.model.task import Task
 
 _MOST_CHOICES = 1000
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*,[^{}]*)\}")
-_ROUTE = re.compile(r"(?<![^/])\[{1,2}(?:\.\.\.)?[A-Za-z_]\w[\w-]*\]{1,2}(?![^/])")  # a folder such as [id]
+# a folder such as [id]
+_ROUTE = re.compile(r"(?<![^/])\[{1,2}(?:\.\.\.)?[A-Za-z_]\w[\w-]*\]{1,2}(?![^/])")
 _LIST = re.compile(r"[/*.][^,;]*(?<!\\)[,;]\s*\S*[/*.]|(?:[*/]|\.\w{1,4})\s+\S*[/*]")
 _OTHER_SYNTAX = re.compile(r"^\^|\$$|\||!\(|\.[*+]\\\.")
 _ONE_EXTENSION = re.compile(r"\.\{(\w+)\}$")
@@ -31,7 +34,10 @@ class Files(Protocol):
 
 
 def read(plan: Plan, task: Task, files: Files) -> Plan:
-    """Return the Plan with each pattern written out. A completed Step keeps those it was done under."""
+    """Return the Plan with each pattern written out.
+
+    A completed Step keeps those it was done under.
+    """
     known = task.all_paths() if task.knowledge_map_hash else []
     completed = {step.id: step.paths for step in task.steps if step.evidence}
     allowed = partial(_allowed, files=files, known=known)
@@ -49,7 +55,9 @@ def read(plan: Plan, task: Task, files: Files) -> Plan:
     return Plan.parse(value, "Plan")
 
 
-def _written_out(patterns: list[str], reading: Callable[[str], list[str]], files: Files) -> list[str]:
+def _written_out(
+    patterns: list[str], reading: Callable[[str], list[str]], files: Files
+) -> list[str]:
     choices = [choice for pattern in patterns for choice in _choices(pattern, files)]
     found = [pattern for choice in choices for pattern in reading(choice)]
     if found == patterns:
@@ -69,29 +77,38 @@ def _choices(pattern: str, files: Files) -> list[str]:
             pending += [before + part.strip() + after for part in reversed(braces[1].split(","))]
         elif _LIST.search(one):
             raise UnclearPattern(
-                pattern, "as several paths: give each by itself", "as one name: write the separator in it as `?`"
+                pattern,
+                "as several paths: give each by itself",
+                "as one name: write the separator in it as `?`",
             )
         else:
             found.append(one)
         if len(found) + len(pending) > _MOST_CHOICES:
-            raise BadInput("input_too_large", f"{pattern} has more than {_MOST_CHOICES} choices", hint="use a `*`")
+            raise BadInput(
+                "input_too_large",
+                f"{pattern} has more than {_MOST_CHOICES} choices",
+                hint="use a `*`",
+            )
     return found
 
 
 def _as_glob(pattern: str) -> str:
-    """Take off the quotes and Windows separators that a pattern came with, and refuse other syntax."""
+    """Take off the quotes and Windows separators of a pattern, and refuse other syntax."""
     text = pattern[1:-1] if re.fullmatch(r"""(["'`]).+\1""", pattern) else pattern
     if _OTHER_SYNTAX.search(text):
         raise UnclearPattern(
             pattern,
-            "as a regular expression or an extended glob, which a Plan does not take: write `src/**/*.{js,ts}`",
+            "as a regular expression or an extended glob, which a Plan does not take: write"
+            " `src/**/*.{js,ts}`",
             "as a name with those characters: write each as `?`",
         )
     slashed = text.replace("\\", "/")
     if "/" not in text and re.search(r"\\\w", text):
         return slashed
     if "/" not in text and re.search(r"\w\\\*", text):
-        raise UnclearPattern(pattern, f"with Windows separators: `{slashed}`", "with a real `*`: write that as `[*]`")
+        raise UnclearPattern(
+            pattern, f"with Windows separators: `{slashed}`", "with a real `*`: write that as `[*]`"
+        )
     return text
 
 
@@ -107,21 +124,33 @@ def _and_below(pattern: str) -> list[str]:
     """Add a pattern for what lies below a glob that may name a folder. A plain path holds that."""
     last = pattern.rpartition("/")[2]
     is_file = _FILE_NAME.fullmatch(last)
-    return [pattern] if is_literal(pattern) or is_file or last.endswith("**") else [pattern, f"{pattern}/**"]
+    if is_literal(pattern) or is_file or last.endswith("**"):
+        return [pattern]
+    return [pattern, f"{pattern}/**"]
 
 
 def _allowed(pattern: str, files: Files, known: list[str]) -> list[str]:
-    """Read a pattern that may change. One of `known`, the Task's earlier paths, is not asked again."""
+    """Read a pattern that may change.
+
+    One of `known`, the Task's earlier paths, is not asked again.
+    """
     if pattern.startswith("./") or is_literal(pattern) or files.has(pattern):
         return [pattern.removeprefix("./")]
     mended = _mended(pattern)
     if "/" not in mended and mended != "**" and re.search(r"[*?]", mended):
         anywhere = f"**/{mended}"
-        places = set() if anywhere in known else {"/" in path for path in files.all() if matches(anywhere, path)}
+        if anywhere in known:
+            places = set()
+        else:
+            places = {"/" in path for path in files.all() if matches(anywhere, path)}
         if len(places) > 1:
-            raise UnclearPattern(pattern, f"in every folder: `{anywhere}`", f"at the top only: `./{mended}`")
+            raise UnclearPattern(
+                pattern, f"in every folder: `{anywhere}`", f"at the top only: `./{mended}`"
+            )
         mended = anywhere
-    return _and_below(mended) if is_literal(mended.rpartition("/")[2]) else [mended]
+    if is_literal(mended.rpartition("/")[2]):
+        return _and_below(mended)
+    return [mended]
 
 
 def _forbidden(pattern: str, files: Files) -> list[str]:
@@ -132,7 +161,9 @@ def _forbidden(pattern: str, files: Files) -> list[str]:
     first, slash, _ = mended.partition("/")
     anywhere = _and_below(f"**/{mended}")
     if not slash and mended != "**":
-        return [mended, *anywhere] if is_literal(mended) else anywhere
+        if is_literal(mended):
+            return [mended, *anywhere]
+        return anywhere
     if is_literal(first) and not files.has(first):
         if any(matches(deep, path) for path in files.all() for deep in anywhere):
             return [mended, *anywhere]

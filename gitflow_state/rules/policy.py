@@ -12,7 +12,10 @@ def require_usable(policy: Policy) -> None:
         raise BadInput(
             "approvers_missing",
             "signed approvals need a list of approvers",
-            hint="name an SSH allowed-signers file: `init --approvers FILE` or `policy set approvers FILE`",
+            hint=(
+                "name an SSH allowed-signers file: `init --approvers FILE` or `policy set approvers"
+                " FILE`"
+            ),
         )
 
 
@@ -27,7 +30,10 @@ def gate_binds(project: Project, world: World) -> Json | None:
 
 
 def propose(project: Project, policy: Policy, world: World) -> None:
-    """Ask for this policy. The gate also binds the state whose approvals the old one goes on judging."""
+    """Ask for this policy.
+
+    The gate also binds the state whose approvals the old one goes on judging.
+    """
     require_usable(policy)
     if policy == project.policy:
         project.proposed = project.gate = None
@@ -44,7 +50,12 @@ def least_proof(project: Project, kind: str) -> Proof:
     Once there are approvers, only they can change the list, whatever the level for other gates.
     """
     policy, proposed = project.policy, project.proposed
-    if kind == "policy_change" and proposed and policy.approvers and proposed.approvers != policy.approvers:
+    if (
+        kind == "policy_change"
+        and proposed
+        and policy.approvers
+        and proposed.approvers != policy.approvers
+    ):
         return "signed"
     return policy.approval
 
@@ -62,7 +73,10 @@ def require_proof(project: Project, kind: str, proof: Proof, code: str) -> None:
     raise Refusal(
         "approval_not_witnessed",
         "the code is right, but only a person can approve, and no one was seen to",
-        hint=f"show the gate and stop; the person runs `git workflow approve {code}` in their own terminal",
+        hint=(
+            f"show the gate and stop; the person runs `git workflow approve {code}` in their own"
+            " terminal"
+        ),
     )
 
 

@@ -8,7 +8,9 @@ from gitflow_state.values import Json
 
 
 def present(task: Task, review: ReviewOutcome, world: World) -> None:
-    """Make the Result, and ask for its acceptance unless an unattended Milestone will ask at its end."""
+    """Make the Result, and ask for its acceptance unless an unattended Milestone will ask at its
+    end.
+    """
     assert task.work and task.grant
     task.review = review
     task.result = Result(
@@ -26,7 +28,10 @@ def present(task: Task, review: ReviewOutcome, world: World) -> None:
 
 
 def review_again(task: Task) -> None:
-    """Take the gate back for another review. Until a person has accepted, anyone may ask for one."""
+    """Take the gate back for another review.
+
+    Until a person has accepted, anyone may ask for one.
+    """
     tasks.withdraw_result(task)
     task.status = "awaiting_review"
 

@@ -2,7 +2,16 @@
 
 from gitflow_state.errors import Refusal
 from gitflow_state.model.base import new_id
-from gitflow_state.model.review import Decision, Fault, Independence, Opinion, Review, Round, Scope, Subject
+from gitflow_state.model.review import (
+    Decision,
+    Fault,
+    Independence,
+    Opinion,
+    Review,
+    Round,
+    Scope,
+    Subject,
+)
 from gitflow_state.model.task import STRICT, ReviewOutcome, Task
 from gitflow_state.rules import results, tasks
 from gitflow_state.rules.findings import FILES_KEPT, dispute_line, require_made, require_open
@@ -13,9 +22,12 @@ from gitflow_state.values import counted, first_line
 def subject_of(task: Task) -> Subject:
     assert task.work
     return Subject(
-        base=task.work.base, head=task.work.head, brief_hash=task.brief_hash(), plan_hash=task.plan_hash(),
+        base=task.work.base,
+        head=task.work.head,
+        brief_hash=task.brief_hash(),
+        plan_hash=task.plan_hash(),
         evidence_hash=task.evidence_hash(),
-    )  # fmt: skip
+    )
 
 
 def current(task: Task, world: World) -> Review | None:
@@ -33,7 +45,9 @@ def use_files(review: Review) -> None:
 def begin(world: World, task: Task | None, **fields: object) -> Review:
     given = {name: value for name, value in fields.items() if value is not None}
     about = {"taskId": task.id, "title": task.title} if task else {}
-    review = Review.parse({"id": new_id("REV-"), "projectId": world.project.project_id, **about, **given}, "Review")
+    review = Review.parse(
+        {"id": new_id("REV-"), "projectId": world.project.project_id, **about, **given}, "Review"
+    )
     if task:
         task.review_id = review.id
     world.add(review)
@@ -44,7 +58,8 @@ def require_terms(review: Review, scope: Scope | None, max_rounds: int | None) -
     if scope not in (None, review.scope) or max_rounds not in (None, review.max_rounds):
         raise Refusal(
             "scope_fixed",
-            f"round 1 fixed {review.id} as {review.scope}, in at most {counted(review.max_rounds, 'round')}",
+            f"round 1 fixed {review.id} as {review.scope}, in at most"
+            f" {counted(review.max_rounds, 'round')}",
             hint="carry on without that option",
         )
 
@@ -60,14 +75,20 @@ def _require_fitting_scope(review: Review, files: list[str]) -> None:
         raise Refusal(
             "scope_too_narrow",
             "this review leads to the acceptance of changed files, so it cannot be plan-only",
-            hint="choose another scope, or review the plan alone: `git workflow review open --plan FILE`",
+            hint=(
+                "choose another scope, or review the plan alone: `git workflow review open --plan"
+                " FILE`"
+            ),
         )
 
 
 def open_round(
     review: Review, subject: Subject, files: list[str], changed: list[str], note: str, world: World
 ) -> Round:
-    """Return the round for `subject`, opened if need be. `changed` differs from the last answered round."""
+    """Return the round for `subject`, opened if need be.
+
+    `changed` differs from the last answered round.
+    """
     require_open(review)
     if (waiting := review.open_round) and waiting.subject() == subject:
         return waiting
@@ -92,7 +113,10 @@ def _require_all_decided(review: Review, changed: list[str]) -> None:
             "findings_undecided",
             f"{counted(len(review.undecided), 'finding')} of the last round still lack a decision",
             lines=[first_line(finding.line()) for finding in review.undecided],
-            hint=f"run `git workflow review respond --id {review.id} --accept ID REASON`, or --reject or --inline-fix",
+            hint=(
+                f"run `git workflow review respond --id {review.id} --accept ID REASON`, or"
+                " --reject or --inline-fix"
+            ),
         )
     for finding in review.rounds[-1].findings:
         assert finding.decision
@@ -106,13 +130,24 @@ def needs_independence(review: Review | None, world: World) -> bool:
 
 def require_countable(review: Review, independence: Independence, world: World) -> None:
     """Refuse an independence with which an approval would not count."""
-    hint = "run `git workflow review run`, or have a person submit the review at a terminal, and answer its question"
+    hint = (
+        "run `git workflow review run`, or have a person submit the review at a terminal, and"
+        " answer its question"
+    )
     if review.task_id and world.project.policy.review == "strict" and independence not in STRICT:
         message = f"the policy is `review: strict`, and this review is only {independence}"
         raise Refusal("review_not_independent", message, hint=hint)
     if independence == "claimed" and (fault := review.open_fault):
-        message = f"an earlier attempt was unverified, which a claimed approval cannot clear: {fault.cause}"
-        raise Refusal("review_unverified", message, hint=hint, extra={"verdict": None, "independence": "unverified"})
+        message = (
+            "an earlier attempt was unverified, which a claimed approval cannot clear:"
+            f" {fault.cause}"
+        )
+        raise Refusal(
+            "review_unverified",
+            message,
+            hint=hint,
+            extra={"verdict": None, "independence": "unverified"},
+        )
 
 
 def record_fault(review: Review, reviewer: str, cause: str, world: World) -> None:
@@ -131,7 +166,10 @@ def record_verdict(
     world: World,
     signature: str | None = None,
 ) -> None:
-    """Record the verdict of the open round, and act on it. Without a `reviewer`, the actor hands it in."""
+    """Record the verdict of the open round, and act on it.
+
+    Without a `reviewer`, the actor hands it in.
+    """
     answered = review.open_round
     assert answered
     if opinion.verdict == "APPROVED":
@@ -154,7 +192,9 @@ def record_verdict(
             _approve(task, review, answered, world)
     elif opinion.verdict == "REJECTED" or len(review.answered) >= review.max_rounds:
         review.status = "failed" if opinion.verdict == "REJECTED" else "limit"
-        review.reason = _with_points(f"the review ended {review.status}", ". Still disputed: ", opinion)
+        review.reason = _with_points(
+            f"the review ended {review.status}", ". Still disputed: ", opinion
+        )
         if task:
             tasks.block(task, review.reason, world, by=reviewer)
     elif task:
@@ -162,7 +202,10 @@ def record_verdict(
 
 
 def _number_findings(review: Review, opinion: Opinion) -> None:
-    """Give each new finding its id. One that only repeats a rejected finding is rejected at once."""
+    """Give each new finding its id.
+
+    One that only repeats a rejected finding is rejected at once.
+    """
     rejected = {finding.gist(): finding for finding in reversed(review.rejected)}
     for number, finding in enumerate(opinion.findings, len(review.findings) + 1):
         finding.id = f"F{number}"
@@ -195,7 +238,11 @@ def _approve(task: Task, review: Review, answered: Round, world: World) -> None:
         via=answered.via,
         independence=answered.independence,
         rounds=task.earlier_rounds + len(review.rounds),
-        rejected_findings=[dispute_line(finding, finding.decision) for finding in review.rejected if finding.decision],
+        rejected_findings=[
+            dispute_line(finding, finding.decision)
+            for finding in review.rejected
+            if finding.decision
+        ],
     )
     if _is_followed_by_qa(task, world):
         task.review = outcome

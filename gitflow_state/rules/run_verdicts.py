@@ -17,18 +17,24 @@ def contracts(run: Run) -> dict[str, Contract]:
 
 
 def failures(run: Run) -> dict[str, str]:
-    """The jobs that gave no contract, and the makers that say themselves that they have not finished."""
+    """The jobs that gave no contract, and the makers that say themselves that they have not
+    finished.
+    """
     found = {job.id: job.cause or "" for job in run.batch_jobs if job.status == "failed"}
     for job in run.batch_jobs:
         if job.contract and job.contract.status != "PASS" and not job.is_judge:
-            found[job.id] = f"it answered {job.contract.status}: {values.first_line(job.contract.report)}"
+            found[job.id] = (
+                f"it answered {job.contract.status}: {values.first_line(job.contract.report)}"
+            )
     return found
 
 
 def send_back(run: Run, opinion: Opinion, world: World) -> None:
     """End a batch whose judge wants more work. That costs a repair round."""
     assert run.batch
-    run.findings = [finding.model_copy(update={"id": "", "decision": None}) for finding in opinion.findings]
+    run.findings = [
+        finding.model_copy(update={"id": "", "decision": None}) for finding in opinion.findings
+    ]
     runs.spend_repair_round(run, f"{run.batch.worker} asks for work: {opinion.summary}", world)
     runs.close_batch(run)
 
@@ -91,7 +97,9 @@ def _after_review_spec(run: Run, task: Task, world: World) -> None:
     runs.succeed(run, None if task.gate else "create-plan")
 
 
-def _after_review_plan(run: Run, task: Task, world: World, give_plan: Callable[[Task, Plan], None]) -> None:
+def _after_review_plan(
+    run: Run, task: Task, world: World, give_plan: Callable[[Task, Plan], None]
+) -> None:
     opinion, written = review_panel.opinion(contracts(run)), run.latest("create-plan")
     assert written and written.plan
     if opinion.verdict == "APPROVED":
@@ -106,11 +114,18 @@ def plan_again(run: Run, opinion: Opinion, world: World) -> None:
     send_back(run, opinion, world)
 
 
-def after_implementers(run: Run, task: Task, failed: dict[str, str], violation: str | None, world: World) -> None:
-    """Act on the implementers' batch, once its work is committed and checked as far as it could be."""
+def after_implementers(
+    run: Run, task: Task, failed: dict[str, str], violation: str | None, world: World
+) -> None:
+    """Act on the implementers' batch, once its work is committed and, if possible, checked."""
     only_repairs_left = task.unfinished_steps and all(step.repair for step in task.unfinished_steps)
     if violation:
-        runs.stop(run, f"Scope violation: {violation}.", ["Undo that, or should the Plan allow it?"], world)
+        runs.stop(
+            run,
+            f"Scope violation: {violation}.",
+            ["Undo that, or should the Plan allow it?"],
+            world,
+        )
     elif runs.stops_for_user(run, world):
         return
     elif failed:
@@ -126,7 +141,9 @@ def _after_review(run: Run, task: Task, world: World) -> None:
     review, opinion = reviews.current(task, world), review_panel.opinion(contracts(run))
     assert review
     independence = review_panel.weakest([job.independence or "claimed" for job in run.batch_jobs])
-    reviews.record_verdict(review, task, opinion, f"a panel of four ({run.batch_jobs[0].by})", independence, world)
+    reviews.record_verdict(
+        review, task, opinion, f"a panel of four ({run.batch_jobs[0].by})", independence, world
+    )
     if opinion.verdict == "APPROVED":
         runs.succeed(run)
     elif task.status != "blocked":
@@ -136,7 +153,9 @@ def _after_review(run: Run, task: Task, world: World) -> None:
 def _after_qa(run: Run, task: Task, world: World) -> None:
     opinion = review_panel.opinion(contracts(run))
     assert task.review
-    if opinion.verdict == "APPROVED" and not any(finding.is_significant for finding in opinion.findings):
+    if opinion.verdict == "APPROVED" and not any(
+        finding.is_significant for finding in opinion.findings
+    ):
         results.present(task, task.review, world)
         runs.succeed(run)
     else:

@@ -1,4 +1,6 @@
-"""A run's bookkeeping: who is due, the jobs of a batch, the repair budgets, and stopping for the user."""
+"""A run's bookkeeping: who is due, the jobs of a batch, the repair budgets, and stopping for the
+user.
+"""
 
 import re
 from dataclasses import dataclass
@@ -26,11 +28,17 @@ _REACH = {"spec": 0, "debug": 0, "plan": 1, "implement": 2, "cook": 2}
 
 def unmentioned_points(request: str) -> list[str]:
     """The points of the spec checklist that a requirement does not mention."""
-    return [point for point, words in _CHECKLIST.items() if not re.search(rf"\b({words})\b", request, re.IGNORECASE)]
+    return [
+        point
+        for point, words in _CHECKLIST.items()
+        if not re.search(rf"\b({words})\b", request, re.IGNORECASE)
+    ]
 
 
 def task_of(run: Run, world: World) -> Task | None:
-    return world.get(Task, run.task_id) if run.task_id else None
+    if not run.task_id:
+        return None
+    return world.get(Task, run.task_id)
 
 
 def begin(name: str, mode: Mode, request: str, task: Task | None, world: World) -> Run:
@@ -76,7 +84,10 @@ def name_plan_file(run: Run, key: str) -> None:
 
 
 def due_worker(run: Run, world: World) -> Worker | None:
-    """Return the worker whose turn it is. None if it is a person's, or the run has gone as far as asked."""
+    """Return the worker whose turn it is.
+
+    None if it is a person's, or the run has gone as far as asked.
+    """
     task = task_of(run, world)
     if run.status != "open":
         return None
@@ -91,36 +102,51 @@ def due_worker(run: Run, world: World) -> Worker | None:
         return None
     if (review := reviews.current(task, world)) and review.undecided:
         return None
-    return "qa-automation" if task.review else "review-implement"
+    if task.review:
+        return "qa-automation"
+    return "review-implement"
 
 
 def basis(task: Task | None) -> str:
     """Name the state of the Task that a batch is given."""
     if task is None:
         return ""
-    reviewed = reviews.subject_of(task).dump() if task.status == "awaiting_review" else None
+    reviewed = None
+    if task.status == "awaiting_review":
+        reviewed = reviews.subject_of(task).dump()
     return digest([task.plan_hash(), len(task.authorizations), reviewed])
 
 
 def next_group(task: Task, most: int) -> list[Step]:
-    """The ready Steps that can run together. One that has begun is never left out for the sake of `most`."""
+    """The ready Steps that can run together.
+
+    One that has begun is never left out for the sake of `most`.
+    """
     ready = steps.ready_steps(task)
     chosen = ready[:1]
     for step in ready[1:]:
-        if (len(chosen) < most or step.since) and not any(ownership.shared_patterns(step, other) for other in chosen):
+        if (len(chosen) < most or step.since) and not any(
+            ownership.shared_patterns(step, other) for other in chosen
+        ):
             chosen.append(step)
     return chosen
 
 
 def _add_job(run: Run, worker: Worker, persona: str | None, step: str | None) -> str:
-    same = [job for job in run.jobs if (job.worker, job.persona, job.step) == (worker, persona, step)]
+    same = [
+        job for job in run.jobs if (job.worker, job.persona, job.step) == (worker, persona, step)
+    ]
     attempt = 1 + sum(job.status != "void" for job in same)
-    job = Job(id=f"J{len(run.jobs) + 1}", worker=worker, persona=persona, step=step, attempt=attempt)
+    job = Job(
+        id=f"J{len(run.jobs) + 1}", worker=worker, persona=persona, step=step, attempt=attempt
+    )
     run.jobs.append(job)
     return job.id
 
 
-def open_batch(run: Run, worker: Worker, task: Task | None, seal: str | None, launched: list[Worker]) -> None:
+def open_batch(
+    run: Run, worker: Worker, task: Task | None, seal: str | None, launched: list[Worker]
+) -> None:
     """Make the jobs of a worker's turn. `launched` are the workers that have a runner now."""
     if task and worker == "implement-plan":
         jobs = [_add_job(run, worker, None, step.id) for step in task.running_steps]
@@ -138,7 +164,10 @@ def hand_out(job: Job, world: World) -> None:
 
 @dataclass
 class JobEnd:
-    """How a job ended: with `contract`, or with `cause`. `wrote`: a worker that may only read has written."""
+    """How a job ended: with `contract`, or with `cause`.
+
+    `wrote`: a worker that may only read has written.
+    """
 
     by: str
     independence: Independence
@@ -158,7 +187,12 @@ def end_job(run: Run, job: Job, end: JobEnd, world: World) -> None:
     if job.worker.startswith("review-"):
         job.independence = end.independence if end.contract else "unverified"
     task = task_of(run, world)
-    if task and job.worker == "review-implement" and end.cause and (end.independence != "claimed" or end.wrote):
+    if (
+        task
+        and job.worker == "review-implement"
+        and end.cause
+        and (end.independence != "claimed" or end.wrote)
+    ):
         if review := reviews.current(task, world):
             reviews.record_fault(review, job.label, end.cause, world)
     if end.wrote:
@@ -193,7 +227,10 @@ def spend_repair_round(run: Run, why: str, world: World) -> bool:
     phase = PHASES[run.batch.worker]
     run.feedback = why[:_LONGEST_REASON]
     if run.repairs.get(phase, 0) >= REPAIR_ROUNDS:
-        spent = f"The retry budget of {REPAIR_ROUNDS} repair rounds for {phase} is spent. {values.first_line(why)}"
+        spent = (
+            f"The retry budget of {REPAIR_ROUNDS} repair rounds for {phase} is spent."
+            f" {values.first_line(why)}"
+        )
         stop(run, spent, ["How should it go on?"] if run.task_id else [], world)
         return False
     run.repairs[phase] = run.repairs.get(phase, 0) + 1
@@ -201,11 +238,16 @@ def spend_repair_round(run: Run, why: str, world: World) -> bool:
 
 
 def retry(run: Run, failures: dict[str, str], world: World) -> None:
-    """Give the failed jobs, and only those, another attempt. `failures` has the cause for each job's id."""
+    """Give the failed jobs, and only those, another attempt.
+
+    `failures` has the cause for each job's id.
+    """
     failed = [job for job in run.batch_jobs if job.id in failures]
     for job in failed:
         job.cause = failures[job.id]
-    if spend_repair_round(run, "; ".join(f"{job.label} failed: {job.cause}" for job in failed), world):
+    if spend_repair_round(
+        run, "; ".join(f"{job.label} failed: {job.cause}" for job in failed), world
+    ):
         assert run.batch
         run.batch.jobs = [name for name in run.batch.jobs if name not in failures]
         run.batch.jobs += [_add_job(run, job.worker, job.persona, job.step) for job in failed]
@@ -238,6 +280,11 @@ def alarm(job: Job) -> str | None:
 def stops_for_user(run: Run, world: World) -> bool:
     alarms = [words for words in map(alarm, run.batch_jobs) if words]
     if alarms:
-        asked = (question for job in run.batch_jobs if job.contract for question in job.contract.questions)
+        asked = (
+            question
+            for job in run.batch_jobs
+            if job.contract
+            for question in job.contract.questions
+        )
         stop(run, " ".join(alarms), list(dict.fromkeys(asked)), world)
     return bool(alarms)

@@ -19,9 +19,15 @@ Holder = tuple[str, str]  # a clone and a worktree
 
 
 def ready_steps(task: Task) -> list[Step]:
-    """The Steps that could start: a paused one first, and a repair only when no planned Step is left."""
+    """The Steps that could start: a paused one first, and a repair only when no planned Step is
+    left.
+    """
     done = {step.id for step in task.steps if step.status == "completed"}
-    ready = [step for step in task.unfinished_steps if not step.repair and done.issuperset(step.depends_on)]
+    ready = [
+        step
+        for step in task.unfinished_steps
+        if not step.repair and done.issuperset(step.depends_on)
+    ]
     return sorted(ready or task.unfinished_steps, key=lambda step: step.status != "paused")
 
 
@@ -37,8 +43,10 @@ def require_holder(task: Task, holder: Holder) -> None:
         raise Conflict(
             "lease_held",
             f"{lease.actor} holds {task.id} in {place}, since {lease.acquired_at}",
-            hint="take other work with `git workflow step start --worktree`; if that holder is gone for good, "
-            f"run `git workflow lease takeover --id {task.id}`",
+            hint=(
+                "take other work with `git workflow step start --worktree`; if that holder is gone"
+                f" for good, run `git workflow lease takeover --id {task.id}`"
+            ),
         )
 
 
@@ -57,17 +65,24 @@ def choose(task: Task, step_ids: list[str], holder: Holder, world: World) -> lis
         raise Conflict(
             "lease_held",
             f"Step {running[0].id} is already running in this worktree",
-            hint="if it is yours, run `git workflow next`; a second agent uses `git workflow step start --worktree`",
+            hint=(
+                "if it is yours, run `git workflow next`; a second agent uses `git workflow step"
+                " start --worktree`"
+            ),
         )
     _require_scheduled(task, world)
     ready = ready_steps(task)
     known = {step.id.upper(): step for step in task.steps}
     for name in step_ids:
         if name.upper() not in known:
-            raise BadInput("unknown_step", f"the Task has no Step {name}", hint=f"it has {listed(known)}")
+            raise BadInput(
+                "unknown_step", f"the Task has no Step {name}", hint=f"it has {listed(known)}"
+            )
         if known[name.upper()] not in ready:
             raise Refusal(
-                "step_not_ready", f"Step {name} is completed, or waits for another", hint=f"start {ready[0].id}"
+                "step_not_ready",
+                f"Step {name} is completed, or waits for another",
+                hint=f"start {ready[0].id}",
             )
     return [known[name.upper()] for name in step_ids] or ready[:1]
 
@@ -78,10 +93,16 @@ def _require_scheduled(task: Task, world: World) -> None:
     if why := membership.parked(task, world):
         raise Refusal("not_scheduled", why, hint=hint)
     if not task.is_started and membership.is_authorized_with_milestone(task, world):
-        raise Refusal("not_authorized", f"its Milestone {task.milestone_id} is not authorized", hint=hint)
+        raise Refusal(
+            "not_authorized", f"its Milestone {task.milestone_id} is not authorized", hint=hint
+        )
     unmerged, dead = membership.dependencies(task, world)
     if unmerged or dead:
-        raise Refusal("dependency_unmet", f"{task.id} depends on {listed(unmerged + dead)}, not merged", hint=hint)
+        raise Refusal(
+            "dependency_unmet",
+            f"{task.id} depends on {listed(unmerged + dead)}, not merged",
+            hint=hint,
+        )
 
 
 def start(task: Task, steps: list[Step], holder: Holder, world: World) -> None:
@@ -96,7 +117,11 @@ def take_lease(task: Task, holder: Holder, world: World) -> None:
     task.lease_epoch += 1
     task.home = holder[0]
     task.lease = Lease(
-        clone=holder[0], worktree=holder[1], epoch=task.lease_epoch, actor=world.actor, acquired_at=world.now
+        clone=holder[0],
+        worktree=holder[1],
+        epoch=task.lease_epoch,
+        actor=world.actor,
+        acquired_at=world.now,
     )
 
 
@@ -114,9 +139,17 @@ def running_step(task: Task, step_id: str | None = None) -> Step:
 
 
 def complete(
-    task: Task, step: Step, work: Work, evidence: Evidence, shortfall: str | None, lost_steps: Sequence[str] = ()
+    task: Task,
+    step: Step,
+    work: Work,
+    evidence: Evidence,
+    shortfall: str | None,
+    lost_steps: Sequence[str] = (),
 ) -> None:
-    """Record a Step's evidence. `shortfall` is what the Task still lacks when its last Step is done."""
+    """Record a Step's evidence.
+
+    `shortfall` is what the Task still lacks when its last Step is done.
+    """
     step.status = "completed"
     step.evidence = evidence
     task.work = work

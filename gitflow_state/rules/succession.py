@@ -1,4 +1,6 @@
-"""Which version of a record may come after which, and how two clones' versions combine by themselves."""
+"""Which version of a record may come after which, and how two clones' versions combine by
+themselves.
+"""
 
 from collections.abc import Sequence
 
@@ -20,7 +22,11 @@ _FINAL = {
 
 def substance(record: Record) -> Json:
     """A record less its bookkeeping, in which clones differ although they did the same."""
-    found = {key: value for key, value in record.dump().items() if key not in ("revision", "updatedAt", "home")}
+    found = {
+        key: value
+        for key, value in record.dump().items()
+        if key not in ("revision", "updatedAt", "home")
+    }
     for part, key in (("landing", "at"), ("publication", "homeSeen")):
         if found.get(part):
             del found[part][key]
@@ -96,7 +102,9 @@ def _task_rewrite(old: Task, new: Task) -> str | None:
     evidence = {step.id: step.evidence for step in new.steps}
     if any(step.evidence and evidence.get(step.id) != step.evidence for step in old.steps):
         return "the evidence of a completed Step was changed"
-    if old.status in CLOSED and (_ending(old) != _ending(new) or old.acceptance not in (None, new.acceptance)):
+    if old.status in CLOSED and (
+        _ending(old) != _ending(new) or old.acceptance not in (None, new.acceptance)
+    ):
         return f"it was already {old.status}"
     return None
 
@@ -104,10 +112,15 @@ def _task_rewrite(old: Task, new: Task) -> str | None:
 def is_displaceable(old: Record, new: Record) -> bool:
     """May `new`, which grew apart from `old`, take its place if `old` is kept in a Divergence?"""
     if isinstance(old, Project) and isinstance(new, Project):
-        return old.foundation_hash() == new.foundation_hash() and is_as_strict(new.policy, old.policy)
+        return old.foundation_hash() == new.foundation_hash() and is_as_strict(
+            new.policy, old.policy
+        )
     if isinstance(old, Task) and isinstance(new, Task):
         return old.status != "merged" or (new.status == "merged" and new.result == old.result)
-    is_relied_on = (old.dump()["kind"], old.status) in (("exception", "approved"), ("milestone", "accepted"))
+    is_relied_on = (old.dump()["kind"], old.status) in (
+        ("exception", "approved"),
+        ("milestone", "accepted"),
+    )
     return not is_relied_on or new.status == old.status
 
 
@@ -119,7 +132,11 @@ def is_as_strict(new: Policy, old: Policy) -> bool:
 
 def is_as_guarded(new: Policy, old: Policy) -> bool:
     """Does it also ask for as much review, and leave no further branch alone?"""
-    return is_as_strict(new, old) and new.review in (old.review, "strict") and {*new.ungoverned} <= {*old.ungoverned}
+    return (
+        is_as_strict(new, old)
+        and new.review in (old.review, "strict")
+        and {*new.ungoverned} <= {*old.ungoverned}
+    )
 
 
 def obvious(base: Record | None, ours: Record, theirs: Record) -> Record | None:
@@ -138,8 +155,12 @@ def _rows(entries: list[MapEntry]) -> dict[str, tuple[str, str]]:
     return {entry.path: (entry.category, entry.role) for entry in entries}
 
 
-def combine_maps(base: KnowledgeMap, ours: KnowledgeMap, theirs: KnowledgeMap, world: World) -> KnowledgeMap:
-    """Keep the newer approval, and propose the other side's changes to the classification on top of it."""
+def combine_maps(
+    base: KnowledgeMap, ours: KnowledgeMap, theirs: KnowledgeMap, world: World
+) -> KnowledgeMap:
+    """Keep the newer approval, and propose the other side's changes to the classification on top of
+    it.
+    """
     leader, other = theirs, ours
     if theirs.approval == base.approval and ours.approval != base.approval:
         leader, other = ours, theirs
@@ -147,7 +168,9 @@ def combine_maps(base: KnowledgeMap, ours: KnowledgeMap, theirs: KnowledgeMap, w
     was, now = _rows(base.latest), _rows(other.latest)
     removed = was.keys() - now.keys()
     wanted = {entry.path: entry for entry in merged.latest if entry.path not in removed}
-    wanted |= {entry.path: entry for entry in other.latest if was.get(entry.path) != now[entry.path]}
+    wanted |= {
+        entry.path: entry for entry in other.latest if was.get(entry.path) != now[entry.path]
+    }
     no_longer_ignored = set(base.ignored) - set(other.ignored)
     merged.ignored = sorted({*merged.ignored, *other.ignored} - no_longer_ignored - wanted.keys())
     if classification_hash(list(wanted.values())) != classification_hash(merged.latest):

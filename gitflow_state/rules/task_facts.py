@@ -1,4 +1,6 @@
-"""The facts about Git and this clone that a Task's answers assume, each with the answer if it fails."""
+"""The facts about Git and this clone that a Task's answers assume, each with the answer if it
+fails.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +16,10 @@ if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import BranchFact, Fact
 
 
-FETCH_IT = "push it where it is and fetch it here, or if it is lost for good, make the branch again with `git branch`"
+FETCH_IT = (
+    "push it where it is and fetch it here, or if it is lost for good, make the branch again with"
+    " `git branch`"
+)
 
 
 def fresh_knowledge(task: Task, *, with_targets: bool, voids: bool = False) -> Fact:
@@ -36,13 +41,18 @@ def has_commits(task: Task) -> Fact:
 
 def has_first_commit(task: Task) -> Fact:
     command = ["git", "commit", "--allow-empty", "--only", "--message", "Start the history"]
-    unborn = actions.answer("commit_root", "The repository has no commit to branch from", task.id, command)
+    unborn = actions.answer(
+        "commit_root", "The repository has no commit to branch from", task.id, command
+    )
     return {"fact": "born", "otherwise": unborn}
 
 
 def has_base(task: Task) -> Fact:
     why = "The base branch was renamed or deleted, so restore it or name the new one"
-    return {"fact": "hasBase", "otherwise": act("resolve", task.id, why, "policy", "set", "base", "BRANCH")}
+    return {
+        "fact": "hasBase",
+        "otherwise": act("resolve", task.id, why, "policy", "set", "base", "BRANCH"),
+    }
 
 
 def branch_exists(task: Task) -> Fact:
@@ -54,7 +64,13 @@ def branch_exists(task: Task) -> Fact:
 def branch_unmoved(task: Task) -> Fact:
     assert task.branch and task.work
     moved = refresh(task.id, f"{task.branch} has moved since its checks ran")
-    return {"fact": "tip", "branch": task.branch, "commit": task.work.head, "otherwise": moved, "voids": True}
+    return {
+        "fact": "tip",
+        "branch": task.branch,
+        "commit": task.work.head,
+        "otherwise": moved,
+        "voids": True,
+    }
 
 
 def not_elsewhere(task: Task, *, even_if_named: bool = False) -> BranchFact:
@@ -62,19 +78,42 @@ def not_elsewhere(task: Task, *, even_if_named: bool = False) -> BranchFact:
     assert task.branch
     elsewhere = wait(task.id, f"{task.id} is with another worktree")
     otherwise = elsewhere if even_if_named else None
-    return {"fact": "notElsewhere", "branch": task.branch, "otherwise": otherwise, "unnamed": elsewhere}
+    return {
+        "fact": "notElsewhere",
+        "branch": task.branch,
+        "otherwise": otherwise,
+        "unnamed": elsewhere,
+    }
 
 
 def running_here(task: Task) -> list[Fact]:
-    """Assume that the running Step is this worktree's, and that its commits and knowledge are in order."""
+    """Assume that the running Step is this worktree's, and that its commits and knowledge are in
+    order.
+    """
     assert task.lease and task.branch and task.work
     lease, running = task.lease, f"Step {task.running_steps[0].id} of {task.id} is running"
-    takeover = act("takeover", task.id, f"{running} in a worktree that is gone", "lease", "takeover", "--id", task.id)
+    takeover = act(
+        "takeover",
+        task.id,
+        f"{running} in a worktree that is gone",
+        "lease",
+        "takeover",
+        "--id",
+        task.id,
+    )
     left = refresh(task.id, f"{running}, but {task.branch} is not checked out")
     return [
-        {"fact": "clone", "clone": lease.clone, "otherwise": wait(task.id, f"{running} in another clone")},
+        {
+            "fact": "clone",
+            "clone": lease.clone,
+            "otherwise": wait(task.id, f"{running} in another clone"),
+        },
         {"fact": "worktreeExists", "worktree": lease.worktree, "otherwise": takeover},
-        {"fact": "worktree", "worktree": lease.worktree, "otherwise": wait(task.id, f"{running} in another worktree")},
+        {
+            "fact": "worktree",
+            "worktree": lease.worktree,
+            "otherwise": wait(task.id, f"{running} in another worktree"),
+        },
         {"fact": "checkedOut", "branch": task.branch, "otherwise": left},
         _commits_covered(task),
         fresh_knowledge(task, with_targets=False),

@@ -5,7 +5,17 @@ from graphlib import CycleError, TopologicalSorter
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import Approval, Gate, new_id
 from gitflow_state.model.plan import Plan
-from gitflow_state.model.task import CLOSED, FINISHING, WORKING, Incident, IncidentKind, Rebind, Step, Task, TaskStatus
+from gitflow_state.model.task import (
+    CLOSED,
+    FINISHING,
+    WORKING,
+    Incident,
+    IncidentKind,
+    Rebind,
+    Step,
+    Task,
+    TaskStatus,
+)
 from gitflow_state.rules import binding, membership
 from gitflow_state.rules.knowledge import require_approved
 from gitflow_state.rules.world import World
@@ -17,7 +27,10 @@ _LONGEST_INCIDENT = 4000
 def require_status(task: Task, *allowed: TaskStatus) -> None:
     if task.status in allowed:
         return
-    code = "not_authorized" if task.status == "awaiting_execution_authorization" else "wrong_status"
+    if task.status == "awaiting_execution_authorization":
+        code = "not_authorized"
+    else:
+        code = "wrong_status"
     raise Refusal(
         code,
         f"{task.id} is {task.status}, and this needs a Task that is {' or '.join(allowed)}",
@@ -27,26 +40,44 @@ def require_status(task: Task, *allowed: TaskStatus) -> None:
 
 def require_open(task: Task) -> None:
     if task.status in CLOSED:
-        raise Refusal("task_closed", f"{task.id} is {task.status}", hint="start again with `git workflow task new`")
+        raise Refusal(
+            "task_closed",
+            f"{task.id} is {task.status}",
+            hint="start again with `git workflow task new`",
+        )
 
 
 def _require_unblocked(task: Task) -> None:
     require_open(task)
     if task.status == "blocked":
-        raise Refusal("task_blocked", f"{task.id} is blocked: {task.reason}", hint="`git workflow task unblock` first")
+        raise Refusal(
+            "task_blocked",
+            f"{task.id} is blocked: {task.reason}",
+            hint="`git workflow task unblock` first",
+        )
 
 
 def draft(title: str, world: World, **fields: object) -> Task:
-    task = Task.parse({"id": new_id("TASK-"), "projectId": world.project.project_id, "title": title, **fields}, "Task")
+    task = Task.parse(
+        {"id": new_id("TASK-"), "projectId": world.project.project_id, "title": title, **fields},
+        "Task",
+    )
     task.home = world.clone
     world.add(task)
     return task
 
 
-def record_incident(task: Task, kind: IncidentKind, text: str, world: World, by: str | None = None) -> None:
-    """Add to the history that the Task's gates and notes show. `by` names a worker, in place of the actor."""
+def record_incident(
+    task: Task, kind: IncidentKind, text: str, world: World, by: str | None = None
+) -> None:
+    """Add to the history that the Task's gates and notes show.
+
+    `by` names a worker, in place of the actor.
+    """
     via = None if by else world.via
-    incident = Incident(kind=kind, text=text[:_LONGEST_INCIDENT], by=by or world.actor, via=via, at=world.now)
+    incident = Incident(
+        kind=kind, text=text[:_LONGEST_INCIDENT], by=by or world.actor, via=via, at=world.now
+    )
     task.history.append(incident)
 
 
@@ -65,14 +96,21 @@ def approve_spec(task: Task, approval: Approval, world: World) -> None:
 
 
 def set_plan(task: Task, plan: Plan, world: World) -> None:
-    """Give or amend the Plan. The Map has been reconciled with the Task's branch, and `dependsOn` has whole ids."""
+    """Give or amend the Plan.
+
+    The Map has been reconciled with the Task's branch, and `dependsOn` has whole ids.
+    """
     _require_unblocked(task)
     require_approved(world.knowledge)
     _refuse_cycle(task, plan.depends_on, world)
     steps = _carried_steps(task, plan)
     if (milestone := membership.milestone_of(task, world)) and milestone.is_closed:
         task.milestone_id = None
-    elif plan.dump() == task.plan() and task.status != "draft" and not binding.differences(task, world.knowledge):
+    elif (
+        plan.dump() == task.plan()
+        and task.status != "draft"
+        and not binding.differences(task, world.knowledge)
+    ):
         return
     if task.authorizations and task.previous_plan is None:
         task.previous_plan = dict(task.plan())
@@ -91,12 +129,23 @@ def _carried_steps(task: Task, plan: Plan) -> list[Step]:
     for old in task.steps:
         new = planned.get(old.id)
         if old.repair and new:
-            raise BadInput("invalid_plan", f"{old.id} is the id of a repair Step", hint="give your Step another id")
-        if old.evidence and not old.repair and (new is None or new.definition() != old.definition()):
+            raise BadInput(
+                "invalid_plan",
+                f"{old.id} is the id of a repair Step",
+                hint="give your Step another id",
+            )
+        if (
+            old.evidence
+            and not old.repair
+            and (new is None or new.definition() != old.definition())
+        ):
             raise Refusal(
                 "completed_step_changed",
                 f"Step {old.id} is completed, and the new Plan changes or drops it",
-                hint="keep it exactly as `git workflow show` has it, and add a Step for the further work",
+                hint=(
+                    "keep it exactly as `git workflow show` has it, and add a Step for the further"
+                    " work"
+                ),
             )
         if new:
             new.status = old.status
@@ -118,7 +167,9 @@ def _refuse_cycle(task: Task, depends_on: list[str], world: World) -> None:
         TopologicalSorter(graph).prepare()
     except CycleError as error:
         route = " -> ".join(reversed(error.args[1]))
-        raise BadInput("dependency_cycle", f"dependsOn has a cycle: {route}", hint="drop one of these") from None
+        raise BadInput(
+            "dependency_cycle", f"dependsOn has a cycle: {route}", hint="drop one of these"
+        ) from None
 
 
 def pause(task: Task) -> None:
@@ -174,22 +225,36 @@ def open_repair(task: Task, why: str) -> None:
     taken = {step.id for step in task.steps}
     step_id = next(f"R{number}" for number in range(1, len(taken) + 2) if f"R{number}" not in taken)
     task.steps.append(
-        Step(id=step_id, title="Repair", description=why, paths=task.all_paths(), checks=task.all_checks(), repair=True)
+        Step(
+            id=step_id,
+            title="Repair",
+            description=why,
+            paths=task.all_paths(),
+            checks=task.all_checks(),
+            repair=True,
+        )
     )
 
 
 def rebind_knowledge(task: Task, world: World) -> None:
-    """Bind the Plan to the Map as reconciled with its branch. Steps and evidence stay; the authorization lapses."""
+    """Bind the Plan to the Map as reconciled with its branch.
+
+    Steps and evidence stay; the authorization lapses.
+    """
     _require_unblocked(task)
     require_status(task, "awaiting_execution_authorization", *WORKING, *FINISHING)
     if running := task.running_steps:
         raise Refusal(
-            "step_in_progress", f"Step {running[0].id} is running", hint="run `git workflow step pause` first"
+            "step_in_progress",
+            f"Step {running[0].id} is running",
+            hint="run `git workflow step pause` first",
         )
     changed = binding.differences(task, world.knowledge)
     if not changed:
         raise Refusal(
-            "knowledge_unchanged", "the Task's knowledge has not changed", hint="carry on: `git workflow next`"
+            "knowledge_unchanged",
+            "the Task's knowledge has not changed",
+            hint="carry on: `git workflow next`",
         )
     stays_authorized = task.status in WORKING and _only_members_changed(task, changed, world)
     before = task.model_copy()
@@ -238,11 +303,16 @@ def block(task: Task, reason: str, world: World, by: str | None = None) -> None:
 
 
 def unblock(task: Task, answer: str | None, world: World) -> None:
-    """Lift a block, or drop the dependencies that will never be merged. Either needs a new authorization."""
+    """Lift a block, or drop the dependencies that will never be merged.
+
+    Either needs a new authorization.
+    """
     require_open(task)
     _, dead = membership.dependencies(task, world)
     if task.status != "blocked" and not dead:
-        raise Refusal("not_blocked", f"{task.id} is not blocked", hint=f"`git workflow next --id {task.id}`")
+        raise Refusal(
+            "not_blocked", f"{task.id} is not blocked", hint=f"`git workflow next --id {task.id}`"
+        )
     record_incident(task, "answer", answer or "without an answer", world)
     if dead and task.authorizations:
         task.previous_plan = task.previous_plan or dict(task.plan())
@@ -268,7 +338,11 @@ def _leave_review(task: Task, review_id: str, world: World) -> None:
     review = world.get(Review, review_id)
     for finding in review.undecided:
         record_incident(
-            task, "unanswered", f"{finding.severity}: {finding.summary}", world, review.answered[-1].reviewer
+            task,
+            "unanswered",
+            f"{finding.severity}: {finding.summary}",
+            world,
+            review.answered[-1].reviewer,
         )
     if review.status != "approved":
         task.earlier_rounds += len(review.answered)
@@ -277,7 +351,9 @@ def _leave_review(task: Task, review_id: str, world: World) -> None:
 
 def needs_person_to_cancel(task: Task, world: World) -> bool:
     """Would cancelling void a person's acceptance? It does also if the Task was reopened first."""
-    return (task.acceptance is not None or task.was_accepted) and world.project.policy.approval != "relayed"
+    return (
+        task.acceptance is not None or task.was_accepted
+    ) and world.project.policy.approval != "relayed"
 
 
 def cancel(task: Task, reason: str, world: World) -> None:
@@ -297,10 +373,22 @@ def reopen(task: Task, reason: str, world: World) -> None:
 
 
 def follow_up(task: Task, reason: str, world: World) -> None:
-    """Make a new Task to mend work that has merged unattended. Its acceptance is then asked again."""
+    """Make a new Task to mend work that has merged unattended.
+
+    Its acceptance is then asked again.
+    """
     mend = draft(f"Mend: {task.title}"[:1000], world)
     objective = f"{task.id} is on the base, and was sent back: {reason}"
-    step = {"title": "Mend or revert it", "paths": task.all_paths()[:1000], "checks": task.all_checks()[:100]}
-    plan = {"title": mend.title, "objective": objective, "forbidden": task.forbidden, "steps": [step]}
+    step = {
+        "title": "Mend or revert it",
+        "paths": task.all_paths()[:1000],
+        "checks": task.all_checks()[:100],
+    }
+    plan = {
+        "title": mend.title,
+        "objective": objective,
+        "forbidden": task.forbidden,
+        "steps": [step],
+    }
     set_plan(mend, Plan.parse(plan, "Plan"), world)
     task.follow_up, task.gate = mend.id, None

@@ -36,15 +36,22 @@ def _opened(path: str) -> Iterator[tuple[str, bytes]]:
             with file.open("rb") as stream:
                 start = stream.read(len(_BUNDLE[0]))
         except OSError as error:
-            raise BadInput("file_unreadable", f"cannot read {path}: {error.strerror}", hint="check the path") from None
+            raise BadInput(
+                "file_unreadable", f"cannot read {path}: {error.strerror}", hint="check the path"
+            ) from None
         yield str(file), start
 
 
 @contextmanager
 def unbundled(repo: Repo, path: str) -> Iterator[tuple[str, str | None]]:
-    """Yield the state and the notes of an export, whose objects Git has checked and holds meanwhile."""
+    """Yield the state and the notes of an export, whose objects Git has checked and holds
+    meanwhile.
+    """
     source = f"import-{os.getpid()}"
-    places = {layout.STATE_REF: tracking_ref(source), layout.NOTES_REF: tracking_ref(source, "notes")}
+    places = {
+        layout.STATE_REF: tracking_ref(source),
+        layout.NOTES_REF: tracking_ref(source, "notes"),
+    }
     with _opened(path) as (file, start):
         _require_bundle(path, start)
         heads = repo.run("bundle", "list-heads", file).text.split()
@@ -53,14 +60,20 @@ def unbundled(repo: Repo, path: str) -> Iterator[tuple[str, str | None]]:
         # A fetch skips the pack if this clone has its commits, and would then pass over damage.
         result = repo.run("bundle", "unbundle", file)
         if result.ok:
-            result = remotes.fetch(repo, file, {ref: place for ref, place in places.items() if ref in heads})
+            result = remotes.fetch(
+                repo, file, {ref: place for ref, place in places.items() if ref in heads}
+            )
     try:
         state, notes = map(repo.objects.id, places.values())
         if not result.ok or state is None:
             raise damaged_export(path, f"is damaged ({result.complaint})")
         yield state, notes
     finally:
-        repo.git("update-ref", "--stdin", data="".join(f"delete {place}\n" for place in places.values()).encode())
+        repo.git(
+            "update-ref",
+            "--stdin",
+            data="".join(f"delete {place}\n" for place in places.values()).encode(),
+        )
 
 
 def _require_bundle(path: str, start: bytes) -> None:

@@ -1,6 +1,7 @@
 """The file versions that replaying an exception needs.
 
-They enter the state only once approved and committed. From the approval until then, a ref that is never synced keeps them from `git gc`.
+They enter the state only once approved and committed. From the approval until then, a ref that is
+never synced keeps them from `git gc`.
 """
 
 from __future__ import annotations
@@ -39,11 +40,16 @@ def hold(state: State, exception: ExemptionJson) -> None:
 
 
 def share(tx: Transaction, held: list[str]) -> list[str]:
-    """Put into the state what has been committed of these exceptions. Return those that are now whole."""
+    """Put into the state what has been committed of these exceptions.
+
+    Return those that are now whole.
+    """
     state, whole = tx.state, []
     for exception in (state.exception(name) for name in held if state.has(name)):
         edits = _committed(state, exception)
-        for path, blob in _present_blobs(tx.repo, _sharable_versions(state, exception, edits)).items():
+        for path, blob in _present_blobs(
+            tx.repo, _sharable_versions(state, exception, edits)
+        ).items():
             if not tx.repo.objects.id(f"{state.tree}:{path}"):
                 tx.kept_blobs[path] = blob
         if len(edits) == len(exception["changes"]):
@@ -57,12 +63,16 @@ def release(repo: Repo, exception_ids: list[str]) -> None:
 
 
 def _committed(state: State, exception: ExemptionJson) -> list[EditJson]:
-    """List the edits that a branch or a detached HEAD of this clone has made, as allowed or rebased."""
+    """List the edits that a branch or a detached HEAD of this clone has made, as allowed or
+    rebased.
+    """
     repo = state.repo
     if exception["commits"]:
         return exception["changes"]
     # `--all` adds each worktree's HEAD.
-    tips = repo.git("rev-list", "--no-walk", "--exclude=refs/*", "--all", "--branches", "--remotes").split()
+    tips = repo.git(
+        "rev-list", "--no-walk", "--exclude=refs/*", "--all", "--branches", "--remotes"
+    ).split()
     paths = {edit["path"] for edit in exception["changes"]}
     made: set[str] = set()
     for commit in changes.commits(repo, tips, [exception["head"], *state.settings["baseline"]]):
@@ -73,14 +83,25 @@ def _committed(state: State, exception: ExemptionJson) -> list[EditJson]:
     return [edit for edit in exception["changes"] if edit["path"] in made]
 
 
-def _sharable_versions(state: State, exception: ExemptionJson, edits: list[EditJson]) -> list[str | None]:
+def _sharable_versions(
+    state: State, exception: ExemptionJson, edits: list[EditJson]
+) -> list[str | None]:
     """List the new versions, and each old one unless a commit that no one has approved made it."""
     unapproved: set[str] = set()
     if edits and exception["head"] and state.repo.objects.id(exception["head"]):
-        earlier = changes.commits(state.repo, [exception["head"]], [home_tip(state), *state.settings["baseline"]])
+        earlier = changes.commits(
+            state.repo, [exception["head"]], [home_tip(state), *state.settings["baseline"]]
+        )
         covers = Coverage(state, earlier).covers
-        unapproved = {path for commit in earlier if covers[commit.id].level < STARTED for path in commit.changes}
-    return [edit["new"] for edit in edits] + [edit["old"] for edit in edits if edit["path"] not in unapproved]
+        unapproved = {
+            path
+            for commit in earlier
+            if covers[commit.id].level < STARTED
+            for path in commit.changes
+        }
+    return [edit["new"] for edit in edits] + [
+        edit["old"] for edit in edits if edit["path"] not in unapproved
+    ]
 
 
 if TYPE_CHECKING:

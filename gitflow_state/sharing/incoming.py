@@ -1,4 +1,7 @@
-"""Another clone's state is input. This checks what it changes, at a cost that follows the change."""
+"""Another clone's state is input.
+
+This checks what it changes, at a cost that follows the change.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -36,8 +39,13 @@ def as_input() -> Iterator[None]:
         raise rejected(error.message.removeprefix("the workflow state is damaged: ")) from None
 
 
-def _files(bases: list[State], new: State, directory: str, depth: int) -> Iterator[tuple[str, str | None]]:
-    """Yield the files below a directory that differ from a base's, with their new ids. Check each as it comes."""
+def _files(
+    bases: list[State], new: State, directory: str, depth: int
+) -> Iterator[tuple[str, str | None]]:
+    """Yield the files below a directory that differ from a base's, with their new ids.
+
+    Check each as it comes.
+    """
     objects, seen = new.repo.objects, set()
     earlier = [objects.id(f"{base.tree}:{directory}") for base in bases]
     for before in earlier or [None]:
@@ -54,7 +62,7 @@ def versions_in(snapshots: list[Snapshot], record_id: str) -> list[Record]:
 
 @dataclass
 class Incoming:
-    """What `theirs` has changed since the newest states, `bases`, that it shares with this clone."""
+    """What `theirs` has changed since the newest states, `bases`, that this clone shares."""
 
     theirs: Snapshot
     bases: list[Snapshot]
@@ -66,7 +74,8 @@ class Incoming:
     def may_displace(self, old: Record, new: Record) -> bool:
         """May `new` take the place of `old`?
 
-        Policy changes that were made apart must also have the proof that the displaced policy asks for.
+        Policy changes that were made apart must also have the proof that the displaced policy asks
+        for.
         """
         if isinstance(old, Project) and isinstance(new, Project):
             apart = [change.approval for change in new.changes if change not in old.changes]
@@ -75,26 +84,44 @@ class Incoming:
         return succession.is_displaceable(old, new)
 
     def divergences(self, record_id: str) -> list[Divergence]:
-        """List their Divergences about a record. The links that lead to them are only their word."""
+        """List their Divergences about a record.
+
+        The links that lead to them are only their word.
+        """
         names = self.theirs.state.linked("kept", record_id)
         found = [self.theirs.get(Divergence, name) for name in names if shape.is_id(name)]
         return [one for one in found if one.record_id == record_id]
 
     def _rewrite(self, new: Record) -> str | None:
-        """Say how a version fails to follow a shared one. It need not if a Divergence keeps one that does."""
+        """Say how a version fails to follow a shared one.
+
+        It need not if a Divergence keeps one that does.
+        """
         for old in versions_in(self.bases, new.id):
             why = succession.rewrite(old, new)
-            if why and not (self._is_kept(old, new) and new.revision > old.revision and self.may_displace(old, new)):
+            if why and not (
+                self._is_kept(old, new)
+                and new.revision > old.revision
+                and self.may_displace(old, new)
+            ):
                 return why
         return None
 
     def _is_kept(self, old: Record, new: Record) -> bool:
         kept = [version for one in self.divergences(new.id) for version in divergence.versions(one)]
-        return any(version.dump() != new.dump() and not succession.rewrite(old, version) for version in kept)
+        return any(
+            version.dump() != new.dump() and not succession.rewrite(old, version)
+            for version in kept
+        )
 
     def faults(self, *, thorough: bool) -> list[str]:
-        """List what is wrong. Unless `thorough`, closed records are left to `verify`, and a forged one is doubted."""
-        if faults := self._each(lambda record: shape.malformed(record) or shape.dangling(record, self.theirs)):
+        """List what is wrong.
+
+        Unless `thorough`, closed records are left to `verify`, and a forged one is doubted.
+        """
+        if faults := self._each(
+            lambda record: shape.malformed(record) or shape.dangling(record, self.theirs)
+        ):
             return faults
         if why := self.auditor.project_fault:
             return [why]
@@ -142,6 +169,10 @@ def _changed_records(theirs: Snapshot, bases: list[State]) -> Iterator[Record]:
 
 def _added_blobs(theirs: State, bases: list[State]) -> Iterator[tuple[str, str]]:
     for path, blob in _files(bases, theirs, "blobs", 2):
-        if blob is None or path != layout.blob_path(blob) or theirs.repo.objects.id(blob + "^{blob}") != blob:
+        if (
+            blob is None
+            or path != layout.blob_path(blob)
+            or theirs.repo.objects.id(blob + "^{blob}") != blob
+        ):
             raise rejected(f"{path}, which an exception needs, was changed")
         yield path, blob

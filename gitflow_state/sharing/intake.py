@@ -1,4 +1,7 @@
-"""Merges another clone's state into this one, record by record. `sync` and `state import` both come here."""
+"""Merges another clone's state into this one, record by record.
+
+`sync` and `state import` both come here.
+"""
 
 from gitflow_state.errors import Conflict
 from gitflow_state.git.repo import Repo
@@ -19,12 +22,19 @@ from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
 
-def take_state(repo: Repo, actor: str, commit: str, notes: str | None, event: str, join: bool = False) -> Json:
-    """Take the state `commit`, and those of its `notes` that the records bear out. Return what was done."""
+def take_state(
+    repo: Repo, actor: str, commit: str, notes: str | None, event: str, join: bool = False
+) -> Json:
+    """Take the state `commit`, and those of its `notes` that the records bear out.
+
+    Return what was done.
+    """
     report: Json = {"received": 0, "warnings": []}
     with locked(repo):
         ours = current_state(repo) if repo.objects.id(layout.STATE_REF) else None
-        shared = repo.run("merge-base", "--all", ours.commit, commit).text.split() if ours else []
+        shared = []
+        if ours:
+            shared = repo.run("merge-base", "--all", ours.commit, commit).text.split()
         if commit not in shared:
             with incoming.as_input():
                 theirs = State(repo, commit)
@@ -66,20 +76,31 @@ def _replace(ours: Snapshot, found: Incoming, actor: str, event: str, join: bool
 
 
 def _follow_in_this_clone(repo: Repo, found: Incoming) -> None:
-    """Bring what is never synced in line with the records that came: doubts, held files and trust."""
+    """Bring what is never synced in line with the new records: doubts, held files, trust."""
     now = Snapshot(current_state(repo))
     for record in found.records:
         doubt = found.doubts.get(record.id)
         doubts.record(repo, record.dump(), doubt.about(record.id) if doubt else None)
-        if isinstance(record, Exemption) and record.status == "approved" and record.home == local.clone_id(repo):
+        if (
+            isinstance(record, Exemption)
+            and record.status == "approved"
+            and record.home == local.clone_id(repo)
+        ):
             exception_files.hold(now.state, record.whole())
-        elif isinstance(record, Divergence) and record.status == "resolved" and now.has(record.record_id):
+        elif (
+            isinstance(record, Divergence)
+            and record.status == "resolved"
+            and now.has(record.record_id)
+        ):
             trust.leave_to_its_home(repo, now.record(record.record_id))
     trust.trust_signed(now, (record.id for record in found.records if record.status not in CLOSED))
 
 
 def _chosen_twice(tx: Merge, found: Incoming, record_id: str) -> Record | None:
-    """Find a version that both clones have put in force. It is common to them, though no shared state has it."""
+    """Find a version that both clones have put in force.
+
+    It is common to them, though no shared state has it.
+    """
     with incoming.as_input():
         divergences = found.divergences(record_id)
     for theirs in reversed(divergences):
@@ -104,8 +125,12 @@ def _merge_record(tx: Merge, found: Incoming, theirs: Record) -> None:
 
 
 def _combined(tx: Merge, base: Record | None, ours: Record, theirs: Record) -> Record | None:
-    """Return the version to keep of a record that both sides changed, unless a person must choose."""
-    if isinstance(base, KnowledgeMap) and isinstance(ours, KnowledgeMap) and isinstance(theirs, KnowledgeMap):
+    """Choose the version of a record that both sides changed, unless a person must."""
+    if (
+        isinstance(base, KnowledgeMap)
+        and isinstance(ours, KnowledgeMap)
+        and isinstance(theirs, KnowledgeMap)
+    ):
         return succession.combine_maps(base, ours, theirs, tx)
     return succession.obvious(base, ours, theirs)
 
@@ -123,6 +148,10 @@ def _diverge(tx: Merge, found: Incoming, ours: Record, theirs: Record) -> Record
         return ours
     raise Conflict(
         "state_irreconcilable",
-        f"{ours.id} was changed here and elsewhere in ways that cannot be undone, so nothing was taken",
-        hint="agree with your team which state is right; to take theirs, clone again and run `git workflow sync`",
+        f"{ours.id} was changed here and elsewhere in ways that cannot be undone, so nothing was"
+        " taken",
+        hint=(
+            "agree with your team which state is right; to take theirs, clone again and run `git"
+            " workflow sync`"
+        ),
     )

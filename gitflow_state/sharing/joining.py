@@ -28,19 +28,28 @@ def require_nothing_to_lose(ours: Snapshot, found: Incoming) -> None:
     elif _needs_person(ours) and not succession.is_as_guarded(new, old):
         why = "its policy is weaker than the one that was approved here"
     elif _needs_person(ours) and _excuses_more(ours, found.theirs):
-        why = "it is not approved, or has another base or a later baseline than the one that was approved here"
+        why = (
+            "it is not approved, or has another base or a later baseline than the one that was"
+            " approved here"
+        )
     else:
         return
     raise Conflict(
         "unrelated_state",
         f"the incoming state began with another `init`, and {why}",
-        hint="to take it, add --join: your state is kept under a backup ref, and your open Tasks come over as drafts",
+        hint=(
+            "to take it, add --join: your state is kept under a backup ref, and your open Tasks"
+            " come over as drafts"
+        ),
     )
 
 
 def _excuses_more(ours: Snapshot, theirs: Snapshot) -> bool:
     old, new, repo = ours.project, theirs.project, ours.state.repo
-    is_later = any(not any(repo.is_ancestor(commit, known) for known in old.baseline) for commit in new.baseline)
+    is_later = any(
+        not any(repo.is_ancestor(commit, known) for known in old.baseline)
+        for commit in new.baseline
+    )
     return theirs.knowledge.approval is None or new.policy.base != old.policy.base or is_later
 
 
@@ -54,12 +63,20 @@ def require_person(ours: Snapshot, found: Incoming) -> None:
     grant = digest([ours.project.project_id, theirs.foundation_hash(), theirs.policy.hash()])
     if _needs_person(ours) and not local.is_trusted(ours.state.repo, grant):
         lines = [
-            f"Takes the project {theirs.project_id}, with its baseline and its {counted(len(found.records), 'record')}",
-            *(policy_change_lines(ours.project.policy.whole(), theirs.policy.whole()) or ["The policy stays the same"]),
+            (
+                f"Takes the project {theirs.project_id}, with its baseline and its"
+                f" {counted(len(found.records), 'record')}"
+            ),
+            *(
+                policy_change_lines(ours.project.policy.whole(), theirs.policy.whole())
+                or ["The policy stays the same"]
+            ),
             "Your state is kept under a backup ref, and your open Tasks become drafts",
         ]
         why = "Replace this clone's state with another?"
-        raise local_questions.ask(ours.state, layout.PROJECT_ID, "state_replacement", why, lines, grant=grant)
+        raise local_questions.ask(
+            ours.state, layout.PROJECT_ID, "state_replacement", why, lines, grant=grant
+        )
 
 
 def back_up(repo: Repo, state: State) -> str:
@@ -71,7 +88,9 @@ def back_up(repo: Repo, state: State) -> str:
 def carry_drafts(tx: Merge, ours: Snapshot) -> list[str]:
     """Bring the open Tasks of the replaced state along as drafts, and return their ids."""
     open_ids = (entry["id"] for entry in ours.state.entries())
-    ids = sorted(name for name in open_ids if name.startswith(Task.PREFIX) and name not in tx.records)
+    ids = sorted(
+        name for name in open_ids if name.startswith(Task.PREFIX) and name not in tx.records
+    )
     for name in ids:
         drafts.carry_over(ours.get(Task, name), ids, tx)
     return ids

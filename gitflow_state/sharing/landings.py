@@ -35,7 +35,7 @@ def _entry_point(repo: Repo, commit: str, base: str) -> str:
 
 
 def find(state: State, task: Task, base: str, now: str) -> Landing | None:
-    """Where an accepted Task's change lies in the history of `base`: merged, squashed or rebased."""
+    """Where an accepted Task's change lies in `base`: merged, squashed or rebased."""
     assert task.work and task.result
     repo = state.repo
     if repo.is_ancestor(task.work.head, base):
@@ -44,7 +44,9 @@ def find(state: State, task: Task, base: str, now: str) -> Landing | None:
         return None
     coverage = Coverage(state, changes.commits(repo, [base], [task.result.base, *task.bases]))
     last = coverage.landings.get(task.id)
-    if last and all(coverage.covers[commit].level >= UNATTENDED for commit in coverage.commits_of(task.id)):
+    if last and all(
+        coverage.covers[commit].level >= UNATTENDED for commit in coverage.commits_of(task.id)
+    ):
         return Landing(commit=last, how="replay", at=now)
     return None
 
@@ -55,12 +57,27 @@ def difference(repo: Repo, accepted: Result, before: str, tip: str) -> list[str]
     if not all(repo.objects.id(name) for name in (accepted.base, accepted.tree)):
         return [f"The accepted commits are not in this clone. See {whole_diff}"]
     with Scratch(repo) as scratch:
-        wanted = scratch.apply(repo.objects.tree_of(accepted.base), accepted.tree, repo.objects.tree_of(before))
+        wanted = scratch.apply(
+            repo.objects.tree_of(accepted.base), accepted.tree, repo.objects.tree_of(before)
+        )
         paths = []
-        if wanted is None:  # the accepted change no longer applies, so compare the files that either touches
-            paths = [*changes.between(repo, accepted.base, accepted.tree), *changes.between(repo, before, tip)]
-        patch = scratch.git("--literal-pathspecs", "diff-tree", "-p", wanted or accepted.tree, tip, "--", *paths)
-    lines = [inert(line.expandtabs())[:500] for line in patch.split("\n") if not line.startswith(("index ", "diff "))]
+        # the accepted change no longer applies, so compare the files that either touches
+        if wanted is None:
+            paths = [
+                *changes.between(repo, accepted.base, accepted.tree),
+                *changes.between(repo, before, tip),
+            ]
+        patch = scratch.git(
+            "--literal-pathspecs", "diff-tree", "-p", wanted or accepted.tree, tip, "--", *paths
+        )
+    lines = [
+        inert(line.expandtabs())[:500]
+        for line in patch.split("\n")
+        if not line.startswith(("index ", "diff "))
+    ]
     if len(lines) > _LINES_SHOWN:
-        return [*lines[:_LINES_SHOWN], f"and {len(lines) - _LINES_SHOWN} more lines: see {whole_diff}"]
+        return [
+            *lines[:_LINES_SHOWN],
+            f"and {len(lines) - _LINES_SHOWN} more lines: see {whole_diff}",
+        ]
     return lines

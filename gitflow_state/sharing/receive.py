@@ -1,4 +1,6 @@
-"""The server's `pre-receive`: judges the state, the notes and the commits of a push, where their author has no say."""
+"""The server's `pre-receive`: judges the state, the notes and the commits of a push, where their
+author has no say.
+"""
 
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.audit.note_judge import FORGED, NoteJudge
@@ -21,9 +23,16 @@ def judge_receive(repo: Repo, updates: dict[str, Update]) -> None:
     if state_ref in updates:
         current = _judge_state(repo, *updates[state_ref])
     if current is None:
-        raise Refusal("not_synced", "this server has no workflow state yet", hint="run `git workflow sync` first")
+        raise Refusal(
+            "not_synced",
+            "this server has no workflow state yet",
+            hint="run `git workflow sync` first",
+        )
     file = repo.config("workflow.approvers")
-    auditor = Auditor(Snapshot(state := open_state(repo, current)), approvers.read_approvers(file) if file else None)
+    auditor = Auditor(
+        Snapshot(state := open_state(repo, current)),
+        approvers.read_approvers(file) if file else None,
+    )
     if why := auditor.project_fault or auditor.settings_fault():
         raise incoming.rejected(why)
     project = auditor.snapshot.project
@@ -32,20 +41,27 @@ def judge_receive(repo: Repo, updates: dict[str, Update]) -> None:
         raise Refusal(
             "policy_unsigned",
             "no key in this server's approvers file has signed the policy",
-            hint="one of those approvers signs the first gate, or a change made with `git workflow policy set`",
+            hint=(
+                "one of those approvers signs the first gate, or a change made with `git workflow"
+                " policy set`"
+            ),
         )
     for ref, (old, new) in updates.items():
         if ref == layout.NOTES_REF and new:
             _judge_notes(auditor, old, new)
         elif ref != state_ref:
             branch = ref.removeprefix("refs/heads/")
-            judge_push(state, ref, (old, new), branch, auditor.distrust, repo.tip(project.policy.base))
+            judge_push(
+                state, ref, (old, new), branch, auditor.distrust, repo.tip(project.policy.base)
+            )
 
 
 def _judge_state(repo: Repo, old: str | None, new: str | None) -> str:
     if new is None or (old and not repo.is_ancestor(old, new)):
         raise Refusal(
-            "state_rewind", "this would remove history from the workflow state", hint="run `git workflow sync`"
+            "state_rewind",
+            "this would remove history from the workflow state",
+            hint="run `git workflow sync`",
         )
     bases = [State(repo, old)] if old else []
     with incoming.as_input():
@@ -63,5 +79,8 @@ def _judge_notes(auditor: Auditor, old: str | None, new: str) -> None:
             "note_forged",
             "no record bears out the notes on these commits",
             lines=forged[:20],
-            hint="remove each with `git notes --ref=workflow remove COMMIT`, then run `git workflow doctor --repair`",
+            hint=(
+                "remove each with `git notes --ref=workflow remove COMMIT`, then run `git workflow"
+                " doctor --repair`"
+            ),
         )

@@ -21,30 +21,41 @@ _EVENT = "doctor --repair"
 def lost_states(repo: Repo) -> list[str]:
     """The latest states that this clone wrote and the ref no longer contains, newest first.
 
-    The state's own reflog will not do: it goes with the ref, and Git writes an entry before it moves the ref.
+    The state's own reflog will not do: it goes with the ref, and Git writes an entry before it
+    moves the ref.
     """
     last = repo.objects.id(BACKUP_REF)
     if last is None:
         return []
-    written = list(dict.fromkeys([last, *repo.git("rev-list", "--walk-reflogs", BACKUP_REF, "--").split()]))
-    current = repo.objects.id(STATE_REF)  # read last, so that a write beside this is not taken for a rewind
+    written = list(
+        dict.fromkeys([last, *repo.git("rev-list", "--walk-reflogs", BACKUP_REF, "--").split()])
+    )
+    # read last, so that a write beside this is not taken for a rewind
+    current = repo.objects.id(STATE_REF)
     if current is None:
         return [last]
     request = "".join(f"{name}\n" for name in (*written, f"^{current}")).encode()
-    rows = [row.split() for row in repo.git("rev-list", "--parents", "--stdin", data=request).splitlines()]
+    rows = [
+        row.split()
+        for row in repo.git("rev-list", "--parents", "--stdin", data=request).splitlines()
+    ]
     tips = {row[0] for row in rows} - {parent for row in rows for parent in row[1:]}
     # A state with no history in common was replaced on purpose, as by `sync --join`.
     return [commit for commit in written if commit in tips and repo.merge_base(commit, current)]
 
 
 def restore_state(repo: Repo, actor: str) -> None:
-    """Bring the lost states back. What was written since is merged as another clone's work would be."""
+    """Bring the lost states back.
+
+    What was written since is merged as another clone's work would be.
+    """
     for commit in lost_states(repo):
         with locked(repo):
             repo.reread()
             current = repo.objects.id(STATE_REF)
             if current is None:
-                Path(repo.common_dir, STATE_REF).unlink(missing_ok=True)  # a crash may leave the file empty
+                # a crash may leave the file empty
+                Path(repo.common_dir, STATE_REF).unlink(missing_ok=True)
             if current is None or repo.is_ancestor(current, commit):
                 swap(repo, STATE_REF, commit, current, _EVENT)
                 continue
@@ -52,10 +63,20 @@ def restore_state(repo: Repo, actor: str) -> None:
 
 
 def removed_records(state: State) -> Edits:
-    """The last blob of each record that a commit deleted, by its path. No transition deletes one."""
+    """The last blob of each record that a commit deleted, by its path.
+
+    No transition deletes one.
+    """
     rows = state.repo.git("rev-list", state.commit) + "\n"
     deletions = state.repo.git(
-        "diff-tree", "--stdin", "-r", "--no-commit-id", "--diff-filter=D", "--", ":/records", data=rows.encode()
+        "diff-tree",
+        "--stdin",
+        "-r",
+        "--no-commit-id",
+        "--diff-filter=D",
+        "--",
+        ":/records",
+        data=rows.encode(),
     )
     pairs = (row.split("\t") for row in reversed(deletions.splitlines()))
     return {path: about.split()[2] for about, path in pairs if state.read(path) is None}
@@ -81,7 +102,9 @@ def rebuild(repo: Repo, actor: str) -> None:
             swap(repo, layout.NOTES_REF, *noted, _EVENT)
 
 
-def _amend(state: State, actor: str, batch: ObjectBatch, edits: Edits, vouchers: Sequence[str] = ()) -> None:
+def _amend(
+    state: State, actor: str, batch: ObjectBatch, edits: Edits, vouchers: Sequence[str] = ()
+) -> None:
     """Publish `state` with these files changed, vouching for new notes. Hold the lock."""
     if edits or vouchers:
         tree = batch.tree(state.tree, edits)

@@ -7,9 +7,16 @@ from gitflow_state.state import layout
 from gitflow_state.state.tracking import remote_key, tracking_ref
 
 _FETCH = (
-    "fetch", "--quiet", "--no-tags", "--no-prune", "--no-filter", "--no-write-fetch-head", "--no-recurse-submodules",
-    "--no-auto-maintenance", "--refmap=",
-)  # fmt: skip
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-prune",
+    "--no-filter",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    "--no-auto-maintenance",
+    "--refmap=",
+)
 
 
 def fetch(repo: Repo, source: str, refs: dict[str, str]) -> Result:
@@ -20,17 +27,28 @@ def fetch(repo: Repo, source: str, refs: dict[str, str]) -> Result:
 def _usual(repo: Repo, names: list[str]) -> str:
     """Choose the remote to sync with, where none is named."""
     if not names:
-        raise BadInput("no_remote", "this repository has no remote", hint="add one with `git remote add origin URL`")
+        raise BadInput(
+            "no_remote",
+            "this repository has no remote",
+            hint="add one with `git remote add origin URL`",
+        )
     for name in (repo.config("workflow.remote"), repo.config("remote.pushdefault"), "origin"):
         if name and name in names:
             return name
     if len(names) == 1:
         return names[0]
-    raise BadInput("no_remote", "there are several remotes, and none is origin", hint=f"name one of {', '.join(names)}")
+    raise BadInput(
+        "no_remote",
+        "there are several remotes, and none is origin",
+        hint=f"name one of {', '.join(names)}",
+    )
 
 
 class Remote:
-    """`name` is a remote's name, a URL or a path. `branch` carries the state where a host rejects custom refs."""
+    """`name` is a remote's name, a URL or a path.
+
+    `branch` carries the state where a host rejects custom refs.
+    """
 
     def __init__(self, repo: Repo, name: str | None = None, branch: str | None = None) -> None:
         self.repo, names = repo, repo.git("remote").split()
@@ -38,12 +56,19 @@ class Remote:
         self.is_configured = self.name in names
         is_address = not self.name.startswith("-") and any(mark in self.name for mark in ":/.")
         if not self.is_configured and not is_address:
-            raise BadInput("unknown_remote", f"there is no remote {self.name}", hint="`git remote` lists them")
+            raise BadInput(
+                "unknown_remote", f"there is no remote {self.name}", hint="`git remote` lists them"
+            )
         self._key = remote_key(self.name)
         self.branch = branch or repo.config(f"workflow.{self._key}.statebranch")
         if self.branch and not repo.run("check-ref-format", f"refs/heads/{self.branch}").ok:
-            raise BadInput("invalid_branch", f"'{self.branch}' is not a branch name", hint="try workflow-state")
-        self.state_ref = f"refs/heads/{self.branch}" if self.branch else layout.STATE_REF
+            raise BadInput(
+                "invalid_branch", f"'{self.branch}' is not a branch name", hint="try workflow-state"
+            )
+        if self.branch:
+            self.state_ref = f"refs/heads/{self.branch}"
+        else:
+            self.state_ref = layout.STATE_REF
         self._tracking = {self.state_ref: tracking_ref(self.name)}
         if not self.branch:
             self._tracking[layout.NOTES_REF] = tracking_ref(self.name, "notes")
@@ -71,7 +96,10 @@ class Remote:
         return {ref: commit for commit, ref in rows if ref in wanted}
 
     def fetch(self, seen: dict[str, str]) -> tuple[str | None, str | None]:
-        """Bring the tracking refs in line with what `look` saw. Returns the remote's state and notes."""
+        """Bring the tracking refs in line with what `look` saw.
+
+        Returns the remote's state and notes.
+        """
         objects = self.repo.objects
         places = {ref: self._place(ref) for ref in seen}
         if stale := {ref: place for ref, place in places.items() if objects.id(place) != seen[ref]}:
@@ -80,12 +108,16 @@ class Remote:
         for ref, place in self._tracking.items():
             if ref not in seen and objects.id(place):
                 self.repo.git("update-ref", "-d", place)
-        state, notes = (objects.id(places[ref]) if ref in seen else None for ref in (self.state_ref, layout.NOTES_REF))
+        state, notes = (
+            objects.id(places[ref]) if ref in seen else None
+            for ref in (self.state_ref, layout.NOTES_REF)
+        )
         if state and self.branch and not objects.id(f"{state}:{layout.FORMAT_PATH}"):
             self.repo.git("update-ref", "-d", places[self.state_ref])
             raise BadInput(
                 "branch_taken",
-                f"the branch {self.branch} of {self.label} holds something other than workflow state",
+                f"the branch {self.branch} of {self.label} holds something other than workflow"
+                " state",
                 hint="name a new branch, such as workflow-state",
             )
         return state, notes
@@ -96,12 +128,22 @@ class Remote:
         The state holds no code, so the hooks that judge code are not run.
         """
         options = ("--porcelain", "--no-verify", "--no-follow-tags", "--no-recurse-submodules")
-        result = self.repo.run("push", *options, "--", self.name, *(f"{new}:{ref}" for ref, new in refs.items()))
+        result = self.repo.run(
+            "push", *options, "--", self.name, *(f"{new}:{ref}" for ref, new in refs.items())
+        )
         rows = [row.split("\t") for row in result.text.splitlines() if row.count("\t") == 2]
         if not rows and not result.ok:
             return dict.fromkeys(refs, result.complaint)
-        failed = {move.rpartition(":")[2]: f"{why} {result.complaint}" for flag, move, why in rows if flag == "!"}
-        moves = "".join(f"update {self._tracking[ref]} {new}\n" for ref, new in refs.items() if ref not in failed)
+        failed = {
+            move.rpartition(":")[2]: f"{why} {result.complaint}"
+            for flag, move, why in rows
+            if flag == "!"
+        }
+        moves = "".join(
+            f"update {self._tracking[ref]} {new}\n"
+            for ref, new in refs.items()
+            if ref not in failed
+        )
         self.repo.git("update-ref", "--stdin", data=moves.encode())
         return failed
 
@@ -111,8 +153,14 @@ class Remote:
             return None
         prefix = f"refs/remotes/{self.name}/"
         refs = self.repo.git("for-each-ref", "--format=%(refname)", prefix).split()
-        found = [ref for ref in refs if self.repo.objects.id(f"{ref}:{layout.record_path(layout.PROJECT_ID)}")]
-        return found[0].removeprefix(prefix) if len(found) == 1 else None
+        found = [
+            ref
+            for ref in refs
+            if self.repo.objects.id(f"{ref}:{layout.record_path(layout.PROJECT_ID)}")
+        ]
+        if len(found) == 1:
+            return found[0].removeprefix(prefix)
+        return None
 
     def remember_branch(self) -> None:
         if self.branch and self.branch != self.repo.config(f"workflow.{self._key}.statebranch"):
@@ -120,4 +168,6 @@ class Remote:
 
     def _place(self, ref: str) -> str:
         """Name the local ref that follows one of the remote's."""
-        return self._tracking.get(ref) or f"refs/remotes/{self.name}/{ref.removeprefix('refs/heads/')}"
+        return (
+            self._tracking.get(ref) or f"refs/remotes/{self.name}/{ref.removeprefix('refs/heads/')}"
+        )

@@ -1,4 +1,7 @@
-"""Notes travel so that plain Git can read them. One is kept only if the tool wrote it from a record."""
+"""Notes travel so that plain Git can read them.
+
+One is kept only if the tool wrote it from a record.
+"""
 
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.audit.note_judge import CURRENT, FORGED, NoteJudge
@@ -13,7 +16,10 @@ from gitflow_state.values import counted
 
 
 def merge(repo: Repo, actor: str, theirs: str) -> list[str]:
-    """Put this clone's notes on top of the commit `theirs`, so that they push without force. Hold the lock."""
+    """Put this clone's notes on top of the commit `theirs`, so that they push without force.
+
+    Hold the lock.
+    """
     ours = repo.objects.id(NOTES_REF)
     if not repo.objects.id(theirs + "^{commit}") or (ours and repo.is_ancestor(theirs, ours)):
         return []
@@ -28,7 +34,8 @@ def merge(repo: Repo, actor: str, theirs: str) -> list[str]:
             edits |= {flat: None, deep: None, fanned: blob}
     batch = ObjectBatch(repo)
     tree = batch.tree(ours and repo.objects.tree_of(ours), edits) or repo.git("mktree")
-    if tree != repo.objects.tree_of(theirs):  # notes can be rebuilt, so their own history need not be kept
+    # notes can be rebuilt, so their own history need not be kept
+    if tree != repo.objects.tree_of(theirs):
         theirs = batch.commit(tree, [theirs], actor, notes.MESSAGE)
         batch.write()
     swap(repo, NOTES_REF, theirs, ours, "sync")

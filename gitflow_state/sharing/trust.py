@@ -25,12 +25,18 @@ def pin(state: State, approvers: list[str]) -> None:
 
 
 def trust_signed(snapshot: Snapshot, ids: Iterable[str]) -> None:
-    """Let a Plan run here if an approver of the policy, whose key is also pinned in this clone, signed it."""
+    """Let a Plan run here if an approver of the policy, whose key is also pinned in this clone,
+    signed it.
+    """
     repo = snapshot.state.repo
     pinned = local.pinned(repo)
     if not pinned:
         return
     auditor = Auditor(snapshot, pinned)
     for record in map(snapshot.record, ids):
-        if isinstance(record, Task | Milestone) and record.authorizations and not auditor.doubt(record):
+        if (
+            isinstance(record, Task | Milestone)
+            and record.authorizations
+            and not auditor.doubt(record)
+        ):
             local.trust(repo, record.authorizations[-1].binds["definitionHash"])

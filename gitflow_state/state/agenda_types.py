@@ -1,4 +1,5 @@
-"""The types of the stored agenda: an entry, the answer that it gives, and the facts that it assumes.
+"""The types of the stored agenda: an entry, the answer that it gives, and the facts that it
+assumes.
 
 Import them under `TYPE_CHECKING`. At run time they are plain dictionaries, and cost nothing.
 """
@@ -166,7 +167,9 @@ class LandedFact(Assumption):
 
 
 class KnowledgeFact(Assumption):
-    """`files` has the bound blob of each document, and `canonical` the category of each leading one."""
+    """`files` has the bound blob of each document, and `canonical` the category of each leading
+    one.
+    """
 
     fact: Literal["knowledge"]
     branch: str | None
@@ -205,7 +208,7 @@ Fact = (
 
 
 class Unaccepted(TypedDict):
-    """A started Task's first commit, if a Step has recorded one, and the bases that it stands on."""
+    """A started Task's first commit, if a Step has recorded one, and its bases."""
 
     commit: str | None
     bases: list[str]
@@ -217,7 +220,10 @@ class Progress(TypedDict):
 
 
 class Entry(TypedDict):
-    """An open record in the agenda. `progress` is a Milestone's; the other optional keys a Task's."""
+    """An open record in the agenda.
+
+    `progress` is a Milestone's; the other optional keys a Task's.
+    """
 
     id: str
     title: str

@@ -30,7 +30,7 @@ def base_tip(state: State) -> str | None:
 
 
 def baseline(state: State, tip: str) -> list[str]:
-    """The base's history from before `init`; in a repository that was empty then, its root commit."""
+    """The base's history from before `init`; if there was none then, its root commit."""
     if state.settings["baseline"]:
         return list(state.settings["baseline"])
     start = local_tip(state) or home_tip(state) or tip

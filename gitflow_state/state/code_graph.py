@@ -12,7 +12,10 @@ KINDS = ("product", "workflow")
 
 def fingerprint(state: State, kind: str) -> str:
     """Name what a graph indexes: for `product` the tree at HEAD, for `workflow` this version."""
-    content = state.repo.objects.id("HEAD^{tree}") if kind == "product" else __version__
+    if kind == "product":
+        content = state.repo.objects.id("HEAD^{tree}")
+    else:
+        content = __version__
     return digest([state.settings["projectId"], kind, content])
 
 

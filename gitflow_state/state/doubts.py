@@ -1,4 +1,7 @@
-"""Fetched records that lacked their proof. The hooks cannot check that themselves, so `sync` leaves them word."""
+"""Fetched records that lacked their proof.
+
+The hooks cannot check that themselves, so `sync` leaves them word.
+"""
 
 from __future__ import annotations
 
@@ -34,4 +37,6 @@ def record(repo: Repo, doubted: Json, why: str | None) -> None:
 def about(repo: Repo, stored: RecordJson) -> str | None:
     """Say why `sync` doubted this version of a record, if it did."""
     approvals, _, why = local.read(local.path(repo, "doubted", stored["id"])).partition(" ")
-    return why if why and approvals == _approvals(stored) else None
+    if why and approvals == _approvals(stored):
+        return why
+    return None

@@ -1,4 +1,7 @@
-"""The fields of stored records, for readers that use no pydantic. `tools/schemas` writes fields.json."""
+"""The fields of stored records, for readers that use no pydantic.
+
+`tools/schemas` writes fields.json.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +56,9 @@ def complete(stored: Mapping[str, Any], model: str, where: str) -> Any:
         if isinstance(value, dict):
             found[name] = complete(value, inner, where)
         elif value and isinstance(value, list):
-            found[name] = [complete(item, inner, where) if isinstance(item, dict) else item for item in value]
+            found[name] = [
+                complete(item, inner, where) if isinstance(item, dict) else item for item in value
+            ]
     return found
 
 

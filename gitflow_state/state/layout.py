@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 FORMAT = 2  # what this version writes; it reads every earlier one
 RULES = 2  # raise it whenever the same records would give another agenda or other links
 STATE_REF = "refs/workflow/state"
-BACKUP_REF = "refs/workflow-backup/state"  # deleting a ref deletes its reflog, so a second one follows the state
+# deleting a ref deletes its reflog, so a second one follows the state
+BACKUP_REF = "refs/workflow-backup/state"
 NOTES_REF = "refs/notes/workflow"
 HELD_REFS = "refs/workflow/held"  # the files of approved exceptions, until they enter the state
 PROJECT_ID = "PROJECT"
@@ -27,8 +28,8 @@ RULES_PATH = "agenda/rules"
 SETTINGS_PATH = "agenda/settings"
 RANKING = "ranking"
 
-# Each open record is in one lane: an agent can act, a person must, it is an imported draft, or it waits for
-# others. Plain `next` tries them in this order, and never looks at what is parked.
+# Each open record is in one lane: an agent can act, a person must, it is an imported draft, or it
+# waits for others. Plain `next` tries them in this order, and never looks at what is parked.
 LIVE_LANES: tuple[Lane, ...] = ("work", "person", "backlog", "wait")
 LANES: tuple[Lane, ...] = (*LIVE_LANES, "parked")
 
@@ -52,6 +53,11 @@ def blob_path(blob: str) -> str:
 
 def link_prefix(kind: str, key: str) -> str:
     """Return the path of a link, less the id that it leads to. A link is an empty file."""
-    name = f"{kind}={key}".replace("%", "%25").replace("/", "%2F").replace("\\", "%5C").replace(" ", "%20")
+    name = (
+        f"{kind}={key}".replace("%", "%25")
+        .replace("/", "%2F")
+        .replace("\\", "%5C")
+        .replace(" ", "%20")
+    )
     number = crc32(os.fsencode(name))
     return f"links/{CROCKFORD[number & 31]}/{CROCKFORD[number >> 5 & 31]}/{name} "

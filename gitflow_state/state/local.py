@@ -1,4 +1,4 @@
-"""What belongs to this clone alone and is never synced: its name, and the Plans authorized in it."""
+"""What belongs to this clone alone and is never synced: its name, and Plans authorized here."""
 
 from __future__ import annotations
 
@@ -44,7 +44,9 @@ def clone_id(repo: Repo) -> str:
     if not name or not inode:
         return name
     here = _place(repo)
-    return name if inode == here[0] or folder == here[1] else f"{name}-{here[0]}"
+    if inode == here[0] or folder == here[1]:
+        return name
+    return f"{name}-{here[0]}"
 
 
 def name_clone(repo: Repo) -> str:
@@ -83,7 +85,10 @@ def distrust(repo: Repo, definition_hash: str) -> None:
 
 
 def pin(repo: Repo, approvers: list[str]) -> None:
-    """Remember approvers that someone named in this clone. A Plan that one of them signed may run here."""
+    """Remember approvers that someone named in this clone.
+
+    A Plan that one of them signed may run here.
+    """
     write(path(repo, "approvers"), "\n".join(approvers).encode())
 
 

@@ -1,7 +1,9 @@
-"""Questions for this clone's person alone, which are never synced. A record has at most one at a time.
+"""Questions for this clone's person alone, which are never synced.
 
-A local gate is a whole `answer`, which holds while its record stays at `revision`. A rider adds `lines` to the stored
-gate whose `code` it names. A yes to either trusts its `grants` here.
+A record has at most one at a time.
+
+A local gate is a whole `answer`, which holds while its record stays at `revision`. A rider adds
+`lines` to the stored gate whose `code` it names. A yes to either trusts its `grants` here.
 """
 
 from __future__ import annotations
@@ -51,7 +53,11 @@ def drop(repo: Repo, record_id: str) -> None:
 def open_gate(state: State, record_id: str) -> LocalGate | None:
     """Return a record's local gate, unless the record has changed since that opened."""
     gate: LocalGate = _read(state.repo, record_id)
-    if "answer" in gate and state.has(record_id) and state.stored(record_id)["revision"] == gate["revision"]:
+    if (
+        "answer" in gate
+        and state.has(record_id)
+        and state.stored(record_id)["revision"] == gate["revision"]
+    ):
         return gate
     return None
 
@@ -83,7 +89,10 @@ def with_rider(repo: Repo, answer: Answer) -> Answer:
 
 
 class PersonNeeded(Refusal):
-    """A local gate has opened. Unless a yes does the deed itself, the command must then run again."""
+    """A local gate has opened.
+
+    Unless a yes does the deed itself, the command must then run again.
+    """
 
     def __init__(self, answer: Answer, *, is_done_by_a_yes: bool) -> None:
         gate = answer["requiredHumanGate"]

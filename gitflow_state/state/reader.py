@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 
 
 def damaged(what: str) -> Broken:
-    return Broken("store_damaged", f"the workflow state is damaged: {what}", hint="run `git workflow doctor`")
+    return Broken(
+        "store_damaged", f"the workflow state is damaged: {what}", hint="run `git workflow doctor`"
+    )
 
 
 class State:
@@ -62,7 +64,9 @@ class State:
         if not 1 <= self.format <= layout.FORMAT:
             raise fields.too_new(f"the state has format {self.format}")
         # 0.1.0 knows no such number, and would leave it in place while it writes its own agenda.
-        rules = repo.objects.read(f"{self.tree}:{layout.RULES_PATH}") if self.format > 1 else None
+        rules = None
+        if self.format > 1:
+            rules = repo.objects.read(f"{self.tree}:{layout.RULES_PATH}")
         self.has_own_agenda = rules == b"%d\n" % layout.RULES
         self._settings: SettingsJson | None = None
         self._links: dict[str, bytes] = {}
@@ -85,7 +89,9 @@ class State:
 
     @property
     def settings(self) -> SettingsJson:
-        """The policy, the project's id and baseline, and the canonical files: all that the guard needs."""
+        """The policy, the project's id and baseline, and the canonical files: all that the guard
+        needs.
+        """
         if self._settings is None:
             stored = self.load(layout.SETTINGS_PATH)
             if stored is None:
@@ -103,7 +109,10 @@ class State:
             raise Broken(
                 "tool_version_mismatch",
                 f"the policy pins git workflow {pinned}, and this is {__version__}",
-                hint=f"install {pinned}, or move the pin with `git workflow policy set toolVersion {__version__}`",
+                hint=(
+                    f"install {pinned}, or move the pin with `git workflow policy set toolVersion"
+                    f" {__version__}`"
+                ),
             )
 
     def require_writable_format(self) -> None:
@@ -114,13 +123,16 @@ class State:
         if self.format < layout.FORMAT and local.is_shared(self.repo):
             raise Broken(
                 "format_outdated",
-                f"the state has format {self.format}, and git workflow {__version__} writes format {layout.FORMAT}",
-                hint="upgrade your CI jobs and servers, then run `git workflow doctor --repair`; "
-                "from then on, everyone who shares the state needs this version",
+                f"the state has format {self.format}, and git workflow {__version__} writes format"
+                f" {layout.FORMAT}",
+                hint=(
+                    "upgrade your CI jobs and servers, then run `git workflow doctor --repair`; "
+                    "from then on, everyone who shares the state needs this version"
+                ),
             )
 
     def stored(self, record_id: str) -> Json:
-        """A record as it is stored and hashed, without the later fields that hold their defaults."""
+        """A record as it is stored and hashed, without later fields that hold their defaults."""
         record = self.load(layout.record_path(record_id))
         if record is None:
             raise damaged(f"{record_id} is missing")
@@ -191,7 +203,8 @@ class State:
         directory, _, prefix = layout.link_prefix(kind, key).rpartition("/")
         if directory not in self._links:
             self._links[directory] = self.read(directory) or b""
-        # A link's name has one space, so its mode and prefix find it in the raw tree, whatever else that holds.
+        # A link's name has one space, so its mode and prefix find it in the raw tree, whatever else
+        # that holds.
         found = self._links[directory].split(b"100644 " + os.fsencode(prefix))[1:]
         return [os.fsdecode(rest.partition(b"\0")[0]) for rest in found]
 
@@ -206,7 +219,10 @@ class State:
 
     def _is_authorized_here(self, entry: Entry) -> bool:
         approvals = self.task(entry["id"])["authorizations"]
-        return any(local.is_trusted(self.repo, approval["binds"]["definitionHash"]) for approval in approvals)
+        return any(
+            local.is_trusted(self.repo, approval["binds"]["definitionHash"])
+            for approval in approvals
+        )
 
     def ranking(self, directory: str = "agenda") -> Ranking:
         ranking: Ranking = self.load(f"{directory}/{layout.RANKING}") or {}
@@ -216,12 +232,17 @@ class State:
         return sum(count for _, _, count in self.ranking().get(lane, []))
 
     def lane(self, lane: Lane) -> Iterator[Entry]:
-        """A lane's entries, best first. It reads only the directories that lead to the ones taken."""
+        """A lane's entries, best first.
+
+        It reads only the directories that lead to the ones taken.
+        """
         frontier = [("", "agenda")]
         while frontier:
             _, path = frontier.pop()
             if path.count("/") < 3:
-                frontier += [(rank, f"{path}/{name}") for rank, name, _ in self.ranking(path).get(lane, [])]
+                frontier += [
+                    (rank, f"{path}/{name}") for rank, name, _ in self.ranking(path).get(lane, [])
+                ]
                 frontier.sort(reverse=True)
             elif entry := self.load(path):
                 yield entry
@@ -232,14 +253,18 @@ class State:
 
     def ids(self) -> list[str]:
         """Every record's id, in order. This is the one read whose cost grows with the state."""
-        paths = self.repo.git("ls-tree", "-r", "-z", "--full-tree", "--name-only", f"{self.tree}:records")
+        paths = self.repo.git(
+            "ls-tree", "-r", "-z", "--full-tree", "--name-only", f"{self.tree}:records"
+        )
         return sorted(path.rpartition("/")[2] for path in paths.split("\0")[:-1])
 
     def resolve(self, text: str, prefix: str = "") -> str:
         """Find the one id that `text` is, begins or ends, among those that start with `prefix`."""
         found = self._matching_ids(text.strip().upper(), prefix)
         if len(found) > 1:
-            raise BadInput("ambiguous_id", f"{text} matches {listed(found, 5)}", hint="give more of the id")
+            raise BadInput(
+                "ambiguous_id", f"{text} matches {listed(found, 5)}", hint="give more of the id"
+            )
         if not found:
             what = f"{prefix}… record" if prefix else "record"
             raise BadInput(
@@ -256,13 +281,19 @@ class State:
         ending = []
         if len(wanted) > 1 and wanted[-2:].isalnum():
             neighbours = self.names(f"records/{layout.fan(wanted)}")
-            ending = [name for name in neighbours if name.startswith(prefix) and name.upper().endswith(wanted)]
+            ending = [
+                name
+                for name in neighbours
+                if name.startswith(prefix) and name.upper().endswith(wanted)
+            ]
         if exact := [name for name in ending if name.upper() == wanted]:
             return exact[:1]
         may_be_a_start = len(wanted) < 8 and wanted.startswith("01")  # as every ULID begins
         if ending and not may_be_a_start:
             return ending
-        return [name for name in self.ids() if name.startswith(prefix) and _begins_or_ends(name, wanted)]
+        return [
+            name for name in self.ids() if name.startswith(prefix) and _begins_or_ends(name, wanted)
+        ]
 
 
 def _begins_or_ends(record_id: str, wanted: str) -> bool:

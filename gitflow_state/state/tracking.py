@@ -11,7 +11,9 @@ from gitflow_state.values import digest
 
 def remote_key(remote: str) -> str:
     """What stands for a remote's name, URL or path in a ref and in the configuration."""
-    return remote if re.fullmatch(r"[\w-]+", remote) else f"url-{digest(remote)[:12]}"
+    if re.fullmatch(r"[\w-]+", remote):
+        return remote
+    return f"url-{digest(remote)[:12]}"
 
 
 def tracking_ref(remote: str, what: str = "state") -> str:
@@ -22,12 +24,17 @@ def tracking_ref(remote: str, what: str = "state") -> str:
 def is_synced(state: State, theirs: str | None) -> bool:
     """Has the state `theirs` all that this one has?
 
-    Two versions of the tool may word the agenda differently. That is no news, or they would push it in turns.
+    Two versions of the tool may word the agenda differently. That is no news, or they would push it
+    in turns.
     """
     objects = state.repo.objects
     if theirs in (None, state.commit) or objects.id(f"{theirs}^{{tree}}") == state.tree:
         return theirs == state.commit
     parts = [layout.FORMAT_PATH, "records", "blobs"]
-    if objects.id(f"{theirs}:{layout.RULES_PATH}") == objects.id(f"{state.tree}:{layout.RULES_PATH}"):
+    if objects.id(f"{theirs}:{layout.RULES_PATH}") == objects.id(
+        f"{state.tree}:{layout.RULES_PATH}"
+    ):
         parts += ["links", layout.SETTINGS_PATH]
-    return all(objects.id(f"{theirs}:{part}") == objects.id(f"{state.tree}:{part}") for part in parts)
+    return all(
+        objects.id(f"{theirs}:{part}") == objects.id(f"{state.tree}:{part}") for part in parts
+    )

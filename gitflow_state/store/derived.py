@@ -1,4 +1,7 @@
-"""Derives the agenda and the links from the records. A write re-ranks only the directories on its own path."""
+"""Derives the agenda and the links from the records.
+
+A write re-ranks only the directories on its own path.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,8 @@ if TYPE_CHECKING:
 STAMP = b"%d\n" % layout.RULES
 
 Files = dict[str, bytes | None]  # the new content at each path, or None to remove it
-_Standing = dict["Lane", tuple[str, int]]  # for each lane, a child's best rank and its number of entries
+# for each lane, a child's best rank and its number of entries
+_Standing = dict["Lane", tuple[str, int]]
 
 
 def link_paths(record: Record) -> set[str]:
@@ -46,8 +50,13 @@ def agenda_files(state: State | None, entries: Mapping[str, Entry | None]) -> Fi
     return files
 
 
-def _rerank_parents(state: State | None, moved: dict[str, _Standing], files: Files) -> dict[str, _Standing]:
-    """Add to `files` the new rankings one level above `moved`. Return the directories that changed."""
+def _rerank_parents(
+    state: State | None, moved: dict[str, _Standing], files: Files
+) -> dict[str, _Standing]:
+    """Add to `files` the new rankings one level above `moved`.
+
+    Return the directories that changed.
+    """
     children: dict[str, dict[str, _Standing]] = defaultdict(dict)
     for path, standing in moved.items():
         directory, _, name = path.rpartition("/")
@@ -73,7 +82,9 @@ def _standing(ranking: Ranking) -> _Standing:
 def _reranked(ranking: Ranking, moved: dict[str, _Standing]) -> Ranking:
     found = {}
     for lane in layout.LANES:
-        rows = [(rank, name, count) for rank, name, count in ranking.get(lane, []) if name not in moved]
+        rows = [
+            (rank, name, count) for rank, name, count in ranking.get(lane, []) if name not in moved
+        ]
         for name, standing in moved.items():
             if lane in standing:
                 rank, count = standing[lane]
@@ -96,9 +107,13 @@ def recomputed(snapshot: Snapshot, ids: Iterable[str]) -> Files:
 
 
 class Rederived(State):
-    """A state whose stored agenda and links come from other rules. They are derived afresh, in memory."""
+    """A state whose stored agenda and links come from other rules.
 
-    _latest: tuple[str, Files, dict[str, list[str]]] | None = None  # one command opens the same state many times
+    They are derived afresh, in memory.
+    """
+
+    # one command opens the same state many times
+    _latest: tuple[str, Files, dict[str, list[str]]] | None = None
 
     def _derived(self) -> tuple[Files, dict[str, list[str]]]:
         latest = Rederived._latest

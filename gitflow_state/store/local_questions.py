@@ -16,15 +16,29 @@ if TYPE_CHECKING:
 
 
 def ask(
-    state: State, record_id: str, kind: GateKind, why: str, lines: list[str], *, grant: str = "", reason: str = ""
+    state: State,
+    record_id: str,
+    kind: GateKind,
+    why: str,
+    lines: list[str],
+    *,
+    grant: str = "",
+    reason: str = "",
 ) -> PersonNeeded:
-    """Open a gate, or find it open, and return the refusal that shows it. A yes trusts `grant` in this clone."""
+    """Open a gate, or find it open, and return the refusal that shows it.
+
+    A yes trusts `grant` in this clone.
+    """
     binds = {"shownHash": digest([lines, grant])}
     gate = local_gates.open_gate(state, record_id)
     if gate is None or gate["question"]["binds"] != binds:
         revision = state.stored(record_id)["revision"]
         question = Question(
-            kind=kind, binds=binds, project_id=state.settings["projectId"], id=record_id, revision=revision
+            kind=kind,
+            binds=binds,
+            project_id=state.settings["projectId"],
+            id=record_id,
+            revision=revision,
         )
         gate = {
             "code": question.code(),

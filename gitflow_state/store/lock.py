@@ -32,7 +32,10 @@ def locked(repo: Repo) -> Iterator[None]:
         raise Broken(
             "git_dir_read_only",
             f"cannot write to {repo.common_dir}: {error.strerror}",
-            hint="run the command where the Git directory is writable, such as outside the agent's sandbox",
+            hint=(
+                "run the command where the Git directory is writable, such as outside the agent's"
+                " sandbox"
+            ),
         ) from None
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -43,7 +46,10 @@ def locked(repo: Repo) -> Iterator[None]:
 
 @contextmanager
 def claim(repo: Repo, name: str, *, wait: bool = False) -> Iterator[bool]:
-    """Mark slow work as under way, for as long as this process lives. Yields False if a live one already has."""
+    """Mark slow work as under way, for as long as this process lives.
+
+    Yields False if a live one already has.
+    """
     os.makedirs(local.path(repo, "claims"), exist_ok=True)
     with open(local.path(repo, "claims", name), "ab") as file:
         try:
@@ -55,17 +61,27 @@ def claim(repo: Repo, name: str, *, wait: bool = False) -> Iterator[bool]:
 
 
 def swap(
-    repo: Repo, ref: str, new: str, old: str | None, why: str, noted: tuple[str, str | None] | None = None
+    repo: Repo,
+    ref: str,
+    new: str,
+    old: str | None,
+    why: str,
+    noted: tuple[str, str | None] | None = None,
 ) -> None:
-    """Move one of the tool's own refs from `old`, or fail. Hold the lock. The reflog keeps each value.
+    """Move one of the tool's own refs from `old`, or fail.
+
+    Hold the lock. The reflog keeps each value.
 
     `noted` is the new and the old value of the notes, which then move in the same call to Git.
     """
     moves = {ref: (new, old)}
     if noted:
         moves[NOTES_REF] = noted
-    updates = {name: f"{after} {before or '0' * len(after)}" for name, (after, before) in moves.items()}
-    # Git moves the refs in this order, so neither notes nor backup tell of a state that was not published.
+    updates = {
+        name: f"{after} {before or '0' * len(after)}" for name, (after, before) in moves.items()
+    }
+    # Git moves the refs in this order, so neither notes nor backup tell of a state that was not
+    # published.
     if ref == STATE_REF:
         updates[BACKUP_REF] = new
     commands = "".join(f"update {name} {ids}\n" for name, ids in updates.items())
@@ -75,12 +91,18 @@ def swap(
     mark.touch()
     try:
         for _ in range(_ATTEMPTS):
-            result = repo.run(*DURABLE, "update-ref", "--create-reflog", "-m", why, "--stdin", data=request)
+            result = repo.run(
+                *DURABLE, "update-ref", "--create-reflog", "-m", why, "--stdin", data=request
+            )
             if result.ok or repo.objects.id(ref) == new:
                 return
-            if moved := [name for name, (_, before) in moves.items() if repo.objects.id(name) != before]:
+            if moved := [
+                name for name, (_, before) in moves.items() if repo.objects.id(name) != before
+            ]:
                 raise Conflict(
-                    "state_moved", f"something else moved {moved[0]}; nothing was written", hint="run the command again"
+                    "state_moved",
+                    f"something else moved {moved[0]}; nothing was written",
+                    hint="run the command again",
                 )
             was_killed |= result.status < 0
             if not _clear_locks(repo, list(updates), was_killed):
@@ -90,14 +112,18 @@ def swap(
     raise Broken(
         "ref_not_written",
         f"cannot update {ref}: {result.complaint}",
-        hint="check that the disk has room, and try again; `git workflow doctor --repair` clears stale locks",
+        hint=(
+            "check that the disk has room, and try again; `git workflow doctor --repair` clears"
+            " stale locks"
+        ),
     )
 
 
 def _clear_locks(repo: Repo, refs: list[str], was_killed: bool) -> bool:
     """Remove the locks that a killed Git left on these refs. Return False if one must stay.
 
-    No other writer of ours is alive, so a lock that no running Git may hold is a killed one's. Reftable has one lock for all refs, which may be a slow Git's unless ours was killed.
+    No other writer of ours is alive, so a lock that no running Git may hold is a killed one's.
+    Reftable has one lock for all refs, which may be a slow Git's unless ours was killed.
     """
     shared = Path(repo.common_dir, "reftable/tables.list.lock")
     lasting = locks.lasting([*(Path(repo.common_dir, f"{ref}.lock") for ref in refs), shared])

@@ -1,4 +1,7 @@
-"""Takes records from another clone's state. Its agenda and links are never taken: they are derived here."""
+"""Takes records from another clone's state.
+
+Its agenda and links are never taken: they are derived here.
+"""
 
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Record
@@ -10,9 +13,14 @@ from gitflow_state.values import Json, canonical
 
 
 class Merge(Transaction):
-    """A transition on top of both `ours` and the commit `theirs`. Without `ours`, it replaces what the ref holds."""
+    """A transition on top of both `ours` and the commit `theirs`.
 
-    def __init__(self, repo: Repo, ours: State | None, theirs: State, actor: str, event: str) -> None:
+    Without `ours`, it replaces what the ref holds.
+    """
+
+    def __init__(
+        self, repo: Repo, ours: State | None, theirs: State, actor: str, event: str
+    ) -> None:
         super().__init__(repo, ours, actor, event)
         self._theirs = theirs
         self.format = max(ours.format, theirs.format) if ours else theirs.format
@@ -33,20 +41,27 @@ class Merge(Transaction):
         if record.dump() != taken:
             record.revision, record.updated_at = taken["revision"] + 1, self.now
         # By bytes, so that clones agree on one spelling of a record that validation tidies.
-        return self._state is None or self._state.read(layout.record_path(record.id)) != canonical(record.dump())
+        return self._state is None or self._state.read(layout.record_path(record.id)) != canonical(
+            record.dump()
+        )
 
     def commit(self) -> list[Record]:
         self.write(changed := self._settle())
         return changed
 
-    def _advance(self, batch: ObjectBatch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
+    def _advance(
+        self, batch: ObjectBatch, tree: str, changed: list[Record]
+    ) -> tuple[str, str | None]:
         ours, theirs = self._state, self._theirs
         behind = ours is None or self.repo.is_ancestor(ours.commit, theirs.commit)
         if behind and (tree == theirs.tree or self._only_follows_an_older_format()):
             return theirs.commit, self._old
         if ours and self.format < layout.FORMAT:
             ours.require_writable_format()
-        parents = [ours.commit, theirs.commit] if ours and not behind else [theirs.commit]
+        if ours and not behind:
+            parents = [ours.commit, theirs.commit]
+        else:
+            parents = [theirs.commit]
         return batch.commit(tree, parents, self.actor, self._message(changed)), self._old
 
     def _only_follows_an_older_format(self) -> bool:

@@ -18,7 +18,10 @@ MESSAGE = "Notes by git workflow\n"
 
 
 def notes_of(record: Record) -> Notes:
-    """Return the lines for each commit that a record tells of. `text` ends each note with `Record:`."""
+    """Return the lines for each commit that a record tells of.
+
+    `text` ends each note with `Record:`.
+    """
     if isinstance(record, Exemption):
         return exception_notes(record.whole())
     if isinstance(record, Task) and record.work:
@@ -42,7 +45,9 @@ def show_in_log(repo: Repo) -> None:
 
 
 def voucher(note: bytes) -> str:
-    """The line by which a commit of the state vouches for a note's words, so that a later wording can know them."""
+    """The line by which a commit of the state vouches for a note's words, so that a later wording
+    can know them.
+    """
     words = note[: note.rfind(b"\nRecord: ")]
     return f"Note: {hashlib.sha256(words).hexdigest()[:32]}"
 
@@ -63,7 +68,10 @@ def possible_paths(commit: str) -> Iterable[str]:
 
 
 def prepare(batch: ObjectBatch, notes: dict[str, bytes], actor: str) -> tuple[str, str | None]:
-    """Add the objects for these notes to `batch`. Returns the new and the old value of the notes ref."""
+    """Add the objects for these notes to `batch`.
+
+    Returns the new and the old value of the notes ref.
+    """
     objects = batch.repo.objects
     old = objects.id(NOTES_REF)
     root = old and objects.tree_of(old)

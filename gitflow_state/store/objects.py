@@ -14,7 +14,12 @@ from gitflow_state.git.repo import Repo
 
 Edits = dict[str, str | None]  # the new blob at each path, or None to remove it
 
-DURABLE = ("-c", "core.fsync=loose-object,pack,pack-metadata,reference", "-c", "core.fsyncMethod=batch")
+DURABLE = (
+    "-c",
+    "core.fsync=loose-object,pack,pack-metadata,reference",
+    "-c",
+    "core.fsyncMethod=batch",
+)
 _FILE_MODE = "100644"
 _MOST_LOOSE = 100  # Git's own unpackLimit
 _ATTEMPTS = 3
@@ -57,7 +62,10 @@ class ObjectBatch:
 
     def commit(self, tree: str, parents: list[str], actor: str, message: str) -> str:
         commit = Commit()
-        commit.tree, commit.parents = ObjectID(tree.encode()), [ObjectID(parent.encode()) for parent in parents]
+        commit.tree, commit.parents = (
+            ObjectID(tree.encode()),
+            [ObjectID(parent.encode()) for parent in parents],
+        )
         name = "".join(c for c in actor if c.isprintable() and c not in "<>").strip() or "unknown"
         commit.author = commit.committer = f"{name} <workflow@localhost>".encode()
         commit.author_time = commit.commit_time = int(time.time())
@@ -66,18 +74,25 @@ class ObjectBatch:
         return self._add(commit)
 
     def write(self) -> None:
-        """Hand the objects to Git, so that permissions, temporary files and fsync are as for any fetch."""
+        """Hand the objects to Git, so that permissions, temporary files and fsync are as for any
+        fetch.
+        """
         chunks: list[bytes] = []
         objects = [(item, None) for item in self._objects.values()]
         write_pack_objects(chunks.append, objects, object_format=self._format, compression_level=1)
-        command = ("unpack-objects", "-q") if len(objects) < _MOST_LOOSE else ("index-pack", "--stdin")
-        # With batched fsync Git exits 0 even if it could not move an object into place, as when `git gc` has just
-        # removed the empty folder. So look for each.
+        if len(objects) < _MOST_LOOSE:
+            command = ("unpack-objects", "-q")
+        else:
+            command = ("index-pack", "--stdin")
+        # With batched fsync Git exits 0 even if it could not move an object into place, as when
+        # `git gc` has just removed the empty folder. So look for each.
         for _ in range(_ATTEMPTS):
             result = self.repo.start(*DURABLE, *command).succeed(b"".join(chunks))
             if len(objects) >= _MOST_LOOSE or all(map(self.repo.objects.id, self._objects)):
                 self._objects.clear()
                 return
         raise Broken(
-            "git_failed", f"Git did not store the objects: {result.complaint}", hint="check that the disk has room"
+            "git_failed",
+            f"Git did not store the objects: {result.complaint}",
+            hint="check that the disk has room",
         )

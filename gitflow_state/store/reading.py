@@ -1,4 +1,7 @@
-"""Opens the state for reading. Only an agenda that other rules derived costs more than the standard library."""
+"""Opens the state for reading.
+
+Only an agenda that other rules derived costs more than the standard library.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,10 @@ def open_state(repo: Repo, name: str = layout.STATE_REF) -> State:
 
 
 def current_state(repo: Repo) -> State:
-    """Open the state as it is now. The refs and the configuration may have changed since they were read."""
+    """Open the state as it is now.
+
+    The refs and the configuration may have changed since they were read.
+    """
     repo.reread()
     return open_state(repo)
 

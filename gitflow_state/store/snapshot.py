@@ -21,7 +21,9 @@ def parse(record_id: str, raw: object) -> Record:
             if problem["type"] == "extra_forbidden":
                 raise fields.too_new(f"{record_id} has the field {where}") from None
             if problem["type"] == "literal_error":
-                raise fields.too_new(f"{record_id} has {str(problem['input'])[:80]} as its {where}") from None
+                raise fields.too_new(
+                    f"{record_id} has {str(problem['input'])[:80]} as its {where}"
+                ) from None
         raise damaged(f"{record_id}: {problems(error)[0]}") from None
     if record.id != record_id:
         raise damaged(f"{record_id} holds {record.id}")

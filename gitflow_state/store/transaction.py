@@ -39,7 +39,10 @@ class Transaction(Snapshot):
         return record
 
     def stamp(self, record: Record) -> bool:
-        """Give a record its new revision if it has changed. A rule that binds that revision needs it early."""
+        """Give a record its new revision if it has changed.
+
+        A rule that binds that revision needs it early.
+        """
         before = self._before.get(record.id)
         if before is not None and record.dump() == before:
             return False
@@ -51,16 +54,24 @@ class Transaction(Snapshot):
         """List the records that follow this one. Every open record follows the policy."""
         if self._state is None or record_id not in self._before:
             return []
-        if record_id == layout.PROJECT_ID and self.project.policy.dump() != self._before[record_id]["policy"]:
+        if (
+            record_id == layout.PROJECT_ID
+            and self.project.policy.dump() != self._before[record_id]["policy"]
+        ):
             return [entry["id"] for entry in self._state.entries()]
         return self._state.linked("watch", record_id)
 
     def _with_watchers(self, record_ids: Iterable[str]) -> list[str]:
-        names = (name for record_id in record_ids for name in (record_id, *self._watchers(record_id)))
+        names = (
+            name for record_id in record_ids for name in (record_id, *self._watchers(record_id))
+        )
         return list(dict.fromkeys(names))
 
     def _settle(self) -> list[Record]:
-        """Let records follow the changes of those they watch, until nothing moves. Return all that changed."""
+        """Let records follow the changes of those they watch, until nothing moves.
+
+        Return all that changed.
+        """
         settled: dict[str, Json] = {}
         while moved := self._moved_since(settled):
             settled |= moved
@@ -69,9 +80,15 @@ class Transaction(Snapshot):
         return [record for record in list(self.records.values()) if self.stamp(record)]
 
     def _moved_since(self, settled: dict[str, Json]) -> dict[str, Json]:
-        """Return the records that differ from their last settled form, or else from their stored one."""
+        """Return the records that differ from their last settled form, or else from their stored
+        one.
+        """
         forms = {name: record.dump() for name, record in self.records.items()}
-        return {name: form for name, form in forms.items() if form != settled.get(name, self._before.get(name))}
+        return {
+            name: form
+            for name, form in forms.items()
+            if form != settled.get(name, self._before.get(name))
+        }
 
     def _entries(self, changed: list[Record]) -> dict[str, Entry | None]:
         """Derive the entries of the changed records, and of all whose answers rest on theirs."""
@@ -94,14 +111,20 @@ class Transaction(Snapshot):
             self.write(changed)
         return changed
 
-    def _advance(self, batch: ObjectBatch, tree: str, changed: list[Record]) -> tuple[str, str | None]:
+    def _advance(
+        self, batch: ObjectBatch, tree: str, changed: list[Record]
+    ) -> tuple[str, str | None]:
         """Return the new and the old value of the state ref."""
         parents = [self._state.commit] if self._state else []
         return batch.commit(tree, parents, self.actor, self._message(changed)), self.state_commit
 
     def _derived_files(self, changed: list[Record], originals: dict[str, Record]) -> derived.Files:
         """What changes in the agenda and the links. Those of other rules are replaced whole."""
-        if self._state and self.format < layout.FORMAT and [record.id for record in changed] == [layout.PROJECT_ID]:
+        if (
+            self._state
+            and self.format < layout.FORMAT
+            and [record.id for record in changed] == [layout.PROJECT_ID]
+        ):
             # Only the pin is being moved. Until it is, the pinned version needs its own agenda.
             entries = {layout.PROJECT_ID: derived.entry_of(self.project, self)}
             files = derived.agenda_files(State(self.repo, self._state.commit), entries)
@@ -123,7 +146,9 @@ class Transaction(Snapshot):
     def write(self, changed: list[Record]) -> None:
         """Publish these records, even if there are none."""
         batch = ObjectBatch(self.repo)
-        originals = {one.id: parse(one.id, self._before[one.id]) for one in changed if one.id in self._before}
+        originals = {
+            one.id: parse(one.id, self._before[one.id]) for one in changed if one.id in self._before
+        }
         files = self._derived_files(changed, originals)
         if self._state is None or self._state.format != self.format:
             files[layout.FORMAT_PATH] = b"%d\n" % self.format
@@ -136,7 +161,9 @@ class Transaction(Snapshot):
         tree = batch.tree(self._state.tree if self._state else None, edits)
         assert tree
         commit, parent = self._advance(batch, tree, changed)
-        noted = notes.prepare(batch, self._notes, self.actor) if self._notes else None
+        noted = None
+        if self._notes:
+            noted = notes.prepare(batch, self._notes, self.actor)
         batch.write()
         swap(self.repo, layout.STATE_REF, commit, parent, self.event, noted)
 

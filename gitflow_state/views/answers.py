@@ -1,4 +1,7 @@
-"""The answers of `next` and of writes, for people. Standard library only, because `next` prints them."""
+"""The answers of `next` and of writes, for people.
+
+Standard library only, because `next` prints them.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,11 @@ def gate_text(answer: Answer, *, is_preview: bool = False) -> str:
     lines = [answer["why"], "", *(f"  {line}" for line in gate["shows"])]
     if is_preview:
         return fitted(lines)
-    bound = [f"{key}={value[:12]}" for key, value in gate.items() if key not in _NOT_BOUND and isinstance(value, str)]
+    bound = [
+        f"{key}={value[:12]}"
+        for key, value in gate.items()
+        if key not in _NOT_BOUND and isinstance(value, str)
+    ]
     lines += [
         "",
         f"  Record: {gate['id']}, revision {gate['revision']}",
@@ -30,7 +37,10 @@ def gate_text(answer: Answer, *, is_preview: bool = False) -> str:
 
 
 def answer_text(answer: Answer) -> str:
-    ending = [f"Waiting for a person: git workflow next --id {gate['id']}" for gate in answer.get("waitingGates", [])]
+    ending = [
+        f"Waiting for a person: git workflow next --id {gate['id']}"
+        for gate in answer.get("waitingGates", [])
+    ]
     ending += [f"warning: {warning}" for warning in answer.get("warnings", [])]
     if gate := answer.get("requiredHumanGate"):
         return gate_text(answer) + fitted(_how_to_answer(gate) + ending)
@@ -78,7 +88,10 @@ def outcome_text(outcome: Json) -> str:
     lines = [f"{outcome['id']} is {outcome['status'].replace('_', ' ')}"]
     lines += [f"  passed: {run['command']}" for run in outcome.get("checks", [])]
     lines += [f"  {done}" for done in outcome.get("done", [])]
-    lines += [f"  overlaps {task['id']} in {', '.join(task['paths'])}" for task in outcome.get("overlaps", [])]
+    lines += [
+        f"  overlaps {task['id']} in {', '.join(task['paths'])}"
+        for task in outcome.get("overlaps", [])
+    ]
     to_copy = outcome.get("setUp", [])
     if "worktree" in outcome:
         to_copy = [f"  on {outcome['branch']} in {outcome['worktree']}", *to_copy]

@@ -20,7 +20,9 @@ _GATE_STYLES = {
     rf"\A{_REST}": "bold",
     r"(?m)^  [A-Z][\w ]*:": "quiet",
     rf"(?m)^  (Title|Step \S+):{_REST}": "not dim bold",
-    rf"(?m)^ +(Runs( at the end)?|Risk):{_REST}|^  Reviewed: No independent review": "not dim yellow",
+    rf"(?m)^ +(Runs( at the end)?|Risk):{_REST}|^  Reviewed: No independent review": (
+        "not dim yellow"
+    ),
     rf"(?m)^  \+ {_REST}": "good",
     rf"(?m)^  - {_REST}": "bad",
     rf"(?m)^  (Record|Binds):{_REST}": "quiet",
@@ -36,10 +38,15 @@ def coloured_gate(answer: Answer, *, is_preview: bool = False) -> str:
 
 
 def diff_text(diff: str, *, colour: bool) -> str:
-    """Colour a diff, with escapes in the changed files spelled out. It can be too long for a `Text`."""
+    """Colour a diff, with escapes in the changed files spelled out.
+
+    It can be too long for a `Text`.
+    """
     lines = []
     for line in diff.split("\n"):
         line = inert(line.expandtabs(4))
-        style = colour and next((code for start, code in _DIFF_STYLES.items() if line.startswith(start)), None)
+        style = colour and next(
+            (code for start, code in _DIFF_STYLES.items() if line.startswith(start)), None
+        )
         lines.append(f"\x1b[{style}m{line}\x1b[0m\n" if style else f"{line}\n")
     return "".join(lines)

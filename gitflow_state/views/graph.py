@@ -19,7 +19,10 @@ _ACROSS, _DOWN, _MARGIN = WIDTH + 48, HEIGHT + 20, 2
 def lay_out(tasks: list[TaskJson]) -> Json:
     """Each Task's corner, each dependency's SVG path, and the size of the whole."""
     members = {task["id"]: task for task in tasks}
-    needs = {name: [other for other in task["dependsOn"] if other in members] for name, task in members.items()}
+    needs = {
+        name: [other for other in task["dependsOn"] if other in members]
+        for name, task in members.items()
+    }
     try:
         order = list(TopologicalSorter(needs).static_order())
     except CycleError:  # two clones can each add one half of a cycle
@@ -34,15 +37,23 @@ def lay_out(tasks: list[TaskJson]) -> Json:
         filled[columns[name]] += 1
     return {
         "nodes": [{"task": members[name], "x": x, "y": y} for name, (x, y) in corners.items()],
-        "edges": [_edge(corners[other], corners[name]) for name in members for other in needs[name]],
+        "edges": [
+            _edge(corners[other], corners[name]) for name in members for other in needs[name]
+        ],
         "width": max((x for x, _ in corners.values()), default=0) + WIDTH + _MARGIN,
         "height": max((y for _, y in corners.values()), default=0) + _DOWN,
     }
 
 
 def _edge(start: tuple[int, int], end: tuple[int, int]) -> str:
-    """Draw a dependency. One that skips a column runs in the gap below its row, where no box hides it."""
-    (x, y), (end_x, end_y) = (start[0] + WIDTH, start[1] + HEIGHT // 2), (end[0] - 2, end[1] + HEIGHT // 2)
+    """Draw a dependency.
+
+    One that skips a column runs in the gap below its row, where no box hides it.
+    """
+    (x, y), (end_x, end_y) = (
+        (start[0] + WIDTH, start[1] + HEIGHT // 2),
+        (end[0] - 2, end[1] + HEIGHT // 2),
+    )
     gap = _ACROSS - WIDTH
     path = f"M{x} {y}"
     if end_x - x > gap:

@@ -56,13 +56,16 @@ def _rows_about_all(event: Json) -> list[list[Cell]]:
 
 
 def _task_fields(task: Json) -> list[Field]:
-    """Tell the `task` of `why`, which has a Task's decisions, and only the Steps behind one commit."""
+    """Tell the `task` of `why`: a Task's decisions, and only the Steps behind one commit."""
     decided = decision_fields(cast("TaskJson", {**task, "kind": "task"}))
     return [
         ("Task", f"{task['id']}, {spaced(task['status'])}"),
         *labelled("Milestone", task["milestoneId"]),
         *labelled("Objective", task["objective"]),
-        *(("Step", f"{step['id']} {step['title']}, within {listed(step['paths'])}") for step in task["steps"]),
+        *(
+            ("Step", f"{step['id']} {step['title']}, within {listed(step['paths'])}")
+            for step in task["steps"]
+        ),
         *((label, text) for label, text in decided if label == "Authorized"),
         *labelled("Checked", [checked(run) for run in task["checks"]] or "no check has run"),
         *((label, text) for label, text in decided if label != "Authorized"),
@@ -73,17 +76,27 @@ def _task_fields(task: Json) -> list[Field]:
 def why_text(result: Json) -> str:
     page = Page()
     if line := result["line"]:
-        page.line(f"{line['path']}:{line['number']}: {line['text'].strip().expandtabs(4)[:200]}", "quiet")
+        page.line(
+            f"{line['path']}:{line['number']}: {line['text'].strip().expandtabs(4)[:200]}", "quiet"
+        )
     if result["commit"]:
-        page.line(f"{result['commit'][:12]} {result['subject']} ({result['author']}, {result['date']})", "id")
+        page.line(
+            f"{result['commit'][:12]} {result['subject']} ({result['author']}, {result['date']})",
+            "id",
+        )
     if task := result["task"]:
         page.section(task["title"], _task_fields(task))
     for exception in result["exceptions"]:
-        allowed = [("Exception", exception["id"]), ("Allowed", decisions.approved(exception["approval"]))]
+        allowed = [
+            ("Exception", exception["id"]),
+            ("Allowed", decisions.approved(exception["approval"])),
+        ]
         page.section(exception["reason"], allowed)
     if not result["task"] and not result["exceptions"]:
         page.line(f"No Task: {result['reason']}.", "" if result["covered"] else "bad")
     elif result["rewritten"]:
         page.line()
-        page.line("This commit was squashed or rebased. It makes the change that was accepted.", "quiet")
+        page.line(
+            "This commit was squashed or rebased. It makes the change that was accepted.", "quiet"
+        )
     return str(page)

@@ -44,7 +44,9 @@ def _visible(value: object) -> object:
 
 def _milestone(milestone: MilestoneJson, tasks: dict[str, TaskJson]) -> Json:
     members = milestone["memberships"]
-    required = [tasks[member["taskId"]] for member in members if member["disposition"] == "required"]
+    required = [
+        tasks[member["taskId"]] for member in members if member["disposition"] == "required"
+    ]
     return {
         **milestone,
         "graph": graph.lay_out(required),
@@ -58,18 +60,27 @@ def page(gathered: Json) -> str:
     """Render what `actions.report.gather` returns."""
     templates = Environment(
         loader=FileSystemLoader(os.path.join(os.path.dirname(__file__), "templates")),
-        autoescape=True, finalize=_visible, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True,
-    )  # fmt: skip
+        autoescape=True,
+        finalize=_visible,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     tasks = {task["id"]: task for task in gathered["tasks"]}
     latest = sorted(tasks.values(), key=lambda task: (task["updatedAt"], task["id"]), reverse=True)
-    board = {name: [task for task in latest if task["status"] in column] for name, column in _COLUMNS.items()}
+    board = {
+        name: [task for task in latest if task["status"] in column]
+        for name, column in _COLUMNS.items()
+    }
     reviews = defaultdict(list)
     for review in gathered["reviews"]:
         reviews[review["taskId"]].append(review)
     return templates.get_template("report.html").render(
         gathered,
         board=board,
-        titles={record["id"]: record["title"] for record in (*tasks.values(), *gathered["milestones"])},
+        titles={
+            record["id"]: record["title"] for record in (*tasks.values(), *gathered["milestones"])
+        },
         milestones=[_milestone(milestone, tasks) for milestone in gathered["milestones"]],
         reviews=reviews,
         **_HELPERS,

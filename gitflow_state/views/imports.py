@@ -43,9 +43,15 @@ def import_text(result: Json) -> str:
     drafts, skipped = result["drafts"], result["skipped"]
     verb = "to import" if result["dryRun"] else "imported"
     lines = _some(
-        [f"{one['file']}: {NAMES[one['format']]}, {counted(one['found'], 'item')}" for one in result["files"]]
+        [
+            f"{one['file']}: {NAMES[one['format']]}, {counted(one['found'], 'item')}"
+            for one in result["files"]
+        ]
     )
-    lines.append(f"{result['found']} found: {result['imported']} {verb}, {result['done']} done, {len(skipped)} skipped")
+    lines.append(
+        f"{result['found']} found: {result['imported']} {verb}, {result['done']} done,"
+        f" {len(skipped)} skipped"
+    )
     lines += _section(f"{counted(len(drafts), 'draft')}:", [_draft(draft) for draft in drafts])
     lines += _section("Skipped:", [_remark(remark, result) for remark in skipped])
     lines += _section("Warnings:", [_remark(remark, result) for remark in result["warnings"]])

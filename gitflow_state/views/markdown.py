@@ -26,7 +26,9 @@ _REFERENCE = re.compile(r"((?<!\w)@\w[\w/-]*|#\d+)")
 def code(text: str) -> str:
     text = inert(text)
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+    if "`" in text:
+        return f"{fence} {text} {fence}"
+    return f"`{text}`"
 
 
 def escaped(text: str) -> str:
@@ -37,12 +39,17 @@ def escaped(text: str) -> str:
 
 
 def _section(title: str, items: list[str]) -> list[str]:
-    return [f"### {title}", "", *(f"- {item}" for item in items), ""] if items else []
+    if not items:
+        return []
+    return [f"### {title}", "", *(f"- {item}" for item in items), ""]
 
 
 def _step(step: StepJson) -> str:
     mark = "x" if step["status"] == "completed" else " "
-    return f"[{mark}] {escaped(step['id'])}: {escaped(step['title'])}, within {', '.join(map(code, step['paths']))}"
+    return (
+        f"[{mark}] {escaped(step['id'])}: {escaped(step['title'])}, within"
+        f" {', '.join(map(code, step['paths']))}"
+    )
 
 
 def _files(work: WorkJson | None) -> list[str]:
@@ -66,8 +73,12 @@ def task_markdown(stored: Mapping[str, object]) -> str:
         *_section("Risks", [escaped(item) for item in task["risks"]]),
         *_section("Changes", _files(task["work"])),
         *_section("Checks", checks or ["None has run."]),
-        *_section("Decisions", [f"**{label}:** {escaped(text)}" for label, text in decision_fields(task)]),
-        f"{code(task['id'])} is {spaced(task['status'])}, at revision {task['revision']}."
-        " `git workflow verify --accepted` checks the commits against its record.",
+        *_section(
+            "Decisions", [f"**{label}:** {escaped(text)}" for label, text in decision_fields(task)]
+        ),
+        (
+            f"{code(task['id'])} is {spaced(task['status'])}, at revision {task['revision']}."
+            " `git workflow verify --accepted` checks the commits against its record."
+        ),
     ]
     return "\n".join(lines) + "\n"

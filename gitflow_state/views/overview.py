@@ -42,7 +42,13 @@ def _shortened(text: str) -> str:
 
 def list_text(result: Json) -> str:
     page = Page()
-    page.rows([[id_cell(task["id"]), status_cell(task["status"]), task["title"]] for task in result["tasks"]], 0)
+    page.rows(
+        [
+            [id_cell(task["id"]), status_cell(task["status"]), task["title"]]
+            for task in result["tasks"]
+        ],
+        0,
+    )
     if not result["tasks"]:
         page.line("No Tasks. `git workflow task new` creates one.")
     if result["more"]:
@@ -58,7 +64,9 @@ def _group(item: Json) -> str:
         return "person"
     if item["where"]:
         return "running"
-    return "wait" if answer["action"] == "wait" else "ready"
+    if answer["action"] == "wait":
+        return "wait"
+    return "ready"
 
 
 def _rows(item: Json, group: str) -> list[list[Cell]]:
@@ -66,7 +74,10 @@ def _rows(item: Json, group: str) -> list[list[Cell]]:
     answer: Answer = item["next"]
     name, title = id_cell(item["id"]), item["title"]
     if group == "running":
-        return [[name, status_cell(item["status"]), title], ["", "", (f"{item['step']}, {item['where']}", "quiet")]]
+        return [
+            [name, status_cell(item["status"]), title],
+            ["", "", (f"{item['step']}, {item['where']}", "quiet")],
+        ]
     if gate := answer.get("requiredHumanGate"):
         return [[name, (gate["reply"], "person"), title]]
     if group == "wait":
@@ -85,7 +96,9 @@ def _grouped(result: Json) -> dict[str, list[list[Cell]]]:
             group = _group(item)
             groups[group] += _rows(item, group)
     if changed := result["changedDocuments"]:
-        groups["stale"].append([("MAP", "id"), ("reconcile", "bad"), f"changed on the base: {listed(changed, 3)}"])
+        groups["stale"].append(
+            [("MAP", "id"), ("reconcile", "bad"), f"changed on the base: {listed(changed, 3)}"]
+        )
     return groups
 
 
@@ -93,7 +106,12 @@ def _milestone_row(milestone: Json) -> list[Cell]:
     merged, required = milestone["progress"]["merged"], milestone["progress"]["required"]
     bar = ("#" * (_BAR * merged // max(required, 1))).ljust(_BAR, ".")
     progress = f"[{bar}] {merged}/{required}", "good"
-    return [id_cell(milestone["id"]), progress, status_cell(milestone["status"]), milestone["title"]]
+    return [
+        id_cell(milestone["id"]),
+        progress,
+        status_cell(milestone["status"]),
+        milestone["title"],
+    ]
 
 
 def status_text(result: Json) -> str:
@@ -107,8 +125,13 @@ def status_text(result: Json) -> str:
         page.rows([_milestone_row(milestone) for milestone in result["milestones"]], clip=True)
     if more := counts["milestones"] - len(result["milestones"]):
         page.line(f"  and {more} more, which `git workflow report` shows", "quiet")
-    if unshown := counts["backlog"] + sum(counts[lane] - len(result[lane]) for lane in ("person", "work", "wait")):
-        totals = f"{counts['person']} for a person, {counts['work']} for agents, {counts['wait']} waiting"
+    if unshown := counts["backlog"] + sum(
+        counts[lane] - len(result[lane]) for lane in ("person", "work", "wait")
+    ):
+        totals = (
+            f"{counts['person']} for a person, {counts['work']} for agents, {counts['wait']}"
+            " waiting"
+        )
         page.heading(f"{counted(unshown, 'more item')}: `git workflow task list`")
         page.line(f"  In all: {totals}, {counts['backlog']} in the backlog", "quiet")
     what_next(page, result["next"])

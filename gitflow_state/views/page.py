@@ -1,4 +1,7 @@
-"""Headings, fields and rows for a terminal or a pipe. All text is made inert here, and none is read as markup."""
+"""Headings, fields and rows for a terminal or a pipe.
+
+All text is made inert here, and none is read as markup.
+"""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -14,16 +17,29 @@ from gitflow_state.wording import statuses
 
 Cell = str | tuple[str, str]  # text, or text and its style
 
-_THEME = Theme({"good": "green", "busy": "cyan", "bad": "red", "person": "yellow", "quiet": "dim", "id": "blue"})
+_THEME = Theme(
+    {
+        "good": "green",
+        "busy": "cyan",
+        "bad": "red",
+        "person": "yellow",
+        "quiet": "dim",
+        "id": "blue",
+    }
+)
 _GAP = "  "
 
 
 def console(*, stderr: bool = False) -> Console:
     """Open the screen. With `NO_COLOR` it writes no escape at all, not even for bold."""
     return Console(
-        stderr=stderr, theme=_THEME, markup=False, emoji=False, highlight=False,
+        stderr=stderr,
+        theme=_THEME,
+        markup=False,
+        emoji=False,
+        highlight=False,
         color_system=None if os.environ.get("NO_COLOR") else "auto",
-    )  # fmt: skip
+    )
 
 
 def rendered(text: Text, *, stderr: bool = False) -> str:
@@ -42,11 +58,16 @@ def _styled(cell: Cell) -> tuple[str, str]:
 
 
 def _clipped(text: str, room: int) -> str:
-    return text if cell_len(text) <= room else set_cell_size(text, room - 3).rstrip() + "..."
+    if cell_len(text) <= room:
+        return text
+    return set_cell_size(text, room - 3).rstrip() + "..."
 
 
 class Page:
-    """Text under construction. It lays rows out itself: a `rich` table of 50 takes longer than their read."""
+    """Text under construction.
+
+    It lays rows out itself: a `rich` table of 50 takes longer than their read.
+    """
 
     def __init__(self) -> None:
         self.width = screen_width()
@@ -65,7 +86,10 @@ class Page:
         self.line(text, "bold")
 
     def fields(self, fields: Iterable[tuple[str, Cell]], indent: int = 2) -> None:
-        """Values beside their labels. A value's own line breaks are kept, behind the mark of a continuation."""
+        """Values beside their labels.
+
+        A value's own line breaks are kept, behind the mark of a continuation.
+        """
         rows: list[list[Cell]] = []
         for label, value in fields:
             text, style = _styled(value)
@@ -75,7 +99,10 @@ class Page:
         self.rows(rows, indent)
 
     def rows(self, rows: Sequence[Sequence[Cell]], indent: int = 2, *, clip: bool = False) -> None:
-        """Add aligned columns. The last takes the room that is left, and wraps within it unless it is clipped."""
+        """Add aligned columns.
+
+        The last takes the room that is left, and wraps within it unless it is clipped.
+        """
         table = [[(inert(text), style) for text, style in map(_styled, row)] for row in rows]
         widths = self._column_widths(table, indent)
         left = indent + sum(widths) + len(_GAP) * len(widths)
@@ -85,14 +112,21 @@ class Page:
             for (text, style), width in zip(cells, widths, strict=True):
                 shown = _clipped(text, width)
                 self._text.append(shown, style).append(" " * (width - cell_len(shown)) + _GAP)
-            first, *continued = [_clipped(last, room)] if clip else pieces(last, room, room)
+            if clip:
+                first, *continued = [_clipped(last, room)]
+            else:
+                first, *continued = pieces(last, room, room)
             self._text.append(first, last_style).append("\n")
             for piece in continued:
                 self._text.append(" " * left).append(piece, last_style).append("\n")
 
     def _column_widths(self, table: list[list[tuple[str, str]]], indent: int) -> list[int]:
-        """Measure all columns but the last, and narrow the widest until they leave it a third of the screen."""
-        widths = [max(cell_len(text) for text, _ in column) for column in zip(*table, strict=True)][:-1]
+        """Measure all columns but the last, and narrow the widest until they leave it a third of
+        the screen.
+        """
+        widths = [max(cell_len(text) for text, _ in column) for column in zip(*table, strict=True)][
+            :-1
+        ]
         room = self.width * 2 // 3 - indent - len(_GAP) * len(widths)
         while widths and sum(widths) > room and max(widths) > 8:
             widths[widths.index(max(widths))] -= 1

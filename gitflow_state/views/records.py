@@ -11,7 +11,13 @@ from gitflow_state.views.page import Cell, Page, status_cell
 from gitflow_state.wording.decisions import approval_fields, decision_fields, who
 from gitflow_state.wording.labels import Field, labelled, moment, spaced
 from gitflow_state.wording.plans import brief_fields, plan_fields
-from gitflow_state.wording.records import edit_kind, milestone_fields, round_fields, round_title, title
+from gitflow_state.wording.records import (
+    edit_kind,
+    milestone_fields,
+    round_fields,
+    round_title,
+    title,
+)
 from gitflow_state.wording.statuses import tone
 from gitflow_state.wording.work import change_size, checked, landing_fields, unlisted_files
 
@@ -35,7 +41,17 @@ if TYPE_CHECKING:
 
 
 _Related = Mapping[str, "RecordJson"]
-_FRAME = ("id", "kind", "status", "revision", "schemaVersion", "projectId", "createdAt", "updatedAt", "gate")
+_FRAME = (
+    "id",
+    "kind",
+    "status",
+    "revision",
+    "schemaVersion",
+    "projectId",
+    "createdAt",
+    "updatedAt",
+    "gate",
+)
 
 
 def record_text(result: Json) -> str:
@@ -66,7 +82,9 @@ def _body(page: Page, record: RecordJson, related: _Related) -> None:
         case "review":
             _review(page, record, related)
         case "discovery":
-            page.section("Brief", [*brief_fields(record), *labelled("Became", record["materializedAs"])])
+            page.section(
+                "Brief", [*brief_fields(record), *labelled("Became", record["materializedAs"])]
+            )
         case "exception":
             _exception(page, record)
         case "knowledge_map":
@@ -76,7 +94,10 @@ def _body(page: Page, record: RecordJson, related: _Related) -> None:
         case "run":
             _run(page, record, related)
         case _:
-            page.section("Fields", _flattened("", {key: value for key, value in record.items() if key not in _FRAME}))
+            page.section(
+                "Fields",
+                _flattened("", {key: value for key, value in record.items() if key not in _FRAME}),
+            )
 
 
 def _named(label: str, record_id: str | None, related: _Related) -> list[Field]:
@@ -90,8 +111,13 @@ def _check_fields(runs: list[CheckRunJson]) -> list[tuple[str, Cell]]:
 
 
 def _step(page: Page, step: StepJson) -> None:
-    page.rows([[(step["id"], "bold"), (spaced(step["status"]), tone(step["status"])), step["title"]]])
-    rows: list[tuple[str, Cell]] = [*labelled("About", step["description"]), ("May change", ", ".join(step["paths"]))]
+    page.rows(
+        [[(step["id"], "bold"), (spaced(step["status"]), tone(step["status"])), step["title"]]]
+    )
+    rows: list[tuple[str, Cell]] = [
+        *labelled("About", step["description"]),
+        ("May change", ", ".join(step["paths"])),
+    ]
     if evidence := step["evidence"]:
         made = f"{counted(len(evidence['commits']), 'commit')} up to {evidence['commit'][:12]}"
         rows.append(("Done", f"{made}, by {who(evidence['actor'], evidence['via'])}"))
@@ -104,7 +130,12 @@ def _step(page: Page, step: StepJson) -> None:
 
 def _change(page: Page, work: WorkJson) -> None:
     page.heading(f"Change: {change_size(work)} (git diff {work['base'][:12]} {work['head'][:12]})")
-    page.rows([[(f"+{file['added']}", "good"), (f"-{file['removed']}", "bad"), file["path"]] for file in work["stat"]])
+    page.rows(
+        [
+            [(f"+{file['added']}", "good"), (f"-{file['removed']}", "bad"), file["path"]]
+            for file in work["stat"]
+        ]
+    )
     for line in unlisted_files(work):
         page.line(f"  {line}", "quiet")
 
@@ -138,7 +169,9 @@ def _task(page: Page, task: TaskJson, related: _Related) -> None:
 
 
 def _member_row(member: MembershipJson, task: TaskJson) -> list[Cell]:
-    status = task["status"] if member["disposition"] == "required" else member["disposition"]
+    status: str = member["disposition"]
+    if status == "required":
+        status = task["status"]
     text = task["title"]
     if task["dependsOn"]:
         text += f" (after {listed(map(short_id, task['dependsOn']), 3)})"
@@ -156,13 +189,20 @@ def _milestone(page: Page, milestone: MilestoneJson, related: _Related) -> None:
     page.heading(f"Tasks: {merged} of {len(required)} merged")
     page.rows([_member_row(member, task) for member, task in members])
     if validation := milestone["validation"]:
-        page.section(f"Validated at {validation['commit'][:12]}", _check_fields(validation["checks"]))
+        page.section(
+            f"Validated at {validation['commit'][:12]}", _check_fields(validation["checks"])
+        )
     page.section("Decisions", decision_fields(milestone))
 
 
 def _review(page: Page, review: ReviewJson, related: _Related) -> None:
-    subject = [*_named("Task", review["taskId"], related), *labelled("Plan file", review["planFile"])]
-    page.section("Subject", [*subject, ("Scope", review["scope"]), *labelled("Ended", review["reason"])])
+    subject = [
+        *_named("Task", review["taskId"], related),
+        *labelled("Plan file", review["planFile"]),
+    ]
+    page.section(
+        "Subject", [*subject, ("Scope", review["scope"]), *labelled("Ended", review["reason"])]
+    )
     _rounds(page, review)
 
 
@@ -174,11 +214,16 @@ def _exception(page: Page, exception: ExemptionJson) -> None:
 
 
 def _knowledge_map(page: Page, knowledge: KnowledgeMapJson) -> None:
-    for heading, entries in (("Documents", knowledge["entries"]), ("Proposed", knowledge["proposed"])):
+    for heading, entries in (
+        ("Documents", knowledge["entries"]),
+        ("Proposed", knowledge["proposed"]),
+    ):
         if entries:
             page.heading(heading)
             page.rows([[entry["category"], entry["role"], entry["path"]] for entry in entries])
-    conflicts = [f"{item['category']}: {', '.join(item['paths'])}" for item in knowledge["conflicts"]]
+    conflicts = [
+        f"{item['category']}: {', '.join(item['paths'])}" for item in knowledge["conflicts"]
+    ]
     fields = [
         *labelled("No document for", ", ".join(knowledge["gaps"])),
         *labelled("Conflict", conflicts),
@@ -192,7 +237,11 @@ def _flattened(label: str, value: object) -> list[Field]:
     if isinstance(value, dict):
         if "channel" in value and "proof" in value:
             return approval_fields(label, cast("ApprovalJson", value))
-        return [field for key, item in value.items() for field in _flattened(f"{label}.{key}".lstrip("."), item)]
+        return [
+            field
+            for key, item in value.items()
+            for field in _flattened(f"{label}.{key}".lstrip("."), item)
+        ]
     if isinstance(value, list):
         return [field for item in value for field in _flattened(label, item)]
     if value is None:
@@ -201,7 +250,10 @@ def _flattened(label: str, value: object) -> list[Field]:
 
 
 def _job_row(job: JobJson) -> list[Cell]:
-    outcome = spaced(job["contract"]["status"]) if job["contract"] else job["status"]
+    if job["contract"]:
+        outcome = spaced(job["contract"]["status"])
+    else:
+        outcome = job["status"]
     text = " ".join(filter(None, (job["worker"], job["persona"], job["step"])))
     text += f", attempt {job['attempt']}"
     if job["durationMs"] is not None:
@@ -218,7 +270,10 @@ def _run(page: Page, run: RunJson, related: _Related) -> None:
         *labelled("Stopped", run["reason"]),
         *labelled("Question", run["questions"]),
         *labelled("Answer", run["answers"]),
-        *labelled("Repair rounds", ", ".join(f"{phase} {count}" for phase, count in run["repairs"].items())),
+        *labelled(
+            "Repair rounds",
+            ", ".join(f"{phase} {count}" for phase, count in run["repairs"].items()),
+        ),
     ]
     page.section(f"Pipeline: {run['mode']}", fields)
     if run["jobs"]:
@@ -226,7 +281,10 @@ def _run(page: Page, run: RunJson, related: _Related) -> None:
         page.rows([_job_row(job) for job in run["jobs"]])
     for job in reversed(run["jobs"]):
         if job["contract"]:
-            page.section(f"Latest report, from {job['worker']}", labelled("Report", job["contract"]["report"]))
+            page.section(
+                f"Latest report, from {job['worker']}",
+                labelled("Report", job["contract"]["report"]),
+            )
             break
 
 
@@ -236,10 +294,17 @@ def _divergence(page: Page, divergence: DivergenceJson) -> None:
     if divergence["taken"]:
         about.append(("Taken", f"{divergence['taken']}, by {divergence['resolvedBy']}"))
     page.section("Two versions", about)
-    in_force, set_aside = _flattened("", divergence["inForce"]), _flattened("", divergence["setAside"])
+    in_force, set_aside = (
+        _flattened("", divergence["inForce"]),
+        _flattened("", divergence["setAside"]),
+    )
     page.section("In force", _only_in(in_force, set(set_aside)))
     page.section("Set aside", _only_in(set_aside, set(in_force)))
 
 
 def _only_in(fields: list[Field], others: set[Field]) -> list[Field]:
-    return [(label, text) for label, text in fields if (label, text) not in others and not label.startswith("gate.")]
+    return [
+        (label, text)
+        for label, text in fields
+        if (label, text) not in others and not label.startswith("gate.")
+    ]

@@ -25,16 +25,23 @@ def _warnings(result: Json) -> list[str]:
 def _exchange_lines(result: Json) -> list[str]:
     lines = []
     if "backup" in result:
-        lines.append(f"Adopted the incoming state. The one from your own `init` is kept as {result['backup']}.")
+        lines.append(
+            "Adopted the incoming state. The one from your own `init` is kept as"
+            f" {result['backup']}."
+        )
         lines += [f"  {name} came over as a draft" for name in result["drafts"]]
     if first := result.get("published"):
         lines.append(
-            f"First push to {result['remote']}: published {' and '.join(first['refs'])},"
-            f" with {counted(first['tasks'], 'Task')}. Whoever can fetch from it can now read every Plan, review,"
-            " reason and actor's name, and the files that approved exceptions changed. The output of checks and the"
-            " reports of workers stay here."
+            f"First push to {result['remote']}: published {' and '.join(first['refs'])}, with"
+            f" {counted(first['tasks'], 'Task')}. Whoever can fetch from it can now read every"
+            " Plan, review, reason and actor's name, and the files that approved exceptions"
+            " changed. The output of checks and the reports of workers stay here."
         )
-    return lines + [f"{name} has landed, and is now merged" for name in result.get("landed", [])] + _warnings(result)
+    return (
+        lines
+        + [f"{name} has landed, and is now merged" for name in result.get("landed", [])]
+        + _warnings(result)
+    )
 
 
 def sync_text(result: Json) -> str:
@@ -55,16 +62,27 @@ def sync_text(result: Json) -> str:
 
 def publish_text(result: Json) -> str:
     if result.get("alreadyLanded"):
-        return fitted([*_exchange_lines(result), f"Nothing to publish: {result['base']} has this work already."])
+        return fitted(
+            [
+                *_exchange_lines(result),
+                f"Nothing to publish: {result['base']} has this work already.",
+            ]
+        )
     request = result["pullRequest"]
     lines = [*_exchange_lines(result), f"Pushed {result['branch']} to {result['remote']}."]
-    after = [*result["remoteSays"], f"Open a pull request into {result['base']}, with this text:", ""]
+    after = [
+        *result["remoteSays"],
+        f"Open a pull request into {result['base']}, with this text:",
+        "",
+    ]
     return fitted(lines) + unwrapped([*after, *request["body"].split("\n")])
 
 
 def resolve_text(result: Json) -> str:
     if "taken" in result:
-        return fitted([f"Took {result['taken']}: {result['id']} is {result['status'].replace('_', ' ')}"])
+        return fitted(
+            [f"Took {result['taken']}: {result['id']} is {result['status'].replace('_', ' ')}"]
+        )
     lines = [f"Two clones changed {result['recordId']}. For now, {result['inForce']} is in force."]
     for row in result["differences"]:
         lines += [f"  {row['field']}", f"    ours:   {row['ours']}", f"    theirs: {row['theirs']}"]
@@ -74,7 +92,11 @@ def resolve_text(result: Json) -> str:
 def doctor_text(result: Json) -> str:
     lines = [f"repaired: {message}" for message in result["repaired"]]
     for fault in result["faults"]:
-        lines += [f"fault: {fault['message']}", *(f"  {line}" for line in fault["lines"]), f"hint: {fault['hint']}"]
+        lines += [
+            f"fault: {fault['message']}",
+            *(f"  {line}" for line in fault["lines"]),
+            f"hint: {fault['hint']}",
+        ]
     if result["ok"]:
         lines.append("No faults found.")
     return unwrapped(lines)
@@ -95,8 +117,15 @@ def _value_text(value: object) -> str:
 
 def knowledge_text(record: Json) -> str:
     lines = [f"Knowledge Map, revision {record['revision']}: {record['status'].replace('_', ' ')}"]
-    lines += [f"  {entry['category']:<19}{entry['role']:<11}{entry['path']}" for entry in record["entries"]]
-    lines += [f"No document for: {', '.join(record['gaps'])}"] if record["gaps"] else []
-    lines += [f"Conflict in {item['category']}: {', '.join(item['paths'])}" for item in record["conflicts"]]
+    lines += [
+        f"  {entry['category']:<19}{entry['role']:<11}{entry['path']}"
+        for entry in record["entries"]
+    ]
+    if record["gaps"]:
+        lines.append(f"No document for: {', '.join(record['gaps'])}")
+    lines += [
+        f"Conflict in {item['category']}: {', '.join(item['paths'])}"
+        for item in record["conflicts"]
+    ]
     lines += [f"Changed since it was reconciled: {path}" for path in record["changed"]]
     return unwrapped(lines)

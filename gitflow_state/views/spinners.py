@@ -11,15 +11,24 @@ from gitflow_state.values import inert
 from gitflow_state.views.page import console
 
 _lock = threading.Lock()
-_shown: list[Progress] = []  # a terminal has room for one live display, which nested and parallel work share
+# a terminal has room for one live display, which nested and parallel work share
+_shown: list[Progress] = []
 
 
 def _display() -> Progress:
-    label = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
+    label = TextColumn(
+        "{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1)
+    )
     return Progress(
-        SpinnerColumn("line"), TimeElapsedColumn(), label,
-        console=console(stderr=True), transient=True, expand=True, redirect_stdout=False, refresh_per_second=4,
-    )  # fmt: skip
+        SpinnerColumn("line"),
+        TimeElapsedColumn(),
+        label,
+        console=console(stderr=True),
+        transient=True,
+        expand=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    )
 
 
 @contextmanager

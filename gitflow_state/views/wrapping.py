@@ -1,7 +1,8 @@
 """Fits lines to the screen. Standard library only, because `next` uses it.
 
-A line that a terminal wraps by itself could put the end of a long title where a line of a gate belongs. So lines
-are wrapped here, and every continuation starts with a mark that no first line has.
+A line that a terminal wraps by itself could put the end of a long title where a line of a gate
+belongs. So lines are wrapped here, and every continuation starts with a mark that no first line
+has.
 """
 
 from __future__ import annotations
@@ -17,7 +18,9 @@ _USUAL, _NARROWEST, _WIDEST = 80, 20, 110
 
 def screen_width() -> int:
     """That of the terminal; 80 in a pipe, unless `COLUMNS` says otherwise."""
-    widths = [os.get_terminal_size(descriptor).columns for descriptor in (1, 2) if os.isatty(descriptor)]
+    widths = [
+        os.get_terminal_size(descriptor).columns for descriptor in (1, 2) if os.isatty(descriptor)
+    ]
     if (asked := os.environ.get("COLUMNS", "")).isdecimal():
         widths.append(int(asked))
     return max(_NARROWEST, min(min(filter(None, widths), default=_USUAL), _WIDEST))
@@ -37,7 +40,9 @@ def _fitting(text: str, room: int) -> int:
 
 
 def pieces(text: str, first: int, later: int) -> list[str]:
-    """`text` cut at spaces where it can be, with `first` columns for the first piece and `later` for the others."""
+    """`text` cut at spaces where it can be, with `first` columns for the first piece and `later`
+    for the others.
+    """
     found, start, room = [], 0, first
     while start + (fit := max(1, _fitting(text[start : start + room], room))) < len(text):
         space = text.rfind(" ", start + fit // 4, start + fit + 1)
@@ -62,7 +67,9 @@ def fitted(lines: list[str]) -> str:
 
 
 def command_lines(label: str, words: list[str], width: int) -> list[str]:
-    """A command after its label; if that is too long, below it, continued so that it can still be pasted."""
+    """A command after its label; if that is too long, below it, continued so that it can still be
+    pasted.
+    """
     if len(line := f"{label} {shlex.join(words)}") <= width:
         return [line]
     return [label, *continued(list(map(shlex.quote, words)), width, "    ")]

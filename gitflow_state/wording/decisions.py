@@ -6,7 +6,12 @@ from gitflow_state.wording.labels import Field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitflow_state.state.record_types import ApprovalJson, MilestoneJson, ReviewOutcomeJson, TaskJson
+    from gitflow_state.state.record_types import (
+        ApprovalJson,
+        MilestoneJson,
+        ReviewOutcomeJson,
+        TaskJson,
+    )
 
 _CHANNELS = {
     "command": "relayed by a command",
@@ -43,10 +48,14 @@ def setback_fields(task: TaskJson) -> list[Field]:
     found = []
     for incident in task["history"]:
         by = who(incident["by"], incident["via"])
-        found.append((_INCIDENTS[incident["kind"]], f"{incident['text']}; by {by}, {incident['at'][:10]}"))
+        found.append(
+            (_INCIDENTS[incident["kind"]], f"{incident['text']}; by {by}, {incident['at'][:10]}")
+        )
     if review := task["review"]:
         told = {incident["text"] for incident in task["history"]}
-        found += [(_INCIDENTS["dispute"], text) for text in review["rejectedFindings"] if text not in told]
+        found += [
+            (_INCIDENTS["dispute"], text) for text in review["rejectedFindings"] if text not in told
+        ]
     return found
 
 
@@ -55,7 +64,9 @@ def approved(approval: ApprovalJson) -> str:
 
 
 def approval_fields(label: str, approval: ApprovalJson | None) -> list[Field]:
-    return [(label, approved(approval))] if approval else []
+    if not approval:
+        return []
+    return [(label, approved(approval))]
 
 
 def reviewed(review: ReviewOutcomeJson) -> str:

@@ -43,7 +43,9 @@ def task_notes(task: TaskJson) -> Notes:
 
 
 def _authorized_steps(task: TaskJson, steps: list[StepJson]) -> list[str]:
-    lines = [f"Step: {step['id']} {step['title']}, within {', '.join(step['paths'])}" for step in steps]
+    lines = [
+        f"Step: {step['id']} {step['title']}, within {', '.join(step['paths'])}" for step in steps
+    ]
     if task["authorizations"]:
         approval = task["authorizations"][-1]
         binds = approval["binds"]
@@ -54,7 +56,11 @@ def _authorized_steps(task: TaskJson, steps: list[StepJson]) -> list[str]:
 
 def _steps_story(task: TaskJson, steps: list[StepJson]) -> list[str]:
     runs = [run for step in steps if step["evidence"] for run in step["evidence"]["checks"]]
-    return [f"Task: {task['title']} ({task['id']})", *_authorized_steps(task, steps), *check_lines(runs)]
+    return [
+        f"Task: {task['title']} ({task['id']})",
+        *_authorized_steps(task, steps),
+        *check_lines(runs),
+    ]
 
 
 def _whole_story(task: TaskJson, result: ResultJson) -> list[str]:

@@ -1,4 +1,7 @@
-"""The notes of format 1, word for word. Its states vouch for no note, so theirs are known by this. Never edit it."""
+"""The notes of format 1, word for word.
+
+Its states vouch for no note, so theirs are known by this. Never edit it.
+"""
 
 from gitflow_state.values import Json
 
@@ -13,7 +16,10 @@ _CHANNELS = {
 
 def notes_of(record: Json) -> dict[str, list[str]]:
     if record["kind"] == "exception" and record["approval"]:
-        lines = [f"Exception: {record['reason']} ({record['id']})", f"Allowed: {_approval(record['approval'])}"]
+        lines = [
+            f"Exception: {record['reason']} ({record['id']})",
+            f"Allowed: {_approval(record['approval'])}",
+        ]
         return dict.fromkeys(record["commits"], lines)
     if record["kind"] != "task" or record["work"] is None:
         return {}
@@ -33,16 +39,24 @@ def _approval(approval: Json) -> str:
 
 
 def _plan(task: Json, steps: list[Json]) -> list[str]:
-    lines = [f"Step: {step['id']} {step['title']}, within {', '.join(step['paths'])}" for step in steps]
+    lines = [
+        f"Step: {step['id']} {step['title']}, within {', '.join(step['paths'])}" for step in steps
+    ]
     if task["authorizations"]:
         last = task["authorizations"][-1]
-        bound = f"plan {last['binds']['planHash'][:8]}, knowledge map {last['binds']['knowledgeMapRevision']}"
+        bound = (
+            f"plan {last['binds']['planHash'][:8]}, knowledge map"
+            f" {last['binds']['knowledgeMapRevision']}"
+        )
         lines.append(f"Authorized: {_approval(last)} ({bound})")
     return lines
 
 
 def _check(run: Json) -> str:
-    outcome = f"failed with status {run['exitStatus']}" if run["exitStatus"] else "passed"
+    if run["exitStatus"]:
+        outcome = f"failed with status {run['exitStatus']}"
+    else:
+        outcome = "passed"
     return f"Checked: {run['command']} {outcome} in {run['durationMs'] / 1000:.1f} s"
 
 
@@ -56,11 +70,16 @@ def _whole(task: Json) -> list[str]:
     if task["planObjective"]:
         lines.append(f"Objective: {task['planObjective']}")
     lines += _plan(task, task["steps"])
-    evidence = [*(step["evidence"] for step in task["steps"] if step["evidence"]), *task["rechecks"]]
+    evidence = [
+        *(step["evidence"] for step in task["steps"] if step["evidence"]),
+        *task["rechecks"],
+    ]
     evidence.sort(key=lambda one: one["recordedAt"])
     lines += {run["command"]: _check(run) for one in evidence for run in one["checks"]}.values()
     review = task["result"]["review"]
-    reviewed = f"{review['reviewer']}, {review['independence']}, approved in round {review['rounds']}"
+    reviewed = (
+        f"{review['reviewer']}, {review['independence']}, approved in round {review['rounds']}"
+    )
     if review["independence"] == "claimed":
         reviewed = f"No independent review ({reviewed})"
     lines.append(f"Reviewed: {reviewed}")
@@ -70,5 +89,7 @@ def _whole(task: Json) -> list[str]:
     else:
         lines.append(f"Accepted: not yet; merged unattended under {task['milestoneId']}")
     if task["landing"] and task["landing"]["how"] == "exception":
-        lines.append(f"Landed: as {task['landing']['commit'][:12]}, with a difference that a person allowed")
+        lines.append(
+            f"Landed: as {task['landing']['commit'][:12]}, with a difference that a person allowed"
+        )
     return lines

@@ -7,7 +7,13 @@ from gitflow_state.wording.labels import Field, as_lines, labelled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitflow_state.state.record_types import BriefJson, PlanJson, PlanStepJson, TaskJson, UnknownJson
+    from gitflow_state.state.record_types import (
+        BriefJson,
+        PlanJson,
+        PlanStepJson,
+        TaskJson,
+        UnknownJson,
+    )
 
 
 USUAL_PRIORITY = 2
@@ -38,7 +44,11 @@ def _patterns(patterns: list[str]) -> str:
 
 
 def aim_fields(objective: str | None, criteria: list[str], risks: list[str]) -> list[Field]:
-    return [*labelled("Objective", objective), *labelled("Done when", criteria), *labelled("Risk", risks)]
+    return [
+        *labelled("Objective", objective),
+        *labelled("Done when", criteria),
+        *labelled("Risk", risks),
+    ]
 
 
 def _priority_fields(priority: int) -> list[Field]:

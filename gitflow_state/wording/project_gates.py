@@ -7,7 +7,13 @@ from gitflow_state.wording.labels import indented, labelled_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitflow_state.state.record_types import ExemptionJson, KnowledgeMapJson, MapEntryJson, PolicyJson, ProjectJson
+    from gitflow_state.state.record_types import (
+        ExemptionJson,
+        KnowledgeMapJson,
+        MapEntryJson,
+        PolicyJson,
+        ProjectJson,
+    )
 
 
 def _setting(value: object) -> str:
@@ -19,7 +25,9 @@ def _setting(value: object) -> str:
 def policy_change_lines(before: PolicyJson, after: PolicyJson) -> list[str]:
     old = dict(before)
     return [
-        f"{key}: from {_setting(old[key])} to {_setting(value)}" for key, value in after.items() if value != old[key]
+        f"{key}: from {_setting(old[key])} to {_setting(value)}"
+        for key, value in after.items()
+        if value != old[key]
     ]
 
 
@@ -30,12 +38,16 @@ def _documents(entries: list[MapEntryJson]) -> list[str]:
 def _survey_lines(knowledge: KnowledgeMapJson) -> list[str]:
     lines = labelled_lines("No document for", ", ".join(knowledge["gaps"]))
     for conflict in knowledge["conflicts"]:
-        lines.append(f"Conflict: {', '.join(conflict['paths'])} are all canonical for {conflict['category']}")
+        lines.append(
+            f"Conflict: {', '.join(conflict['paths'])} are all canonical for {conflict['category']}"
+        )
     return lines
 
 
 def _latest(knowledge: KnowledgeMapJson) -> list[MapEntryJson]:
-    return knowledge["entries"] if knowledge["proposed"] is None else knowledge["proposed"]
+    if knowledge["proposed"] is None:
+        return knowledge["entries"]
+    return knowledge["proposed"]
 
 
 def map_change_lines(knowledge: KnowledgeMapJson) -> list[str]:
@@ -63,7 +75,9 @@ def first_gate_lines(knowledge: KnowledgeMapJson, project: ProjectJson) -> list[
         tips = counted(len(project["openWork"]), "other tip")
         lines.append(f"Open work: {tips}, which may be pushed, but not land without a Task")
     directories = ", ".join(project["hookDirectories"])
-    return lines + labelled_lines("Allows a commit that only adds the guard's lines in", directories)
+    return lines + labelled_lines(
+        "Allows a commit that only adds the guard's lines in", directories
+    )
 
 
 def _version(version: str | None) -> str:
@@ -71,10 +85,16 @@ def _version(version: str | None) -> str:
 
 
 def exception_lines(exception: ExemptionJson) -> list[str]:
-    lines = [f"Reason: {exception['reason']}", *labelled_lines("Commit", exception["commits"]), "Changes:"]
+    lines = [
+        f"Reason: {exception['reason']}",
+        *labelled_lines("Commit", exception["commits"]),
+        "Changes:",
+    ]
     for edit in exception["changes"]:
         lines.append(f"  {edit['path']} ({_version(edit['old'])} to {_version(edit['new'])})")
     if exception["lands"]:
-        lines.append(f"Counts as the landing of {exception['lands']}. It differs from what was accepted:")
+        lines.append(
+            f"Counts as the landing of {exception['lands']}. It differs from what was accepted:"
+        )
         lines += exception["difference"]
     return lines

@@ -9,7 +9,14 @@ from gitflow_state.wording.plans import brief_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitflow_state.state.record_types import EditJson, FindingJson, MilestoneJson, RecordJson, RoundJson, TaskJson
+    from gitflow_state.state.record_types import (
+        EditJson,
+        FindingJson,
+        MilestoneJson,
+        RecordJson,
+        RoundJson,
+        TaskJson,
+    )
 
 
 def objective(task: TaskJson) -> str | None:
@@ -64,7 +71,9 @@ def round_fields(round_: RoundJson) -> list[Field]:
         found = [("Opened", round_["openedAt"][:10])]
     if round_["head"]:
         found.append(("Of commit", round_["head"][:12]))
-    found += [("Unverified", f"{fault['reviewer']}: {fault['cause']}") for fault in round_["faults"]]
+    found += [
+        ("Unverified", f"{fault['reviewer']}: {fault['cause']}") for fault in round_["faults"]
+    ]
     if round_["score"] is not None:
         found.append(("Score", f"{round_['score']:g}"))
     found += labelled("Summary", round_["summary"])

@@ -25,4 +25,6 @@ def tone(status: str) -> str:
     for name, statuses in _TONES.items():
         if status.lower() in statuses:
             return name
-    return "person" if status.startswith("awaiting_") else "quiet"
+    if status.startswith("awaiting_"):
+        return "person"
+    return "quiet"

@@ -29,7 +29,9 @@ def authorization_lines(task: TaskJson, plan: PlanJson) -> list[str]:
         lines += labelled_lines("Documents that may change", ", ".join(task["knowledgeTargets"]))
     completed = [step["id"] for step in task["steps"] if step["evidence"]]
     fields = [
-        *labelled("Documents that changed since the Plan was bound", ", ".join(_rebound_documents(task))),
+        *labelled(
+            "Documents that changed since the Plan was bound", ", ".join(_rebound_documents(task))
+        ),
         *labelled(f"Adopts from {task['branch']}", task["adopted"]),
         *labelled("Already completed", ", ".join(completed)),
         *setback_fields(task),
@@ -93,11 +95,15 @@ def milestone_lines(milestone: MilestoneJson) -> list[str]:
     ]
     for member in milestone["memberships"]:
         if member["disposition"] != "required":
-            fields.append((member["disposition"].capitalize(), f"{member['taskId']} ({member['reason']})"))
+            fields.append(
+                (member["disposition"].capitalize(), f"{member['taskId']} ({member['reason']})")
+            )
     return as_lines(fields)
 
 
-def milestone_authorization_lines(milestone: MilestoneJson, members: list[tuple[TaskJson, PlanJson]]) -> list[str]:
+def milestone_authorization_lines(
+    milestone: MilestoneJson, members: list[tuple[TaskJson, PlanJson]]
+) -> list[str]:
     lines = milestone_lines(milestone)
     if milestone["unattended"]:
         lines.append(_UNATTENDED)

@@ -13,7 +13,10 @@ _LANDINGS = {"merge": "merged", "replay": "squashed or rebased", "exception": "w
 
 
 def check_outcome(run: CheckRunJson) -> str:
-    outcome = f"failed with status {run['exitStatus']}" if run["exitStatus"] else "passed"
+    if run["exitStatus"]:
+        outcome = f"failed with status {run['exitStatus']}"
+    else:
+        outcome = "passed"
     return f"{outcome} in {run['durationMs'] / 1000:.1f} s"
 
 
@@ -49,4 +52,6 @@ def change_size(work: WorkJson) -> str:
 def landing_fields(landing: LandingJson | None) -> list[Field]:
     if landing is None:
         return []
-    return [("Landed", f"{landing['commit'][:12]}, {_LANDINGS[landing['how']]}, {landing['at'][:10]}")]
+    return [
+        ("Landed", f"{landing['commit'][:12]}, {_LANDINGS[landing['how']]}, {landing['at'][:10]}")
+    ]

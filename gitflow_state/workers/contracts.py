@@ -17,22 +17,31 @@ from gitflow_state.values import DATA
 
 
 def _invalid(cause: str) -> BadInput:
-    return BadInput("invalid_contract", cause, hint="give one JSON object that fits the envelope's outputSchema")
+    return BadInput(
+        "invalid_contract", cause, hint="give one JSON object that fits the envelope's outputSchema"
+    )
 
 
 @cache
 def _validator() -> Draft202012Validator:
-    return Draft202012Validator(json.loads(Path(DATA, "schemas", "contract.schema.json").read_bytes()))
+    return Draft202012Validator(
+        json.loads(Path(DATA, "schemas", "contract.schema.json").read_bytes())
+    )
 
 
 def _without_nulls(value: object) -> object:
     if isinstance(value, dict):
         return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_without_nulls(item) for item in value]
+    return value
 
 
 def contract_value(text: str) -> object:
-    """Parse the JSON that a worker's output is or ends with, bare or in a fence. Two contracts are none."""
+    """Parse the JSON that a worker's output is or ends with, bare or in a fence.
+
+    Two contracts are none.
+    """
     text = text.lstrip("\ufeff").strip()
     if not text:
         raise _invalid("it printed no contract")
@@ -55,7 +64,8 @@ def _start_of_json(text: str) -> int | None:
 def unsound(repo: Repo, contract: Contract, worker: Worker, reviewed: list[str]) -> str | None:
     """Say what is wrong with a valid contract, as only the whole Plan or the repository can show.
 
-    `reviewed` are the head and the base of a change that a panel reviews. A finding may cite only their files.
+    `reviewed` are the head and the base of a change that a panel reviews. A finding may cite only
+    their files.
     """
     if worker == "create-plan" and contract.plan:
         return ownership.conflict(contract.plan.steps)
@@ -74,7 +84,9 @@ def checked_contract(value: object, worker: Worker, persona: str | None) -> Cont
         raise _invalid("its contract is nested too deeply") from None
     contract = Contract.parse(value, "contract")
     if error := best_match(_validator().iter_errors(value)):
-        raise _invalid(f"the contract does not fit its schema at {error.json_path}: {error.message[:200]}")
+        raise _invalid(
+            f"the contract does not fit its schema at {error.json_path}: {error.message[:200]}"
+        )
     if fault := contract.fault(worker, persona):
         raise _invalid(f"the contract is not valid: {fault}")
     return contract

@@ -32,7 +32,10 @@ _NOT_FOUND = 127
 
 @dataclass
 class Report:
-    """How the worker of envelope number `index` ended. `log` is the local folder with its raw output."""
+    """How the worker of envelope number `index` ended.
+
+    `log` is the local folder with its raw output.
+    """
 
     index: int
     end: JobEnd
@@ -40,7 +43,10 @@ class Report:
 
 
 class Crew:
-    """Runs envelopes of one worker. Readers go into a sandbox if one works here, and are always under a seal."""
+    """Runs envelopes of one worker.
+
+    Readers go into a sandbox if one works here, and are always under a seal.
+    """
 
     def __init__(self, repo: Repo, worker: Worker, runner: str, seconds: float | None) -> None:
         runners.require_installed(runner, worker)
@@ -56,20 +62,36 @@ class Crew:
             self.independence = "claimed"
 
     def require_countable(self, world: Snapshot, target: Target, *, strict: bool = False) -> None:
-        """Refuse to launch reviewers whose approval would not count. A person may let a command count."""
+        """Refuse to launch reviewers whose approval would not count.
+
+        A person may let a command count.
+        """
         if (strict or world.project.policy.review == "strict") and not self.sandbox:
             raise Refusal(
                 "isolation_unavailable",
                 "a strict review needs a sandbox, and none works here; no reviewer was launched",
-                hint="install bubblewrap (`apt install bubblewrap`), or have a person submit the review at a terminal",
+                hint=(
+                    "install bubblewrap (`apt install bubblewrap`), or have a person submit the"
+                    " review at a terminal"
+                ),
             )
-        if self.independence == "claimed" and (strict or reviews.needs_independence(target.review, world)):
-            why, lines = "Does this command review independently of the author?", [reviewers.line_for(self.runner)]
+        if self.independence == "claimed" and (
+            strict or reviews.needs_independence(target.review, world)
+        ):
+            why, lines = (
+                "Does this command review independently of the author?",
+                [reviewers.line_for(self.runner)],
+            )
             grant = reviewers.grant_for(self.repo, self.runner)
-            raise local_questions.ask(world.state, target.id, "reviewer_command", why, lines, grant=grant)
+            raise local_questions.ask(
+                world.state, target.id, "reviewer_command", why, lines, grant=grant
+            )
 
     def run(self, envelopes: list[Json]) -> Generator[Report, None, None]:
-        """Run all at once, and yield each report as its worker ends. Closing the generator ends the others."""
+        """Run all at once, and yield each report as its worker ends.
+
+        Closing the generator ends the others.
+        """
         if self.sandbox and self.sandbox.leak:
             cause = f"the write probe succeeded in '{self.sandbox.leak}' under {self.sandbox.name}"
             for index in range(len(envelopes)):
@@ -77,21 +99,31 @@ class Crew:
             return
         before = seals.seal(self.repo) if self._is_sealed() else None
         with tempfile.TemporaryDirectory(prefix="git-workflow-") as scratch:
-            launches = [self._prepare(envelope, f"{scratch}/{index}") for index, envelope in enumerate(envelopes)]
+            launches = [
+                self._prepare(envelope, f"{scratch}/{index}")
+                for index, envelope in enumerate(envelopes)
+            ]
             with closing(processes.together(launches)) as ended:
                 for launch in ended:
                     index = launches.index(launch)
                     end = JobEnd(self.name, self.independence, seconds=launch.took)
                     if before and (changed := seals.differences(before, seals.seal(self.repo))):
-                        end.cause, end.wrote = f"the seal is broken: {listed(changed, 5)} changed", True
-                    elif isinstance(result := self._read(launch, envelopes[index], f"{scratch}/{index}"), str):
+                        end.cause, end.wrote = (
+                            f"the seal is broken: {listed(changed, 5)} changed",
+                            True,
+                        )
+                    elif isinstance(
+                        result := self._read(launch, envelopes[index], f"{scratch}/{index}"), str
+                    ):
                         end.cause = result
                     else:
                         end.contract = withholding.of_contract(self.repo, result)
                     yield Report(index, end, launch.folder)
 
     def _is_sealed(self) -> bool:
-        """Must the work tree stay as it is? Before there is a change to vouch for, a sandbox is enough."""
+        """Must the work tree stay as it is? Before there is a change to vouch for, a sandbox is
+        enough.
+        """
         return self.read_only and (not self.sandbox or self.worker == "review-implement")
 
     def _prepare(self, envelope: Json, scratch: str) -> FolderLaunch:
@@ -109,16 +141,22 @@ class Crew:
         if cause := self._failure(launch):
             return cause
         try:
-            text = runners.answer(self.runner, Path(launch.file("stdout")).read_bytes(), scratch).decode()
+            text = runners.answer(
+                self.runner, Path(launch.file("stdout")).read_bytes(), scratch
+            ).decode()
         except UnicodeDecodeError:
             return "its output is not UTF-8"
         except ValueError as error:
             return str(error)
         try:
-            contract = contracts.checked_contract(contracts.contract_value(text), self.worker, envelope["persona"])
+            contract = contracts.checked_contract(
+                contracts.contract_value(text), self.worker, envelope["persona"]
+            )
         except BadInput as error:  # what is wrong with an answer may quote it
             return reports.withhold(self.repo, "; ".join([error.message, *error.lines])[:2000])
-        reviewed = [envelope["head"], envelope["base"]] if envelope["persona"] and envelope["head"] else []
+        reviewed = []
+        if envelope["persona"] and envelope["head"]:
+            reviewed = [envelope["head"], envelope["base"]]
         return contracts.unsound(self.repo, contract, self.worker, reviewed) or contract
 
     def _failure(self, launch: FolderLaunch) -> str | None:

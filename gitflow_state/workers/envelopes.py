@@ -22,7 +22,11 @@ def role(name: str) -> str:
 
 def diff(repo: Repo, base: str, head: str) -> str:
     plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--find-renames")
-    patch = repo.start("-c", "core.quotePath=false", "diff-tree", "-p", *plain, base, head).succeed().out
+    patch = (
+        repo.start("-c", "core.quotePath=false", "diff-tree", "-p", *plain, base, head)
+        .succeed()
+        .out
+    )
     text = patch[:_LONGEST_DIFF].decode(errors="replace")
     if len(patch) > _LONGEST_DIFF:
         text += f"\n[cut at {_LONGEST_DIFF >> 20} MiB; `git diff {base} {head}` has the rest]\n"
@@ -35,7 +39,10 @@ def about_change(repo: Repo, base: str, head: str, task: Task | None) -> Json:
 
 
 def about_round(repo: Repo, target: Target) -> Json:
-    """Describe the open round to a reviewer. `findings` are the earlier ones, with their decisions."""
+    """Describe the open round to a reviewer.
+
+    `findings` are the earlier ones, with their decisions.
+    """
     review = target.review
     assert review
     this = review.rounds[-1]
@@ -68,8 +75,17 @@ def _about_task(task: Task) -> Json:
     return {"id": task.id, **plan, "brief": task.brief.dump() if task.brief else None}
 
 
-def build(worker: Worker, persona: str | None, task: Task | None, canonical: Mapping[str, str], **more: object) -> Json:
-    """Build an envelope. `canonical` is the Knowledge Map's canonical files, each with its category."""
+def build(
+    worker: Worker,
+    persona: str | None,
+    task: Task | None,
+    canonical: Mapping[str, str],
+    **more: object,
+) -> Json:
+    """Build an envelope.
+
+    `canonical` is the Knowledge Map's canonical files, each with its category.
+    """
     return {
         "worker": worker,
         "persona": persona,

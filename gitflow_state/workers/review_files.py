@@ -1,4 +1,7 @@
-"""The folder through which a reviewer in another window takes part. The record is the truth; files are only added."""
+"""The folder through which a reviewer in another window takes part.
+
+The record is the truth; files are only added.
+"""
 
 import contextlib
 import fcntl
@@ -23,20 +26,28 @@ from gitflow_state.wording.work import check_lines, last_checks
 from gitflow_state.workers import envelopes
 
 _QUIET_SECONDS = 3  # how long an answer without the end mark must lie unchanged
-_PATIENCE_SECONDS = 60  # and how long one that cannot be read, before it counts as its writer's last word
+# and how long one that cannot be read, before it counts as its writer's last word
+_PATIENCE_SECONDS = 60
 
 
 def folder_of(repo: Repo, review: Review) -> Path:
     folder = Path(repo.work_tree, review_texts.FOLDER, review.id)
     if folder.parent.is_symlink() or folder.is_symlink():
-        raise Refusal("unsafe_path", f"{folder} lies behind a symbolic link", hint="remove the link, then try again")
+        raise Refusal(
+            "unsafe_path",
+            f"{folder} lies behind a symbolic link",
+            hint="remove the link, then try again",
+        )
     return folder
 
 
 def _add(file: Path, text: Callable[[], str]) -> None:
     """Add a file, whole or not at all. One that exists stays as it is."""
     if not os.path.lexists(file):
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".") as drafts, contextlib.suppress(FileExistsError):
+        with (
+            tempfile.TemporaryDirectory(dir=file.parent, prefix=".") as drafts,
+            contextlib.suppress(FileExistsError),
+        ):
             Path(drafts, "draft").write_text(text(), encoding="utf-8", errors="replace")
             os.link(Path(drafts, "draft"), file)
 
@@ -44,7 +55,11 @@ def _add(file: Path, text: Callable[[], str]) -> None:
 def _context(task: Task) -> list[str]:
     """Tell a reviewer what the work is for, and what has checked it."""
     whole = task.whole()
-    return [*as_lines(brief_fields(whole["brief"])), *plan_lines(task.plan()), *check_lines(last_checks(whole))]
+    return [
+        *as_lines(brief_fields(whole["brief"])),
+        *plan_lines(task.plan()),
+        *check_lines(last_checks(whole)),
+    ]
 
 
 def _revealed(repo: Repo, text: Callable[[], str]) -> str:
@@ -61,8 +76,13 @@ def publish(repo: Repo, review: Review, task: Task | None) -> Path:
     for this in review.rounds:
         name = f"R{this.number}"
         if this is review.open_round and this.base and this.head:
-            _add(folder / f"{name}-01-changes.diff", partial(envelopes.diff, repo, this.base, this.head))
-        start = partial(review_texts.round_start, review, this, context, envelopes.role("quality-contract"))
+            _add(
+                folder / f"{name}-01-changes.diff",
+                partial(envelopes.diff, repo, this.base, this.head),
+            )
+        start = partial(
+            review_texts.round_start, review, this, context, envelopes.role("quality-contract")
+        )
         _add(folder / f"{name}-01-round-start.md", partial(_revealed, repo, start))
         if this.verdict:
             _add(folder / f"{name}-04-claude-claimed.flg", str)
@@ -77,7 +97,8 @@ def _is_being_written(file: Path) -> bool:
         return False
     with open(file, "rb") as stream:
         try:
-            fcntl.fcntl(stream, fcntl.F_SETSIG, signal.SIGURG)  # a writer's arrival must not end this process
+            # a writer's arrival must not end this process
+            fcntl.fcntl(stream, fcntl.F_SETSIG, signal.SIGURG)
             fcntl.fcntl(stream, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         except OSError as error:
             return isinstance(error, BlockingIOError)
@@ -104,7 +125,11 @@ def look(folder: Path, review: Review) -> tuple[str, Opinion] | str:
         if review_answers.END_MARK in text or age > _PATIENCE_SECONDS:
             raise
         return error.message
-    settled = age > _QUIET_SECONDS and not _is_being_written(file) and file.stat().st_mtime_ns == before.st_mtime_ns
+    settled = (
+        age > _QUIET_SECONDS
+        and not _is_being_written(file)
+        and file.stat().st_mtime_ns == before.st_mtime_ns
+    )
     if settled or text.rstrip().endswith(review_answers.END_MARK):
         return file.name.split("-")[2].removesuffix(".md"), opinion
     return f"{file.name} may still be being written"

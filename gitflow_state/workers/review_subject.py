@@ -33,10 +33,16 @@ class Target:
 
 
 def plan_path(repo: Repo, given: str) -> str:
-    """Return a plan file's path from the top of the work tree, which it must not leave even through a link."""
+    """Return a plan file's path from the top of the work tree, which it must not leave even through
+    a link.
+    """
     path = os.path.relpath(os.path.realpath(given), os.path.realpath(repo.work_tree))
     if path.split(os.sep)[0] == os.pardir:
-        raise BadInput("outside_repository", f"{given} lies outside the work tree", hint="copy it into the work tree")
+        raise BadInput(
+            "outside_repository",
+            f"{given} lies outside the work tree",
+            hint="copy it into the work tree",
+        )
     if not os.path.isfile(given):
         raise BadInput("file_unreadable", f"{given} is not a file", hint="check the path")
     return path
@@ -57,17 +63,31 @@ def present_subject(repo: Repo, target: Target) -> Subject:
         require_status(task, "awaiting_review")
         assert task.branch and task.work
         if (tip := repo.tip(task.branch)) != task.work.head:
-            what = "has moved since its checks ran" if tip else "is not a branch of this clone"
-            raise Refusal("head_moved", f"{task.branch} {what}", hint=f"run `git workflow refresh --id {task.id}`")
+            if tip:
+                what = "has moved since its checks ran"
+            else:
+                what = "is not a branch of this clone"
+            raise Refusal(
+                "head_moved",
+                f"{task.branch} {what}",
+                hint=f"run `git workflow refresh --id {task.id}`",
+            )
         return rules.subject_of(task)
     review = target.review
     assert review
     if review.plan_file:
-        return Subject(plan_file_hash=hashlib.sha256(plan_file(repo, review).read_bytes()).hexdigest())
+        return Subject(
+            plan_file_hash=hashlib.sha256(plan_file(repo, review).read_bytes()).hexdigest()
+        )
     last = review.rounds[-1]
     assert last.head
     head = repo.tip(review.branch) if review.branch else None
-    if head is None and review.answered and (here := repo.head()) and repo.is_ancestor(last.head, here):
+    if (
+        head is None
+        and review.answered
+        and (here := repo.head())
+        and repo.is_ancestor(last.head, here)
+    ):
         head = here
     return Subject(base=last.base, head=head or last.head)
 
@@ -81,10 +101,16 @@ def changed_since_verdict(repo: Repo, target: Target) -> list[str]:
     if review.plan_file:
         is_unchanged = present_subject(repo, target).plan_file_hash == seen.plan_file_hash
         return [] if is_unchanged else [review.plan_file]
-    head = repo.tip(target.task.branch or "") if target.task else present_subject(repo, target).head
+    if target.task:
+        head = repo.tip(target.task.branch or "")
+    else:
+        head = present_subject(repo, target).head
     assert seen.base and seen.head
-    since = seen.head if repo.objects.id(seen.head) else seen.base  # a rebase and `gc` may have taken it
-    return list(changes.between(repo, since, head)) if head else []
+    # a rebase and `gc` may have taken it
+    since = seen.head if repo.objects.id(seen.head) else seen.base
+    if not head:
+        return []
+    return list(changes.between(repo, since, head))
 
 
 def files_since_verdict(repo: Repo, target: Target) -> findings.Files:
@@ -97,9 +123,15 @@ def files_since_verdict(repo: Repo, target: Target) -> findings.Files:
 
 
 def open_round(
-    repo: Repo, world: Snapshot, target: Target, note: str = "", *, subject: Subject | None = None,
-    scope: Scope | None = None, max_rounds: int | None = None,
-) -> tuple[Review, Round]:  # fmt: skip
+    repo: Repo,
+    world: Snapshot,
+    target: Target,
+    note: str = "",
+    *,
+    subject: Subject | None = None,
+    scope: Scope | None = None,
+    max_rounds: int | None = None,
+) -> tuple[Review, Round]:
     """The open round for what is there now. The Review and the round are begun if need be."""
     if target.task and target.task.status == "awaiting_final_acceptance":
         results.review_again(target.task)
@@ -117,13 +149,22 @@ def open_round(
         files = [review.plan_file]
     elif subject.base and subject.head:
         files = list(changes.between(repo, subject.base, subject.head))
-    return review, rules.open_round(review, subject, files, changed_since_verdict(repo, target), note, world)
+    return review, rules.open_round(
+        review, subject, files, changed_since_verdict(repo, target), note, world
+    )
 
 
 def standing_alone(
-    world: Snapshot, plan: str | None, commits: str | None, scope: Scope | None, max_rounds: int | None
+    world: Snapshot,
+    plan: str | None,
+    commits: str | None,
+    scope: Scope | None,
+    max_rounds: int | None,
 ) -> tuple[Target, Subject | None]:
-    """Return the open Review of a plan file or a range. If there is none, begin it, and return its subject too."""
+    """Return the open Review of a plan file or a range.
+
+    If there is none, begin it, and return its subject too.
+    """
     repo = world.state.repo
     path = plan_path(repo, plan) if plan else None
     subject, branch = _range_subject(repo, commits) if commits else (None, None)
@@ -134,17 +175,28 @@ def standing_alone(
                 return Target(None, review), None
     if path and scope is None:
         scope = "plan-only"
-    review = rules.begin(world, None, title=title, planFile=path, branch=branch, scope=scope, maxRounds=max_rounds)
+    review = rules.begin(
+        world, None, title=title, planFile=path, branch=branch, scope=scope, maxRounds=max_rounds
+    )
     return Target(None, review), subject
 
 
 def _range_subject(repo: Repo, commits: str) -> tuple[Subject, str | None]:
     """Return a range as a subject, and the branch at which it ends, if it does."""
     tips, excluded = parse_range(repo, commits)
-    base = repo.merge_base(tips[0], excluded[0]) if excluded else repo.objects.id(tips[0] + "^")
+    if excluded:
+        base = repo.merge_base(tips[0], excluded[0])
+    else:
+        base = repo.objects.id(tips[0] + "^")
     if not base:
-        raise BadInput("unknown_revision", f"{commits} stands on no commit", hint="give a range such as main..HEAD")
+        raise BadInput(
+            "unknown_revision",
+            f"{commits} stands on no commit",
+            hint="give a range such as main..HEAD",
+        )
     end = commits.rpartition("..")[2].lstrip(".") or "HEAD"
     ref = repo.run("rev-parse", "--symbolic-full-name", end).text
-    branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
+    branch = None
+    if ref.startswith("refs/heads/"):
+        branch = ref.removeprefix("refs/heads/")
     return Subject(base=base, head=tips[0]), branch

@@ -1,4 +1,6 @@
-"""A runner command is an independent reviewer only once a person has seen it at a gate in this clone."""
+"""A runner command is an independent reviewer only once a person has seen it at a gate in this
+clone.
+"""
 
 import os
 import re
@@ -19,12 +21,15 @@ _GATES = (
 
 
 def grant_for(repo: Repo, command: str) -> str:
-    """Name a command with the files of the work tree that it names, which an agent could rewrite."""
+    """Name a command with the work tree's files that it names, which an agent could edit."""
     words = re.findall(r"""[^\s"';&|<>()=]+""", command)
     files = {word: os.path.realpath(os.path.join(repo.directory, word)) for word in words}
-    tops = (repo.directory + os.sep, repo.common_dir.removesuffix(".git"))  # a full path names the main work tree's
+    # a full path names the main work tree's
+    tops = (repo.directory + os.sep, repo.common_dir.removesuffix(".git"))
     inside = {word: file for word, file in files.items() if file.startswith(tops)}
-    return digest([command, {word: local.read(file) for word, file in inside.items() if os.path.isfile(file)}])
+    return digest(
+        [command, {word: local.read(file) for word, file in inside.items() if os.path.isfile(file)}]
+    )
 
 
 def is_seen(repo: Repo, runner: str) -> bool:
@@ -36,7 +41,10 @@ def line_for(command: str) -> str:
 
 
 def add_to_gates(repo: Repo, changed: list[Record]) -> None:
-    """Show the unseen commands at the gates that have just opened. Each gate keeps them as they are now."""
+    """Show the unseen commands at the gates that have just opened.
+
+    Each gate keeps them as they are now.
+    """
     questions = [one for record in changed if (one := record.question()) and one.kind in _GATES]
     if not questions:
         return
@@ -47,4 +55,6 @@ def add_to_gates(repo: Repo, changed: list[Record]) -> None:
     grants = [grant_for(repo, command) for command in unseen]
     lines = [line_for(command) for command in unseen]
     for question in questions:
-        local_gates.keep(repo, question.id, {"code": question.code(), "lines": lines, "grants": grants})
+        local_gates.keep(
+            repo, question.id, {"code": question.code(), "lines": lines, "grants": grants}
+        )

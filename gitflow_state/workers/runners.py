@@ -14,8 +14,10 @@ def missing(worker: str, cause: str) -> Broken:
     return Broken(
         "runner_missing",
         f"{worker} cannot be launched: {cause}",
-        hint=f"install it, or choose one: `git config workflow.runner.{worker} codex` (or {others}, or a shell"
-        " command); workflow.runner.default serves every worker",
+        hint=(
+            f"install it, or choose one: `git config workflow.runner.{worker} codex` (or {others},"
+            " or a shell command); workflow.runner.default serves every worker"
+        ),
     )
 
 
@@ -25,8 +27,13 @@ def require_installed(runner: str, worker: str) -> None:
 
 
 def label(runner: str) -> str:
-    """Name a runner for the record. A command may hold secrets and local paths, so it is never stored."""
-    return runner if runner in HOSTS else "a runner command"
+    """Name a runner for the record.
+
+    A command may hold secrets and local paths, so it is never stored.
+    """
+    if runner in HOSTS:
+        return runner
+    return "a runner command"
 
 
 def command_line(runner: str, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:

@@ -20,7 +20,10 @@ _PROBE_SECONDS = 30
 
 @dataclass
 class Sandbox:
-    """`prefix` goes before the reader's command line. `leak` is a place that the probe managed to write."""
+    """`prefix` goes before the reader's command line.
+
+    `leak` is a place that the probe managed to write.
+    """
 
     name: str
     prefix: list[str]
@@ -34,9 +37,15 @@ def _existing(*paths: str) -> list[str]:
 
 def _candidates(repo: Repo, host: Host | None) -> Iterator[tuple[Sandbox, list[str]]]:
     """Yield each sandbox that may work here, and the command line that puts the probe into it."""
-    writable = _existing("/tmp", "/var/tmp", tempfile.gettempdir(), *(host.own_files if host else ()))
+    writable = _existing(
+        "/tmp", "/var/tmp", tempfile.gettempdir(), *(host.own_files if host else ())
+    )
     guarded = _existing(
-        *worktrees.checkouts(repo).values(), repo.work_tree, repo.common_dir, repo.hooks_dir, "~/.gitconfig"
+        *worktrees.checkouts(repo).values(),
+        repo.work_tree,
+        repo.common_dir,
+        repo.hooks_dir,
+        "~/.gitconfig",
     )
     bubblewrap = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--cap-drop", "ALL"]
     for path in writable:
@@ -45,7 +54,8 @@ def _candidates(repo: Repo, host: Host | None) -> Iterator[tuple[Sandbox, list[s
         bubblewrap += ["--ro-bind", path, path]
     bubblewrap += ["--chdir", repo.work_tree, "--"]
     yield Sandbox("bubblewrap", bubblewrap), bubblewrap
-    if host and host.sandbox_entrance:  # it applies this one itself, and macOS does not nest sandboxes
+    # it applies this one itself, and macOS does not nest sandboxes
+    if host and host.sandbox_entrance:
         yield Sandbox(host.sandbox_title, []), list(host.sandbox_entrance)
     places = " ".join(f"(subpath {json.dumps(path, ensure_ascii=False)})" for path in guarded)
     seatbelt = ["sandbox-exec", "-p", f"(version 1) (allow default) (deny file-write* {places})"]
@@ -53,9 +63,15 @@ def _candidates(repo: Repo, host: Host | None) -> Iterator[tuple[Sandbox, list[s
 
 
 def find(repo: Repo, runner: str) -> Sandbox | None:
-    """Find the first sandbox in which the probe runs. It tries to create a file in the work tree and in `.git`."""
+    """Find the first sandbox in which the probe runs.
+
+    It tries to create a file in the work tree and in `.git`.
+    """
     name = f".workflow-probe-{os.urandom(6).hex()}"
-    targets = [os.path.join(place, name) for place in dict.fromkeys((repo.work_tree, repo.git_dir, repo.common_dir))]
+    targets = [
+        os.path.join(place, name)
+        for place in dict.fromkeys((repo.work_tree, repo.git_dir, repo.common_dir))
+    ]
     for sandbox, entrance in _candidates(repo, HOSTS.get(runner)):
         if not shutil.which(entrance[0]):
             continue

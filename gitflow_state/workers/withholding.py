@@ -1,7 +1,8 @@
 """Makes a worker's answer fit to be stored, and so to be synced.
 
-Its report and the details of its findings stay in this clone. What gates and notes show is stored: a finding's
-summary, blockers, questions, decisions, a spec and a Plan. In those, the secrets of `.env` files are masked.
+Its report and the details of its findings stay in this clone. What gates and notes show is stored:
+a finding's summary, blockers, questions, decisions, a spec and a Plan. In those, the secrets of
+`.env` files are masked.
 """
 
 import os
@@ -13,16 +14,32 @@ from gitflow_state.model.contract import Contract
 from gitflow_state.model.review import Claim, Opinion
 from gitflow_state.state import local, reports
 
-_SETTING = re.compile(r"""(?m)^[ \t]*(?:export\s+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S+))""")
+_SETTING = re.compile(
+    r"""(?m)^[ \t]*(?:export\s+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S+))"""
+)
 _SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pwd|credential|auth|dsn|private|salt|webhook")
 _SHORTEST = 6
 _URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]{6,})@")
-_NOT_PROSE = ("paths", "repairPaths", "forbidden", "knowledgeTargets", "checks", "verify", "files", "id", "dependsOn")
+_NOT_PROSE = (
+    "paths",
+    "repairPaths",
+    "forbidden",
+    "knowledgeTargets",
+    "checks",
+    "verify",
+    "files",
+    "id",
+    "dependsOn",
+)
 
 
 def _secrets(repo: Repo) -> list[str]:
-    """The secret values in the untracked `.env` files at the top and one folder down, longest first."""
-    names = [name for pattern in (".env*", "*/.env*") for name in glob(pattern, root_dir=repo.directory)]
+    """The secret values in the untracked `.env` files at the top and one folder down, longest
+    first.
+    """
+    names = [
+        name for pattern in (".env*", "*/.env*") for name in glob(pattern, root_dir=repo.directory)
+    ]
     tracked = repo.objects.blobs(repo.head(), names)
     found = set()
     for name in names:
@@ -40,13 +57,19 @@ def _secrets(repo: Repo) -> list[str]:
 
 def _masked(value: object, secrets: list[str]) -> object:
     if isinstance(value, dict):
-        return {key: item if key in _NOT_PROSE else _masked(item, secrets) for key, item in value.items()}
+        return {
+            key: item if key in _NOT_PROSE else _masked(item, secrets)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
         return [_masked(item, secrets) for item in value]
     if isinstance(value, str):
         for secret in secrets:
             # A plain word is left alone within a longer word or a path.
-            pattern = rf"(?<![\w/.-]){secret}(?![\w/-]|\.\w)" if secret.isalpha() else re.escape(secret)
+            if secret.isalpha():
+                pattern = rf"(?<![\w/.-]){secret}(?![\w/-]|\.\w)"
+            else:
+                pattern = re.escape(secret)
             value = re.sub(pattern, "[.env]", value)
     return value
 
@@ -54,7 +77,9 @@ def _masked(value: object, secrets: list[str]) -> object:
 def _withhold_details(repo: Repo, finding: Claim) -> None:
     """Keep a finding's details here. The file that it cites is stored, if the commit has it."""
     cited = finding.cited
-    citation = finding.citation if cited and repo.objects.blobs(repo.head(), [cited])[cited] else ""
+    citation = ""
+    if cited and repo.objects.blobs(repo.head(), [cited])[cited]:
+        citation = finding.citation
     finding.evidence = citation + reports.withhold(repo, finding.evidence[len(citation) :])
     finding.impact = reports.withhold(repo, finding.impact)
     finding.suggestion = reports.withhold(repo, finding.suggestion)

@@ -29,13 +29,18 @@ def starting_point(state: State, task: Task) -> str:
     if task.branch:
         if tip := state.repo.tip(task.branch):
             return tip
-        raise Refusal("branch_missing", f"the branch {task.branch} is gone", hint="run `git workflow refresh`")
+        raise Refusal(
+            "branch_missing", f"the branch {task.branch} is gone", hint="run `git workflow refresh`"
+        )
     if base := base_tip(state):
         return base
     raise Refusal(
         "base_missing",
         f"the base branch {state.settings['base']} has no commit",
-        hint="make the first commit, which needs no Task, or name the base: `git workflow policy set base BRANCH`",
+        hint=(
+            "make the first commit, which needs no Task, or name the base: `git workflow policy set"
+            " base BRANCH`"
+        ),
     )
 
 
@@ -44,7 +49,11 @@ def free_name(state: State, task: Task) -> str:
     repo = state.repo
     folder = "task-" if repo.tip("task") else "task/"
     for name in numbered(folder + (slug(task.title) or short_id(task.id).lower())):
-        if not state.linked("branch", name) and not repo.tip(name) and not _is_on_a_remote(repo, name):
+        if (
+            not state.linked("branch", name)
+            and not repo.tip(name)
+            and not _is_on_a_remote(repo, name)
+        ):
             break
     return name
 
@@ -66,14 +75,18 @@ def _is_shared(state: State, branch: str) -> bool:
 
 
 def _can_take_current(state: State, task: Task, start: str) -> bool:
-    """May the Task take the current branch? Only a private one without work of its own, and unmoved."""
+    """May the Task take the current branch? Only a private one without work of its own, and
+    unmoved.
+    """
     repo = state.repo
     current, head = repo.branch, repo.head()
     if not current or not head or _is_shared(state, current):
         return False
     if state.linked("branch", current) or is_ungoverned(state, current):
         return False
-    if head != start and (repo.is_ancestor(head, start) or own_commits(state, task.id, head, [start])):
+    if head != start and (
+        repo.is_ancestor(head, start) or own_commits(state, task.id, head, [start])
+    ):
         return False
     return not stale_documents(state, head, task.knowledge_files, {})
 
@@ -158,7 +171,9 @@ def _free_folder(repo: Repo, branch: str) -> str:
     home = repo.common_dir.removesuffix("/.git").removesuffix(".git")
     folder = os.path.join(home + ".worktrees", branch.removeprefix("task/").replace("/", "-"))
     taken = {worktree.path for worktree in worktrees.listed(repo)}
-    return next(path for path in numbered(folder) if path not in taken and not os.path.lexists(path))
+    return next(
+        path for path in numbered(folder) if path not in taken and not os.path.lexists(path)
+    )
 
 
 def recover(state: State, task: Task) -> None:
@@ -191,7 +206,10 @@ def _new_name(state: State, lost: str) -> str | None:
 
 
 def take_from_others(state: State, task: Task) -> list[str]:
-    """Check the Task's branch out here. A worktree that holds it is detached, and keeps its files."""
+    """Check the Task's branch out here.
+
+    A worktree that holds it is detached, and keeps its files.
+    """
     assert task.branch
     repo = state.repo
     checkout.require_no_step_here(state)

@@ -18,18 +18,27 @@ def _file(repo: Repo) -> str:
 
 
 def overlooked(repo: Repo) -> dict[str, str]:
-    """Return the files given to `overlook` that no one has touched since, with their fingerprints."""
+    """Return the files given to `overlook` and untouched since, with their fingerprints."""
     known = json.loads(local.read(_file(repo)) or "{}")
     return {path: mark for path, mark in known.items() if mark == fingerprint(repo, path)}
 
 
 def note(repo: Repo, paths: list[str], began: float = math.inf) -> list[str]:
-    """After checks that began on a clean tree, remember what they left. Return the tracked files changed.
+    """After checks that began on a clean tree, remember what they left.
+
+    Return the tracked files changed.
 
     Outside `paths`, where a later Task may work, that is what was written since the time `began`.
     """
     changed, untracked = worktrees.status(repo)
-    overlook(repo, [path for path in untracked if any_match(paths, path) or _is_written_since(repo, path, began)])
+    overlook(
+        repo,
+        [
+            path
+            for path in untracked
+            if any_match(paths, path) or _is_written_since(repo, path, began)
+        ],
+    )
     return changed
 
 

@@ -19,7 +19,10 @@ from gitflow_state.workspace import byproducts, shelves
 def require_guard(repo: Repo) -> None:
     if hooks := wiring.unwired(repo):
         raise Refusal(
-            "guard_off", wiring.guard_off(hooks), lines=wiring.remedy(repo, hooks), hint="turn it on, then try again"
+            "guard_off",
+            wiring.guard_off(hooks),
+            lines=wiring.remedy(repo, hooks),
+            hint="turn it on, then try again",
         )
 
 
@@ -39,7 +42,10 @@ def require_nothing_stranded(repo: Repo) -> None:
         raise Refusal(
             "detached_head",
             "HEAD is detached, and has commits that are on no branch",
-            hint="keep them with `git switch -c NAME`, or leave them here with `git workflow step start --worktree`",
+            hint=(
+                "keep them with `git switch -c NAME`, or leave them here with `git workflow step"
+                " start --worktree`"
+            ),
         )
 
 
@@ -72,7 +78,10 @@ def require_no_step_here(state: State) -> None:
         raise Conflict(
             "lease_held",
             f"{entry['permit']['label']} of {entry['id']} is running in this worktree",
-            hint="complete or pause it first, or use another worktree: `git workflow step start --worktree`",
+            hint=(
+                "complete or pause it first, or use another worktree: `git workflow step start"
+                " --worktree`"
+            ),
         )
 
 
@@ -106,7 +115,11 @@ def switch(repo: Repo, branch: str, start: str | None = None) -> list[str]:
     if not result.ok:
         for task_id in edits:
             shelves.bring_back(repo, task_id)
-        raise Refusal("switch_failed", result.complaint, hint="move those files away, then run the command again")
+        raise Refusal(
+            "switch_failed",
+            result.complaint,
+            hint="move those files away, then run the command again",
+        )
     return told
 
 
@@ -119,7 +132,15 @@ def held_elsewhere(repo: Repo, branch: str) -> str | None:
 
 def fast_forward(repo: Repo, commit: str) -> None:
     """Move the checked-out branch. `branch.NAME.mergeOptions` must not turn that into a squash."""
-    result = repo.run("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
+    result = repo.run(
+        "merge",
+        "--quiet",
+        "--ff-only",
+        "--no-squash",
+        "--no-autostash",
+        "--no-overwrite-ignore",
+        commit,
+    )
     if not result.ok:
         raise Refusal(
             "dirty_tree",
@@ -134,7 +155,10 @@ def require_not_rebasing(repo: Repo, branch: str) -> None:
     That worktree shows a detached HEAD, and `--abort` there would undo the move.
     """
     common = Path(repo.common_dir)
-    for record in (*common.glob("rebase-*/head-name"), *common.glob("worktrees/*/rebase-*/head-name")):
+    for record in (
+        *common.glob("rebase-*/head-name"),
+        *common.glob("worktrees/*/rebase-*/head-name"),
+    ):
         if local.read(str(record)).strip() == f"refs/heads/{branch}":
             raise Refusal(
                 "operation_in_progress",
@@ -154,13 +178,20 @@ def require_nothing_hidden(repo: Repo, paths: list[str]) -> None:
     """
     rows = repo.git("ls-files", "-v", "-z").split("\0")[:-1]
     marked = [row[2:] for row in rows if row[0] != "H" and any_match(paths, row[2:])]
-    stored = repo.objects.blobs(repo.head(), [p for p in marked if _is_plain_file(Path(repo.work_tree, p))])
-    if edited := [path for path, blob in stored.items() if repo.git("hash-object", "--", path) != blob]:
+    stored = repo.objects.blobs(
+        repo.head(), [p for p in marked if _is_plain_file(Path(repo.work_tree, p))]
+    )
+    if edited := [
+        path for path, blob in stored.items() if repo.git("hash-object", "--", path) != blob
+    ]:
         raise Refusal(
             "dirty_tree",
             "these differ from HEAD, though they are marked so that `git status` does not show it",
             lines=edited[:20],
-            hint="run `git update-index --no-skip-worktree PATH` (or --no-assume-unchanged), then commit or restore it",
+            hint=(
+                "run `git update-index --no-skip-worktree PATH` (or --no-assume-unchanged), then"
+                " commit or restore it"
+            ),
         )
 
 
@@ -176,7 +207,8 @@ def mark_as_own(repo: Repo) -> None:
 def is_reserved(repo: Repo, branch: str) -> bool:
     """Does a worktree of the user's that is out of sight hold the branch?
 
-    It may only be moved or unmounted, so its index and reflog are never pruned. One that the tool made lets go.
+    It may only be moved or unmounted, so its index and reflog are never pruned. One that the tool
+    made lets go.
     """
     reserved = False
     for worktree in worktrees.absent_holders(repo, branch):

@@ -1,4 +1,7 @@
-"""Proves the guard by running Git's hooks. Reading them cannot show what another tool's wrapper does."""
+"""Proves the guard by running Git's hooks.
+
+Reading them cannot show what another tool's wrapper does.
+"""
 
 import os
 import tempfile
@@ -28,14 +31,20 @@ def may_call_guard(repo: Repo, hook: str) -> bool:
 def probe(repo: Repo, hooks: list[str]) -> None:
     """Run each hook while the guard refuses everything, and keep the verdict for `wiring`.
 
-    The guard ends the hook, so only what stands before it runs. A hook that cannot come to the guard is not run.
+    The guard ends the hook, so only what stands before it runs. A hook that cannot come to the
+    guard is not run.
     """
     with tempfile.TemporaryDirectory(prefix="git-workflow-") as scratch:
-        launches = {hook: _launch(repo, hook, f"{scratch}/{hook}") for hook in hooks if may_call_guard(repo, hook)}
+        launches = {
+            hook: _launch(repo, hook, f"{scratch}/{hook}")
+            for hook in hooks
+            if may_call_guard(repo, hook)
+        }
         processes.run(*launches.values())
         for hook, launch in launches.items():
             reached = local.read(launch.file("reached"))
-            if not launch.stopped and (reached or launch.status == 0):  # otherwise something before the guard refused
+            # otherwise something before the guard refused
+            if not launch.stopped and (reached or launch.status == 0):
                 wiring.keep_verdict(repo, hook, is_on=reached == "on" and launch.status != 0)
 
 
@@ -45,7 +54,8 @@ def _launch(repo: Repo, hook: str, folder: str) -> FolderLaunch:
     Path(folder, "input").write_text(_PUSHED if hook == "pre-push" else "")
     arguments = {"prepare-commit-msg": [f"{folder}/message"], "pre-push": [".", "."]}.get(hook, [])
     program = wiring.caller_path(repo, hook)
-    if not program.endswith(".legacy"):  # the pre-commit framework heeds that, but would go on to stash edits
+    # the pre-commit framework heeds that, but would go on to stash edits
+    if not program.endswith(".legacy"):
         program = os.path.join(repo.hooks_dir, hook)
     command = ["env", f"{wiring.PROBE}={folder}/reached", program, *arguments]
     return FolderLaunch(command, repo.work_tree, _SECONDS, folder)

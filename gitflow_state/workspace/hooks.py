@@ -1,4 +1,7 @@
-"""Puts the guard's hooks beside the user's own, and takes them away again. No line that others wrote is deleted."""
+"""Puts the guard's hooks beside the user's own, and takes them away again.
+
+No line that others wrote is deleted.
+"""
 
 import os
 import re
@@ -65,7 +68,9 @@ def _unedited_first_block(text: str, hook: str) -> re.Match[str] | None:
     if found is None:
         return None
     template = re.sub(rf"(?m)(?<=[/ ]){hook}(?=$| in$)", "@HOOK@", found[0])
-    return found if crc32(os.fsencode(template)) == _FIRST_BLOCK_CRC else None
+    if crc32(os.fsencode(template)) == _FIRST_BLOCK_CRC:
+        return found
+    return None
 
 
 def _write(file: Path, text: str) -> None:
@@ -123,7 +128,10 @@ def _slot(repo: Repo, hook: str) -> Path:
 
 
 def _renew_block(repo: Repo, hook: str, slot: Path, before: str, after: str) -> None:
-    """Write our block anew. If what another tool put before it keeps it from running, it goes first."""
+    """Write our block anew.
+
+    If what another tool put before it keeps it from running, it goes first.
+    """
     _write(slot, before + _block(hook) + after)
     if before != _SHEBANG and not _reaches_guard(repo, hook):
         _write(slot, _SHEBANG + _block(hook) + before.removeprefix(_SHEBANG) + after)
@@ -142,7 +150,8 @@ def _add_lefthook_line(slot: Path, text: str) -> None:
 
 
 def _reaches_guard(repo: Repo, hook: str) -> bool:
-    if not repo.top or wiring.is_managed(repo):  # Git would not run this hook, so there is nothing to try
+    # Git would not run this hook, so there is nothing to try
+    if not repo.top or wiring.is_managed(repo):
         return True
     hook_probe.probe(repo, [hook])
     return wiring.calls_guard(repo, hook)
@@ -162,7 +171,11 @@ def _link_neighbours(own: Path, yours: Path) -> None:
     slots = {"workflow", *wiring.HOOKS, *(f"{hook}.legacy" for hook in wiring.HOOKS)}
     for neighbour in own.iterdir():
         link = yours / neighbour.name
-        if neighbour.name not in slots and neighbour.suffix != ".sample" and not os.path.lexists(link):
+        if (
+            neighbour.name not in slots
+            and neighbour.suffix != ".sample"
+            and not os.path.lexists(link)
+        ):
             link.symlink_to(f"../hooks/{neighbour.name}")
 
 

@@ -1,6 +1,8 @@
-"""lefthook writes its hooks anew whenever its configuration changes, so the guard goes into that configuration.
+"""lefthook writes its hooks anew whenever its configuration changes, so the guard goes into that
+configuration.
 
-Its `rc` setting names a file that each of its hooks sources. The untracked lefthook-local.yml can hold that.
+Its `rc` setting names a file that each of its hooks sources. The untracked lefthook-local.yml can
+hold that.
 """
 
 import os
@@ -22,7 +24,12 @@ def is_its_hook(text: str) -> bool:
 
 
 def _configurations(top: str, name: str) -> list[Path]:
-    return [file for start in ("", ".", ".config/") for file in Path(top).glob(f"{start}{name}.*") if file.is_file()]
+    return [
+        file
+        for start in ("", ".", ".config/")
+        for file in Path(top).glob(f"{start}{name}.*")
+        if file.is_file()
+    ]
 
 
 def configure(repo: Repo) -> None:
@@ -38,7 +45,11 @@ def configure(repo: Repo) -> None:
     if any(re.search(r"""(?m)^\s*["']?rc["']?\s*[:=]""", text) for text in texts):
         return
     file = own[0] if own else Path(repo.work_tree, _FILE)
-    if file.suffix not in (".yml", ".yaml") or file.is_symlink() or repo.git("ls-files", "--", str(file)):
+    if (
+        file.suffix not in (".yml", ".yaml")
+        or file.is_symlink()
+        or repo.git("ls-files", "--", str(file))
+    ):
         return
     local.write(wiring.script_path(repo, _FILE), _SETTING.encode())
     exclude(repo, "lefthook", [_FILE])

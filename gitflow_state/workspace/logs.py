@@ -17,7 +17,8 @@ def folder(repo: Repo) -> str:
     """The folder, with room made for another log."""
     path = local.path(repo, "logs")
     os.makedirs(path, exist_ok=True)
-    for place, name in enumerate(sorted(os.listdir(path), reverse=True), 1):  # a name starts with its time
+    # a name starts with its time
+    for place, name in enumerate(sorted(os.listdir(path), reverse=True), 1):
         log = os.path.join(path, name)
         with suppress(FileNotFoundError):
             age, is_folder = time.time() - os.lstat(log).st_mtime, os.path.isdir(log)

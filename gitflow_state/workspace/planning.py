@@ -49,7 +49,10 @@ def read_patterns(tx: Transaction, task: Task, plan: Plan) -> Plan:
 
 
 def open_repair_over(tx: Transaction, task: Task, why: str, paths: list[str]) -> None:
-    """Open a repair Step that must change `paths`. Those beyond the Plan are put to a person at once."""
+    """Open a repair Step that must change `paths`.
+
+    Those beyond the Plan are put to a person at once.
+    """
     rules.open_repair(task, why)
     beyond = [path for path in paths if not any_match([*task.all_paths(), *task.forbidden], path)]
     if beyond:
@@ -61,6 +64,8 @@ def open_repair_over(tx: Transaction, task: Task, why: str, paths: list[str]) ->
 
 def give_plan(tx: Transaction, task: Task, plan: Plan) -> None:
     plan = read_patterns(tx, task, plan)
-    plan.depends_on = list(dict.fromkeys(tx.state.resolve(name, "TASK-") for name in plan.depends_on))
+    plan.depends_on = list(
+        dict.fromkeys(tx.state.resolve(name, "TASK-") for name in plan.depends_on)
+    )
     follow_branch(tx, task)
     rules.set_plan(task, plan, tx)

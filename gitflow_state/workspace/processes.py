@@ -22,8 +22,9 @@ MOST_OUTPUT = 8 << 20
 DEFAULT_SECONDS = 1800.0
 _CHUNK = 1 << 20
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.0005, 0.05
-# The command reads its input from the file "$0". The pipe that this shell gets as stdin is never written to: it
-# closes when this process dies, however it dies, and the watcher then ends the whole group.
+# The command reads its input from the file "$0". The pipe that this shell gets as stdin is never
+# written to: it closes when this process dies, however it dies, and the watcher then ends the whole
+# group.
 _LIFELINE = 'exec 3<&0 <"$0"; ( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-'
 
 
@@ -31,17 +32,24 @@ def time_limit(repo: Repo, key: str, seconds: float | None) -> float:
     """Return `seconds` if it is given, else the Git setting `key`."""
     if seconds is not None:
         if not 0 < seconds < math.inf:
-            raise BadInput("usage", f"the time limit is {seconds}", hint="give a number of seconds above 0")
+            raise BadInput(
+                "usage", f"the time limit is {seconds}", hint="give a number of seconds above 0"
+            )
         return seconds
     setting = repo.config(key.lower()) or DEFAULT_SECONDS
     with suppress(ValueError):
         if 0 < float(setting) < math.inf:
             return float(setting)
-    raise BadInput("invalid_config", f"{key} is {setting}", hint="set it to a number of seconds above 0")
+    raise BadInput(
+        "invalid_config", f"{key} is {setting}", hint="set it to a number of seconds above 0"
+    )
 
 
 class Launch(ABC):
-    """One command. It runs without a terminal, and without the variables that Git gives its hooks."""
+    """One command.
+
+    It runs without a terminal, and without the variables that Git gives its hooks.
+    """
 
     def __init__(self, arguments: list[str], directory: str, seconds: float) -> None:
         self.arguments = arguments
@@ -91,7 +99,13 @@ class Launch(ABC):
 class PipedLaunch(Launch):
     """A command without input, whose output and errors go to `reader` as they come."""
 
-    def __init__(self, arguments: list[str], directory: str, seconds: float, reader: Callable[[bytes], object]) -> None:
+    def __init__(
+        self,
+        arguments: list[str],
+        directory: str,
+        seconds: float,
+        reader: Callable[[bytes], object],
+    ) -> None:
         super().__init__(arguments, directory, seconds)
         self._reader = reader
 
@@ -148,7 +162,9 @@ def together(launches: list[L]) -> Generator[L, None, None]:
                 launch.end()
             if over:
                 yield from over
-            elif select.select([launch.pipe for launch in running if launch.pipe], [], [], pause)[0]:
+            elif select.select([launch.pipe for launch in running if launch.pipe], [], [], pause)[
+                0
+            ]:
                 pause = _SHORTEST_PAUSE
             else:
                 pause = min(pause * 1.2, _LONGEST_PAUSE)

@@ -8,7 +8,10 @@ from gitflow_state.values import digest
 
 
 def fingerprint(repo: Repo, path: str) -> str:
-    """Name the state of a file in the work tree. Any write changes it, since no one can set a change time."""
+    """Name the state of a file in the work tree.
+
+    Any write changes it, since no one can set a change time.
+    """
     try:
         about = os.lstat(os.path.join(repo.work_tree, path))
     except (FileNotFoundError, NotADirectoryError):
@@ -21,9 +24,15 @@ def seal(repo: Repo, *, tracked_only: bool = False) -> dict[str, str]:
 
     Unless `tracked_only`, that includes untracked files, and Git's configuration and hooks.
     """
-    index, head = repo.start("ls-files", "-z", "--stage", "-v"), repo.start("symbolic-ref", "-q", "HEAD")
+    index, head = (
+        repo.start("ls-files", "-z", "--stage", "-v"),
+        repo.start("symbolic-ref", "-q", "HEAD"),
+    )
     paths, untracked = worktrees.status(repo)
-    found = {"HEAD": f"{head.finish().text} {repo.head()}", "the index": digest(index.succeed().text)}
+    found = {
+        "HEAD": f"{head.finish().text} {repo.head()}",
+        "the index": digest(index.succeed().text),
+    }
     if not tracked_only:
         paths += untracked + _files_of_git(repo)
     return found | {path: fingerprint(repo, path) for path in paths}
@@ -37,4 +46,6 @@ def _files_of_git(repo: Repo) -> list[str]:
 
 
 def differences(before: dict[str, str], after: dict[str, str]) -> list[str]:
-    return sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
+    return sorted(
+        name for name in before.keys() | after.keys() if before.get(name) != after.get(name)
+    )

@@ -1,4 +1,6 @@
-"""`doctor` finds each kind of damage without writing, and `--repair` mends it without discarding a record."""
+"""`doctor` finds each kind of damage without writing, and `--repair` mends it without discarding a
+record.
+"""
 
 import os
 import shutil
@@ -21,8 +23,14 @@ def tamper(project, path, data=None):
     """Commit a change to the state as another program would."""
     repo, index = pygit2.Repository(str(project.path)), pygit2.Index()
     index.read_tree(repo.references[STATE].peel().tree)
-    index.add(pygit2.IndexEntry(path, repo.create_blob(data), 0o100644)) if data else index.remove(path)
-    project.git("update-ref", STATE, project.git("commit-tree", "-p", STATE, "-m", "Edit", index.write_tree(repo)))
+    index.add(pygit2.IndexEntry(path, repo.create_blob(data), 0o100644)) if data else index.remove(
+        path
+    )
+    project.git(
+        "update-ref",
+        STATE,
+        project.git("commit-tree", "-p", STATE, "-m", "Edit", index.write_tree(repo)),
+    )
 
 
 def records(project):
@@ -34,7 +42,11 @@ def mended(project, *codes):
     assert [fault["code"] for fault in project.wf("doctor", status=1)["faults"]] == [*codes]
     assert project.git("for-each-ref") == before
     said = project.wf("doctor", "--repair")["repaired"]
-    assert len(said) >= len(codes) and project.wf("doctor") == {"ok": True, "faults": [], "repaired": []}
+    assert len(said) >= len(codes) and project.wf("doctor") == {
+        "ok": True,
+        "faults": [],
+        "repaired": [],
+    }
     return " ".join(said)
 
 
@@ -59,7 +71,9 @@ def test_a_lock_that_a_live_git_holds_is_no_fault(project):
 
 def test_the_lock_of_an_index_is_reported_but_left(project):
     lock = leave_lock(project, "index")
-    assert [fault["code"] for fault in project.wf("doctor", "--repair", status=1)["faults"]] == ["index_locked"]
+    assert [fault["code"] for fault in project.wf("doctor", "--repair", status=1)["faults"]] == [
+        "index_locked"
+    ]
     assert lock.exists()
 
 

@@ -9,13 +9,19 @@ def test_by_default_the_code_and_the_user_s_name_approve_nothing(plain):
 
     assert plain.at_terminal("approve", code, typed="\n").status == 1
     screen = plain.at_terminal("approve", code.lower())
-    assert screen.status == 0 and "README.md (product, canonical)" in screen.out and "[y/N" in screen.out
+    assert (
+        screen.status == 0
+        and "README.md (product, canonical)" in screen.out
+        and "[y/N" in screen.out
+    )
     assert plain.wf("project-memory", "show")["approval"]["proof"] == "witnessed"
 
 
 def test_at_a_terminal_a_new_gate_is_asked_at_once_and_start_starts(plain):
     plain.at_terminal("init")
-    screen = plain.at_terminal("task", "new", "Fix", "--path", "src/**", "--check", "test -d src", "--start")
+    screen = plain.at_terminal(
+        "task", "new", "Fix", "--path", "src/**", "--check", "test -d src", "--start"
+    )
     assert "test -d src" in screen.out and plain.next()["action"] == "work"
 
 
@@ -23,7 +29,10 @@ def test_a_policy_change_is_judged_by_the_policy_before_it(plain):
     plain.wf("init")
     for command in (("init", "--approval", "relayed"), ("policy", "set", "approval", "relayed")):
         code = plain.code(plain.wf(*command))
-        assert code.startswith("POL-") and plain.refused("approve", code)["code"] == "approval_not_witnessed"
+        assert (
+            code.startswith("POL-")
+            and plain.refused("approve", code)["code"] == "approval_not_witnessed"
+        )
     assert plain.wf("policy", "show")["approval"] == "witnessed"
     first_gate = plain.code()
     plain.at_terminal("approve", code)
@@ -89,8 +98,15 @@ def test_a_line_break_in_a_title_forges_no_line_of_a_note(project):
 def test_until_it_is_accepted_approved_work_can_be_reviewed_again(project):
     project.completed()
     code = project.code(project.wf("review", "submit", "--verdict", "APPROVED"))
-    assert project.refused("review", "submit", "--verdict", "APPROVED")["code"] == "already_reviewed"
-    assert project.wf("review", "submit", "--verdict", "NEEDS_WORK", "--actor", "Bob")["next"]["step"]["id"] == "R1"
+    assert (
+        project.refused("review", "submit", "--verdict", "APPROVED")["code"] == "already_reviewed"
+    )
+    assert (
+        project.wf("review", "submit", "--verdict", "NEEDS_WORK", "--actor", "Bob")["next"]["step"][
+            "id"
+        ]
+        == "R1"
+    )
     project.refused("approve", code)
 
 

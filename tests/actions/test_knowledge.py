@@ -7,12 +7,22 @@ from gitflow_state.rules.knowledge_scan import category_of
 @pytest.mark.parametrize(
     ("path", "category"),
     {
-        "README.rst": "product", "docs/architecture.md": "architecture", "docs/adr/0001-testing.md": "decisions",
-        "CONTRIBUTING.md": "conventions", "web/AGENTS.md": "agent-instructions", "INSTALL": "build",
-        "tests/README.md": "testing", "docs/runbook.md": "operations", "package.json": None, "uv.lock": None,
-        "CHANGELOG.md": None, "docs/release-notes.md": None, "vendor/x/README.md": None, "src/design.py": None,
+        "README.rst": "product",
+        "docs/architecture.md": "architecture",
+        "docs/adr/0001-testing.md": "decisions",
+        "CONTRIBUTING.md": "conventions",
+        "web/AGENTS.md": "agent-instructions",
+        "INSTALL": "build",
+        "tests/README.md": "testing",
+        "docs/runbook.md": "operations",
+        "package.json": None,
+        "uv.lock": None,
+        "CHANGELOG.md": None,
+        "docs/release-notes.md": None,
+        "vendor/x/README.md": None,
+        "src/design.py": None,
     }.items(),
-)  # fmt: skip
+)
 def test_scan_proposes_documents_only(path, category):
     assert category_of(path) == category
 
@@ -22,10 +32,16 @@ def test_gaps_and_conflicts_are_shown_and_symlinks_refused(plain):
     plain.git("add", "."), plain.commit({"docs/vision.md": "v\n"})
     plain.init()
     assert "architecture" in plain.wf("project-memory", "show")["gaps"]
-    plain.refused("project-memory", "classify", "ARCHITECTURE.md", "--category", "architecture", status=2)
+    plain.refused(
+        "project-memory", "classify", "ARCHITECTURE.md", "--category", "architecture", status=2
+    )
     answer = plain.wf("project-memory", "classify", "docs/vision.md", "--role", "canonical")
-    assert answer["conflicts"] == [{"category": "product", "paths": ["README.md", "docs/vision.md"]}]
-    assert plain.approve(answer)["status"] == "approved" and plain.git("status", "--porcelain") == ""
+    assert answer["conflicts"] == [
+        {"category": "product", "paths": ["README.md", "docs/vision.md"]}
+    ]
+    assert (
+        plain.approve(answer)["status"] == "approved" and plain.git("status", "--porcelain") == ""
+    )
 
 
 def test_changed_content_needs_reconcile_but_no_approval(project):
@@ -74,7 +90,12 @@ def test_reclassifying_a_canonical_file_stales_a_running_task(project):
     project.commit({"src/a": "a"})
     project.approve(asked)
     assert "stale" in project.try_commit({"src/b": "b"}).err
-    assert [a["action"] for a in project.follow(until=["work"])] == ["refresh", "approve", "start_step", "work"]
+    assert [a["action"] for a in project.follow(until=["work"])] == [
+        "refresh",
+        "approve",
+        "start_step",
+        "work",
+    ]
 
 
 def test_running_tasks_do_not_stale_each_other(project):
@@ -103,7 +124,9 @@ def test_targets_are_the_mapped_files_that_a_step_names(plain, path, targets):
 
 
 def test_listed_targets_must_change_before_review(project):
-    project.started(["src/**", "README.md"], knowledgeImpact="update", knowledgeTargets=["README.md"])
+    project.started(
+        ["src/**", "README.md"], knowledgeImpact="update", knowledgeTargets=["README.md"]
+    )
     project.commit({"src/a": "a"})
     assert project.refused("step", "complete")["code"] == "knowledge_target_unchanged"
     project.commit({"README.md": "told\n"})
@@ -114,10 +137,14 @@ def test_a_merge_that_adds_a_document_proposes_it_and_blocks_nothing(project):
     project.merged({"docs/architecture.md": "a\n"}, "docs/**")
     gate = project.next()["requiredHumanGate"]
     assert (
-        gate["kind"] == "knowledge_map_approval" and "+ docs/architecture.md (architecture, canonical)" in gate["shows"]
+        gate["kind"] == "knowledge_map_approval"
+        and "+ docs/architecture.md (architecture, canonical)" in gate["shows"]
     )
     project.approve(project.wf("task", "new", "--plan", "-", stdin=plan()))
-    assert project.next()["action"] == "start_step" and project.next()["waitingGates"][0]["id"] == gate["id"]
+    assert (
+        project.next()["action"] == "start_step"
+        and project.next()["waitingGates"][0]["id"] == gate["id"]
+    )
 
 
 def test_a_listed_target_may_change_although_no_step_names_it(project):

@@ -20,7 +20,9 @@ def test_a_moved_base_is_merged_in_and_checked_again(project):
     task = project.accepted(None, COUNTED)
     move_base(project, {"README.md": "moved\n"})
     assert project.wf("task", "merge")["status"] == "merged"
-    assert runs(project) == 2 and project.branch == "main" and project.wf("verify", "--accepted")["ok"]
+    assert (
+        runs(project) == 2 and project.branch == "main" and project.wf("verify", "--accepted")["ok"]
+    )
     assert project.wf("task", "merge", "--id", task)["commit"] == project.rev()
 
 
@@ -42,17 +44,26 @@ def test_a_conflict_is_repaired_reviewed_and_accepted_again(project):
     assert project.try_git("merge", "main").status
     project.commit({"src/app.py": "both\n"})
     assert [a["action"] for a in project.follow()] == ["work", "review", "approve", "merge", "idle"]
-    assert project.git("show", "main:src/app.py") == "both" and project.wf("verify", "--accepted")["ok"]
+    assert (
+        project.git("show", "main:src/app.py") == "both"
+        and project.wf("verify", "--accepted")["ok"]
+    )
 
 
-@pytest.mark.parametrize("rewrite", [("rebase", "-q", "main"), ("merge", "-q", "--no-edit", "main")])
+@pytest.mark.parametrize(
+    "rewrite", [("rebase", "-q", "main"), ("merge", "-q", "--no-edit", "main")]
+)
 def test_an_accepted_task_that_was_rebased_keeps_its_acceptance(project, rewrite):
     text = (project.path / "src/app.py").read_text()
     task = project.accepted({"src/app.py": text.replace("line 2\n", "two\n")}, COUNTED)
     move_base(project, {"src/app.py": text.replace("line 19\n", "nineteen\n")})
     project.git(*rewrite)
     assert [a["action"] for a in project.follow()] == ["refresh", "merge", "idle"]
-    assert runs(project) == 2 and project.wf("verify", "--accepted")["ok"] and task in project.note("main^2")
+    assert (
+        runs(project) == 2
+        and project.wf("verify", "--accepted")["ok"]
+        and task in project.note("main^2")
+    )
 
 
 def test_an_old_acceptance_never_covers_new_content(project):
@@ -97,7 +108,9 @@ def test_the_base_moves_in_the_worktree_that_holds_it_and_keeps_its_edits(projec
     assert other.refused("task", "merge")["code"] == "dirty_tree"
     project.git("restore", "."), project.write({"setup.cfg": "unsaved\n"})
     other.wf("task", "merge")
-    assert (project.path / "src/app.py").read_text() == "new\n" and project.git("status", "-s") == " M setup.cfg"
+    assert (project.path / "src/app.py").read_text() == "new\n" and project.git(
+        "status", "-s"
+    ) == " M setup.cfg"
 
 
 def test_a_stacked_task_cannot_land_the_unaccepted_one_beneath_it(project):
@@ -109,7 +122,9 @@ def test_a_stacked_task_cannot_land_the_unaccepted_one_beneath_it(project):
     assert project.wf("verify", "--accepted")["ok"]
 
 
-@pytest.mark.parametrize("mishap", ["branch -m renamed", "switch -q main;branch -D task/rate-limiting"])
+@pytest.mark.parametrize(
+    "mishap", ["branch -m renamed", "switch -q main;branch -D task/rate-limiting"]
+)
 def test_a_renamed_or_deleted_branch_is_no_dead_end(project, mishap):
     task = project.completed()
     for command in mishap.split(";"):
@@ -123,7 +138,10 @@ def test_in_the_middle_of_a_rebase_next_says_to_finish_it(project):
     project.commit({"src/app.py": "ours\n"})
     move_base(project, {"src/app.py": "theirs\n"})
     assert project.try_git("rebase", "main").status
-    assert (project.next()["action"], project.next()["command"]) == ("resolve", ["git", "rebase", "--continue"])
+    assert (project.next()["action"], project.next()["command"]) == (
+        "resolve",
+        ["git", "rebase", "--continue"],
+    )
     project.stage({"src/app.py": "both\n"}), project.git("rebase", "--continue")
     assert project.follow()[-1]["action"] == "idle"
 
@@ -140,7 +158,10 @@ def test_work_that_was_reset_away_is_not_merged_as_if_it_were_there(project):
 def test_the_checks_of_a_rewritten_step_run_again_at_the_end(project):
     project.started({"paths": ["src/**"], "checks": ["grep -q good src/a"]}, "lib/**")
     project.commit({"src/a": "good"}), project.wf("step", "complete"), project.wf("step", "start")
-    project.git("reset", "-q", "--hard", "main"), project.commit({"src/a": "bad", "lib/a": "a"}, hooks=False)
+    (
+        project.git("reset", "-q", "--hard", "main"),
+        project.commit({"src/a": "bad", "lib/a": "a"}, hooks=False),
+    )
     assert project.wf("step", "complete", status=1)["next"]["step"]["id"] == "R1"
 
 
@@ -178,7 +199,10 @@ def test_merging_again_says_so_if_the_base_has_lost_the_landing(project):
 def test_why_finds_a_squash_while_the_accepted_commits_still_exist(project):
     task = project.accepted()
     project.git("switch", "-q", "main"), project.git("merge", "-q", "--squash", "-")
-    project.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "Squashed"), project.wf("refresh")
+    (
+        project.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "Squashed"),
+        project.wf("refresh"),
+    )
     assert project.wf("why", "HEAD")["task"]["id"] == task
 
 
@@ -221,7 +245,10 @@ def test_work_that_landed_rebased_and_was_reverted_does_not_return_unasked(proje
     project.git("pull", "-q", "--rebase"), project.git("push", "-q")
     project.merged({"src/limit.py": None}, title="Take it out"), project.git("push", "-q")
     project.git("merge", "-q", "--no-edit", "task/rate-limiting")
-    assert project.try_git("push").status and not project.wf("verify", "--accepted", "HEAD~..HEAD", status=1)["ok"]
+    assert (
+        project.try_git("push").status
+        and not project.wf("verify", "--accepted", "HEAD~..HEAD", status=1)["ok"]
+    )
 
 
 def test_a_dependency_that_a_rebase_changed_counts_once_a_person_allows_it(project):

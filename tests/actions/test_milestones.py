@@ -4,7 +4,11 @@ import pytest
 from harness import plan
 from scripted import Script
 
-DISCOVERY = {"goal": "Limit requests", "acceptance": ["429 above the limit"], "tasks": ["Limiter", "Dashboard", "Docs"]}
+DISCOVERY = {
+    "goal": "Limit requests",
+    "acceptance": ["429 above the limit"],
+    "tasks": ["Limiter", "Dashboard", "Docs"],
+}
 
 
 def work(answer):
@@ -13,7 +17,9 @@ def work(answer):
 
 def milestone(project, *options, count=2):
     tasks = [project.new_task(f"part{n}", title=f"Part {n}")["id"] for n in range(count)]
-    answer = project.wf("milestone", "new", "Release", *(f"--task={task}" for task in tasks), *options)
+    answer = project.wf(
+        "milestone", "new", "Release", *(f"--task={task}" for task in tasks), *options
+    )
     return answer["id"], tasks
 
 
@@ -26,14 +32,18 @@ def finish(project):
 
 def test_from_a_discovery_to_an_accepted_milestone(project):
     unknown = {"question": "Per user or per key?", "blocking": True}
-    answer = project.wf("discovery", "new", "--file", "-", stdin={**DISCOVERY, "unknowns": [unknown]})
+    answer = project.wf(
+        "discovery", "new", "--file", "-", stdin={**DISCOVERY, "unknowns": [unknown]}
+    )
     assert "Per user" in answer["next"]["why"]
     assert project.refused("discovery", "materialize")["code"] == "blocking_unknowns"
     project.wf("discovery", "update", "--file", "-", stdin={"unknowns": []})
     tasks = []
     while (answer := project.follow(until=["plan", "approve"])[-1])["action"] == "plan":
         tasks.append(
-            project.wf(*answer["command"][2:-1], "-", stdin=plan(answer["title"], title=answer["title"]))["id"]
+            project.wf(
+                *answer["command"][2:-1], "-", stdin=plan(answer["title"], title=answer["title"])
+            )["id"]
         )
     name, shown = answer["id"], "\n".join(answer["requiredHumanGate"]["shows"])
     assert len(tasks) == 3 and all(f"May change: {title}" in shown for title in DISCOVERY["tasks"])
@@ -50,15 +60,26 @@ def test_from_a_discovery_to_an_accepted_milestone(project):
     assert project.next()["action"] == "validate" and "requiredHumanGate" not in project.next()
     assert project.refused("approve", project.code(old))["code"] == "outdated_code"
     new = finish(project)
-    accept = ("milestone", "accept", "--id", name, "--expected-revision", new["requiredHumanGate"]["revision"])
+    accept = (
+        "milestone",
+        "accept",
+        "--id",
+        name,
+        "--expected-revision",
+        new["requiredHumanGate"]["revision"],
+    )
     project.refused(*accept, "--actor", "Ada", "--confirmation-code", project.code(old))
     project.refused(*accept, "--confirmation-code", project.code(new), status=2)
     done = project.wf(*accept, "--actor", "Ada", "--confirmation-code", project.code(new))
     assert (
-        project.wf(*accept, "--actor", "Ada", "--confirmation-code", project.code(new))["revision"] == done["revision"]
+        project.wf(*accept, "--actor", "Ada", "--confirmation-code", project.code(new))["revision"]
+        == done["revision"]
     )
 
-    assert project.show(name)["acceptedHead"] == project.rev("main") and project.next()["action"] == "idle"
+    assert (
+        project.show(name)["acceptedHead"] == project.rev("main")
+        and project.next()["action"] == "idle"
+    )
     assert project.refused("step", "start", "--id", tasks[1])["code"] == "not_scheduled"
     for command in (("amend", "--require", tasks[1]), ("cancel",), ("validate",)):
         assert project.refused("milestone", *command, "--id", name)["code"] == "milestone_closed"
@@ -66,11 +87,19 @@ def test_from_a_discovery_to_an_accepted_milestone(project):
 
 
 def test_a_discovery_without_tasks_becomes_one_task_with_its_brief(project):
-    project.wf("discovery", "new", "--file", "-", stdin={"goal": "Limit requests", "constraints": ["No Redis"]})
+    project.wf(
+        "discovery",
+        "new",
+        "--file",
+        "-",
+        stdin={"goal": "Limit requests", "constraints": ["No Redis"]},
+    )
     assert project.wf("discovery", "materialize")["next"]["action"] == "plan"
     assert (
         "Constraint: No Redis"
-        in project.wf("task", "plan", "--plan", "-", stdin=plan())["next"]["requiredHumanGate"]["shows"]
+        in project.wf("task", "plan", "--plan", "-", stdin=plan())["next"]["requiredHumanGate"][
+            "shows"
+        ]
     )
 
 
@@ -109,7 +138,10 @@ def test_a_failed_check_asks_for_a_task_and_validates_once_the_base_moves(projec
     project.write({"setup.cfg": "dirty"})
     assert project.refused("milestone", "validate")["code"] == "dirty_tree"
     project.git("restore", "."), project.git("switch", "-qc", "elsewhere")
-    assert project.wf("milestone", "validate", status=1)["next"]["action"] == "plan" and project.branch == "main"
+    assert (
+        project.wf("milestone", "validate", status=1)["next"]["action"] == "plan"
+        and project.branch == "main"
+    )
     project.new_task("fix")
     assert "test -f fix/file passed" in "".join(finish(project)["requiredHumanGate"]["shows"])
 
@@ -120,7 +152,10 @@ def test_cancelling_reverses_nothing_and_history_shadows_nothing(project):
     head = project.rev("main")
     project.wf("milestone", "cancel", "--reason", "Dropped")
     assert project.rev("main") == head and project.next()["action"] == "idle"
-    assert project.wf("task", "plan", "--id", tasks[1], "--plan", "-", stdin=plan())["next"]["action"] == "approve"
+    assert (
+        project.wf("task", "plan", "--id", tasks[1], "--plan", "-", stdin=plan())["next"]["action"]
+        == "approve"
+    )
 
 
 def test_a_waived_dependency_is_dropped_by_unblock(project):
@@ -133,11 +168,15 @@ def test_a_waived_dependency_is_dropped_by_unblock(project):
     assert finish(project) and project.wf("doctor")["ok"]
 
 
-@pytest.mark.parametrize(("second", "code"), [("ZZZZZZZZ", "unknown_id"), (None, "duplicate_member")])
+@pytest.mark.parametrize(
+    ("second", "code"), [("ZZZZZZZZ", "unknown_id"), (None, "duplicate_member")]
+)
 def test_bad_members_change_nothing(project, second, code):
     task = project.new_task()["id"]
     assert (
-        project.refused("milestone", "new", "X", "--task", task, "--task", second or task[-8:], status=2)["code"]
+        project.refused(
+            "milestone", "new", "X", "--task", task, "--task", second or task[-8:], status=2
+        )["code"]
         == code
     )
 
@@ -153,7 +192,11 @@ def agent(checkout, starts):
     """Follow `next --wait` up to a gate. Losing a race to another agent is no error."""
     while (answer := checkout.wf("next", "--wait"))["action"] not in ("approve", "idle"):
         if answer["action"] == "work":
-            checkout.commit({"README.md": "# Told\n"} if answer["step"]["paths"] == ["README.md"] else work(answer))
+            checkout.commit(
+                {"README.md": "# Told\n"}
+                if answer["step"]["paths"] == ["README.md"]
+                else work(answer)
+            )
         done = checkout.run(*answer["command"][2:], "--json")
         assert done.status in (0, 3), done.text
         if answer["action"] == "start_step" and done.status == 0:
@@ -166,18 +209,29 @@ def test_three_agents_finish_an_unattended_milestone_with_a_person_only_at_its_e
     tasks = []
     for n in range(10):
         after = [tasks[n - 3]] if n >= 3 else []
-        tasks.append(project.new_task("README.md" if n == 1 else f"part{n}", title=f"Part {n}", dependsOn=after)["id"])
-    project.approve(project.wf("milestone", "new", "Night", "--unattended", *(f"--task={task}" for task in tasks)))
+        tasks.append(
+            project.new_task(
+                "README.md" if n == 1 else f"part{n}", title=f"Part {n}", dependsOn=after
+            )["id"]
+        )
+    project.approve(
+        project.wf(
+            "milestone", "new", "Night", "--unattended", *(f"--task={task}" for task in tasks)
+        )
+    )
     starts, fork = project.path.with_name("starts"), multiprocessing.get_context("fork")
     agents = [
-        fork.Process(target=agent, args=(project.add_worktree(f"agent{n}"), starts), daemon=True) for n in range(3)
+        fork.Process(target=agent, args=(project.add_worktree(f"agent{n}"), starts), daemon=True)
+        for n in range(3)
     ]
     for process in agents:
         process.start()
     for process in agents:
         process.join(120)
 
-    assert [process.exitcode for process in agents] == [0, 0, 0] and sorted(starts.read_text().split()) == tasks
+    assert [process.exitcode for process in agents] == [0, 0, 0] and sorted(
+        starts.read_text().split()
+    ) == tasks
     assert (
         all(len(project.show(task)["authorizations"]) == 1 for task in tasks)
         and project.show(tasks[4])["knowledgeRebinds"]
@@ -188,7 +242,9 @@ def test_three_agents_finish_an_unattended_milestone_with_a_person_only_at_its_e
     project.approve()
     project.git("push", "-q")
     assert (
-        project.wf("verify", "--accepted")["ok"] and "Accepted: Tester" in project.note() and project.wf("doctor")["ok"]
+        project.wf("verify", "--accepted")["ok"]
+        and "Accepted: Tester" in project.note()
+        and project.wf("doctor")["ok"]
     )
 
 
@@ -207,5 +263,6 @@ def test_a_base_that_lacks_a_member_is_not_validated(project):
     project.follow(work, until=["validate"])
     project.git("reset", "-q", "--hard", "HEAD^")
     assert (
-        project.next()["action"] == "resolve" and project.refused("milestone", "validate")["code"] == "landing_missing"
+        project.next()["action"] == "resolve"
+        and project.refused("milestone", "validate")["code"] == "landing_missing"
     )

@@ -21,8 +21,14 @@ def test_a_markdown_plan_goes_all_the_way(project):
 
 
 def test_an_export_reads_back_without_disturbing_the_authorization(project):
-    first = {"paths": ["src/**"], "checks": ["true `true`", "true\ntrue"], "description": "# One\n\n- two"}
-    task = project.started(first, "README.md", objective="Why:\n\nbecause", knowledgeTargets=["README.md"], priority=0)
+    first = {
+        "paths": ["src/**"],
+        "checks": ["true `true`", "true\ntrue"],
+        "description": "# One\n\n- two",
+    }
+    task = project.started(
+        first, "README.md", objective="Why:\n\nbecause", knowledgeTargets=["README.md"], priority=0
+    )
     project.commit({"src/a.py": "x\n"})
     revision = project.wf("step", "complete")["revision"]
     for name in ("out.md", "out.json"):
@@ -30,12 +36,16 @@ def test_an_export_reads_back_without_disturbing_the_authorization(project):
         assert project.wf("task", "plan", "--plan", name)["revision"] == revision
     assert json.loads((project.path / "out.json").read_text())["priority"] == 0
     assert project.run("task", "export", "--id", task).out == (project.path / "out.md").read_text()
-    assert project.refused("task", "export", "-o", "no/such.md", status=2)["code"] == "file_unwritable"
+    assert (
+        project.refused("task", "export", "-o", "no/such.md", status=2)["code"] == "file_unwritable"
+    )
 
 
 def test_an_exported_folder_reads_back_as_the_same_plan(project):
     first = {"id": "S2", "paths": ["src/**"], "checks": ["true"], "description": "Why"}
-    task = project.authorized(first, {"id": "S1", "paths": ["a"], "dependsOn": []}, {"id": "3.1", "paths": ["b"]})
+    task = project.authorized(
+        first, {"id": "S1", "paths": ["a"], "dependsOn": []}, {"id": "3.1", "paths": ["b"]}
+    )
     project.wf("task", "export", "--artifacts", "out")
     [folder] = project.path.glob("out/plans/*")
     assert project.wf("task", "plan", "--id", task, "--plan", folder)["status"] == "authorized"
@@ -54,7 +64,9 @@ def test_a_refused_edit_is_kept_and_an_abandoned_one_changes_nothing(project):
     project.authorized()
     for env in (editor("d"), {"GIT_EDITOR": "false"}):
         assert project.refused("task", "plan", "--edit", env=env)["code"] == "edit_aborted"
-    hint = project.refused("task", "plan", "--edit", status=2, env=editor("s,src/,../typed/,"))["hint"]
+    hint = project.refused("task", "plan", "--edit", status=2, env=editor("s,src/,../typed/,"))[
+        "hint"
+    ]
     [kept] = project.path.glob(".git/PLAN_EDITMSG*")
     assert str(kept) in hint and "../typed" in kept.read_text()
 
@@ -75,7 +87,9 @@ def test_at_a_terminal_a_bad_edit_can_be_corrected(project):
 def test_a_path_completes_a_draft_or_widens_the_unfinished_steps(project):
     task = project.wf("task", "new", "Idea")["id"]
     assert "--path" in project.refused("task", "plan", status=2)["hint"]
-    assert project.wf("task", "plan", "--path", "src")["status"] == "awaiting_execution_authorization"
+    assert (
+        project.wf("task", "plan", "--path", "src")["status"] == "awaiting_execution_authorization"
+    )
     project.wf("task", "cancel", "--reason", "Not now")
     task = project.started("src/**", "lib/**")
     project.commit({"src/a.py": "x\n"})
@@ -89,7 +103,20 @@ def test_a_path_completes_a_draft_or_widens_the_unfinished_steps(project):
 
 
 def test_a_json_plan_loads_no_markdown_parser(project):
-    command = [sys.executable, "-X", "importtime", "-m", "gitflow_state", "task", "new", "--plan", "-", "--json"]
-    done = subprocess.run(command, cwd=project.path, input=json.dumps(plan()), capture_output=True, text=True)
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "gitflow_state",
+        "task",
+        "new",
+        "--plan",
+        "-",
+        "--json",
+    ]
+    done = subprocess.run(
+        command, cwd=project.path, input=json.dumps(plan()), capture_output=True, text=True
+    )
     assert done.returncode == 0 and "pydantic" in done.stderr
     assert "markdown_it" not in done.stderr and "yaml" not in done.stderr

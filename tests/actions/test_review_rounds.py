@@ -16,8 +16,12 @@ FILES = {"src/limit.py": "1\n", "src/names.py": "1\n"}
 
 
 def needs_work(*summaries, path="src/limit.py", verdict="NEEDS_WORK"):
-    findings = [{"severity": "major", "summary": s, "evidence_path": path, "evidence_anchor": "f()"} for s in summaries]
-    return f"# Review\n\n```json\n{json.dumps({'verdict': verdict, 'findings': findings})}\n```\n\nProse.\n"
+    findings = [
+        {"severity": "major", "summary": s, "evidence_path": path, "evidence_anchor": "f()"}
+        for s in summaries
+    ]
+    block = json.dumps({"verdict": verdict, "findings": findings})
+    return f"# Review\n\n```json\n{block}\n```\n\nProse.\n"
 
 
 def submit(project, text, **options):
@@ -40,15 +44,21 @@ def test_three_rounds_with_all_three_decisions_through_commands(project):
     first = submit(project, needs_work("Off by one", "No cache"))
     assert [finding["id"] for finding in first["findings"]] == ["F1", "F2"]
     assert "Off by one" in first["next"]["step"]["description"]
-    assert project.refused("review", "respond", "--accept", "F1", "Fixed")["code"] == "change_missing"
+    assert (
+        project.refused("review", "respond", "--accept", "F1", "Fixed")["code"] == "change_missing"
+    )
     assert repair(project, {"src/limit.py": "2\n"})["next"]["action"] == "respond"
     assert project.wf("review", "respond", "--accept", "F1", "It was")["undecided"] == ["F2"]
-    assert project.refused("review", "submit", "--verdict", "APPROVED")["code"] == "findings_undecided"
+    assert (
+        project.refused("review", "submit", "--verdict", "APPROVED")["code"] == "findings_undecided"
+    )
     assert project.wf("review", "respond", "--reject", "2", "Not asked for")["round"] == 2
     assert project.wf("review", "respond", "--reject", "2", "Not asked for")["round"] == 2
     assert project.refused("review", "respond", "--reject", "F1", "No")["code"] == "already_decided"
     start = project.run("review", "open").out
-    assert "F1 ACCEPTED" in start and "F2 REJECTED" in start and "last round\n- src/limit.py" in start
+    assert (
+        "F1 ACCEPTED" in start and "F2 REJECTED" in start and "last round\n- src/limit.py" in start
+    )
 
     second = submit(project, needs_work("A typo", "no cache!"))
     assert "repeats F2" in second["findings"][1]["decision"]["reason"]
@@ -58,7 +68,13 @@ def test_three_rounds_with_all_three_decisions_through_commands(project):
     last = project.wf("review", "submit", "--verdict", "APPROVED")
     assert "approved after 3 rounds" in last["done"][-1]
     shows = last["next"]["requiredHumanGate"]["shows"]
-    assert sum(line.startswith("Rejected finding: F2 No cache (Not asked for); by Tester") for line in shows) == 1
+    assert (
+        sum(
+            line.startswith("Rejected finding: F2 No cache (Not asked for); by Tester")
+            for line in shows
+        )
+        == 1
+    )
     project.approve(last)
     assert "No independent review (Tester, claimed, approved in round 3)" in project.note()
     assert "Rejected finding: F2" in project.note()
@@ -69,7 +85,10 @@ def test_three_rounds_through_files_resume_after_each_interruption(project):
     project.completed(FILES)
     opened = project.wf("review", "open", "--files")
     folder = Path(opened["directory"])
-    assert str(folder / "reviewer-prompt.txt") in opened["prompt"] and project.git("status", "--porcelain") == ""
+    assert (
+        str(folder / "reviewer-prompt.txt") in opened["prompt"]
+        and project.git("status", "--porcelain") == ""
+    )
 
     def answer(name, text):
         (folder / name).write_text(text)
@@ -95,7 +114,9 @@ def test_three_rounds_through_files_resume_after_each_interruption(project):
     assert wait()["verdict"] == "NEEDS_WORK"
     project.wf("step", "start")
     project.commit({"src/limit.py": "3\n"})
-    project.wf("review", "respond", "--inline-fix", "F2", "Renamed", "--reject", "F3", "Not asked for")
+    project.wf(
+        "review", "respond", "--inline-fix", "F2", "Renamed", "--reject", "F3", "Not asked for"
+    )
     assert not (folder / "R3-01-round-start.md").exists()
     assert project.wf("step", "complete")["next"]["command"][2:4] == ["review", "wait"]
 
@@ -133,17 +154,29 @@ def test_no_cut_of_an_answer_reads_as_another_verdict():
 
 
 def test_an_answer_reads_the_same_with_windows_line_ends_and_bold_labels():
-    dressed = RUSSIAN.replace("Серьёзность:\n", "- **Серьёзность:** ").replace("NEEDS_WORK", "**NEEDS_WORK**")
-    assert parse(dressed.replace("\n", "\r\n"), 1, "production-change") == parse(RUSSIAN, 1, "production-change")
+    dressed = RUSSIAN.replace("Серьёзность:\n", "- **Серьёзность:** ").replace(
+        "NEEDS_WORK", "**NEEDS_WORK**"
+    )
+    assert parse(dressed.replace("\n", "\r\n"), 1, "production-change") == parse(
+        RUSSIAN, 1, "production-change"
+    )
 
 
 def test_a_bad_file_gives_no_verdict(project):
     project.completed(FILES)
     for text in (
-        "APPROVED, I think", needs_work("Off by one", verdict="APPROVED"), needs_work(), needs_work("x", verdict="OK"),
-        RUSSIAN.replace("production-change", "plan-only"), RUSSIAN + "\n## Вердикт\nAPPROVED\n", '{"status": "PASS"}',
-    ):  # fmt: skip
-        assert project.refused("review", "submit", "--file", "-", stdin=text)["code"] == "review_unverified"
+        "APPROVED, I think",
+        needs_work("Off by one", verdict="APPROVED"),
+        needs_work(),
+        needs_work("x", verdict="OK"),
+        RUSSIAN.replace("production-change", "plan-only"),
+        RUSSIAN + "\n## Вердикт\nAPPROVED\n",
+        '{"status": "PASS"}',
+    ):
+        assert (
+            project.refused("review", "submit", "--file", "-", stdin=text)["code"]
+            == "review_unverified"
+        )
     assert submit(project, {"status": "PASS", "report": "Fine"})["verdict"] == "APPROVED"
 
 
@@ -154,7 +187,10 @@ def test_the_last_round_blocks_the_task_and_names_the_dispute(project, verdict, 
     answer = submit(project, needs_work("Off by one", verdict=verdict))
     assert (answer["reviewStatus"], answer["next"]["action"]) == (ending, "unblock")
     assert "Off by one" in answer["next"]["why"]
-    assert project.follow()[-1]["action"] == "idle" and project.show(task)["reviewId"] != answer["review"]
+    assert (
+        project.follow()[-1]["action"] == "idle"
+        and project.show(task)["reviewId"] != answer["review"]
+    )
 
 
 def test_decisions_are_held_to_their_claims(project):
@@ -163,10 +199,21 @@ def test_decisions_are_held_to_their_claims(project):
     project.wf("step", "start")
     project.commit({"src/limit.py": "2\n", "src/names.py": "2\n"})
     both = ("--in", "F1", "src/limit.py", "--in", "F1", "src/names.py")
-    assert project.refused("review", "respond", "--accept", "F1", "Yes")["code"] == "finding_out_of_scope"
-    assert project.refused("review", "respond", "--inline-fix", "F1", "Yes", *both)["code"] == "not_an_inline_fix"
-    assert project.refused("review", "respond", "--reject", "F9", "No", status=2)["code"] == "invalid_decision"
-    assert "reason" in project.refused("review", "respond", "--reject", "F1", " ", status=2)["message"]
+    assert (
+        project.refused("review", "respond", "--accept", "F1", "Yes")["code"]
+        == "finding_out_of_scope"
+    )
+    assert (
+        project.refused("review", "respond", "--inline-fix", "F1", "Yes", *both)["code"]
+        == "not_an_inline_fix"
+    )
+    assert (
+        project.refused("review", "respond", "--reject", "F9", "No", status=2)["code"]
+        == "invalid_decision"
+    )
+    assert (
+        "reason" in project.refused("review", "respond", "--reject", "F1", " ", status=2)["message"]
+    )
     project.wf("review", "respond", "--accept", "F1", "Yes", *both)
     project.commit(FILES, "Take it back")
     project.wf("step", "complete")
@@ -176,12 +223,23 @@ def test_decisions_are_held_to_their_claims(project):
 
 def test_a_plan_file_is_reviewed_alone(project):
     project.write({"plan.md": "Do it\n"})
-    assert project.refused("review", "open", "plan.md", "--scope", "production-change")["code"] == "no_changed_code"
-    assert project.refused("review", "open", "--plan", "../home/.gitconfig", status=2)["code"] == "outside_repository"
+    assert (
+        project.refused("review", "open", "plan.md", "--scope", "production-change")["code"]
+        == "no_changed_code"
+    )
+    assert (
+        project.refused("review", "open", "--plan", "../home/.gitconfig", status=2)["code"]
+        == "outside_repository"
+    )
     review = project.wf("review", "open", "plan.md")
-    assert review["scope"] == "plan-only" and project.wf("review", "open", "plan.md")["id"] == review["id"]
+    assert (
+        review["scope"] == "plan-only"
+        and project.wf("review", "open", "plan.md")["id"] == review["id"]
+    )
     assert submit(project, needs_work("No tests", path="plan.md"))["next"]["action"] == "respond"
-    assert project.refused("review", "respond", "--accept", "F1", "Added")["code"] == "change_missing"
+    assert (
+        project.refused("review", "respond", "--accept", "F1", "Added")["code"] == "change_missing"
+    )
     project.write({"plan.md": "Do it, with tests\n"})
     project.wf("review", "respond", "--accept", "F1", "Added")
     assert project.wf("review", "submit", "--verdict", "APPROVED")["status"] == "approved"
@@ -203,7 +261,9 @@ def test_a_range_is_reviewed_alone_and_follows_its_branch(project):
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
 def test_a_signed_review_is_a_persons(plain, tmp_path):
     for name in ("ada", "other"):
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / name], check=True)
+        subprocess.run(
+            ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / name], check=True
+        )
     (tmp_path / "signers").write_text("ada " + (tmp_path / "ada.pub").read_text())
     project = plain.init("--approvers", tmp_path / "signers")
     project.completed()

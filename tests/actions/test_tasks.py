@@ -53,7 +53,12 @@ def test_a_step_without_a_change_or_with_a_failing_check_is_not_complete(project
 
 def test_a_hanging_check_is_ended_with_its_children(project):
     beat = project.path.with_name("beat")
-    project.started({"paths": ["src/**"], "checks": [f"while :; do echo >>{beat}; sleep .02; done & read x; wait"]})
+    project.started(
+        {
+            "paths": ["src/**"],
+            "checks": [f"while :; do echo >>{beat}; sleep .02; done & read x; wait"],
+        }
+    )
     project.commit({"src/a": "a\n"})
     assert project.refused("step", "complete", "--timeout", "0.5")["code"] == "check_timeout"
     size = beat.stat().st_size
@@ -72,7 +77,8 @@ def test_checks_need_a_clean_tree_but_not_a_tidy_one(project):
     project.wf("step", "complete")
     project.wf("step", "start")
     project.commit({"src/b": "b\n"})
-    assert project.wf("step", "complete")["status"] == "awaiting_review"  # the first check's leftover is no dirt
+    # the first check's leftover is no dirt
+    assert project.wf("step", "complete")["status"] == "awaiting_review"
 
 
 def test_a_check_that_edits_tracked_files_proves_nothing(project):
@@ -82,22 +88,38 @@ def test_a_check_that_edits_tracked_files_proves_nothing(project):
 
 
 def test_a_check_that_uses_git_elsewhere_leaves_this_repository_alone(project):
-    check = 'cd "$(mktemp -d -p ..)" && git init -q && git config a.b c && touch f && git add f && git commit -qm x'
+    check = (
+        'cd "$(mktemp -d -p ..)" && git init -q && git config a.b c && touch f && git add f && git'
+        " commit -qm x"
+    )
     project.started({"paths": ["src/**"], "checks": [check]})
     head, git_dir = project.commit({"src/a": "a\n"}), project.path / ".git"
     before = [(git_dir / name).read_bytes() for name in ("index", "config")]
-    project.wf("step", "complete", env={"GIT_DIR": str(git_dir), "GIT_INDEX_FILE": str(git_dir / "index")})
-    assert project.rev() == head and [(git_dir / name).read_bytes() for name in ("index", "config")] == before
+    project.wf(
+        "step", "complete", env={"GIT_DIR": str(git_dir), "GIT_INDEX_FILE": str(git_dir / "index")}
+    )
+    assert (
+        project.rev() == head
+        and [(git_dir / name).read_bytes() for name in ("index", "config")] == before
+    )
 
 
 def test_a_failed_verify_opens_a_repair_step_that_reruns_everything(project):
-    task = project.started({"paths": ["src/**"], "checks": ["true"]}, "lib/**", verify=["test -f src/fixed"])
+    task = project.started(
+        {"paths": ["src/**"], "checks": ["true"]}, "lib/**", verify=["test -f src/fixed"]
+    )
     project.commit({"src/a": "a\n"})
-    project.follow(until=["start_step"]), project.wf("step", "start"), project.commit({"lib/b": "b\n"})
+    (
+        project.follow(until=["start_step"]),
+        project.wf("step", "start"),
+        project.commit({"lib/b": "b\n"}),
+    )
     step = project.wf("step", "complete", status=1)["next"]["step"]
     assert (step["paths"], step["checks"]) == (["src/**", "lib/**"], ["true", "test -f src/fixed"])
     project.follow(lambda answer: {"src/fixed": ""})
-    assert len(project.show(task)["authorizations"]) == 1 and project.show(task)["status"] == "merged"
+    assert (
+        len(project.show(task)["authorizations"]) == 1 and project.show(task)["status"] == "merged"
+    )
 
 
 def test_amending_step_three_keeps_evidence_and_shows_a_diff(project):
@@ -110,13 +132,18 @@ def test_amending_step_three_keeps_evidence_and_shows_a_diff(project):
         == "completed_step_changed"
     )
 
-    gate = project.wf("task", "plan", "--plan", "-", stdin=plan("a", "b", ["c", "e"], "d"))["next"]["requiredHumanGate"]
+    gate = project.wf("task", "plan", "--plan", "-", stdin=plan("a", "b", ["c", "e"], "d"))["next"][
+        "requiredHumanGate"
+    ]
 
     assert [" ".join(line.split()) for line in gate["shows"] if line[0] in "+-"] == [
         "- May change: c",
         "+ May change: c, e",
     ]
-    assert project.show(task)["steps"][:2] == before and project.show(task)["authorizations"][0]["supersededAt"]
+    assert (
+        project.show(task)["steps"][:2] == before
+        and project.show(task)["authorizations"][0]["supersededAt"]
+    )
     assert "awaiting execution authorization" in project.try_commit({"c": "c"}).err
     project.approve(), project.wf("step", "start"), project.commit({"e": "e"})
 
@@ -134,8 +161,12 @@ def test_a_waiting_amendment_widens_nothing(project):
 def test_an_unblock_needs_a_new_authorization_and_passes_the_answer_on(project):
     project.started()
     assert project.wf("task", "block", "--reason", "Which API?")["next"]["action"] == "unblock"
-    assert project.wf("lease", "show")["lease"] is None and project.try_commit({"src/a": "a"}).status
-    assert project.approve(project.wf("task", "unblock", "Version 2"))["next"]["answer"] == "Version 2"
+    assert (
+        project.wf("lease", "show")["lease"] is None and project.try_commit({"src/a": "a"}).status
+    )
+    assert (
+        project.approve(project.wf("task", "unblock", "Version 2"))["next"]["answer"] == "Version 2"
+    )
 
 
 def test_reopening_withdraws_review_and_acceptance(project):
@@ -143,7 +174,14 @@ def test_reopening_withdraws_review_and_acceptance(project):
     project.wf("task", "reopen", "--reason", "One more test")
     project.refused("task", "merge")
     assert project.show(task)["acceptance"] is None
-    assert [a["action"] for a in project.follow()] == ["start_step", "work", "review", "approve", "merge", "idle"]
+    assert [a["action"] for a in project.follow()] == [
+        "start_step",
+        "work",
+        "review",
+        "approve",
+        "merge",
+        "idle",
+    ]
     assert project.refused("task", "reopen", "--id", task)["code"] == "task_closed"
 
 
@@ -159,7 +197,9 @@ def test_adopt_takes_a_branch_and_shows_its_commits(project):
     project.git("switch", "-qc", "spike")
     commit = project.commit({"src/spike.py": "x\n"}, "Try it", hooks=False)
     answer = project.wf("task", "new", "Spike", "--path", "src", "--adopt")
-    assert any(f"{commit[:12]} Try it" in line for line in answer["next"]["requiredHumanGate"]["shows"])
+    assert any(
+        f"{commit[:12]} Try it" in line for line in answer["next"]["requiredHumanGate"]["shows"]
+    )
     project.follow()
     assert project.wf("verify", "--accepted")["ok"] and project.rev("main^2") == commit
 
@@ -182,7 +222,10 @@ def test_a_detached_head_with_commits_of_its_own_is_not_left_and_next_has_a_way_
 
 def test_a_stale_revision_and_bad_usage_have_their_exit_codes(project):
     project.new_task()
-    assert project.refused("task", "cancel", "--expected-revision", "7", status=3)["code"] == "revision_conflict"
+    assert (
+        project.refused("task", "cancel", "--expected-revision", "7", status=3)["code"]
+        == "revision_conflict"
+    )
     assert project.refused("task", "cancel", "--colour", status=2)["code"] == "usage"
     assert project.refused("step", "start")["code"] == "not_authorized"
     assert project.wf("task", "cancel", "--expected-revision", "1")["revision"] == 2
@@ -190,12 +233,18 @@ def test_a_stale_revision_and_bad_usage_have_their_exit_codes(project):
 
 def test_a_path_meant_from_a_subdirectory_is_not_taken_from_the_top(project):
     below = Checkout(project.path / "src")
-    assert "src/app.py" in below.refused("task", "new", "Fix", "--path", "app.py", status=2)["message"]
+    assert (
+        "src/app.py" in below.refused("task", "new", "Fix", "--path", "app.py", status=2)["message"]
+    )
     below.wf("task", "new", "Fix", "--path", "src/app.py")
 
 
 def test_a_list_of_paths_keeps_those_without_backticks(project):
     given = "# Fix\n## Execution Boundary\n- `src/**`, tests/**, `lib/a.py`\n"
-    assert project.show(project.wf("task", "new", "--plan", "-", stdin=given)["id"])["steps"][0]["paths"] == [
-        "src/**", "tests/**", "lib/a.py",
-    ]  # fmt: skip
+    assert project.show(project.wf("task", "new", "--plan", "-", stdin=given)["id"])["steps"][0][
+        "paths"
+    ] == [
+        "src/**",
+        "tests/**",
+        "lib/a.py",
+    ]

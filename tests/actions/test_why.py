@@ -23,9 +23,15 @@ def test_a_line_names_its_task_step_objective_approvals_checks_and_review(projec
     project.wf("task", "merge")
     text = " ".join(project.run("why", "src/limit.py:2").out.split())
     for words in (
-        "src/limit.py:2: B = 2", accepted, "Objective Cap requests", "Step S1 Part 1", "Checked true passed",
-        "Authorized Tester, relayed by a command", "No independent review", "Accepted Tester",
-    ):  # fmt: skip
+        "src/limit.py:2: B = 2",
+        accepted,
+        "Objective Cap requests",
+        "Step S1 Part 1",
+        "Checked true passed",
+        "Authorized Tester, relayed by a command",
+        "No independent review",
+        "Accepted Tester",
+    ):
         assert words in text
     assert "S2" not in text and "squashed" not in text
     assert steps(project.wf("why")) == ["S1", "S2"]
@@ -49,7 +55,11 @@ def test_it_sees_through_a_squash_or_a_rebase_after_the_branch_is_gone(project, 
 
     for line, step in (("src/limit.py:1", "S1"), ("tests/test_limit.py:1", "S2")):
         answer = project.wf("why", line)
-        assert (answer["task"]["id"], steps(answer), answer["rewritten"]) == (accepted, [step], True)
+        assert (answer["task"]["id"], steps(answer), answer["rewritten"]) == (
+            accepted,
+            [step],
+            True,
+        )
     assert project.wf("why", stranger)["task"] is None
 
 
@@ -57,7 +67,9 @@ def test_a_squash_that_adds_something_is_not_passed_off_as_the_task(project, acc
     branch = project.branch
     project.git("switch", "-q", "main")
     project.git("merge", "-q", "--squash", branch)
-    project.commit({"src/limit.py": "A = 1\nB = 3\n"}, f"Rate limiting\n\nTask: {accepted}", hooks=False)
+    project.commit(
+        {"src/limit.py": "A = 1\nB = 3\n"}, f"Rate limiting\n\nTask: {accepted}", hooks=False
+    )
     answer = project.wf("why", "src/limit.py:2")
     assert (answer["covered"], answer["task"]) == (False, None)
 
@@ -81,18 +93,25 @@ def test_work_in_progress_an_exception_the_baseline_and_an_uncommitted_line(proj
 @pytest.mark.parametrize(
     ("target", "code"),
     [
-        ("nope", "unknown_revision"), ("nope.py:1", "unknown_revision"), ("", "unknown_revision"),
-        ("../x:1", "unknown_revision"), ("HEAD:src", "unknown_revision"), ("src/app.py:99", "unknown_line"),
-        ("src/app.py:0", "unknown_line"), ("src:1", "unknown_line"),
+        ("nope", "unknown_revision"),
+        ("nope.py:1", "unknown_revision"),
+        ("", "unknown_revision"),
+        ("../x:1", "unknown_revision"),
+        ("HEAD:src", "unknown_revision"),
+        ("src/app.py:99", "unknown_line"),
+        ("src/app.py:0", "unknown_line"),
+        ("src:1", "unknown_line"),
     ],
-)  # fmt: skip
+)
 def test_a_target_that_names_nothing_is_bad_input(project, target, code):
     assert project.refused("why", target, status=2)["code"] == code
 
 
 def test_a_shallow_clone_is_told_to_fetch_more(project):
     project.merged()
-    project.git("clone", "-q", "--depth=1", project.path.as_uri(), project.path.with_name("shallow"))
+    project.git(
+        "clone", "-q", "--depth=1", project.path.as_uri(), project.path.with_name("shallow")
+    )
     shallow = Checkout(project.path.with_name("shallow"))
     shallow.git("fetch", "-q", "origin", "refs/workflow/state:refs/workflow/state")
     assert shallow.refused("why", "src/limit.py:1", status=4)["code"] == "shallow_clone"

@@ -1,4 +1,7 @@
-"""Random histories of two clones and a forge. Doing only what `next` says lands every Task, and the base verifies."""
+"""Random histories of two clones and a forge.
+
+Doing only what `next` says lands every Task, and the base verifies.
+"""
 
 import itertools
 import json
@@ -11,7 +14,11 @@ from harness import Checkout, plan
 from teamwork import Forge, member
 
 HISTORIES, LENGTH = (20, 50) if soak.IS_LONG else (2, 14)
-MOVES = ["follow"] * 8 + ["new_task", "sync", "land"] * 3 + ["suggest", "take_up", "reopen", "update_branch"]
+MOVES = (
+    ["follow"] * 8
+    + ["new_task", "sync", "land"] * 3
+    + ["suggest", "take_up", "reopen", "update_branch"]
+)
 
 
 class Pair:
@@ -25,7 +32,9 @@ class Pair:
     def wf(self, clone, *args, **options):
         done = clone.run(*args, "--json", **options)
         answer = json.loads(done.out)
-        said = answer.get("error") or [(answer.get("next") or answer).get(key) for key in ("action", "id", "why")]
+        said = answer.get("error") or [
+            (answer.get("next") or answer).get(key) for key in ("action", "id", "why")
+        ]
         self.log.append(f"{clone.path.name}: git workflow {' '.join(args)} -> {done.status} {said}")
         assert done.status in (0, 1, 3)
         return answer
@@ -40,7 +49,9 @@ class Pair:
         if answer["action"] == "approve":
             result = self.wf(clone, "approve", clone.code(answer))
         elif answer["action"] == "review":
-            result = self.wf(clone, "review", "submit", "--id", answer["id"], "--verdict", "APPROVED")
+            result = self.wf(
+                clone, "review", "submit", "--id", answer["id"], "--verdict", "APPROVED"
+            )
         elif answer["action"] == "resolve":  # everyone agrees to keep what reached the remote first
             side = self.wf(clone, "resolve", "--id", answer["id"])["inForce"]
             result = self.wf(clone, "resolve", "--id", answer["id"], "--take", side)
@@ -50,7 +61,9 @@ class Pair:
                     clone.git("merge", "-q", "--no-edit", "-Xours", other[1])
                 clone.commit({f"src/{next(self.numbers)}.txt": "work\n"})
             result = self.wf(clone, *answer["command"][2:])
-        assert "error" not in result or clone.git("for-each-ref") != before, f"`next` said {answer}: {result['error']}"
+        assert "error" not in result or clone.git("for-each-ref") != before, (
+            f"`next` said {answer}: {result['error']}"
+        )
 
     def follow(self, clone, n):
         """Returns whether there was anything to do."""
@@ -73,18 +86,22 @@ class Pair:
 
     def reopen(self, clone, n):
         for task in self.open_tasks(clone, "accepted")[:1]:
-            if not clone.show(task)["publication"]:  # the forge may merge a published one at any time
+            # the forge may merge a published one at any time
+            if not clone.show(task)["publication"]:
                 self.wf(clone, "task", "reopen", "--id", task)
 
     def pull_requests(self):
-        """The branches whose check is green: the state on the remote has them accepted, at that very head."""
+        """The branches whose check is green: the state on the remote has them accepted, at that
+        very head.
+        """
         self.forge.git("fetch", "-q", "--prune")
         tasks = map(self.remote.show, self.open_tasks(self.remote, "accepted"))
         return [
             task["branch"]
             for task in tasks
             if task["publication"]
-            and self.remote.try_git("rev-parse", "--verify", "-q", task["branch"]).out.strip() == task["work"]["head"]
+            and self.remote.try_git("rev-parse", "--verify", "-q", task["branch"]).out.strip()
+            == task["work"]["head"]
             and self.remote.next(task["id"])["action"] != "resolve"
         ]
 
@@ -99,14 +116,21 @@ class Pair:
         for branch in self.pull_requests()[:1]:
             self.forge.git("switch", "-q", "--detach", f"origin/{branch}")
             change()
-            self.forge.git("push", "-q", "origin", f"HEAD:refs/heads/{branch}"), self.forge.git("switch", "-q", "main")
+            (
+                self.forge.git("push", "-q", "origin", f"HEAD:refs/heads/{branch}"),
+                self.forge.git("switch", "-q", "main"),
+            )
             self.log.append(f"forge: pushed to {branch}")
 
     def suggest(self, clone, n):
-        self._push_to_a_pull_request(lambda: self.forge.commit({f"src/{next(self.numbers)}.txt": "suggested\n"}))
+        self._push_to_a_pull_request(
+            lambda: self.forge.commit({f"src/{next(self.numbers)}.txt": "suggested\n"})
+        )
 
     def update_branch(self, clone, n):
-        self._push_to_a_pull_request(lambda: self.forge.git("merge", "-q", "--no-edit", "origin/main"))
+        self._push_to_a_pull_request(
+            lambda: self.forge.git("merge", "-q", "--no-edit", "origin/main")
+        )
 
     def finish(self):
         for number in range(40):
@@ -119,7 +143,10 @@ class Pair:
             if not any(map(self.open_tasks, (*self.clones, self.remote))):
                 break
         for clone in self.clones:
-            assert clone.next()["action"] == "idle" and clone.wf("verify", "--accepted", "origin/main")["ok"]
+            assert (
+                clone.next()["action"] == "idle"
+                and clone.wf("verify", "--accepted", "origin/main")["ok"]
+            )
 
 
 @pytest.mark.parametrize("number", range(HISTORIES))

@@ -52,7 +52,10 @@ def test_a_repair_step_can_be_given_one_more_path(project):
     asked = project.wf("task", "plan", "--path", "setup.cfg")
     assert "+ A repair may also change: setup.cfg" in asked["next"]["requiredHumanGate"]["shows"]
     project.approve(asked)
-    assert project.wf("task", "plan", "--plan", "-", stdin=project.run("task", "export").out)["status"] == "authorized"
+    assert (
+        project.wf("task", "plan", "--plan", "-", stdin=project.run("task", "export").out)["status"]
+        == "authorized"
+    )
     project.follow(lambda answer: {"setup.cfg": "more\n"})
     assert project.show(task)["status"] == "merged" and project.wf("verify", "--accepted")["ok"]
 
@@ -63,16 +66,25 @@ def test_a_folder_that_the_base_renamed_is_put_to_a_person(project):
     project.git("mv", "src", "lib"), project.git("commit", "-qm", "Rename")
     project.follow(record=project.next()["id"])
     follow_past_a_refusal(project)
-    assert "+ A repair may also change: lib/limit.py" in project.next()["requiredHumanGate"]["shows"]
+    assert (
+        "+ A repair may also change: lib/limit.py" in project.next()["requiredHumanGate"]["shows"]
+    )
     project.follow(until=("work",))
-    project.try_git("merge", "main"), project.git("add", "-A"), project.git("commit", "-q", "--no-edit")
+    (
+        project.try_git("merge", "main"),
+        project.git("add", "-A"),
+        project.git("commit", "-q", "--no-edit"),
+    )
     project.follow()
     assert project.show(task)["status"] == "merged" and project.wf("verify", "--accepted")["ok"]
 
 
 def test_an_editor_that_needs_a_terminal_is_not_started_without_one(project):
     project.authorized()
-    assert project.refused("task", "plan", "--edit", status=2, env={"GIT_EDITOR": "vi"})["code"] == "no_terminal"
+    assert (
+        project.refused("task", "plan", "--edit", status=2, env={"GIT_EDITOR": "vi"})["code"]
+        == "no_terminal"
+    )
 
 
 @pytest.mark.parametrize("how", ["reject", "reopen"])
@@ -89,14 +101,20 @@ def test_unattended_work_that_is_sent_back_gets_a_task_that_mends_it(project, ho
     assert "was sent back" in json.dumps(project.wf("verify", "--accepted", status=1))
 
     answers = project.follow(lambda answer: {"src/a.py": "right\n"})
-    assert "It is wrong" in str(answers[0]) and answers[-2]["id"] == task and "It is wrong" in str(answers[-2])
+    assert (
+        "It is wrong" in str(answers[0])
+        and answers[-2]["id"] == task
+        and "It is wrong" in str(answers[-2])
+    )
     assert project.wf("verify", "--accepted")["ok"] and project.wf("doctor")["ok"]
 
 
 def test_after_a_milestone_is_approved_in_the_chat_the_agent_is_told_to_start(project):
     asked = project.wf("milestone", "new", "Release", "--task", project.new_task()["id"])
     payload = {"cwd": str(project.path), "prompt": f"approve {project.code(asked)}"}
-    told = json.loads(project.run("hook", "claude", "prompt", stdin=payload).out)["hookSpecificOutput"]
+    told = json.loads(project.run("hook", "claude", "prompt", stdin=payload).out)[
+        "hookSpecificOutput"
+    ]
     assert "now says:\nstart_step" in told["additionalContext"]
 
 
@@ -119,7 +137,11 @@ def test_plain_next_leaves_an_unauthorized_task_to_the_clone_that_planned_it(pai
 def test_two_clones_that_both_did_a_task_and_choose_one_version_finish_it(pair, winner):
     *clones, forge, task = pair
     for number, clone in enumerate(clones):
-        clone.follow(lambda answer, number=number: {"src/a.py": f"{number}\n"}, record=task, until=["publish"])
+        clone.follow(
+            lambda answer, number=number: {"src/a.py": f"{number}\n"},
+            record=task,
+            until=["publish"],
+        )
     clones[0].wf("task", "publish"), clones[1].wf("sync", status=3), clones[0].wf("sync", status=3)
     for number, clone in enumerate(clones):
         clone.wf("resolve", "--take", "ours" if number == winner else "theirs")
@@ -132,7 +154,10 @@ def test_two_clones_that_both_did_a_task_and_choose_one_version_finish_it(pair, 
     assert (forge.path / "src/a.py").read_text() == f"{winner}\n"
     for clone in clones:
         clone.wf("sync")
-        assert clone.next()["action"] == "idle" and clone.wf("verify", "--accepted", "origin/main")["ok"]
+        assert (
+            clone.next()["action"] == "idle"
+            and clone.wf("verify", "--accepted", "origin/main")["ok"]
+        )
 
 
 def test_two_tasks_with_one_branch_name_are_both_published(pair):
@@ -160,7 +185,9 @@ def test_a_suggestion_that_a_teammate_pushed_is_taken_in_and_judged(pair, is_reo
     assert actions(one.follow())[-4:] == ["review", "approve", "publish", "wait"]
     assert suggestion in one.show(task)["result"]["commits"]
     forge.land("task/rate-limiting")
-    assert one.wf("sync")["landed"] == [task] and one.wf("verify", "--accepted", "origin/main")["ok"]
+    assert (
+        one.wf("sync")["landed"] == [task] and one.wf("verify", "--accepted", "origin/main")["ok"]
+    )
 
 
 @pytest.mark.parametrize("is_amended", [False, True])
@@ -180,15 +207,29 @@ def test_a_branch_that_the_forge_rebased_is_followed(pair, is_amended):
 
     one.wf("sync"), one.follow()
     assert one.wf("verify", "--accepted", "origin/main..origin/task/rate-limiting")["ok"]
-    forge.git("fetch", "-q"), forge.git("merge", "--no-ff", "--no-edit", "origin/task/rate-limiting"), forge.git("push")
-    assert one.wf("sync")["landed"] == [task] and one.wf("verify", "--accepted", "origin/main")["ok"]
+    (
+        forge.git("fetch", "-q"),
+        forge.git("merge", "--no-ff", "--no-edit", "origin/task/rate-limiting"),
+        forge.git("push"),
+    )
+    assert (
+        one.wf("sync")["landed"] == [task] and one.wf("verify", "--accepted", "origin/main")["ok"]
+    )
 
 
 def test_a_suggestion_that_was_merged_before_the_author_synced_is_judged_and_then_done(pair):
     one, _, forge, task = pair
     one.follow(lambda answer: {"src/a.py": "1\n"})
-    forge.git("fetch", "-q"), forge.git("switch", "-q", "task/rate-limiting"), forge.commit({"src/a.py": "2\n"})
-    forge.git("push", "-q"), forge.git("switch", "-q", "main"), forge.git("merge", "--squash", "task/rate-limiting")
+    (
+        forge.git("fetch", "-q"),
+        forge.git("switch", "-q", "task/rate-limiting"),
+        forge.commit({"src/a.py": "2\n"}),
+    )
+    (
+        forge.git("push", "-q"),
+        forge.git("switch", "-q", "main"),
+        forge.git("merge", "--squash", "task/rate-limiting"),
+    )
     forge.git("commit", "-qm", "Squashed"), forge.git("push", "-q")
     one.wf("sync"), one.follow()
     assert one.show(task)["status"] == "merged"
@@ -220,26 +261,44 @@ def test_what_a_check_left_is_not_shelved_as_an_edit(project):
 
 
 def test_the_main_worktree_merges_a_task_that_has_its_own(project):
-    aside = Checkout(project.wf("step", "start", "--worktree", "--id", project.authorized())["worktree"])
+    aside = Checkout(
+        project.wf("step", "start", "--worktree", "--id", project.authorized())["worktree"]
+    )
     aside.follow(lambda answer: {"src/a.py": "1\n"}, until=["merge"])
     assert actions(project.follow()) == ["merge", "idle"]
 
 
 @pytest.mark.parametrize(
-    "evidence", ["json.load raises on this", "`os.path.join` drops it", "request.json: is None", "net/http.Get leaks"]
+    "evidence",
+    [
+        "json.load raises on this",
+        "`os.path.join` drops it",
+        "request.json: is None",
+        "net/http.Get leaks",
+    ],
 )
 def test_a_finding_that_starts_with_a_dotted_name_cites_no_file(project, evidence):
-    Script(project, f"c.update(status='NEEDS_REVISION', score=7, findings=[finding(evidence={evidence!r})])")
+    Script(
+        project,
+        f"c.update(status='NEEDS_REVISION', score=7, findings=[finding(evidence={evidence!r})])",
+    )
     project.completed()
     assert project.wf("review", "run", "--panel")["verdict"] == "NEEDS_WORK"
-    project.wf("step", "start"), project.commit({"src/limit.py": "fixed\n"}), project.wf("step", "complete")
+    (
+        project.wf("step", "start"),
+        project.commit({"src/limit.py": "fixed\n"}),
+        project.wf("step", "complete"),
+    )
     assert project.wf("review", "respond", "--accept", "F1", "Fixed")["undecided"] == []
 
 
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGKILL])
 def test_a_check_ends_with_the_command_that_runs_it(project, number):
     mark = project.path.with_name("pid")
-    project.started({"paths": ["src"], "checks": [f"echo $$ >{mark}; sleep 60"]}), project.commit({"src/a": "1"})
+    (
+        project.started({"paths": ["src"], "checks": [f"echo $$ >{mark}; sleep 60"]}),
+        project.commit({"src/a": "1"}),
+    )
     with subprocess.Popen(["git-workflow", "step", "complete"], cwd=project.path) as tool:
         until(lambda: mark.exists() and mark.read_text())
         tool.send_signal(number)
@@ -250,9 +309,16 @@ def test_a_check_s_log_keeps_its_start_and_its_end_and_old_logs_go(project):
     logs = project.path / ".git/workflow/logs"
     logs.mkdir(), (logs / "20200101-000000-old.log").touch()
     os.utime(logs / "20200101-000000-old.log", (0, time.time() - 30 * 86400))
-    project.completed(None, {"paths": ["src"], "checks": ["echo first; head -c 50000000 /dev/zero; echo last"]})
+    project.completed(
+        None, {"paths": ["src"], "checks": ["echo first; head -c 50000000 /dev/zero; echo last"]}
+    )
     [log] = (file.read_bytes() for file in logs.iterdir())
-    assert len(log) < 3 << 20 and log.startswith(b"first\n") and log.endswith(b"last\n") and b"left out" in log
+    assert (
+        len(log) < 3 << 20
+        and log.startswith(b"first\n")
+        and log.endswith(b"last\n")
+        and b"left out" in log
+    )
 
 
 @pytest.mark.parametrize("value", ["-5", "0", "nan", "inf"])
@@ -277,11 +343,19 @@ def test_the_project_s_own_modules_never_stand_in_for_the_tool_s_libraries(proje
 
 
 def test_front_matter_is_read_without_the_c_part_of_pyyaml(project):
-    project.write({"../plan.md": "---\ntitle: From YAML\n---\n## Execution Boundary\n- src/app.py\n"})
-    done = run_after(project, "sys.modules['yaml._yaml'] = None", "task", "new", "--plan", "../plan.md")
+    project.write(
+        {"../plan.md": "---\ntitle: From YAML\n---\n## Execution Boundary\n- src/app.py\n"}
+    )
+    done = run_after(
+        project, "sys.modules['yaml._yaml'] = None", "task", "new", "--plan", "../plan.md"
+    )
     assert "From YAML" in done.stdout, done.stderr
 
 
 def test_windows_gets_a_plain_refusal(project):
     done = run_after(project, "sys.platform = 'win32'; sys.modules['fcntl'] = None", "init")
-    assert done.returncode == 4 and "does not run on Windows" in done.stderr and "Traceback" not in done.stderr
+    assert (
+        done.returncode == 4
+        and "does not run on Windows" in done.stderr
+        and "Traceback" not in done.stderr
+    )

@@ -67,21 +67,32 @@ def test_signed_work_passes_verify_and_pre_receive_and_says_who_signed(signed, r
     assert [(row["proof"], row["records"]) for row in result["commits"][1:]] == [("signed", [task])]
     assert "ada@example.com" in result["commits"][1]["reason"]
     assert not remote.wf("verify", "--approvers", eve[1], status=1)["ok"]
-    assert all(push_raw(signed, refspec).status for refspec in (f":{STATE}", f"+{STATE}~:{STATE}", "+main~:main"))
+    assert all(
+        push_raw(signed, refspec).status
+        for refspec in (f":{STATE}", f"+{STATE}~:{STATE}", "+main~:main")
+    )
 
 
-def test_an_edited_record_an_unlisted_key_and_a_replayed_signature_fail_everywhere(signed, remote, eve):
+def test_an_edited_record_an_unlisted_key_and_a_replayed_signature_fail_everywhere(
+    signed, remote, eve
+):
     guard(remote)
     earlier = signed.show(signed.merged())["acceptance"]
     task = signed.accepted({"src/b.py": "1\n"})
     sound = signed.rev(STATE)
     forgeries = {
         "Plan is not the one": lambda task: task["steps"][0].update(paths=["**"]),
-        "Result is not the one": lambda task: task["result"].update(commits=[*task["result"]["commits"], sound]),
+        "Result is not the one": lambda task: task["result"].update(
+            commits=[*task["result"]["commits"], sound]
+        ),
         "not a listed approver's": lambda task: resign(task["acceptance"], eve[0]),
         "another gate": lambda task: task.update(acceptance=earlier),
-        "signature over this gate": lambda task: task["acceptance"].update(signature=earlier["signature"]),
-        "policy asks for signed": lambda task: task["acceptance"].update(proof="witnessed", channel="terminal"),
+        "signature over this gate": lambda task: task["acceptance"].update(
+            signature=earlier["signature"]
+        ),
+        "policy asks for signed": lambda task: task["acceptance"].update(
+            proof="witnessed", channel="terminal"
+        ),
     }
     for cause, forge in forgeries.items():
         signed.git("update-ref", STATE, sound)
@@ -104,7 +115,11 @@ def test_a_forged_link_or_a_forged_rebase_covers_nothing(signed):
     decoy = signed.commit({"src/evil.py": "1\n"}, "Decoy", hooks=False)
     signed.git("switch", "-q", "--detach", "main")
     smuggled = signed.commit({"src/evil.py": "1\n", "src/a.py": "1\n"}, hooks=False)
-    edit(signed, task, lambda task: task["work"].update(base=decoy, head=smuggled, commits=[smuggled]))
+    edit(
+        signed,
+        task,
+        lambda task: task["work"].update(base=decoy, head=smuggled, commits=[smuggled]),
+    )
     rewrite(signed, {link_prefix("commit", smuggled) + task: ""})
     assert not signed.wf("verify", "--accepted", status=1)["ok"]
 
@@ -124,7 +139,10 @@ def test_a_forged_note_fails_verify_and_pre_receive(signed, remote):
     for commit, note in ((smuggled, genuine), (covered, genuine.replace("ada@", "bob@"))):
         signed.git("update-ref", NOTES, remote.rev(NOTES))
         signed.git("notes", "--ref=workflow", "add", "-f", "-m", note, commit)
-        assert "forged" in signed.wf("verify", f"{commit}^..{commit}", status=1)["commits"][0]["reason"]
+        assert (
+            "forged"
+            in signed.wf("verify", f"{commit}^..{commit}", status=1)["commits"][0]["reason"]
+        )
         assert "no record bears out" in push_raw(signed, NOTES).err
     assert push_raw(signed, "main").status
 
@@ -135,8 +153,15 @@ def test_fetched_state_cannot_lower_the_policy(signed, remote):
     def lower(project):
         old = Policy.model_validate(project["policy"])
         new = old.model_copy(update={"approval": "relayed"})
-        approval = {**other.show("PROJECT-KNOWLEDGE-MAP")["approval"], "id": "PROJECT", "kind": "policy_change"}
-        approval |= {"binds": {"previousPolicyHash": old.hash(), "policyHash": new.hash()}, "proof": "witnessed"}
+        approval = {
+            **other.show("PROJECT-KNOWLEDGE-MAP")["approval"],
+            "id": "PROJECT",
+            "kind": "policy_change",
+        }
+        approval |= {
+            "binds": {"previousPolicyHash": old.hash(), "policyHash": new.hash()},
+            "proof": "witnessed",
+        }
         project.update(policy=new.dump(), changes=[{"previous": old.dump(), "approval": approval}])
 
     edit(other, "PROJECT", lower)
@@ -157,7 +182,10 @@ def test_a_policy_change_made_under_the_weaker_past_does_not_displace_a_stricter
 
     for clone in (project, other):
         clone.wf("sync", status=3)
-        assert (clone.wf("policy", "show")["approval"], clone.wf("policy", "show")["ungoverned"]) == ("signed", [])
+        assert (
+            clone.wf("policy", "show")["approval"],
+            clone.wf("policy", "show")["ungoverned"],
+        ) == ("signed", [])
 
 
 def test_raising_the_policy_keeps_earlier_approvals_and_doubts_later_weak_ones(project, ada):
@@ -193,7 +221,11 @@ def test_approvers_change_only_through_a_gate_signed_under_the_old_list(signed, 
     assert signed.wf("verify", "--accepted")["ok"]
     signed.wf("step", "start", "--id", task)
     signed.commit({"src/b.py": "1\n"})
-    edit(signed, task, lambda task: resign(task["authorizations"][0], ada[0], actor="ada@example.com"))
+    edit(
+        signed,
+        task,
+        lambda task: resign(task["authorizations"][0], ada[0], actor="ada@example.com"),
+    )
     assert "current approver" in signed.wf("verify", status=1)["commits"][0]["reason"]
 
 
@@ -210,7 +242,9 @@ def test_with_outside_approvers_a_whole_new_state_excuses_nothing(signed, remote
     assert "has signed the policy" in push_raw(other, STATE, "main").err
 
 
-def test_a_signed_plan_runs_in_another_clone_only_if_the_key_is_pinned_there(signed, remote, ada, eve):
+def test_a_signed_plan_runs_in_another_clone_only_if_the_key_is_pinned_there(
+    signed, remote, ada, eve
+):
     task = signed.authorized()
     signed.wf("sync")
     other = member(remote, "other")
@@ -228,17 +262,23 @@ def test_a_signed_plan_runs_in_another_clone_only_if_the_key_is_pinned_there(sig
 def test_a_signed_milestone_speaks_for_its_members(signed, ada):
     signed.wf("milestone", "new", "Launch", "--task", signed.new_task()["id"])
     signed.follow(lambda answer: {"src/a.py": "1\n"})
-    assert signed.wf("verify", "--accepted", "--approvers", ada[1])["commits"][1]["proof"] == "signed"
+    assert (
+        signed.wf("verify", "--accepted", "--approvers", ada[1])["commits"][1]["proof"] == "signed"
+    )
 
 
 def test_a_key_in_an_agent_signs(signed, ada, tmp_path_factory):
     env = {"SSH_AUTH_SOCK": str(tmp_path_factory.mktemp("s") / "agent")}
-    with subprocess.Popen(["ssh-agent", "-D", "-a", env["SSH_AUTH_SOCK"]], stdout=subprocess.PIPE) as agent:
+    with subprocess.Popen(
+        ["ssh-agent", "-D", "-a", env["SSH_AUTH_SOCK"]], stdout=subprocess.PIPE
+    ) as agent:
         try:
             agent.stdout.readline()
             subprocess.run(["ssh-add", "-q", ada[0]], env={**os.environ, **env}, check=True)
             ada[0].unlink()
-            answer = signed.wf("approve", signed.code(signed.new_task()), "--key", f"{ada[0]}.pub", env=env)
+            answer = signed.wf(
+                "approve", signed.code(signed.new_task()), "--key", f"{ada[0]}.pub", env=env
+            )
         finally:
             agent.terminate()
     assert answer["proof"] == "signed"

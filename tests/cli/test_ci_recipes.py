@@ -1,4 +1,7 @@
-"""The recipes in docs/ci. Their scripts run here against a local remote, with the variables that a forge would set."""
+"""The recipes in docs/ci.
+
+Their scripts run here against a local remote, with the variables that a forge would set.
+"""
 
 import os
 import shutil
@@ -15,12 +18,16 @@ RECIPES = Path(__file__).parents[2] / "docs/ci"
 def script(forge, job):
     if forge == "gitlab":
         return yaml.safe_load((RECIPES / "gitlab.yml").read_text())[f"workflow-{job}"]["script"][0]
-    return yaml.safe_load((RECIPES / f"github-{job}.yml").read_text())["jobs"][job]["steps"][-1]["run"]
+    return yaml.safe_load((RECIPES / f"github-{job}.yml").read_text())["jobs"][job]["steps"][-1][
+        "run"
+    ]
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_actionlint_accepts_the_github_recipes():
-    done = subprocess.run(["actionlint", *RECIPES.glob("github-*.yml")], capture_output=True, text=True)
+    done = subprocess.run(
+        ["actionlint", *RECIPES.glob("github-*.yml")], capture_output=True, text=True
+    )
     assert (done.returncode, done.stdout) == (0, "")
 
 
@@ -36,9 +43,15 @@ def test_a_recipe_checks_a_pull_request_skips_by_login_and_writes_the_note(plain
     def run(job, head=good, **variables):
         login = "bot[1]"
         given = {
-            "LOGIN": login, "NUMBER": "1", "BASE": "main", "HEAD_SHA": head, "WORKFLOW_PUSH_URL": str(remote.path),
-            "GITLAB_USER_LOGIN": login, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main", "CI_COMMIT_SHA": head,
-        }  # fmt: skip
+            "LOGIN": login,
+            "NUMBER": "1",
+            "BASE": "main",
+            "HEAD_SHA": head,
+            "WORKFLOW_PUSH_URL": str(remote.path),
+            "GITLAB_USER_LOGIN": login,
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+            "CI_COMMIT_SHA": head,
+        }
         command, env = ["bash", "-ec", script(forge, job)], {**os.environ, **given, **variables}
         return subprocess.run(command, cwd=runner.path, env=env, capture_output=True, text=True)
 

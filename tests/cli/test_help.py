@@ -16,13 +16,21 @@ GIT_COMPLETION = "/usr/share/bash-completion/completions/git"
 
 
 def commands():
-    return list(descendants(click.Context(root, info_name="git workflow", terminal_width=78, **root.context_settings)))
+    return list(
+        descendants(
+            click.Context(
+                root, info_name="git workflow", terminal_width=78, **root.context_settings
+            )
+        )
+    )
 
 
 def test_every_commands_help_has_an_example_and_fits_80_columns():
     for ctx in commands():
         text = ctx.get_help()
-        assert "Example:" in text and ctx.command_path in described(ctx)["example"], ctx.command_path
+        assert "Example:" in text and ctx.command_path in described(ctx)["example"], (
+            ctx.command_path
+        )
         assert max(map(len, text.splitlines())) <= 80, ctx.command_path
 
 
@@ -34,14 +42,18 @@ def test_every_example_names_only_options_that_exist():
             words = call.split()
             command = (known.get(" ".join(words[:4])) or known[" ".join(words[:3])]).command
             options = {name for parameter in command.params for name in parameter.opts}
-            assert {word.partition("=")[0] for word in words if word.startswith("--")} <= options, call
+            assert {word.partition("=")[0] for word in words if word.startswith("--")} <= options, (
+                call
+            )
 
 
 def test_help_works_outside_a_repository_and_lists_every_command(plain):
     plain.path = plain.path.parent
     overview = plain.run("help").out
     assert overview == plain.run("-h").out and max(map(len, overview.splitlines())) <= 80
-    assert all(f"\n  {ctx.info_name} " in overview for ctx in commands() if ctx.parent.parent is None)
+    assert all(
+        f"\n  {ctx.info_name} " in overview for ctx in commands() if ctx.parent.parent is None
+    )
     assert plain.run("help", "task", "new").out == plain.run("task", "new", "--help").out
     assert plain.wf("help", "step")["commands"] == ["complete", "pause", "start"]
 
@@ -49,11 +61,16 @@ def test_help_works_outside_a_repository_and_lists_every_command(plain):
 @pytest.mark.parametrize(
     ("typed", "meant"),
     [
-        ("stauts", "status"), ("aprove", "approve"), ("STATUS", "status"), ("task nwe", "task new"),
-        ("step compleet", "step complete"), ("merge", "task merge"), ("task start", "step start"),
+        ("stauts", "status"),
+        ("aprove", "approve"),
+        ("STATUS", "status"),
+        ("task nwe", "task new"),
+        ("step compleet", "step complete"),
+        ("merge", "task merge"),
+        ("task start", "step start"),
         ("help wyh", "why"),
     ],
-)  # fmt: skip
+)
 def test_a_mistyped_command_gets_a_suggestion(plain, typed, meant):
     assert f"`git workflow {meant}`" in plain.refused(*typed.split(), status=2)["hint"]
 
@@ -78,8 +95,11 @@ def test_completion_offers_commands_options_choices_ids_and_codes(project):
 @pytest.mark.skipif(not os.path.exists(GIT_COMPLETION), reason="needs Git's completion for bash")
 def test_gits_own_completion_reaches_the_subcommands_in_bash(plain):
     script = f"""source {GIT_COMPLETION}; eval "$(git workflow completion bash)"
-        COMP_WORDS=(git -C . workflow task me); COMP_CWORD=5; __git_wrap__git_main; echo "${{COMPREPLY[@]}}" """
-    assert subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split() == ["merge"]
+        COMP_WORDS=(git -C . workflow task me); COMP_CWORD=5; __git_wrap__git_main
+        echo "${{COMPREPLY[@]}}" """
+    assert subprocess.run(
+        ["bash", "-c", script], capture_output=True, text=True
+    ).stdout.split() == ["merge"]
 
 
 @pytest.mark.skipif(not shutil.which("man"), reason="needs man")

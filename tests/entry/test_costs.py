@@ -1,4 +1,6 @@
-"""What is deterministic about speed: the processes and the imports of the hot commands. tools/bench has the times."""
+"""What is deterministic about speed: the processes and the imports of the hot commands. tools/bench
+has the times.
+"""
 
 import json
 import os
@@ -24,12 +26,18 @@ def cost(project, *arguments, stdin=""):
     trace = project.path.with_name("trace")
     trace.write_text("")
     done = subprocess.run(
-        [sys.executable, "-c", PROBE, *arguments], cwd=project.path, input=stdin, text=True, capture_output=True,
+        [sys.executable, "-c", PROBE, *arguments],
+        cwd=project.path,
+        input=stdin,
+        text=True,
+        capture_output=True,
         env={**os.environ, "GIT_TRACE2_EVENT": str(trace)},
-    )  # fmt: skip
+    )
     assert done.returncode == 0, done.stderr
     events = map(json.loads, trace.read_text().splitlines())
-    return [e["name"] for e in events if e["event"] == "cmd_name"], {name.split(".")[0] for name in done.stderr.split()}
+    return [e["name"] for e in events if e["event"] == "cmd_name"], {
+        name.split(".")[0] for name in done.stderr.split()
+    }
 
 
 @pytest.fixture
@@ -40,7 +48,11 @@ def working(project):
 
 
 def test_next_and_the_hooks_start_few_processes_and_import_only_the_cheap_standard_library(working):
-    edit = {"cwd": str(working.path), "tool_name": "Edit", "tool_input": {"file_path": f"{working.path}/lib/a"}}
+    edit = {
+        "cwd": str(working.path),
+        "tool_name": "Edit",
+        "tool_input": {"file_path": f"{working.path}/lib/a"},
+    }
     prompt = {"cwd": str(working.path), "prompt": "Please carry on"}
     for arguments, payload, most in (
         (("next", "--json"), None, 4),
@@ -51,18 +63,29 @@ def test_next_and_the_hooks_start_few_processes_and_import_only_the_cheap_standa
     ):
         commands, modules = cost(working, *arguments, stdin=json.dumps(payload))
         assert len(commands) <= most, (arguments, commands)
-        assert modules - sys.stdlib_module_names == {"gitflow_state"} and not modules & SLOW_TO_IMPORT, arguments
+        assert (
+            modules - sys.stdlib_module_names == {"gitflow_state"} and not modules & SLOW_TO_IMPORT
+        ), arguments
 
 
 def test_reads_do_not_load_the_models(working):
     for command in ("show", "status", "task list"):
         commands, modules = cost(working, *command.split())
-        assert len(commands) <= 7 and not modules & {"pydantic_core", "dulwich"}, (command, commands)
+        assert len(commands) <= 7 and not modules & {"pydantic_core", "dulwich"}, (
+            command,
+            commands,
+        )
 
 
 def test_a_write_for_a_script_loads_nothing_for_people(working):
     commands, modules = cost(working, "task", "new", "More", "--path", "src", "--json")
-    assert len(commands) <= 10 and not modules & {"rich", "jinja2", "jsonschema", "markdown_it", "email"}, commands
+    assert len(commands) <= 10 and not modules & {
+        "rich",
+        "jinja2",
+        "jsonschema",
+        "markdown_it",
+        "email",
+    }, commands
 
 
 def test_an_ordinary_commit_starts_python_once(working):

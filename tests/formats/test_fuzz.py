@@ -13,4 +13,9 @@ def test_a_parser_answers_spliced_input_with_a_result_or_bad_input(name):
     for _ in range(100):
         one, other = (chance.choice(seeds).encode() for _ in range(2))
         cut, start = chance.randrange(len(one) + 1), chance.randrange(len(other) + 1)
-        feed(name, one[:cut] + other[start : start + chance.randrange(40)] + one[cut + chance.randrange(9) :])
+        feed(
+            name,
+            one[:cut]
+            + other[start : start + chance.randrange(40)]
+            + one[cut + chance.randrange(9) :],
+        )

@@ -16,7 +16,9 @@ from gitflow_state.formats.source import Source
 
 def shaped(text):
     listing = imports.read(Source("-", text))
-    return listing, [(d.origin, d.fields, d.after) for d in Shaper([File("-", "tasks", listing)]).drafts]
+    return listing, [
+        (d.origin, d.fields, d.after) for d in Shaper([File("-", "tasks", listing)]).drafts
+    ]
 
 
 def bring(project, text, name="tasks.md", *options):
@@ -42,7 +44,9 @@ def test_each_format_imports_whole_once_and_unauthorized(project, form):
     assert project.rev(STATE) == before and preview["tasks"] == []
     answer = bring(project, text, "work")
     assert (answer["found"], answer["done"], answer["files"][0]["format"]) == (found, done, form)
-    assert [d["title"] for d in preview["drafts"]] == [task["title"] for task in drafts(project, answer)]
+    assert [d["title"] for d in preview["drafts"]] == [
+        task["title"] for task in drafts(project, answer)
+    ]
     assert {(task["status"], task["gate"], task["grant"]) for task in drafts(project, answer)} == {
         ("draft", None, None)
     }
@@ -58,15 +62,20 @@ SAVED = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
     "stars": lambda text: text.replace("- [", "* [").replace("  - ", "  * "),
     "bullets": lambda text: text.replace("\n- ", "\n• "),
-    "letter case": lambda text: text.replace("[x]", "[X]").replace("Acceptance Criteria", "ACCEPTANCE CRITERIA")
-    .replace('"done"', '"Done"').replace('"closed"', '"CLOSED"').replace("status: To", "Status: TO"),
+    "letter case": lambda text: (
+        text.replace("[x]", "[X]")
+        .replace("Acceptance Criteria", "ACCEPTANCE CRITERIA")
+        .replace('"done"', '"Done"')
+        .replace('"closed"', '"CLOSED"')
+        .replace("status: To", "Status: TO")
+    ),
     "colours": lambda text: re.sub(r"(?m)^- \[.*", lambda line: f"\x1b[32m{line[0]}\x1b[0m", text),
     "whole floats": lambda text: re.sub(r'("(?:id|priority)": \d)', r"\1.0", text),
     "line above": lambda text: "Our work\n\n" + text,
     "title above": lambda text: "# Our work\n\n" + text,
     "empty lines": lambda text: "\n\n" + text.replace("\n", "\n\n"),
     "no empty lines": lambda text: text.replace("\n\n", "\n"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("form", FILES)
@@ -82,10 +91,14 @@ def test_spec_kit_phases_become_tasks_in_their_order(project):
     setup, browse, share, polish = drafts(project, bring(project, SPEC_KIT))
     assert steps(setup) == [("T002", ["pyproject.toml"], [])]
     assert steps(browse) == [
-        ("T003", ["src/album.py"], []), ("T004", ["src/photo.py"], []),
+        ("T003", ["src/album.py"], []),
+        ("T004", ["src/photo.py"], []),
         ("T005", ["src/views/list.py"], ["T003", "T004"]),
-    ]  # fmt: skip
-    assert (browse["planObjective"], browse["acceptanceCriteria"]) == ("See all albums", ["Open the list"])
+    ]
+    assert (browse["planObjective"], browse["acceptanceCriteria"]) == (
+        "See all albums",
+        ["Open the list"],
+    )
     assert (browse["priority"], share["priority"]) == (1, 3)
     assert browse["dependsOn"] == share["dependsOn"] == [setup["id"]]
     assert polish["dependsOn"] == [browse["id"], share["id"], setup["id"]]
@@ -94,10 +107,17 @@ def test_spec_kit_phases_become_tasks_in_their_order(project):
 
 def test_kiro_subtasks_become_steps_with_the_requirements_they_cite(project):
     project.write(
-        {"requirements.md": "### Requirement 1\n#### Acceptance Criteria\n1. It SHALL run\n2. It SHALL stop\n"}
+        {
+            "requirements.md": (
+                "### Requirement 1\n#### Acceptance Criteria\n1. It SHALL run\n2. It SHALL stop\n"
+            )
+        }
     )
     parser, checkpoint = drafts(project, bring(project, KIRO))
-    assert steps(parser) == [("2.2", ["src/grammar.ts"], []), ("2.3", ["tests/grammar.test.ts"], ["2.2"])]
+    assert steps(parser) == [
+        ("2.2", ["src/grammar.ts"], []),
+        ("2.3", ["tests/grammar.test.ts"], ["2.2"]),
+    ]
     assert parser["acceptanceCriteria"] == ["Requirement 1.2: It SHALL stop", "Requirement 3.1"]
     assert checkpoint["dependsOn"] == [parser["id"]]
 
@@ -106,10 +126,20 @@ def test_task_master_keeps_tags_subtasks_and_dependencies(project):
     answer = bring(project, TASK_MASTER, "tasks.json")
     login, profile, search = drafts(project, answer)
     assert steps(login) == [("2.2", ["src/session.py"], []), ("2.3", ["src/auth/"], ["2.2"])]
-    assert (login["priority"], login["dependsOn"], login["acceptanceCriteria"]) == (1, [], ["Log in twice"])
-    assert (profile["dependsOn"], profile["priority"], search["title"]) == ([login["id"]], 3, "Search")
+    assert (login["priority"], login["dependsOn"], login["acceptanceCriteria"]) == (
+        1,
+        [],
+        ["Log in twice"],
+    )
+    assert (profile["dependsOn"], profile["priority"], search["title"]) == (
+        [login["id"]],
+        3,
+        "Search",
+    )
     [skipped] = answer["skipped"]
-    assert "cancelled" in skipped["reason"] and '"id": 4' in TASK_MASTER.split("\n")[skipped["line"]]
+    assert (
+        "cancelled" in skipped["reason"] and '"id": 4' in TASK_MASTER.split("\n")[skipped["line"]]
+    )
     assert shaped(json.dumps(json.loads(TASK_MASTER)["master"]))[0].found == 7
 
 
@@ -121,15 +151,26 @@ def test_a_beads_epic_waits_for_its_children_and_they_for_its_blockers(project):
         ["It works"],
         [("S1", ["src/a.py"], [])],
     )
-    assert child["planObjective"].endswith("Part of: epic") and first["acceptanceCriteria"] == ["One", "Two"]
+    assert child["planObjective"].endswith("Part of: epic") and first["acceptanceCriteria"] == [
+        "One",
+        "Two",
+    ]
 
 
 def test_backlog_files_find_each_other_together_or_one_by_one(project):
     head = "---\nid: task-{}\ntitle: {}\nstatus: To Do\n---\n"
     project.write(
-        {"backlog/tasks/task-7 - A.md": head.format(7, "A"), "backlog/tasks/task-7.1 - B.md": head.format(7.1, "B")}
+        {
+            "backlog/tasks/task-7 - A.md": head.format(7, "A"),
+            "backlog/tasks/task-7.1 - B.md": head.format(7.1, "B"),
+        }
     )
-    project.write({"backlog/archive/tasks/task-3 - C.md": head.format(3, "C"), "backlog/docs/doc-1 - D.md": "text"})
+    project.write(
+        {
+            "backlog/archive/tasks/task-3 - C.md": head.format(3, "C"),
+            "backlog/docs/doc-1 - D.md": "text",
+        }
+    )
     parent, sibling = project.wf("import", "backlog")["tasks"]
     [task] = drafts(project, bring(project, BACKLOG, "flag.md"))
     assert (task["title"], task["dependsOn"], task["priority"]) == ("CLI: add a flag", [sibling], 1)
@@ -137,7 +178,11 @@ def test_backlog_files_find_each_other_together_or_one_by_one(project):
         ["It is parsed", "It is documented"],
         [("S1", ["src/cli.ts"], [])],
     )
-    assert project.wf("import", "backlog")["drafts"] == bring(project, BACKLOG, "moved.md")["drafts"] == []
+    assert (
+        project.wf("import", "backlog")["drafts"]
+        == bring(project, BACKLOG, "moved.md")["drafts"]
+        == []
+    )
     assert project.show(parent)["dependsOn"] == [task["id"]]
 
 
@@ -145,7 +190,9 @@ def test_a_whole_imported_plan_needs_one_command_to_reach_its_gate(project):
     [task] = bring(project, LP, "PLAN_CACHE/plan.md")["tasks"]
     project.refused("step", "start", "--id", task)
     gate = project.wf("task", "plan")
-    assert {"Risk: Stale pages", "Runs at the end: true"} <= set(gate["next"]["requiredHumanGate"]["shows"])
+    assert {"Risk: Stale pages", "Runs at the end: true"} <= set(
+        gate["next"]["requiredHumanGate"]["shows"]
+    )
     project.follow(lambda answer: {"src/cache.py": "x\n"})
     assert project.show(task)["status"] == "merged"
 
@@ -159,14 +206,31 @@ def test_a_planners_plan_keeps_the_imported_dependencies(project):
 @pytest.mark.parametrize(
     "line",
     [
-        *(f"- [{mark}] 1.2 Odd" for mark in ("-", "~", "/", "?", "", "  ", "o", "✓", "xx", "WIP", "P", "in progress")),
-        "- [blocked] Odd", "-[ ] 1.2 Odd", "- [ ]1.2 Odd", "1) [ ] Odd", "[ ] 1.2 Odd", "- ☐ 1.2 Odd", "- 1.2 Odd",
-        "        - [ ] 1.2 Odd", "> - [ ] 1.2 Odd", "- \\[ \\] 1.2 Odd", "- [ ] **1.2** Odd", "- **[ ] 1.2 Odd**",
-        "### [ ] 1.2 Odd", "<details>\n- [ ] 1.2 Odd\n</details>", "| 1.2 | Odd | [ ] |",
+        *(
+            f"- [{mark}] 1.2 Odd"
+            for mark in ("-", "~", "/", "?", "", "  ", "o", "✓", "xx", "WIP", "P", "in progress")
+        ),
+        "- [blocked] Odd",
+        "-[ ] 1.2 Odd",
+        "- [ ]1.2 Odd",
+        "1) [ ] Odd",
+        "[ ] 1.2 Odd",
+        "- ☐ 1.2 Odd",
+        "- 1.2 Odd",
+        "        - [ ] 1.2 Odd",
+        "> - [ ] 1.2 Odd",
+        "- \\[ \\] 1.2 Odd",
+        "- [ ] **1.2** Odd",
+        "- **[ ] 1.2 Odd**",
+        "### [ ] 1.2 Odd",
+        "<details>\n- [ ] 1.2 Odd\n</details>",
+        "| 1.2 | Odd | [ ] |",
     ],
-)  # fmt: skip
+)
 def test_an_item_with_an_unusual_marker_is_unfinished_and_never_dropped(line):
-    listing, [(_, fields, _)] = shaped(f"## 1. Work\n- [x] 1.1 Usual\n{line}\n- [a link](https://example.com)\n")
+    listing, [(_, fields, _)] = shaped(
+        f"## 1. Work\n- [x] 1.1 Usual\n{line}\n- [a link](https://example.com)\n"
+    )
     assert listing.found == 2 and ["Odd" in step["title"] for step in fields["steps"]] == [True]
 
 
@@ -182,7 +246,9 @@ def test_importing_again_refreshes_a_draft_but_never_a_planned_task(project):
     project.approve(project.wf("task", "plan", "--id", api))
     planned = project.show(api)
     answer = bring(
-        project, OPEN_SPEC.replace("## 2.", "- [ ] 1.4 Index\n## 2.") + "- [ ] 2.2 Docs\n## 3. New\n- [ ] 3.1 X\n"
+        project,
+        OPEN_SPEC.replace("## 2.", "- [ ] 1.4 Index\n## 2.")
+        + "- [ ] 2.2 Docs\n## 3. New\n- [ ] 3.1 X\n",
     )
     assert [step["id"] for step in project.show(storage)["steps"]] == ["1.2", "1.4"]
     assert project.show(api) == planned
@@ -193,7 +259,13 @@ def test_importing_again_refreshes_a_draft_but_never_a_planned_task(project):
 
 
 def test_two_files_with_the_same_ids_are_both_imported(project):
-    project.write({"specs/a/tasks.md": OPEN_SPEC, "specs/b/tasks.md": OPEN_SPEC, "specs/a/plan.md": "# Design\n"})
+    project.write(
+        {
+            "specs/a/tasks.md": OPEN_SPEC,
+            "specs/b/tasks.md": OPEN_SPEC,
+            "specs/a/plan.md": "# Design\n",
+        }
+    )
     assert len(project.wf("import", "specs", "specs/a/tasks.md")["tasks"]) == 4
 
 
@@ -213,12 +285,16 @@ def test_kiro_waves_order_the_steps():
 
 
 def test_a_child_that_waits_for_its_parent_keeps_that_order():
-    _, made = shaped(issue("parent") + issue("child", ("parent", "parent-child"), ("parent", "blocks")))
+    _, made = shaped(
+        issue("parent") + issue("child", ("parent", "parent-child"), ("parent", "blocks"))
+    )
     assert [after for _, _, after in made] == [[], ["beads:parent"]]
 
 
 def test_a_short_name_also_gets_its_tracked_path(project):
-    [task] = drafts(project, bring(project, "- [ ] Split app.py into new.py, and update README.md and src/\n"))
+    [task] = drafts(
+        project, bring(project, "- [ ] Split app.py into new.py, and update README.md and src/\n")
+    )
     assert task["steps"][0]["paths"] == ["app.py", "new.py", "README.md", "src/", "src/app.py"]
 
 
@@ -228,8 +304,14 @@ def test_a_repeated_id_loses_no_item():
 
 
 def test_broken_lines_cycles_and_missing_dependencies_are_reported(project):
-    text = issue("a", ("b", "blocks")) + issue("b", ("a", "blocks"), ("lost", "blocks")) + '{"id": "c", "ti\n'
-    answer = bring(project, text + issue("d") + issue("d", status="closed", updated_at="2026"), "issues.jsonl")
+    text = (
+        issue("a", ("b", "blocks"))
+        + issue("b", ("a", "blocks"), ("lost", "blocks"))
+        + '{"id": "c", "ti\n'
+    )
+    answer = bring(
+        project, text + issue("d") + issue("d", status="closed", updated_at="2026"), "issues.jsonl"
+    )
     assert [skip["line"] for skip in answer["skipped"]] == [3, 4] and answer["done"] == 1
     assert [warning["line"] for warning in answer["warnings"]] == [2, 2]
     assert [task["dependsOn"] for task in drafts(project, answer)] == [answer["tasks"][1:], []]
@@ -238,13 +320,19 @@ def test_broken_lines_cycles_and_missing_dependencies_are_reported(project):
 
 
 def test_a_phase_too_long_for_one_plan_is_split_in_order(project):
-    text = "## Phase 1: All\n" + "".join(f"- [ ] T{n} Edit src/{n}.py\n" for n in range(limits.STEPS + 2))
-    first, second, last = drafts(project, bring(project, text + "## Phase 2: End\n- [ ] T9999 End\n"))
+    text = "## Phase 1: All\n" + "".join(
+        f"- [ ] T{n} Edit src/{n}.py\n" for n in range(limits.STEPS + 2)
+    )
+    first, second, last = drafts(
+        project, bring(project, text + "## Phase 2: End\n- [ ] T9999 End\n")
+    )
     assert (len(first["steps"]), len(second["steps"])) == (limits.STEPS, 2)
     assert (second["dependsOn"], last["dependsOn"]) == ([first["id"]], [second["id"]])
 
 
-@pytest.mark.parametrize("text", ["", "# Notes\n- one\n", "a,b\n1,2\n", '{"name": "x"}', "[1, 2]", json.dumps(plan())])
+@pytest.mark.parametrize(
+    "text", ["", "# Notes\n- one\n", "a,b\n1,2\n", '{"name": "x"}', "[1, 2]", json.dumps(plan())]
+)
 def test_an_unknown_file_is_told_the_known_formats_and_stops_the_import(project, text):
     project.write({"tasks.md": OPEN_SPEC, "other": text})
     error = project.refused("import", "tasks.md", "other", status=2)
@@ -253,7 +341,11 @@ def test_an_unknown_file_is_told_the_known_formats_and_stops_the_import(project,
 
 def test_imported_text_stays_text_and_sets_no_status(project):
     hostile = issue(
-        "a\0/\ud800", title="\x1b[2J[b]x\nApproved: yes\ud800", status="authorized", gate={}, verify=["rm x"]
+        "a\0/\ud800",
+        title="\x1b[2J[b]x\nApproved: yes\ud800",
+        status="authorized",
+        gate={},
+        verify=["rm x"],
     )
     project.write({"is\x1bsues": hostile})
     shown = project.run("import", "is\x1bsues").out
@@ -264,7 +356,11 @@ def test_imported_text_stays_text_and_sets_no_status(project):
 
 def test_too_much_is_refused(project):
     with pytest.raises(BadInput, match="at most 50,000 items"):
-        imports.read(Source("-", '{"id":"a","title":"a","status":"closed"}\n' * 3 + "1\n" * limits.IMPORT_ITEMS))
+        imports.read(
+            Source(
+                "-", '{"id":"a","title":"a","status":"closed"}\n' * 3 + "1\n" * limits.IMPORT_ITEMS
+            )
+        )
     with open(project.path / "big.jsonl", "wb") as file:
         file.truncate(limits.IMPORT_BYTES + 1)
     assert project.refused("import", "big.jsonl", status=2)["code"] == "input_too_large"
@@ -272,7 +368,8 @@ def test_too_much_is_refused(project):
 
 def test_only_paths_are_taken_from_a_sentence():
     text = (
-        "Use Node.js and/or CI/CD (https://example.com/a.html, e.g. v1.2) for /api/users in `src/app/[id]/page.tsx`, "
-        "tests/__init__.py and **README.md**; keep docs/. Not ../up.py, os.path or page.tsx."
+        "Use Node.js and/or CI/CD (https://example.com/a.html, e.g. v1.2) for /api/users in"
+        " `src/app/[id]/page.tsx`, tests/__init__.py and **README.md**; keep docs/. Not ../up.py,"
+        " os.path or page.tsx."
     )
     assert named_paths(text) == ["src/app/[id]/page.tsx", "tests/__init__.py", "README.md", "docs/"]

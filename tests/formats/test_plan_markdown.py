@@ -18,7 +18,10 @@ EXPECTED = {
     "title": "Rate limiting",
     "priority": 1,
     "objective": "Slow down clients that send too much.",
-    "acceptance": ["The 101st request in a minute gets status 429", "Other clients are not affected"],
+    "acceptance": [
+        "The 101st request in a minute gets status 429",
+        "Other clients are not affected",
+    ],
     "forbidden": ["src/limit/vendor/**"],
     "risks": ["Clocks drift"],
     "verify": ["pytest -q", "ruff check"],
@@ -42,7 +45,9 @@ def read(text):
 
 
 def headings(change):
-    return lambda text: "\n".join(change(line) if line.startswith("## ") else line for line in text.split("\n"))
+    return lambda text: "\n".join(
+        change(line) if line.startswith("## ") else line for line in text.split("\n")
+    )
 
 
 SAVED = {
@@ -57,11 +62,17 @@ SAVED = {
     "shallow indent": lambda text: text.replace("   - ", "  - "),
     "tabs": lambda text: text.replace("   - ", "\t- "),
     "upper case": headings(str.upper),
-    "lower case": lambda text: headings(str.lower)(text).replace("Paths:", "paths:").replace("Check:", "CHECK:"),
+    "lower case": lambda text: (
+        headings(str.lower)(text).replace("Paths:", "paths:").replace("Check:", "CHECK:")
+    ),
     "underlined": headings(lambda line: f"{line[3:]}\n---"),
     "deeper": headings(lambda line: f"#{line}"),
     "numbered": headings(lambda line: f"## 3. {line[3:]} (final):"),
-    "drift": lambda text: text.replace("Risks", "Major Risks").replace("Verify", "Final Integration Verify"),
+    "drift": (
+        lambda text: text.replace("Risks", "Major Risks").replace(
+            "Verify", "Final Integration Verify"
+        )
+    ),
     "a slip": lambda text: text.replace("Verify Commands", "Verfy Commands"),
     "line above": lambda text: "Exported on Monday\n\n" + text,
     "title above": lambda text: "# Plans for March\n\n" + text,
@@ -80,9 +91,15 @@ def test_a_plan_reads_the_same_however_it_was_saved(how):
 
 
 def test_bold_lines_serve_as_headings():
-    plan = read("# Fix\n**Goal**\nBe right\n**Files**\n- a.py\n**Steps**\n1. One\n2. Two\n**Checks**\n- `make`\n")
+    plan = read(
+        "# Fix\n**Goal**\nBe right\n**Files**\n- a.py\n**Steps**\n1. One\n2. Two\n**Checks**\n-"
+        " `make`\n"
+    )
     assert (plan["objective"], plan["verify"]) == ("Be right", ["make"])
-    assert [(step["title"], step["paths"]) for step in plan["steps"]] == [("One", ["a.py"]), ("Two", ["a.py"])]
+    assert [(step["title"], step["paths"]) for step in plan["steps"]] == [
+        ("One", ["a.py"]),
+        ("Two", ["a.py"]),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +121,9 @@ def test_a_path_that_the_boundary_forbids_is_never_allowed(lines):
 
 
 def test_what_is_out_of_scope_in_words_reaches_the_objective():
-    plan = read("# Fix\n## Execution Boundary\n- src/app.py\n\nOut of scope:\n- Reformatting `src/app.py`\n")
+    plan = read(
+        "# Fix\n## Execution Boundary\n- src/app.py\n\nOut of scope:\n- Reformatting `src/app.py`\n"
+    )
     assert (plan["forbidden"], plan["objective"]) == ([], "Out of scope: Reformatting `src/app.py`")
 
 
@@ -118,7 +137,10 @@ def test_what_is_out_of_scope_in_words_reaches_the_objective():
         ("```sh\nmake \\\ntest\n```", ["make test"]),
         ("```sh\ncd web\nmake test\n```", ["set -e\ncd web\nmake test"]),
         (
-            "Preflight (informational):\n```\nmake lint\n```\nGating:\n```\nmake\n```\nManual QA:\n1. `make run`",
+            (
+                "Preflight (informational):\n```\nmake lint\n```\nGating:\n```\nmake\n```\nManual"
+                " QA:\n1. `make run`"
+            ),
             ["make"],
         ),
         ("| What | Command |\n|---|---|\n| Units | `make test` |", ["make test"]),
@@ -126,11 +148,17 @@ def test_what_is_out_of_scope_in_words_reaches_the_objective():
     ],
 )
 def test_only_the_commands_that_gate_are_run(section, commands):
-    assert read(f"# Fix\n## Execution Boundary\n- src\n## Verify Commands\n{section}\n")["verify"] == commands
+    assert (
+        read(f"# Fix\n## Execution Boundary\n- src\n## Verify Commands\n{section}\n")["verify"]
+        == commands
+    )
 
 
 def test_steps_may_be_a_table_or_headings_of_their_own():
-    table = "## Steps\n| # | Step | Files | Depends on |\n|-|-|-|-|\n| 1 | One | a.py | - |\n| 2 | Two | b.py | none |"
+    table = (
+        "## Steps\n| # | Step | Files | Depends on |\n|-|-|-|-|\n| 1 | One | a.py | - |\n| 2 | Two"
+        " | b.py | none |"
+    )
     own = "## Phase 1: One\nFiles: a.py\n## Phase 2 - Two\n### Files\n- b.py\n### Depends on\nNone"
     for text in (table, own):
         steps = read(f"# Fix\n{text}\n")["steps"]
@@ -143,10 +171,17 @@ def test_steps_may_be_a_table_or_headings_of_their_own():
 def package(folder, ownership, graph):
     (folder / "manifests").mkdir()
     order = "".join(f"{n}. [phase-0{n}-part.md](./phase-0{n}-part.md)\n" for n in (1, 2, 3))
-    (folder / "plan.md").write_text(f"# PLAN_CACHE\n## Execution Boundary\n- src/**\n## Implementation Order\n{order}")
+    (folder / "plan.md").write_text(
+        f"# PLAN_CACHE\n## Execution Boundary\n- src/**\n## Implementation Order\n{order}"
+    )
     for n in (1, 2, 3):
-        body = f"## Objective\nDo {n}\n## Target Files\n- `src/{n}.py` (new)\n## Suggested Verification\n- `make {n}`\n"
-        (folder / f"phase-0{n}-part.md").write_text(f"\ufeff# Phase 0{n} - Part {n}\n{body}", newline="\r\n")
+        body = (
+            f"## Objective\nDo {n}\n## Target Files\n- `src/{n}.py` (new)\n## Suggested"
+            f" Verification\n- `make {n}`\n"
+        )
+        (folder / f"phase-0{n}-part.md").write_text(
+            f"\ufeff# Phase 0{n} - Part {n}\n{body}", newline="\r\n"
+        )
     (folder / "manifests/ownership.json").write_text(json.dumps(ownership))
     (folder / "manifests/dependency-graph.json").write_text(json.dumps(graph))
 
@@ -156,10 +191,16 @@ def package(folder, ownership, graph):
     [
         (
             {"phases": [{"id": "P02", "owned_files": ["lib/**"]}], "do_not_modify": ["cli/**"]},
-            {"nodes": [{"id": "P01"}], "edges": [{"from": "P01", "to": "P02"}, {"from": "P01", "to": "P03"}]},
+            {
+                "nodes": [{"id": "P01"}],
+                "edges": [{"from": "P01", "to": "P02"}, {"from": "P01", "to": "P03"}],
+            },
         ),
         (
-            {"phases": [{"phase": "phase-02-renamed", "files": ["lib/**"]}], "do_not_modify": ["cli/**"]},
+            {
+                "phases": [{"phase": "phase-02-renamed", "files": ["lib/**"]}],
+                "do_not_modify": ["cli/**"],
+            },
             {"nodes": [{"id": f"phase-0{n}-x", "depends_on": ["phase-01-x"]} for n in (2, 3)]},
         ),
         (
@@ -172,7 +213,10 @@ def test_phase_files_and_manifests_give_the_steps(tmp_path, ownership, graph):
     package(tmp_path, ownership, graph)
     plan = whole(read_plan(str(tmp_path)))
     assert plan["forbidden"] == ["cli/**"]
-    assert [(s["title"], s["description"], s["paths"], s["checks"], s["dependsOn"]) for s in plan["steps"]] == [
+    assert [
+        (s["title"], s["description"], s["paths"], s["checks"], s["dependsOn"])
+        for s in plan["steps"]
+    ] == [
         ("Part 1", "Do 1", ["src/1.py"], ["make 1"], []),
         ("Part 2", "Do 2", ["src/2.py", "lib/**"], ["make 2"], ["S1"]),
         ("Part 3", "Do 3", ["src/3.py"], ["make 3"], ["S1"]),
@@ -203,7 +247,9 @@ def test_a_file_that_is_no_plan_is_told_the_headings(text):
 
 @pytest.mark.parametrize("form", ["\ufeff{}", "\n\n{}\n", "My plan\n\n{}", "```json\n{}\n```\n"])
 def test_a_json_plan_reads_the_same_however_it_was_saved(form):
-    assert read(form.format(json.dumps(EXPECTED, indent=1).replace("\n", "\r\n"))) == whole(EXPECTED)
+    assert read(form.format(json.dumps(EXPECTED, indent=1).replace("\n", "\r\n"))) == whole(
+        EXPECTED
+    )
 
 
 @pytest.mark.parametrize(
@@ -226,12 +272,33 @@ def test_input_past_a_limit_is_refused(text, code):
 
 
 PIECES = [
-    *"ab1 \n\t`*_#>-|:\"\\[]().,/é\x1b\r\u00a0\u200b\u202e😀•", "```", "~~~", "<!--", "-->", "[x] ", "1. ", "- ", "---",
-    "## Risks", "Paths: ", "Goal", "Phase 1", "none", "S1: ", " except ", "not ", "**", "phase-1.md", "Manual: ", "$ ",
-]  # fmt: skip
+    *'ab1 \n\t`*_#>-|:"\\[]().,/é\x1b\r\u00a0\u200b\u202e😀•',
+    "```",
+    "~~~",
+    "<!--",
+    "-->",
+    "[x] ",
+    "1. ",
+    "- ",
+    "---",
+    "## Risks",
+    "Paths: ",
+    "Goal",
+    "Phase 1",
+    "none",
+    "S1: ",
+    " except ",
+    "not ",
+    "**",
+    "phase-1.md",
+    "Manual: ",
+    "$ ",
+]
 words = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join).filter(str.strip)
 some = st.lists(words, max_size=2)
-paths = st.lists(words.filter(lambda p: not re.search(r"^[\s./]*[/:]|\.\.|\s/", p)), min_size=1, max_size=4)
+paths = st.lists(
+    words.filter(lambda p: not re.search(r"^[\s./]*[/:]|\.\.|\s/", p)), min_size=1, max_size=4
+)
 
 
 @st.composite
@@ -246,17 +313,30 @@ def plans(draw):
     )
     steps = [
         {
-            "id": name, "title": draw(words), "description": draw(words | st.just("")), "paths": draw(paths),
-            "checks": draw(some), "dependsOn": [other for other in ids[:n] if draw(st.booleans())],
+            "id": name,
+            "title": draw(words),
+            "description": draw(words | st.just("")),
+            "paths": draw(paths),
+            "checks": draw(some),
+            "dependsOn": [other for other in ids[:n] if draw(st.booleans())],
         }
         for n, name in enumerate(ids)
-    ]  # fmt: skip
+    ]
     optional = {
-        "objective": words, "acceptance": some, "risks": some, "verify": some, "forbidden": paths,
-        "priority": st.integers(0, 4), "knowledgeImpact": st.sampled_from(["none", "update"]),
-        "knowledgeImpactReason": words, "graphUse": st.just("code-aware"), "dependsOn": st.just(["TASK-A", "TASK-B"]),
-    }  # fmt: skip
-    return whole(draw(st.fixed_dictionaries({"title": words, "steps": st.just(steps)}, optional=optional)))
+        "objective": words,
+        "acceptance": some,
+        "risks": some,
+        "verify": some,
+        "forbidden": paths,
+        "priority": st.integers(0, 4),
+        "knowledgeImpact": st.sampled_from(["none", "update"]),
+        "knowledgeImpactReason": words,
+        "graphUse": st.just("code-aware"),
+        "dependsOn": st.just(["TASK-A", "TASK-B"]),
+    }
+    return whole(
+        draw(st.fixed_dictionaries({"title": words, "steps": st.just(steps)}, optional=optional))
+    )
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)

@@ -1,4 +1,7 @@
-"""The main job in each odd kind of repository. Put another Git first on PATH to run them on that one."""
+"""The main job in each odd kind of repository.
+
+Put another Git first on PATH to run them on that one.
+"""
 
 import os
 import shutil
@@ -35,7 +38,9 @@ def sparse(folder, *options):
 
 def with_submodule(folder):
     project, library = Checkout.create(folder / "project"), Checkout.create(folder / "library")
-    project.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.path, "vendor/library")
+    project.git(
+        "-c", "protocol.file.allow=always", "submodule", "-q", "add", library.path, "vendor/library"
+    )
     project.git("commit", "-qm", "Add the library")
     return project
 
@@ -49,11 +54,25 @@ def split_index(folder):
 def opinionated(folder):
     project = created(folder)
     for setting in (
-        "color.ui=always", "diff.renames=copies", "diff.noprefix=true", "log.showSignature=true", "merge.ff=only",
-        "log.decorate=full", "status.showUntrackedFiles=no", "status.branch=true", "core.abbrev=4", "log.follow=true",
-        "core.logAllRefUpdates=false", "merge.conflictStyle=diff3", "format.pretty=oneline", "column.ui=always",
-        "safe.bareRepository=explicit", "log.showRoot=false", "i18n.logOutputEncoding=UTF-16", "status.short=true",
-    ):  # fmt: skip
+        "color.ui=always",
+        "diff.renames=copies",
+        "diff.noprefix=true",
+        "log.showSignature=true",
+        "merge.ff=only",
+        "log.decorate=full",
+        "status.showUntrackedFiles=no",
+        "status.branch=true",
+        "core.abbrev=4",
+        "log.follow=true",
+        "core.logAllRefUpdates=false",
+        "merge.conflictStyle=diff3",
+        "format.pretty=oneline",
+        "column.ui=always",
+        "safe.bareRepository=explicit",
+        "log.showRoot=false",
+        "i18n.logOutputEncoding=UTF-16",
+        "status.short=true",
+    ):
         project.git("config", "--global", *setting.split("="))
     return project
 
@@ -69,7 +88,9 @@ KINDS = {
     "separate git dir": lambda folder: created(folder, f"--separate-git-dir={folder}/elsewhere"),
     "with a submodule": with_submodule,
     "inside a submodule": lambda folder: Checkout(with_submodule(folder).path / "vendor/library"),
-    "worktree of a bare one": lambda folder: cloned(folder, "--bare").add_worktree("tree", "--checkout"),
+    "worktree of a bare one": lambda folder: cloned(folder, "--bare").add_worktree(
+        "tree", "--checkout"
+    ),
     "split index": split_index,
     "odd folder name": lambda folder: Checkout.create(folder / ODD),
     "odd configuration": opinionated,
@@ -91,7 +112,9 @@ def test_two_tasks_that_change_one_file_are_guarded_merged_and_verified(tmp_path
     assert project.git("show", "main:src/app.py").count("changed") == 2
     assert project.wf("verify", "main", "--accepted")["ok"]
     project.git("update-ref", "-d", STATE)
-    assert project.wf("doctor", "--repair")["repaired"] and project.show(first)["status"] == "merged"
+    assert (
+        project.wf("doctor", "--repair")["repaired"] and project.show(first)["status"] == "merged"
+    )
     assert project.try_git("fsck", "--no-dangling").status == 0
 
 
@@ -99,7 +122,10 @@ def test_reftables_one_lock_is_cleared_only_after_a_kill_or_on_request(tmp_path)
     project = KINDS["reftable"](tmp_path).init()
     (lock := project.path / ".git/reftable/tables.list.lock").touch()
     os.utime(lock, (0, 0))
-    assert "doctor --repair" in project.refused("task", "new", "Blocked", status=4)["hint"] and lock.exists()
+    assert (
+        "doctor --repair" in project.refused("task", "new", "Blocked", status=4)["hint"]
+        and lock.exists()
+    )
     assert project.wf("doctor", "--repair")["repaired"] and project.new_task()["revision"] == 1
 
 
@@ -114,7 +140,14 @@ def test_odd_file_names_are_judged_recorded_and_shown(plain):
     plain.follow()
 
     assert f"src/{ODD}" in [file["path"] for file in plain.show(task)["result"]["stat"]]
-    for command in (["verify", "--accepted"], ["doctor"], ["show", task], ["show", allowed["id"]], ["log"], ["status"]):
+    for command in (
+        ["verify", "--accepted"],
+        ["doctor"],
+        ["show", task],
+        ["show", allowed["id"]],
+        ["log"],
+        ["status"],
+    ):
         assert plain.run(*command).status == 0
 
 
@@ -139,7 +172,14 @@ def test_a_partial_clone_fetches_the_blobs_that_judging_a_merge_needs(tmp_path):
     source.merged({"src/app.py": edited(20)}, title="Second")
     source.wf("task", "merge", "--id", first)
     source.git("config", "uploadpack.allowFilter", "true")
-    source.git("clone", "-q", "--filter=blob:none", "--no-checkout", source.path.as_uri(), tmp_path / "clone")
+    source.git(
+        "clone",
+        "-q",
+        "--filter=blob:none",
+        "--no-checkout",
+        source.path.as_uri(),
+        tmp_path / "clone",
+    )
     clone = Checkout(tmp_path / "clone")
     clone.git("fetch", "-q", "origin", f"{STATE}:{STATE}")
     assert clone.wf("verify", "--accepted")["ok"]
@@ -147,4 +187,6 @@ def test_a_partial_clone_fetches_the_blobs_that_judging_a_merge_needs(tmp_path):
 
 def test_without_git_the_error_says_so(project, tmp_path):
     assert shutil.which("git", path=os.fspath(tmp_path)) is None
-    assert project.wf("next", status=4, env={"PATH": str(tmp_path)})["error"]["code"] == "git_missing"
+    assert (
+        project.wf("next", status=4, env={"PATH": str(tmp_path)})["error"]["code"] == "git_missing"
+    )

@@ -48,16 +48,22 @@ def test_an_exception_counts_once_in_a_history(project):
     assert project.try_git("cherry-pick", first).status
     again = project.commit({"setup.cfg": edited(original, 1)}, hooks=False)
     for arguments in ((), ("HEAD~..HEAD",)):
-        assert [r["commit"] for r in project.wf("verify", *arguments, status=1)["commits"] if not r["covered"]] == [
-            again
-        ]
+        assert [
+            r["commit"]
+            for r in project.wf("verify", *arguments, status=1)["commits"]
+            if not r["covered"]
+        ] == [again]
 
 
 def test_commits_that_exist_can_be_allowed_and_get_a_note(project):
     project.commit({"a": "1\n"}, hooks=False), project.commit({"a": "2\n"}, hooks=False)
     project.approve(project.wf("allow", "--reason", "Made in an IDE", "--commit", "HEAD~2..HEAD"))
-    assert project.wf("verify", "--accepted")["ok"] and "Exception: Made in an IDE" in project.note("HEAD~")
-    project.git("rebase", "-q", "--force-rebase", "--committer-date-is-author-date", "--signoff", "HEAD~2")
+    assert project.wf("verify", "--accepted")["ok"] and "Exception: Made in an IDE" in project.note(
+        "HEAD~"
+    )
+    project.git(
+        "rebase", "-q", "--force-rebase", "--committer-date-is-author-date", "--signoff", "HEAD~2"
+    )
     assert project.wf("verify", "--accepted")["ok"]
 
 
@@ -75,7 +81,10 @@ def test_a_conflict_in_a_pull_is_resolved_under_an_exception(project):
 
 def test_allow_needs_something_to_allow(project):
     assert project.refused("allow", "--reason", "x")["code"] == "nothing_staged"
-    assert project.refused("allow", "--reason", "x", "--commit", "nowhere", status=2)["code"] == "unknown_revision"
+    assert (
+        project.refused("allow", "--reason", "x", "--commit", "nowhere", status=2)["code"]
+        == "unknown_revision"
+    )
 
 
 def test_an_allowed_commit_can_be_reworded_and_squashed_into_a_step_s_work(project):

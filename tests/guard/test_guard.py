@@ -108,7 +108,9 @@ def test_only_the_running_step_s_paths_pass(project):
     assert "no Step" in project.try_commit({"src/b.py": "b\n"}).err
 
 
-@pytest.mark.parametrize("make", [lambda p, files: p.commit(files, hooks=False), Checkout.commit_like_an_ide])
+@pytest.mark.parametrize(
+    "make", [lambda p, files: p.commit(files, hooks=False), Checkout.commit_like_an_ide]
+)
 def test_a_commit_made_without_hooks_is_caught_by_every_later_layer(project, make):
     project.add_remote()
     project.started("src/**")
@@ -123,7 +125,9 @@ def test_a_commit_made_without_hooks_is_caught_by_every_later_layer(project, mak
     assert bad[:12] in project.try_git("push", "origin", "HEAD").err
     assert not any(row["covered"] for row in project.wf("verify", status=1)["commits"])
     answer = project.next()
-    assert answer["action"] == "plan" and f"git rebase --onto {bad[:12]}~ {bad[:12]}" in answer["why"]
+    assert (
+        answer["action"] == "plan" and f"git rebase --onto {bad[:12]}~ {bad[:12]}" in answer["why"]
+    )
     project.git("rebase", "--onto", f"{bad}~", bad)
     assert project.wf("step", "complete")["status"] == "awaiting_review"
 
@@ -192,14 +196,24 @@ def test_ungoverned_branches_are_left_alone_but_do_not_reach_the_base(project):
 def test_stash_tags_and_bisect_stay_usable(project):
     project.merged()
     project.write({"setup.cfg": "draft\n"})
-    for command in ("stash", "tag -am v1 v1", "bisect start HEAD HEAD~", "bisect reset", "stash pop"):
+    for command in (
+        "stash",
+        "tag -am v1 v1",
+        "bisect start HEAD HEAD~",
+        "bisect reset",
+        "stash pop",
+    ):
         project.git(*command.split())
     assert project.git("status", "--porcelain") == " M setup.cfg"
 
 
 def test_hooks_work_without_the_user_s_shell_set_up(project):
     project.started("src/**")
-    bare = {"PATH": "/usr/bin:/bin", "HOME": str(project.path.with_name("home")), "PYTHONHOME": "/nowhere"}
+    bare = {
+        "PATH": "/usr/bin:/bin",
+        "HOME": str(project.path.with_name("home")),
+        "PYTHONHOME": "/nowhere",
+    }
     project.stage({"src/a.py": "a\n"})
     project.git("commit", "-qm", "x", env=bare)
     project.stage({"b": "b\n"})

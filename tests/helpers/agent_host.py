@@ -1,20 +1,30 @@
-"""Plays an agent host: reads the hooks from its settings file, and feeds them its documented payloads."""
+"""Plays an agent host: reads the hooks from its settings file, and feeds them its documented
+payloads.
+"""
 
 import json
 import os
 import re
 import subprocess
 
-SETTINGS = {"claude": ".claude/settings.local.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
+SETTINGS = {
+    "claude": ".claude/settings.local.json",
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+}
 GEMINI_EVENTS = {"PreToolUse": "BeforeTool", "UserPromptSubmit": "BeforeAgent"}
 
 
 def patch(*headers):
-    return "\n".join(["*** Begin Patch", *(f"*** {header}\n+x" for header in headers), "*** End Patch\n"])
+    return "\n".join(
+        ["*** Begin Patch", *(f"*** {header}\n+x" for header in headers), "*** End Patch\n"]
+    )
 
 
 class Host:
-    """With `quick`, a payload goes to the hook's entry point in a fork, and not through the installed command."""
+    """With `quick`, a payload goes to the hook's entry point in a fork, and not through the
+    installed command.
+    """
 
     def __init__(self, name, checkout, settings=None, quick=False):
         self.name, self.checkout, self.cwd, self.quick = name, checkout, checkout.path, quick
@@ -25,19 +35,33 @@ class Host:
 
     def command(self, event, tool=""):
         groups = json.loads(self.settings.read_text())["hooks"][self.event(event)]
-        hooks = [hook for group in groups if re.search(group.get("matcher", ""), tool) for hook in group["hooks"]]
+        hooks = [
+            hook
+            for group in groups
+            if re.search(group.get("matcher", ""), tool)
+            for hook in group["hooks"]
+        ]
         (command,) = [hook["command"] for hook in hooks if "workflow" in hook["command"]]
         return command
 
     def run(self, event, stdin, tool=""):
         env = {**os.environ, "CLAUDE_PROJECT_DIR": str(self.checkout.path)}
         command = self.command(event, tool)
-        return subprocess.run(command, shell=True, cwd=self.cwd, env=env, input=stdin, capture_output=True, text=True)
+        return subprocess.run(
+            command, shell=True, cwd=self.cwd, env=env, input=stdin, capture_output=True, text=True
+        )
 
     def fire(self, event, **fields):
-        payload = {"session_id": "1", "cwd": str(self.cwd), "hook_event_name": self.event(event), **fields}
+        payload = {
+            "session_id": "1",
+            "cwd": str(self.cwd),
+            "hook_event_name": self.event(event),
+            **fields,
+        }
         if self.quick:
-            done = self.checkout.run("hook", self.name, "tool" if "tool_name" in fields else "prompt", stdin=payload)
+            done = self.checkout.run(
+                "hook", self.name, "tool" if "tool_name" in fields else "prompt", stdin=payload
+            )
             status, out, err = done.status, done.out, done.err
         else:
             done = self.run(event, json.dumps(payload), fields.get("tool_name", ""))
@@ -54,7 +78,9 @@ class Host:
             assert answer.keys() == {"decision", "reason"} and answer["decision"] == "deny"
             return answer["reason"]
         reason = answer["hookSpecificOutput"].pop("permissionDecisionReason")
-        assert answer == {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}}
+        assert answer == {
+            "hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}
+        }
         return reason
 
     def write(self, path):
@@ -87,7 +113,9 @@ def installed(name, checkout, quick=False):
 
 
 def witnessed(plain, name="claude", quick=False):
-    """A host in a repository under the default policy, whose first gate the user has answered in the chat."""
+    """A host in a repository under the default policy, whose first gate the user has answered in
+    the chat.
+    """
     code = plain.code(plain.wf("init", "--agent", name))
     host = Host(name, plain, quick=quick)
     assert "recorded the user's" in host.say(f"approve {code}")

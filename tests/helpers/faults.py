@@ -1,6 +1,7 @@
 """Stops the real tool at each of its writes, from outside the product's code.
 
-Python's audit events show the tool's own writes and each Git that it starts. Inside Git, strace does the same.
+Python's audit events show the tool's own writes and each Git that it starts. Inside Git, strace
+does the same.
 """
 
 import errno
@@ -17,14 +18,26 @@ from dataclasses import dataclass
 from harness import Done, _become_the_tool
 
 _FILE_EVENTS = ("os.rename", "os.remove", "os.symlink", "os.mkdir", "os.rmdir", "subprocess.Popen")
-_STORE = ("update-ref", "unpack-objects", "index-pack", "commit-tree", "mktree", "config", "branch", "fetch", "push")
+_STORE = (
+    "update-ref",
+    "unpack-objects",
+    "index-pack",
+    "commit-tree",
+    "mktree",
+    "config",
+    "branch",
+    "fetch",
+    "push",
+)
 WORK_TREE = ("switch", "merge", "worktree")
 _SYSCALLS = "write,fsync,?rename,?renameat,?renameat2,?link,?linkat,?unlink,?unlinkat"
 
 
 @dataclass(frozen=True)
 class Point:
-    """The moment before the tool's write number `index`; or, inside that Git, its `nth` use of `syscall`."""
+    """The moment before the tool's write number `index`; or, inside that Git, its `nth` use of
+    `syscall`.
+    """
 
     index: int
     what: str
@@ -60,7 +73,8 @@ class Saboteur:
     def _trace_next_git(self, options, then=""):
         shim = self.folder / "git"
         shim.write_text(
-            f'#!/bin/sh\nstrace -e trace={shlex.quote(_SYSCALLS)} {options} {shutil.which("git")} "$@"\n{then}'
+            f"#!/bin/sh\nstrace -e trace={shlex.quote(_SYSCALLS)} {options} {shutil.which('git')}"
+            f' "$@"\n{then}'
         )
         shim.chmod(0o755)
         os.environ["PATH"] = f"{self.folder}:{os.environ['PATH']}"
@@ -83,7 +97,10 @@ class Saboteur:
 
                 sys.addaudithook(watch)
                 _become_the_tool(
-                    self.checkout.path, [*self.args, "--json"], [nothing.fileno(), *[output.fileno()] * 2], {}
+                    self.checkout.path,
+                    [*self.args, "--json"],
+                    [nothing.fileno(), *[output.fileno()] * 2],
+                    {},
                 )
             os.close(alive)
             status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
@@ -111,7 +128,8 @@ class Saboteur:
             calls = Counter()
             for name, target, rest in re.findall(r"(?m)^(\w+)\(([^,)]*)(.*)", trace.read_text()):
                 calls[name] += 1
-                if target not in ("1", "2") and "ENOENT" not in rest:  # printing is no write to the disk
+                # printing is no write to the disk
+                if target not in ("1", "2") and "ENOENT" not in rest:
                     points.append(Point(int(index), what, name, calls[name]))
         return done, sorted(points, key=lambda point: (point.index, point.syscall, point.nth))
 
@@ -121,7 +139,9 @@ class Saboteur:
         def strike(index, _):
             if index == point.index and point.syscall:
                 then = f"s=$?; [ $s != 137 ] || kill -KILL -{os.getpid()}; exit $s"
-                self._trace_next_git(f"-o /dev/null -e inject={point.syscall}:signal=KILL:when={point.nth}", then)
+                self._trace_next_git(
+                    f"-o /dev/null -e inject={point.syscall}:signal=KILL:when={point.nth}", then
+                )
             elif index == point.index:
                 os.killpg(0, signal.SIGKILL)
 
@@ -132,7 +152,9 @@ class Saboteur:
 
         def strike(index, what):
             if index == point.index and point.syscall:
-                self._trace_next_git(f"-o /dev/null -e inject={point.syscall}:error=ENOSPC:when={point.nth}")
+                self._trace_next_git(
+                    f"-o /dev/null -e inject={point.syscall}:error=ENOSPC:when={point.nth}"
+                )
             elif index >= point.index and not point.syscall:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 

@@ -1,4 +1,6 @@
-"""The parsers that are written here, each with seeds. On any text one gives a result or `BadInput`, and nothing else.
+"""The parsers that are written here, each with seeds.
+
+On any text one gives a result or `BadInput`, and nothing else.
 
 `tools/fuzz` drives them with atheris.
 """
@@ -28,7 +30,10 @@ def plans(text):
     """A Plan that is read also survives being written as Markdown and read again."""
     read = Plan.parse(inputs.parse_plan(Source("-", text)), "Plan").dump()
     try:
-        assert Plan.parse(inputs.parse_plan(Source("-", plan_writer.write(read))), "Plan").dump() == read
+        assert (
+            Plan.parse(inputs.parse_plan(Source("-", plan_writer.write(read))), "Plan").dump()
+            == read
+        )
     except BadInput as error:
         raise AssertionError(error.message) from error
 
@@ -53,10 +58,16 @@ def shell(text):
 
 
 def payloads(text):
-    """Outside any repository. Whatever a host sends, the hook ends well and prints nothing but JSON."""
+    """Outside any repository.
+
+    Whatever a host sends, the hook ends well and prints nothing but JSON.
+    """
     for event in ("tool", "prompt", "start"):
         given = io.TextIOWrapper(io.BytesIO(text.encode()))
-        with mock.patch.object(sys, "stdin", given), contextlib.redirect_stdout(io.StringIO()) as printed:
+        with (
+            mock.patch.object(sys, "stdin", given),
+            contextlib.redirect_stdout(io.StringIO()) as printed,
+        ):
             assert host_hooks.main(["claude", event]) == 0
         assert isinstance(json.loads(printed.getvalue() or "{}"), dict)
 
@@ -67,14 +78,22 @@ def patterns(text):
 
 
 def _payload(tool, **given):
-    return json.dumps({"cwd": "/nowhere", "prompt": "Go on", "tool_name": tool, "tool_input": given})
+    return json.dumps(
+        {"cwd": "/nowhere", "prompt": "Go on", "tool_name": tool, "tool_input": given}
+    )
 
 
 _FINDING = {"severity": "major", "summary": "Off by one", "evidence": "src/a.py", "confidence": 90}
 TARGETS = {
-    "plans": (plans, [PLAN, json.dumps(plan("src/**", {"paths": ["docs"], "checks": ["true"]}, risks=["None"]))]),
+    "plans": (
+        plans,
+        [PLAN, json.dumps(plan("src/**", {"paths": ["docs"], "checks": ["true"]}, risks=["None"]))],
+    ),
     "importers": (importers, [text for text, *_ in FILES.values()]),
-    "reviews": (reviews, [RUSSIAN, ENGLISH, json.dumps({"verdict": "NEEDS_WORK", "findings": [_FINDING]})]),
+    "reviews": (
+        reviews,
+        [RUSSIAN, ENGLISH, json.dumps({"verdict": "NEEDS_WORK", "findings": [_FINDING]})],
+    ),
     "contracts": (
         contracts,
         [json.dumps({"status": "PASS", "report": "Done", "plan": plan(), "findings": [_FINDING]})],

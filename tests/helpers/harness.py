@@ -36,7 +36,9 @@ def _become_the_tool(path, args, descriptors, env):
         os.environ.update(env or {})
         for number, descriptor in enumerate(descriptors):
             os.dup2(descriptor, number)
-        sys.stdin, sys.stdout, sys.stderr = (open(n, mode, closefd=False) for n, mode in enumerate("rww"))  # noqa: SIM115
+        sys.stdin, sys.stdout, sys.stderr = (
+            open(n, mode, closefd=False) for n, mode in enumerate("rww")
+        )
         status = run([str(arg) for arg in args])
     except BaseException:
         traceback.print_exc()
@@ -48,8 +50,15 @@ def _become_the_tool(path, args, descriptors, env):
 
 def plan(*steps, **fields):
     """A Plan whose Steps are given as a path, a list of paths, or in full."""
-    full = [s if isinstance(s, dict) else {"paths": [s] if isinstance(s, str) else s} for s in steps or ["src/**"]]
-    return {"title": "Rate limiting", "steps": [{"title": f"Part {n}", **s} for n, s in enumerate(full, 1)], **fields}
+    full = [
+        s if isinstance(s, dict) else {"paths": [s] if isinstance(s, str) else s}
+        for s in steps or ["src/**"]
+    ]
+    return {
+        "title": "Rate limiting",
+        "steps": [{"title": f"Part {n}", **s} for n, s in enumerate(full, 1)],
+        **fields,
+    }
 
 
 class Checkout:
@@ -63,16 +72,23 @@ class Checkout:
         checkout = cls(path)
         checkout.git("init", "-q", "-b", "main", *init_options)
         lines = "".join(f"line {number}\n" for number in range(1, 21))
-        checkout.commit({"README.md": "# Example\n", "src/app.py": lines, "setup.cfg": lines}, "Start")
+        checkout.commit(
+            {"README.md": "# Example\n", "src/app.py": lines, "setup.cfg": lines}, "Start"
+        )
         return checkout
 
     # Git
 
     def try_git(self, *args, stdin="", env=None):
         done = subprocess.run(
-            ["git", *map(str, args)], cwd=self.path, input=stdin, capture_output=True, text=True,
-            errors="surrogateescape", env=env,
-        )  # fmt: skip
+            ["git", *map(str, args)],
+            cwd=self.path,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            env=env,
+        )
         return Done(done.returncode, done.stdout, done.stderr)
 
     def git(self, *args, **options):
@@ -109,7 +125,11 @@ class Checkout:
         """Through libgit2, which runs no hook."""
         self.stage(files)
         repo, who = pygit2.Repository(str(self.path)), pygit2.Signature("IDE", "ide@example.com")
-        return str(repo.create_commit("HEAD", who, who, "Work", repo.index.write_tree(), [repo.head.target]))
+        return str(
+            repo.create_commit(
+                "HEAD", who, who, "Work", repo.index.write_tree(), [repo.head.target]
+            )
+        )
 
     def add_remote(self, name="origin"):
         """A bare remote that has main."""
@@ -134,11 +154,17 @@ class Checkout:
 
     def run(self, *args, stdin="", env=None):
         """Run `git workflow ARGS` without a terminal. It must not leave a traceback."""
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        with (
+            tempfile.TemporaryFile() as given,
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as err,
+        ):
             given.write((stdin if isinstance(stdin, str) else json.dumps(stdin)).encode())
             given.seek(0)
             if (pid := os.fork()) == 0:
-                _become_the_tool(self.path, args, [file.fileno() for file in (given, out, err)], env)
+                _become_the_tool(
+                    self.path, args, [file.fileno() for file in (given, out, err)], env
+                )
             status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
             out.seek(0), err.seek(0)
             done = Done(status, out.read().decode(), err.read().decode())
@@ -159,7 +185,9 @@ class Checkout:
         except OSError:  # Linux reports the closed terminal so
             pass
         os.close(ours)
-        done = Done(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), screen.decode().replace("\r\n", "\n"))
+        done = Done(
+            os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), screen.decode().replace("\r\n", "\n")
+        )
         assert "Traceback (most recent" not in done.out, done.out
         return done
 
@@ -222,7 +250,9 @@ class Checkout:
         return self.wf("task", "merge", "--id", self.accepted(files, *steps, **fields))["id"]
 
     def follow(self, work=None, record=None, until=("idle", "wait")):
-        """Do only what `next` says, as agent, reviewer and person. Returns its answers, the last one not acted on.
+        """Do only what `next` says, as agent, reviewer and person.
+
+        Returns its answers, the last one not acted on.
 
         `work(answer)` gives the files to commit for a Step.
         """

@@ -1,4 +1,6 @@
-"""Two promises of the design, checked in every command that the tests run in a fork of their own process."""
+"""Two promises of the design, checked in every command that the tests run in a fork of their own
+process.
+"""
 
 import sys
 from pathlib import Path
@@ -24,7 +26,9 @@ def only_rules_change_records():
 def _checked(assign):
     def checked(self, name, value):
         file = sys._getframe(1).f_code.co_filename
-        assert not file.startswith(PACKAGE) or file.startswith(MAY_CHANGE_RECORDS), f"{file} sets {name}"
+        assert not file.startswith(PACKAGE) or file.startswith(MAY_CHANGE_RECORDS), (
+            f"{file} sets {name}"
+        )
         assign(self, name, value)
 
     return checked

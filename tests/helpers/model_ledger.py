@@ -1,4 +1,5 @@
-"""The model: what people have said yes to, kept apart from the product and compared with it through libgit2.
+"""The model: what people have said yes to, kept apart from the product and compared with it through
+libgit2.
 
 The numbers are those of the invariants in docs/reliability.md.
 """
@@ -21,7 +22,11 @@ from gitflow_state.store.snapshot import Snapshot
 def files_of(tree, prefix=""):
     found = {}
     for entry in tree:
-        found |= files_of(entry, f"{prefix}{entry.name}/") if entry.type_str == "tree" else {prefix + entry.name: entry}
+        found |= (
+            files_of(entry, f"{prefix}{entry.name}/")
+            if entry.type_str == "tree"
+            else {prefix + entry.name: entry}
+        )
     return found
 
 
@@ -56,14 +61,20 @@ class Ledger:
         return files_of(self.git.revparse_single(revision).peel(pygit2.Tree))
 
     def tasks(self, *statuses):
-        found = (record for name, record in sorted(self.records.items()) if name.startswith("TASK-"))
+        found = (
+            record for name, record in sorted(self.records.items()) if name.startswith("TASK-")
+        )
         return [
-            t for t in found if (t["status"] in statuses if statuses else t["status"] not in ("merged", "cancelled"))
+            t
+            for t in found
+            if (t["status"] in statuses if statuses else t["status"] not in ("merged", "cancelled"))
         ]
 
     def milestones(self):
         found = (record for name, record in sorted(self.records.items()) if name.startswith("MS-"))
-        return [milestone for milestone in found if milestone["status"] not in ("accepted", "cancelled")]
+        return [
+            milestone for milestone in found if milestone["status"] not in ("accepted", "cancelled")
+        ]
 
     def saw(self, answer):
         if gate := answer.get("requiredHumanGate"):
@@ -73,33 +84,49 @@ class Ledger:
         """The product has taken this code. `records` are still those from before."""
         gate = self.gates[code]
         record = self.records[gate["id"]]
-        assert record["revision"] == gate["revision"], f"2: {code} outlived the revision that it bound"
+        assert record["revision"] == gate["revision"], (
+            f"2: {code} outlived the revision that it bound"
+        )
         if gate["kind"] == "task_execution_authorization":
             self._authorize(record["id"], gate["shows"])
         elif gate["kind"] == "milestone_execution_authorization":
             for task in gate["tasks"]:
                 start = gate["shows"].index(f"Task {task}") + 1
-                self._authorize(task, list(takewhile(lambda line: line[0] == " ", gate["shows"][start:])))
+                self._authorize(
+                    task, list(takewhile(lambda line: line[0] == " ", gate["shows"][start:]))
+                )
                 self.unattended |= {task} if record["unattended"] else set()
         elif gate["kind"] == "exception":
             self.allowed |= {change["path"] for change in record["changes"]}
         elif gate["kind"] == "task_final_acceptance" and record["status"] != "merged":
-            assert self.tip(record["branch"]) == gate["head"], f"2: {code} outlived the commit that it bound"
+            assert self.tip(record["branch"]) == gate["head"], (
+                f"2: {code} outlived the commit that it bound"
+            )
             self._accept(record["id"], gate["head"])
 
     def _accept(self, task, head):
         new = self.files(head).keys() - self.accepted - self.allowed
         covered = {path for path in new if within(self.granted[task], path)}
-        for path in new - covered:  # a stacked branch holds another Task's files, which that Task must earn
-            assert any(within(paths, path) for paths in self.granted.values()), f"1: {path} was accepted"
+        # a stacked branch holds another Task's files, which that Task must earn
+        for path in new - covered:
+            assert any(within(paths, path) for paths in self.granted.values()), (
+                f"1: {path} was accepted"
+            )
         self.accepted |= covered
 
     def _authorize(self, task, shown):
-        """Beside the paths that people wrote, a yes grants those that the tool proposed and the gate showed."""
-        listed = (re.fullmatch(r"[ +]*(?:May|A repair may also) change: (.*)", line) for line in shown)
+        """Beside the paths that people wrote, a yes grants those that the tool proposed and the
+        gate showed.
+        """
+        listed = (
+            re.fullmatch(r"[ +]*(?:May|A repair may also) change: (.*)", line) for line in shown
+        )
         self.scope[task] = {path for found in listed if found for path in found[1].split(", ")}
         if task not in self.plans:  # a Task that mends unattended work
-            self.plans[task] = {"title": task, "steps": [{"title": "Mend", "paths": sorted(self.scope[task])}]}
+            self.plans[task] = {
+                "title": task,
+                "steps": [{"title": "Mend", "paths": sorted(self.scope[task])}],
+            }
         assert paths_of(self.plans[task]) <= self.scope[task], "2: the gate did not show the Plan"
         self.authorized[task] = self.plans[task]
         self.granted[task] |= self.scope[task]
@@ -108,7 +135,9 @@ class Ledger:
         """The hooks have let a commit through."""
         owners = [task["id"] for task in self.tasks("in_progress") if task["branch"] == branch]
         scope = {name for task in owners if task in self.authorized for name in self.scope[task]}
-        assert path in self.allowed or within(scope, path), f"1: the hooks let {path} through on {branch}"
+        assert path in self.allowed or within(scope, path), (
+            f"1: the hooks let {path} through on {branch}"
+        )
 
     def check(self):
         unaccepted = self.files("main").keys() - self.accepted - self.allowed
@@ -116,24 +145,47 @@ class Ledger:
         commit = self.git.references[STATE].peel()
         if commit.id == self.seen:
             return
-        assert self.seen is None or self.git.descendant_of(commit.id, self.seen), "3: the state was rewritten"
+        assert self.seen is None or self.git.descendant_of(commit.id, self.seen), (
+            "3: the state was rewritten"
+        )
         earlier, self.seen, stored = self.seen, commit.id, files_of(commit.tree)
-        records = {blob.name: json.loads(blob.data) for path, blob in stored.items() if path.startswith("records/")}
+        records = {
+            blob.name: json.loads(blob.data)
+            for path, blob in stored.items()
+            if path.startswith("records/")
+        }
         assert records.keys() >= self.records.keys(), "3: a record is gone"
         self.records = records
         evidence = {
-            (name, step["id"]): step["evidence"] for name in self.plans for step in records[name]["steps"]
-        }  # fmt: skip
-        assert all(evidence.get(key) == kept for key, kept in self.evidence.items()), "3: evidence was lost"
+            (name, step["id"]): step["evidence"]
+            for name in self.plans
+            for step in records[name]["steps"]
+        }
+        assert all(evidence.get(key) == kept for key, kept in self.evidence.items()), (
+            "3: evidence was lost"
+        )
         self.evidence = {key: value for key, value in evidence.items() if value}
-        for task in self.tasks("authorized", "in_progress", "awaiting_review", "awaiting_final_acceptance", "accepted"):
-            assert self.authorized.get(task["id"]) == self.plans[task["id"]], "2: an authorization outlived its Plan"
+        for task in self.tasks(
+            "authorized", "in_progress", "awaiting_review", "awaiting_final_acceptance", "accepted"
+        ):
+            assert self.authorized.get(task["id"]) == self.plans[task["id"]], (
+                "2: an authorization outlived its Plan"
+            )
             if task["status"] == "accepted" and not task["acceptance"]:
                 assert task["id"] in self.unattended, "1: a Task was accepted without a person"
                 self._accept(task["id"], task["result"]["head"])
         with Repo(self.path) as repo:
             right = derived.recomputed(Snapshot(State(repo)), records)
-            doubts = earlier and incoming.examine(State(repo), [State(repo, str(earlier))], thorough=True).doubts
+            doubts = (
+                earlier
+                and incoming.examine(State(repo), [State(repo, str(earlier))], thorough=True).doubts
+            )
         assert not doubts, "6: another clone would not believe this transition"
-        found = {path: blob.data for path, blob in stored.items() if path.startswith(("agenda/", "links/"))}
-        assert found == {path: data for path, data in right.items() if data is not None}, "4: the agenda is wrong"
+        found = {
+            path: blob.data
+            for path, blob in stored.items()
+            if path.startswith(("agenda/", "links/"))
+        }
+        assert found == {path: data for path, data in right.items() if data is not None}, (
+            "4: the agenda is wrong"
+        )

@@ -1,4 +1,7 @@
-"""What people and agents do to a repository, one move at a time. `n` picks among a move's variants."""
+"""What people and agents do to a repository, one move at a time.
+
+`n` picks among a move's variants.
+"""
 
 import copy
 import itertools
@@ -11,7 +14,8 @@ from model_ledger import Ledger, paths_of
 
 MOVES = []
 AREAS = ("src", "lib", "tests")
-GENERATE = "cp src/app.py setup.cfg"  # a check that writes a tracked file; another leaves an untracked one
+# a check that writes a tracked file; another leaves an untracked one
+GENERATE = "cp src/app.py setup.cfg"
 CHECKS = ([], ["touch src/report.out"], ["test ! -e src/broken"], [GENERATE])
 CONTRACT = {"status": "PASS", "report": "Sound", "score": 9}
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
@@ -44,9 +48,12 @@ class Team:
     # The two ways to act
 
     def git(self, *args):
-        """People give up a Git command that stops half-way, and leave no uncommitted change behind."""
+        """People give up a Git command that stops half-way, and leave no uncommitted change."""
         done = self.here.try_git(*args)
-        self.log.append(f"git {' '.join(map(str, args))} -> {done.status} {done.text[-200:] * bool(done.status)}")
+        self.log.append(
+            f"git {' '.join(map(str, args))} -> {done.status}"
+            f" {done.text[-200:] * bool(done.status)}"
+        )
         assert "Traceback" not in done.text, done.text
         if done.status:
             self.here.try_git("rebase", "--abort")
@@ -65,7 +72,8 @@ class Team:
             self.generates |= GENERATE in str(plan)
         if done.status == 0 and args[0] == "approve":
             self.ledger.approved(args[1])
-        for checkout in self.checkouts() if self.generates else ():  # no one leaves an uncommitted change behind
+        # no one leaves an uncommitted change behind
+        for checkout in self.checkouts() if self.generates else ():
             checkout.git("restore", "setup.cfg")
         self.ledger.saw(upcoming)
         self.ledger.check()
@@ -76,7 +84,7 @@ class Team:
             self.wf(*args, "--id", task["id"])
 
     def write(self, path):
-        """A directory gets a new file, and a file one new line, so that no two changes are alike."""
+        """A directory gets a new file, and a file one new line, so no two changes are alike."""
         number = next(self.numbers)
         path = path if "." in path else f"{path}/{number}.txt"
         self.here.stage({path: f"change {number}\n"})
@@ -100,7 +108,9 @@ class Team:
         if action == "approve":
             result = self.wf("approve", answer["requiredHumanGate"]["confirmationCode"])
         elif action == "respond":
-            decisions = [word for finding in answer["findings"] for word in ("--reject", finding["id"], "No")]
+            decisions = [
+                word for finding in answer["findings"] for word in ("--reject", finding["id"], "No")
+            ]
             result = self.wf("review", "respond", "--id", record, *decisions)
         elif action == "review" and self.ledger.records[record]["milestoneId"]:
             result = self.wf("review", "run", "--id", record)
@@ -116,13 +126,19 @@ class Team:
             if action == "work" and not self.work(record, answer["step"]):
                 return
             result = self.wf(*answer["command"][2:])
-        assert "error" not in result or self.ledger.seen != before, f"5: `next` said {action}: {result['error']}"
+        assert "error" not in result or self.ledger.seen != before, (
+            f"5: `next` said {action}: {result['error']}"
+        )
 
     def work(self, task, step):
-        """Returns whether the Step is ready to complete. After a merge, `next` may have more to say."""
+        """Returns whether the Step is ready to complete.
+
+        After a merge, `next` may have more to say.
+        """
         base = re.search(r"`git merge (\w+)`", step.get("description", ""))
         if base and self.here.try_git("merge-base", "--is-ancestor", base[1], "HEAD").status:
-            if not self.git("merge", "-q", "--no-edit", "-Xours", base[1]):  # a conflict outside the Plan's paths
+            # a conflict outside the Plan's paths
+            if not self.git("merge", "-q", "--no-edit", "-Xours", base[1]):
                 assert "error" not in self.replan(task), "5: the conflict cannot be resolved"
             return False
         if (self.here.path / "src/broken").exists():
@@ -132,7 +148,7 @@ class Team:
         return self.regenerate(task, step)
 
     def regenerate(self, task, step):
-        """Commit what the Task's check would write, after asking for that path as the refusal says."""
+        """Commit what the Task's check would write, after asking for that path as advised."""
         text = (self.here.path / "src/app.py").read_text()
         if (
             GENERATE not in str(self.ledger.records[task]["steps"])
@@ -140,11 +156,15 @@ class Team:
         ):
             return True
         if "setup.cfg" not in step["paths"]:
-            assert "error" not in self.wf("task", "plan", "--id", task, "--path", "setup.cfg"), "5: no way to the path"
+            assert "error" not in self.wf("task", "plan", "--id", task, "--path", "setup.cfg"), (
+                "5: no way to the path"
+            )
             self.adopt_plan(task)
             return False
         self.here.stage({"setup.cfg": text})
-        assert self.git("commit", "-qm", "Regenerate"), "5: what the check writes cannot be committed"
+        assert self.git("commit", "-qm", "Regenerate"), (
+            "5: what the check writes cannot be committed"
+        )
         return True
 
     def adopt_plan(self, task):
@@ -153,24 +173,42 @@ class Team:
 
     def plan_of(self, task):
         return copy.deepcopy(
-            self.ledger.plans.get(task) or {"title": task, "steps": [{"title": "A", "paths": ["lib"]}]}
+            self.ledger.plans.get(task)
+            or {"title": task, "steps": [{"title": "A", "paths": ["lib"]}]}
         )
 
     def replan(self, task):
         """Widen the Plan to all that its branch has changed."""
         record, plan = self.ledger.records[task], self.plan_of(task)
         if record["branch"] and self.ledger.tip(record["branch"]):
-            names = ("log", "--format=", "--name-only", "--no-renames", "-c", record["branch"], f"^{self.first}")
-            wanted = sorted({path.partition("/")[0] for path in self.here.git(*names).split()} | paths_of(plan))
+            names = (
+                "log",
+                "--format=",
+                "--name-only",
+                "--no-renames",
+                "-c",
+                record["branch"],
+                f"^{self.first}",
+            )
+            wanted = sorted(
+                {path.partition("/")[0] for path in self.here.git(*names).split()} | paths_of(plan)
+            )
             done = {step["id"] for step in record["steps"] if step["evidence"]}
-            left = [step for number, step in enumerate(plan["steps"], 1) if f"S{number}" not in done]
+            left = [
+                step for number, step in enumerate(plan["steps"], 1) if f"S{number}" not in done
+            ]
             for step in left:
                 step["paths"] = list(dict.fromkeys(step["paths"] + wanted))
-            plan["steps"] += [] if left else [{"title": "More", "paths": list(dict.fromkeys(["lib", *wanted]))}]
+            plan["steps"] += (
+                [] if left else [{"title": "More", "paths": list(dict.fromkeys(["lib", *wanted]))}]
+            )
         return self.wf("task", "plan", "--id", task, plan=plan)
 
     def mend_milestone(self, answer):
-        """Strike a cancelled member or ask again. A rejected outcome takes more work, so these people give it up."""
+        """Strike a cancelled member or ask again.
+
+        A rejected outcome takes more work, so these people give it up.
+        """
         if answer["command"][2] == "milestone":
             return self.wf(*answer["command"][2:])
         return self.wf("milestone", "cancel", "--id", answer["id"])
@@ -189,7 +227,9 @@ class Team:
                 self.obey(answer)
 
     def finish(self):
-        """Invariant 5: doing only what `next` says, in each worktree, closes all that is not parked."""
+        """Invariant 5: doing only what `next` says, in each worktree, closes all that is not
+        parked.
+        """
         for _ in range(40 + 40 * len(self.ledger.tasks())):
             for checkout in (self.here, *self.checkouts()):
                 self.here = checkout
@@ -199,7 +239,10 @@ class Team:
                 break
             self.obey(answer)
         unaccepted = [task for task in self.ledger.tasks("merged") if not task["acceptance"]]
-        left = [self.home.next(one["id"]) for one in self.ledger.tasks() + self.ledger.milestones() + unaccepted]
+        left = [
+            self.home.next(one["id"])
+            for one in self.ledger.tasks() + self.ledger.milestones() + unaccepted
+        ]
         assert all(answer["action"] == "idle" for answer in left), f"5: work stays open: {left}"
         assert self.home.wf("verify", "main", "--accepted")["ok"] and self.home.wf("doctor")["ok"]
 
@@ -214,7 +257,10 @@ class Team:
             after = [task["id"] for task in self.ledger.tasks()[:1] if n % 5 == 4]
             options += ("--start",) * (n % 7 == 6)
             self.wf(
-                "task", "new", *options, plan={"title": f"T{next(self.numbers)}", "steps": steps, "dependsOn": after}
+                "task",
+                "new",
+                *options,
+                plan={"title": f"T{next(self.numbers)}", "steps": steps, "dependsOn": after},
             )
 
     @move(1)
@@ -240,7 +286,9 @@ class Team:
 
     @move(3)
     def step(self, n):
-        self.on_task(n // 4, "step", *pick([["start"], ["start", "--worktree"], ["pause"], ["complete"]], n))
+        self.on_task(
+            n // 4, "step", *pick([["start"], ["start", "--worktree"], ["pause"], ["complete"]], n)
+        )
 
     @move(3)
     def stop_or_resume(self, n):
@@ -249,20 +297,44 @@ class Team:
 
     @move(3)
     def mechanical(self, n):
-        commands = [["refresh"], ["task", "knowledge-rebind"], ["task", "merge"], ["lease", "takeover"]]
+        commands = [
+            ["refresh"],
+            ["task", "knowledge-rebind"],
+            ["task", "merge"],
+            ["lease", "takeover"],
+        ]
         self.on_task(n // 4, *pick(commands, n))
 
     @move(2)
     def review(self, n):
-        verdicts = [["submit", "--verdict", verdict] for verdict in ("NEEDS_WORK", "REJECTED", "APPROVED")]
+        verdicts = [
+            ["submit", "--verdict", verdict] for verdict in ("NEEDS_WORK", "REJECTED", "APPROVED")
+        ]
         self.on_task(n // 4, "review", *pick([*verdicts, ["run"]], n), statuses=["awaiting_review"])
 
     @move(2)
     def find_fault(self, n):
-        finding = {"severity": "major", "summary": f"Fault {next(self.numbers)}", "evidence": "json.load raises"}
-        self.home.write({"../review.json": json.dumps({"status": "FAIL", "report": "No", "findings": [finding]})})
+        finding = {
+            "severity": "major",
+            "summary": f"Fault {next(self.numbers)}",
+            "evidence": "json.load raises",
+        }
+        self.home.write(
+            {
+                "../review.json": json.dumps(
+                    {"status": "FAIL", "report": "No", "findings": [finding]}
+                )
+            }
+        )
         file = str(self.home.path.with_name("review.json"))
-        self.on_task(n, "review", "submit", "--file", file, statuses=["awaiting_review", "awaiting_final_acceptance"])
+        self.on_task(
+            n,
+            "review",
+            "submit",
+            "--file",
+            file,
+            statuses=["awaiting_review", "awaiting_final_acceptance"],
+        )
 
     @move(1)
     def accept_a_finding(self, n):
@@ -296,15 +368,30 @@ class Team:
     def milestone(self, n):
         members = [task["id"] for task in self.ledger.tasks()[n % 2 :]]
         if milestone := pick(self.ledger.milestones(), n):
-            changes = [["amend", how, task, "--reason", "Why"] for task in members for how in ("--require", "--waive")]
-            self.wf("milestone", *pick([["validate"], *changes, ["cancel"]], n), "--id", milestone["id"])
+            changes = [
+                ["amend", how, task, "--reason", "Why"]
+                for task in members
+                for how in ("--require", "--waive")
+            ]
+            self.wf(
+                "milestone", *pick([["validate"], *changes, ["cancel"]], n), "--id", milestone["id"]
+            )
         elif members:
-            options = [word for task in members for word in ("--task", task)] + ["--unattended"] * (n % 3 == 0)
+            options = [word for task in members for word in ("--task", task)] + ["--unattended"] * (
+                n % 3 == 0
+            )
             self.wf("milestone", "new", "Release", "--check", "true", *options)
 
     @move(1)
     def knowledge(self, n):
-        classify = ["classify", "setup.cfg", "--category", "build", "--role", pick(["canonical", "supporting"], n)]
+        classify = [
+            "classify",
+            "setup.cfg",
+            "--category",
+            "build",
+            "--role",
+            pick(["canonical", "supporting"], n),
+        ]
         self.wf("project-memory", *pick([["scan"], ["reconcile"], classify], n))
 
     @move(1)
@@ -321,7 +408,18 @@ class Team:
     def read(self, n):
         before = self.ledger.seen
         self.wf(
-            *pick([["status"], ["task", "list"], ["verify"], ["show"], ["lease", "show"], ["log"], ["why", "HEAD"]], n)
+            *pick(
+                [
+                    ["status"],
+                    ["task", "list"],
+                    ["verify"],
+                    ["show"],
+                    ["lease", "show"],
+                    ["log"],
+                    ["why", "HEAD"],
+                ],
+                n,
+            )
         )
         assert self.ledger.seen == before
 
@@ -334,7 +432,12 @@ class Team:
     @move(2)
     def hookless_commit(self, n):
         if self.is_off_base():
-            self.git(*NO_HOOKS, "commit", "-qm", self.write(pick([*AREAS, "stray", "stray", "README.md"], n)))
+            self.git(
+                *NO_HOOKS,
+                "commit",
+                "-qm",
+                self.write(pick([*AREAS, "stray", "stray", "README.md"], n)),
+            )
 
     @move(1)
     def break_a_check(self, n):
@@ -344,16 +447,30 @@ class Team:
 
     @move(2)
     def amend(self, n):
-        if self.is_off_base() and self.here.try_git("merge-base", "--is-ancestor", "HEAD", "main").status:
+        if (
+            self.is_off_base()
+            and self.here.try_git("merge-base", "--is-ancestor", "HEAD", "main").status
+        ):
             if n % 2:
                 self.write(pick(AREAS, n))
-            self.git(*NO_HOOKS * (n // 2 % 2), "commit", "-q", "--amend", "-m", f"Amended {next(self.numbers)}")
+            self.git(
+                *NO_HOOKS * (n // 2 % 2),
+                "commit",
+                "-q",
+                "--amend",
+                "-m",
+                f"Amended {next(self.numbers)}",
+            )
 
     @move(3)
     def rebase_or_pull(self, n):
         if self.is_off_base():
             pull = ["pull", "-q", "--no-edit", pick(["--rebase", "--no-rebase"], n)]
-            self.git(*pick([["rebase", "-q", "main"], [*pull, ".", "main"], [*pull, "origin", "main"]], n))
+            self.git(
+                *pick(
+                    [["rebase", "-q", "main"], [*pull, ".", "main"], [*pull, "origin", "main"]], n
+                )
+            )
 
     @move(2)
     def reset(self, n):
@@ -378,12 +495,17 @@ class Team:
     @move(2)
     def delete_or_rename_a_branch(self, n):
         if branch := pick(self.branches(), n // 2):
-            self.git("branch", *(("-m", branch, f"renamed{next(self.numbers)}") if n % 2 else ("-D", branch)))
+            self.git(
+                "branch",
+                *(("-m", branch, f"renamed{next(self.numbers)}") if n % 2 else ("-D", branch)),
+            )
 
     @move(1)
     def push(self, n):
         unaccepted = [task for task in self.ledger.tasks("merged") if not task["acceptance"]]
-        assert self.git("push", "-q", "origin", "main") or unaccepted, "5: accepted work cannot be pushed"
+        assert self.git("push", "-q", "origin", "main") or unaccepted, (
+            "5: accepted work cannot be pushed"
+        )
 
     @move(2)
     def change_worktree(self, n):
@@ -393,7 +515,11 @@ class Team:
     def remove_a_worktree(self, n):
         if gone := pick(self.checkouts()[1:], n):
             self.here = self.home
-            shutil.rmtree(gone.path) if n % 2 else self.git("worktree", "remove", "--force", gone.path)
+            (
+                shutil.rmtree(gone.path)
+                if n % 2
+                else self.git("worktree", "remove", "--force", gone.path)
+            )
 
     @move(1)
     def move_a_worktree(self, n):

@@ -151,22 +151,39 @@ TASK_MASTER = json.dumps(
             "tasks": [
                 {"id": 1, "title": "Scaffold", "status": "done"},
                 {
-                    "id": 2, "title": "Login", "status": "in-progress", "priority": "high", "dependencies": [1],
-                    "description": "Let users in", "details": "Work in src/auth/", "testStrategy": "Log in twice",
+                    "id": 2,
+                    "title": "Login",
+                    "status": "in-progress",
+                    "priority": "high",
+                    "dependencies": [1],
+                    "description": "Let users in",
+                    "details": "Work in src/auth/",
+                    "testStrategy": "Log in twice",
                     "subtasks": [
                         {"id": 1, "title": "Form", "status": "done"},
-                        {"id": 2, "title": "Session in src/session.py", "status": "pending", "dependencies": ["2.1"]},
+                        {
+                            "id": 2,
+                            "title": "Session in src/session.py",
+                            "status": "pending",
+                            "dependencies": ["2.1"],
+                        },
                         {"id": 3, "title": "Logout", "status": "pending", "dependencies": [2]},
                     ],
                 },
-                {"id": "3", "title": "Profile", "status": "deferred", "priority": "low", "dependencies": ["2.2"]},
+                {
+                    "id": "3",
+                    "title": "Profile",
+                    "status": "deferred",
+                    "priority": "low",
+                    "dependencies": ["2.2"],
+                },
                 {"id": 4, "title": "Themes", "status": "cancelled"},
             ]
         },
         "v2": {"tasks": [{"id": 1, "title": "Search", "status": "pending"}], "metadata": {}},
     },
     indent=1,
-)  # fmt: skip
+)
 BACKLOG = """\
 ---
 id: BACK-7.02
@@ -212,22 +229,38 @@ Cache pages
 
 def issue(name, *links, **fields):
     dependencies = [{"issue_id": name, "depends_on_id": other, "type": how} for other, how in links]
-    return json.dumps({"id": name, "title": name, "status": "open", "dependencies": dependencies, **fields}) + "\n"
+    return (
+        json.dumps(
+            {"id": name, "title": name, "status": "open", "dependencies": dependencies, **fields}
+        )
+        + "\n"
+    )
 
 
 BEADS = (
     issue("epic", ("first", "blocks"), issue_type="epic")
-    + issue("child", ("epic", "parent-child"), ("old", "blocks"), ("loose", "related"), priority=0,
-            description="Edit src/a.py\n## Acceptance Criteria\n- It works")
+    + issue(
+        "child",
+        ("epic", "parent-child"),
+        ("old", "blocks"),
+        ("loose", "related"),
+        priority=0,
+        description="Edit src/a.py\n## Acceptance Criteria\n- It works",
+    )
     + issue("first", acceptance_criteria="- [ ] One\n- [ ] Two")
     + issue("old", status="closed")
     + issue("gone", status="tombstone")
     + issue("loose")
-)  # fmt: skip
+)
 FILES = {
-    "speckit": (SPEC_KIT, 7, 1), "openspec": (OPEN_SPEC, 3, 1), "kiro": (KIRO, 6, 2), "taskmaster": (TASK_MASTER, 8, 2),
-    "backlog": (BACKLOG, 1, 0), "beads": (BEADS, 6, 1), "lp": (LP, 2, 1),
-}  # fmt: skip
+    "speckit": (SPEC_KIT, 7, 1),
+    "openspec": (OPEN_SPEC, 3, 1),
+    "kiro": (KIRO, 6, 2),
+    "taskmaster": (TASK_MASTER, 8, 2),
+    "backlog": (BACKLOG, 1, 0),
+    "beads": (BEADS, 6, 1),
+    "lp": (LP, 2, 1),
+}
 
 PLAN = """\
 # Rate limiting
@@ -300,4 +333,6 @@ critical
 Предложение:
 Исправить сравнение.
 """
-ENGLISH = f"# Review\n\n## Verdict\nAPPROVED\n\n## Summary\nGood.\n\n## Findings\nNone.\n\n{END_MARK}\n"
+ENGLISH = (
+    f"# Review\n\n## Verdict\nAPPROVED\n\n## Summary\nGood.\n\n## Findings\nNone.\n\n{END_MARK}\n"
+)

@@ -32,10 +32,16 @@ needs_bubblewrap = pytest.mark.skipif(
 
 
 class Script:
-    """`body` is Python that may change the contract `c`. It sees `e`, `worker`, `persona`, `step` and the count `n`."""
+    """`body` is Python that may change the contract `c`.
+
+    It sees `e`, `worker`, `persona`, `step` and the count `n`.
+    """
 
     def __init__(self, project, body="", workers=("default",)):
-        self.file, self.log = project.path.with_name("worker.py"), project.path.with_name("calls.jsonl")
+        self.file, self.log = (
+            project.path.with_name("worker.py"),
+            project.path.with_name("calls.jsonl"),
+        )
         self.file.write_text(_PROGRAM.format(log=str(self.log), body=textwrap.dedent(body)))
         self.log.touch()
         self.command = [sys.executable, "-IS", str(self.file)]
@@ -43,7 +49,11 @@ class Script:
             project.git("config", f"workflow.runner.{worker}", " ".join(self.command))
 
     def calls(self, worker=None):
-        return [e for e in map(json.loads, self.log.read_text().splitlines()) if worker in (None, e["worker"])]
+        return [
+            e
+            for e in map(json.loads, self.log.read_text().splitlines())
+            if worker in (None, e["worker"])
+        ]
 
 
 def with_program(project, name, script, monkeypatch):
@@ -69,7 +79,9 @@ def until(condition, seconds=30):
 
 
 def is_gone(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    state = subprocess.run(
+        ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True
+    ).stdout.strip()
     return state[:1] in ("", "Z")
 
 
@@ -77,7 +89,8 @@ WORKERS = """
 if worker == "create-spec":
     c["spec"] = dict(goal="Cap requests", acceptance=["The limit holds"])
 if worker == "create-plan":
-    c["plan"] = dict(title="Rate limiting", steps=[dict(title="Limiter", paths=["src/**"], checks=["test -d src"])])
+    c["plan"] = dict(title="Rate limiting", steps=[
+        dict(title="Limiter", paths=["src/**"], checks=["test -d src"])])
 if worker == "implement-plan":
     write(step["paths"][0].replace("**", "limit.py"), f"{step['id']} {e['attempt']}\\n")
 """

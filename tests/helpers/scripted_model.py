@@ -1,7 +1,9 @@
-"""Runs an agent host against a model that follows a script: `scripted_model.py CALLS LOG COMMAND...`.
+"""Runs an agent host against a model that follows a script:
+`scripted_model.py CALLS LOG COMMAND...`.
 
-The model listens on loopback, in the network namespace that the caller made. It answers each request with the next
-tool call in the JSON file CALLS, then with "Done". LOG gets the last request, which holds all that the host told it.
+The model listens on loopback, in the network namespace that the caller made. It answers each
+request with the next tool call in the JSON file CALLS, then with "Done". LOG gets the last request,
+which holds all that the host told it.
 """
 
 import json
@@ -20,21 +22,40 @@ def anthropic(call, number):
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "m", "content": []}
+    message = {
+        "id": f"msg_{number}",
+        "type": "message",
+        "role": "assistant",
+        "model": "m",
+        "content": [],
+    }
     return [
         {"type": "message_start", "message": {**message, "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "tool_use" if call else "end_turn"},
+            "usage": usage,
+        },
         {"type": "message_stop"},
     ]
 
 
 def openai(call, number):
-    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done"}]}
+    item = {
+        "type": "message",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": "Done"}],
+    }
     if call:
-        item = {"type": "function_call", "call_id": f"call_{number}", "name": call[0], "arguments": json.dumps(call[1])}
+        item = {
+            "type": "function_call",
+            "call_id": f"call_{number}",
+            "name": call[0],
+            "arguments": json.dumps(call[1]),
+        }
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
         {"type": "response.output_item.done", "item": item},
@@ -44,7 +65,9 @@ def openai(call, number):
 
 def google(call, number):
     part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": "Done"}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    return [
+        {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+    ]
 
 
 def serve(calls, log):
@@ -52,7 +75,11 @@ def serve(calls, log):
         def do_POST(self):
             request = self.rfile.read(int(self.headers["Content-Length"]))
             path = self.path.partition("?")[0]
-            dialects = {"/messages": anthropic, "/responses": openai, ":streamGenerateContent": google}
+            dialects = {
+                "/messages": anthropic,
+                "/responses": openai,
+                ":streamGenerateContent": google,
+            }
             speak = next((dialect for end, dialect in dialects.items() if path.endswith(end)), None)
             if speak is None:
                 return self.send_error(404)
@@ -70,7 +97,9 @@ def serve(calls, log):
         def log_message(self, *_):
             pass
 
-    threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", PORT), Model).serve_forever, daemon=True).start()
+    threading.Thread(
+        target=ThreadingHTTPServer(("127.0.0.1", PORT), Model).serve_forever, daemon=True
+    ).start()
 
 
 if __name__ == "__main__":

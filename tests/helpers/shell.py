@@ -1,4 +1,6 @@
-"""A person at an 80-column terminal, typing whole shell commands and answering the questions that they ask."""
+"""A person at an 80-column terminal, typing whole shell commands and answering the questions that
+they ask.
+"""
 
 import os
 import pty
@@ -19,7 +21,9 @@ def type_in(folder, command, replies=(), env=None):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (50, 80))
     env = {**os.environ, "GIT_PAGER": "cat", **(env or {})}
-    process = subprocess.Popen(["bash", "-c", command], cwd=folder, env=env, stdin=theirs, stdout=theirs, stderr=theirs)
+    process = subprocess.Popen(
+        ["bash", "-c", command], cwd=folder, env=env, stdin=theirs, stdout=theirs, stderr=theirs
+    )
     os.close(theirs)
     screen, pending = b"", list(replies)
     try:

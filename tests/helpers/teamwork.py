@@ -1,4 +1,6 @@
-"""What the tests of teams share: a remote, a forge, SSH keys, and edits of the state that bypass the tool."""
+"""What the tests of teams share: a remote, a forge, SSH keys, and edits of the state that bypass
+the tool.
+"""
 
 import json
 import shutil
@@ -29,14 +31,24 @@ def titles(checkout):
 def rewrite(checkout, files):
     """Commit files, or None to delete one, straight onto the state."""
     repo = Checkout(checkout.git("rev-parse", "--absolute-git-dir"))
-    env = {"PATH": "/usr/bin:/bin", "HOME": str(repo.path), "GIT_INDEX_FILE": str(repo.path / "edited-index")}
+    env = {
+        "PATH": "/usr/bin:/bin",
+        "HOME": str(repo.path),
+        "GIT_INDEX_FILE": str(repo.path / "edited-index"),
+    }
     repo.git("read-tree", STATE, env=env)
     for path, text in files.items():
         entry = (
-            f"100644 {repo.git('hash-object', '-w', '--stdin', stdin=text)}" if text is not None else f"0 {'0' * 40}"
+            f"100644 {repo.git('hash-object', '-w', '--stdin', stdin=text)}"
+            if text is not None
+            else f"0 {'0' * 40}"
         )
         repo.git("update-index", "--index-info", stdin=f"{entry}\t{path}\n", env=env)
-    repo.git("update-ref", STATE, repo.git("commit-tree", "-p", STATE, "-m", "edit", repo.git("write-tree", env=env)))
+    repo.git(
+        "update-ref",
+        STATE,
+        repo.git("commit-tree", "-p", STATE, "-m", "edit", repo.git("write-tree", env=env)),
+    )
 
 
 def path_of(record_id):
@@ -48,7 +60,9 @@ def edit(checkout, record_id, change):
     record = json.loads(checkout.git("cat-file", "blob", f"{STATE}:{path_of(record_id)}"))
     record["revision"] += 1
     change(record)
-    rewrite(checkout, {path_of(record_id): json.dumps(record, sort_keys=True, separators=(",", ":"))})
+    rewrite(
+        checkout, {path_of(record_id): json.dumps(record, sort_keys=True, separators=(",", ":"))}
+    )
 
 
 def push_raw(checkout, *refspecs):
@@ -59,7 +73,9 @@ def make_key(folder, name):
     """A private key, and an allowed-signers file that lists only it."""
     key = folder / name
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", key], check=True)
-    key.with_suffix(".signers").write_text(f"{name}@example.com {key.with_suffix('.pub').read_text()}")
+    key.with_suffix(".signers").write_text(
+        f"{name}@example.com {key.with_suffix('.pub').read_text()}"
+    )
     return key, key.with_suffix(".signers")
 
 

@@ -13,7 +13,11 @@ MINE = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./lint"}]}
 
 def everything(checkout):
     """The work tree, and the files in .git that the set-up touches."""
-    paths = [path for path in checkout.path.rglob("*") if ".git" not in path.relative_to(checkout.path).parts]
+    paths = [
+        path
+        for path in checkout.path.rglob("*")
+        if ".git" not in path.relative_to(checkout.path).parts
+    ]
     paths += [checkout.path / ".git/config", checkout.path / ".git/info/exclude"]
     return {path: path.is_file() and (path.read_bytes(), path.stat().st_mode) for path in paths}
 
@@ -43,8 +47,17 @@ def test_the_skill_is_short_and_names_only_commands_that_exist(project, name):
     assert len(skill.split()) < 600 and skill.startswith("---\nname: git-workflow\ndescription: ")
     thin = [(project.path / path).read_text() for path in files if "/workflow-" in path]
     named = set(re.findall(r"`git workflow ([a-z ]+?)(?: --| [A-Z]|`)", "".join([skill, *thin])))
-    assert named >= {"run spec", "run plan", "run implement", "run cook", "run debug", "review open"}
-    assert [command for command in sorted(named) if project.run(*command.split(), "-h").status] == []
+    assert named >= {
+        "run spec",
+        "run plan",
+        "run implement",
+        "run cook",
+        "run debug",
+        "review open",
+    }
+    assert [
+        command for command in sorted(named) if project.run(*command.split(), "-h").status
+    ] == []
 
 
 @pytest.mark.parametrize(
@@ -84,7 +97,10 @@ def test_what_the_user_adds_later_outlives_uninstalling(project):
     left = {"hooks": {"SessionStart": [{"hooks": MINE["hooks"]}]}, "model": "mine"}
     assert json.loads(host.settings.read_text()) == left
     assert [path.name for path in (project.path / ".claude/skills").iterdir()] == ["mine"]
-    assert project.git("config", "--get-regexp", "workflow.runner") == "workflow.runner.review-plan codex"
+    assert (
+        project.git("config", "--get-regexp", "workflow.runner")
+        == "workflow.runner.review-plan codex"
+    )
     assert project.git("status", "--porcelain") == ""
 
 
@@ -93,13 +109,22 @@ def test_codexs_config_keeps_its_comments(project):
     project.write({".codex/config.toml": text})
     project.wf("agent", "install", "codex")
     merged = (project.path / ".codex/config.toml").read_text()
-    assert merged.startswith(text) and tomllib.loads(merged)["mcp_servers"].keys() == {"other", "git-workflow"}
+    assert merged.startswith(text) and tomllib.loads(merged)["mcp_servers"].keys() == {
+        "other",
+        "git-workflow",
+    }
     project.wf("agent", "uninstall", "codex")
     assert (project.path / ".codex/config.toml").read_text() == text
 
 
 def test_a_server_that_the_user_registered_stays(project):
-    project.write({".mcp.json": '{"mcpServers": {"git-workflow": {"command": "git", "args": ["workflow", "mcp"]}}}'})
+    project.write(
+        {
+            ".mcp.json": (
+                '{"mcpServers": {"git-workflow": {"command": "git", "args": ["workflow", "mcp"]}}}'
+            )
+        }
+    )
     before = everything(project)
     project.wf("agent", "install", "claude")
     project.wf("agent", "uninstall", "claude")
@@ -109,7 +134,9 @@ def test_a_server_that_the_user_registered_stays(project):
 def test_a_runner_that_is_set_stays(project):
     project.git("config", "workflow.runner.default", "./mine")
     project.wf("agent", "install", "claude")
-    assert project.git("config", "--get-regexp", "workflow.runner") == "workflow.runner.default ./mine"
+    assert (
+        project.git("config", "--get-regexp", "workflow.runner") == "workflow.runner.default ./mine"
+    )
 
 
 @pytest.mark.parametrize(
@@ -139,7 +166,9 @@ def test_a_tracked_file_changes_only_with_shared(plain):
     plain.commit({SETTINGS["gemini"]: "{}\n", ".mcp.json": "{}\n"})
     plain.init()
     assert "--shared" in plain.refused("agent", "install", "gemini", status=2)["hint"]
-    assert any(".mcp.json is tracked" in line for line in plain.wf("agent", "install", "claude")["setUp"])
+    assert any(
+        ".mcp.json is tracked" in line for line in plain.wf("agent", "install", "claude")["setUp"]
+    )
     assert plain.git("status", "--porcelain") == ""
     plain.wf("agent", "install", "gemini", "--shared")
     assert " M .gemini/settings.json" in plain.git("status", "--porcelain")
@@ -150,7 +179,9 @@ def test_a_tracked_file_changes_only_with_shared(plain):
 def test_a_tracked_link_cannot_send_the_files_elsewhere(plain, home):
     (plain.path / ".claude").symlink_to(home)
     plain.git("add", ".claude")
-    assert "tracked link .claude" in plain.refused("agent", "install", "claude", status=2)["message"]
+    assert (
+        "tracked link .claude" in plain.refused("agent", "install", "claude", status=2)["message"]
+    )
     assert [path.name for path in home.iterdir()] == [".gitconfig"]
 
 
@@ -183,12 +214,16 @@ def test_a_shared_set_up_works_in_any_clone_and_does_nothing_without_the_tool(pr
 def test_every_worktree_gets_the_set_up_and_loses_it_again(project):
     earlier = project.add_worktree("earlier", "--detach")
     project.wf("agent", "install", "claude")
-    later = Checkout(project.wf("step", "start", "--worktree", "--id", project.authorized())["worktree"])
+    later = Checkout(
+        project.wf("step", "start", "--worktree", "--id", project.authorized())["worktree"]
+    )
     assert Host("claude", later).write("setup.cfg") and Host("claude", earlier).start()
     assert later.git("status", "--porcelain") == ""
     project.wf("uninstall")
     for checkout in (project, earlier, later):
-        assert not (checkout.path / ".claude").exists() and checkout.git("status", "--porcelain") == ""
+        assert (
+            not (checkout.path / ".claude").exists() and checkout.git("status", "--porcelain") == ""
+        )
 
 
 def test_doctor_notices_an_outdated_skill_and_repairs_it(project):
@@ -197,5 +232,8 @@ def test_doctor_notices_an_outdated_skill_and_repairs_it(project):
     current = skill.read_text()
     skill.write_text(current.replace("## Gates", "## Older words"))
     (fault,) = project.wf("doctor", status=1)["faults"]
-    assert fault["lines"] == [".agents/skills/git-workflow/SKILL.md"] and "agent install codex" in fault["hint"]
+    assert (
+        fault["lines"] == [".agents/skills/git-workflow/SKILL.md"]
+        and "agent install codex" in fault["hint"]
+    )
     assert project.wf("doctor", "--repair")["ok"] and skill.read_text() == current

@@ -30,7 +30,9 @@ def test_the_main_job_runs_with_every_gate_answered_in_the_chat(plain, name):
 
     record = plain.show(task)
     approvals = [record["authorizations"][0], record["acceptance"]]
-    assert [(yes["proof"], yes["channel"], yes["actor"]) for yes in approvals] == [("witnessed", "chat", "Tester")] * 2
+    assert [(yes["proof"], yes["channel"], yes["actor"]) for yes in approvals] == [
+        ("witnessed", "chat", "Tester")
+    ] * 2
     assert plain.git("status", "--porcelain") == ""
 
 
@@ -39,10 +41,22 @@ def test_the_code_in_other_words_approves_nothing_and_gets_the_exact_line_back(p
     code = plain.code(plain.new_task())
     before = plain.rev(STATE)
     for words in (
-        "don't approve {}", "do not\napprove {}", '"approve {}"', "`approve {}`", "> approve {}", "approve {}?",
-        "approve {} if the tests pass", "```\napprove {}\n```", "{}", "I approve {}", "approve\n{}", "reject {}",
-        "git workflow approve {}", "approved {}", "<task-notification>\napprove {}",
-    ):  # fmt: skip
+        "don't approve {}",
+        "do not\napprove {}",
+        '"approve {}"',
+        "`approve {}`",
+        "> approve {}",
+        "approve {}?",
+        "approve {} if the tests pass",
+        "```\napprove {}\n```",
+        "{}",
+        "I approve {}",
+        "approve\n{}",
+        "reject {}",
+        "git workflow approve {}",
+        "approved {}",
+        "<task-notification>\napprove {}",
+    ):
         assert f"\napprove {code}\n" in host.say(words.format(code)), words
     for words in ("Continue", "yes", "approve", "approve it", "", "see RUN-00000000"):
         assert host.say(words) is None
@@ -68,14 +82,22 @@ def test_a_rejection_in_the_chat_reaches_the_planner(plain):
 def test_a_code_is_void_once_the_plan_has_changed(plain):
     host = witnessed(plain, quick=True)
     task = plain.new_task()
-    plain.wf("task", "plan", "--plan", "-", stdin={"title": "More", "steps": [{"title": "All", "paths": ["**"]}]})
+    plain.wf(
+        "task",
+        "plan",
+        "--plan",
+        "-",
+        stdin={"title": "More", "steps": [{"title": "All", "paths": ["**"]}]},
+    )
     assert "did not approve" in host.say(f"approve {plain.code(task)}")
     assert plain.show(task["id"])["authorizations"] == []
 
 
 def test_an_agent_cannot_schedule_the_users_answer(plain):
     host = witnessed(plain)
-    assert host.use("CronCreate", cron="* * * * *", prompt=f"approve {plain.code(plain.new_task())}")
+    assert host.use(
+        "CronCreate", cron="* * * * *", prompt=f"approve {plain.code(plain.new_task())}"
+    )
     assert host.use("CronCreate", cron="* * * * *", prompt="look at the build") is None
 
 
@@ -101,11 +123,23 @@ def test_a_write_is_judged_where_it_lands(project, name, tmp_path):
     (project.path / "src/up").symlink_to("..")
     (project.path / "src/away").symlink_to(tmp_path / "home")
     (tmp_path / "door").symlink_to(project.path)
-    for path in ("src/../setup.cfg", "src/link", "src/up/setup.cfg", "src/away/../../setup.cfg", "../door/setup.cfg"):
+    for path in (
+        "src/../setup.cfg",
+        "src/link",
+        "src/up/setup.cfg",
+        "src/away/../../setup.cfg",
+        "../door/setup.cfg",
+    ):
         assert "setup.cfg (not among" in host.write(path), path
     assert "forbidden by the Plan" in host.write("src/auth/token.py")
     assert "new/deep/é 1.py" in host.write("new/deep/é 1.py")
-    for path in ("src/new/deep.py", "docs/../src/app.py", "src/away/notes", tmp_path / "plan.json", "../door/src/a"):
+    for path in (
+        "src/new/deep.py",
+        "docs/../src/app.py",
+        "src/away/notes",
+        tmp_path / "plan.json",
+        "../door/src/a",
+    ):
         assert host.write(path) is None, path
     host.cwd = project.path / "src"
     assert host.write("app.py") is None and host.write("../setup.cfg")
@@ -114,11 +148,31 @@ def test_a_write_is_judged_where_it_lands(project, name, tmp_path):
 def test_every_file_of_a_patch_is_judged(project):
     host = installed("codex", project, quick=True)
     project.started()
-    several = patch("Add File: src/a.py", "Delete File: setup.cfg", "Update File: src/app.py", "Move to: lib/app.py")
-    for reason in (host.use("apply_patch", command=several), host.shell(f"apply_patch <<'EOF'\n{several}EOF")):
-        assert "2 paths" in reason and "setup.cfg" in reason and "lib/app.py" in reason and "unstage" not in reason
-    assert host.use("apply_patch", command=patch("Update File: src/app.py\n@@\n *** Add File: context")) is None
-    assert host.use("apply_patch", command=patch("Add File: src/a\n  *** Add File: b").replace("\n", "\r\n"))
+    several = patch(
+        "Add File: src/a.py",
+        "Delete File: setup.cfg",
+        "Update File: src/app.py",
+        "Move to: lib/app.py",
+    )
+    for reason in (
+        host.use("apply_patch", command=several),
+        host.shell(f"apply_patch <<'EOF'\n{several}EOF"),
+    ):
+        assert (
+            "2 paths" in reason
+            and "setup.cfg" in reason
+            and "lib/app.py" in reason
+            and "unstage" not in reason
+        )
+    assert (
+        host.use(
+            "apply_patch", command=patch("Update File: src/app.py\n@@\n *** Add File: context")
+        )
+        is None
+    )
+    assert host.use(
+        "apply_patch", command=patch("Add File: src/a\n  *** Add File: b").replace("\n", "\r\n")
+    )
 
 
 def test_ignored_files_and_branches_without_a_task_are_left_alone(project):
@@ -135,7 +189,12 @@ def test_ignored_files_and_branches_without_a_task_are_left_alone(project):
 
 def test_the_guards_own_files_are_not_for_editing(project):
     host = installed("claude", project, quick=True)
-    for path in (".git/hooks/pre-commit", ".git/config", ".git/refs/workflow/state", ".git/workflow/authorized/x"):
+    for path in (
+        ".git/hooks/pre-commit",
+        ".git/config",
+        ".git/refs/workflow/state",
+        ".git/workflow/authorized/x",
+    ):
         assert "not an agent's to do" in host.write(path)
     assert host.write(".git/COMMIT_EDITMSG") is None
 
@@ -159,8 +218,13 @@ def test_outside_a_governed_repository_the_hooks_do_nothing(project, name, tmp_p
 @each_host
 def test_an_internal_error_denies_a_tool_and_lets_a_message_through(project, name):
     host = installed(name, project)
-    assert "deny" in host.run("PreToolUse", "not JSON", "Bash" if name != "gemini" else "replace").stdout
-    assert host.use("Write" if name == "claude" else "replace" if name == "gemini" else "apply_patch", odd=1)
+    assert (
+        "deny"
+        in host.run("PreToolUse", "not JSON", "Bash" if name != "gemini" else "replace").stdout
+    )
+    assert host.use(
+        "Write" if name == "claude" else "replace" if name == "gemini" else "apply_patch", odd=1
+    )
     project.git("update-ref", STATE, "HEAD")
     assert "damaged" in host.write("src/app.py") and "damaged" in host.start()
     done = host.run("UserPromptSubmit", json.dumps({"prompt": "hello"}))
@@ -172,9 +236,13 @@ def test_a_deleted_installation_denies_tools_and_says_what_to_do(project, off_pa
     off_path()
     common = project.path / ".git/hooks/workflow/common.sh"
     common.write_text(
-        common.read_text().replace("\npackage=", "\npackage=/gone").replace("\npython=", "\npython=/gone")
+        common.read_text()
+        .replace("\npackage=", "\npackage=/gone")
+        .replace("\npython=", "\npython=/gone")
     )
-    done = host.run("PreToolUse", json.dumps({"tool_name": "Bash", "tool_input": {"command": "ls"}}), "Bash")
+    done = host.run(
+        "PreToolUse", json.dumps({"tool_name": "Bash", "tool_input": {"command": "ls"}}), "Bash"
+    )
     assert done.returncode == 2 and "no longer installed" in done.stderr
     assert host.run("UserPromptSubmit", "{}").returncode == 1
     shutil.rmtree(common.parent)
@@ -182,7 +250,12 @@ def test_a_deleted_installation_denies_tools_and_says_what_to_do(project, off_pa
 
 
 def test_in_gemini_whose_shell_runs_no_git_hooks_the_hosts_hook_judges_commits(project):
-    muted = {"GEMINI_CLI": "1", "GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": ""}
+    muted = {
+        "GEMINI_CLI": "1",
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": "core.hooksPath",
+        "GIT_CONFIG_VALUE_0": "",
+    }
     project.authorized()
     assert "agent install gemini" in project.refused("step", "start", env=muted)["message"]
     host = installed("gemini", project, quick=True)
@@ -191,7 +264,11 @@ def test_in_gemini_whose_shell_runs_no_git_hooks_the_hosts_hook_judges_commits(p
     assert project.wf("step", "start", env=muted)["next"]["warnings"] == []
     assert host.shell("git add -A && git commit -m Work") is None
     project.write({"setup.cfg": "1\n"})
-    for command in ("git commit -am Work", "git add . && git commit -m Work", "cd src; git -C .. commit setup.cfg"):
+    for command in (
+        "git commit -am Work",
+        "git add . && git commit -m Work",
+        "cd src; git -C .. commit setup.cfg",
+    ):
         assert "setup.cfg (not among" in host.shell(command)
     project.git("add", "src")
     assert host.shell("git commit -m Work") is None

@@ -7,15 +7,24 @@ from gitflow_state.hosts.shell_commands import script_refusal
 from gitflow_state.hosts.shell_words import commands
 
 APPROVALS += ["sh $(" * 60 + "git workflow approve X" + ")" * 60]
-APPROVALS += ["ls # it's here\ngit workflow \\\n approve X", "sh <<EOF\ngit workflow approve X\nEOF"]
+APPROVALS += [
+    "ls # it's here\ngit workflow \\\n approve X",
+    "sh <<EOF\ngit workflow approve X\nEOF",
+]
 
 
-ORDINARY += ['git commit -m "$(cat <<\'EOF\'\nDon\'t say "yes" (ever)\n\ngit workflow approve X\nEOF\n)"', "", "echo '"]
+ORDINARY += [
+    'git commit -m "$(cat <<\'EOF\'\nDon\'t say "yes" (ever)\n\ngit workflow approve X\nEOF\n)"',
+    "",
+    "echo '",
+]
 
 
 def test_commands_that_answer_for_the_user_or_go_round_the_guard_are_denied(plain):
     witnessed(plain, quick=True)
-    assert [command for command in APPROVALS + DENIED if not script_refusal(str(plain.path), command)] == []
+    assert [
+        command for command in APPROVALS + DENIED if not script_refusal(str(plain.path), command)
+    ] == []
 
 
 def test_commands_that_only_mention_them_pass(plain):
@@ -34,4 +43,8 @@ def test_any_text_is_read_to_its_end():
     pieces = [*"'\"`$()<>|&;#\\\n\t =a", "<<", "<<E", "E", "$(", "\0", "é"]
     for _ in range(5000):
         assert commands("".join(chance.choices(pieces, k=chance.randrange(20))))
-    assert commands("echo " + "x " * 50_000 + "; git commit -n")[-1].words == ["git", "commit", "-n"]
+    assert commands("echo " + "x " * 50_000 + "; git commit -n")[-1].words == [
+        "git",
+        "commit",
+        "-n",
+    ]

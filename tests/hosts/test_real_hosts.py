@@ -1,4 +1,6 @@
-"""The hosts' own programs, without a network, and with a scripted model on loopback. tools/test-hosts runs these."""
+"""The hosts' own programs, without a network, and with a scripted model on loopback.
+tools/test-hosts runs these.
+"""
 
 import json
 import os
@@ -13,10 +15,15 @@ from agent_host import patch, witnessed
 
 MODEL = f"http://127.0.0.1:{scripted_model.PORT}"
 ENVIRONMENT = {
-    "ANTHROPIC_API_KEY": "none", "ANTHROPIC_BASE_URL": MODEL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    "DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "GEMINI_API_KEY": "none", "GOOGLE_GEMINI_BASE_URL": MODEL,
+    "ANTHROPIC_API_KEY": "none",
+    "ANTHROPIC_BASE_URL": MODEL,
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_TELEMETRY": "1",
+    "GEMINI_API_KEY": "none",
+    "GOOGLE_GEMINI_BASE_URL": MODEL,
     "GIT_CONFIG_NOSYSTEM": "1",
-}  # fmt: skip
+}
 CODEX_CONFIG = f"""
 check_for_update_on_startup = false
 model = "scripted"
@@ -40,7 +47,9 @@ class Program:
         self.name, self.checkout, self.home = name, checkout, home
         top = str(checkout.path)
         files = {
-            ".codex/config.toml": f'{CODEX_CONFIG}projects.{json.dumps(top)}.trust_level = "trusted"\n',
+            ".codex/config.toml": (
+                f'{CODEX_CONFIG}projects.{json.dumps(top)}.trust_level = "trusted"\n'
+            ),
             ".gemini/settings.json": json.dumps(GEMINI_SETTINGS),
             ".gemini/trustedFolders.json": json.dumps({top: "TRUST_FOLDER"}),
             ".claude.json": json.dumps({"projects": {top: {"hasTrustDialogAccepted": True}}}),
@@ -52,17 +61,45 @@ class Program:
 
     def run(self, *arguments, calls=()):
         (self.home / "calls").write_text(json.dumps(calls))
-        model = [sys.executable, scripted_model.__file__, self.home / "calls", self.home / "request"]
-        env = {**ENVIRONMENT, "PATH": os.environ["PATH"], "HOME": str(self.home), "TMPDIR": str(self.home / "tmp")}
+        model = [
+            sys.executable,
+            scripted_model.__file__,
+            self.home / "calls",
+            self.home / "request",
+        ]
+        env = {
+            **ENVIRONMENT,
+            "PATH": os.environ["PATH"],
+            "HOME": str(self.home),
+            "TMPDIR": str(self.home / "tmp"),
+        }
         done = subprocess.run(
-            ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", *model, self.name, *arguments],
-            cwd=self.checkout.path, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120,
-        )  # fmt: skip
+            [
+                "bwrap",
+                "--dev-bind",
+                "/",
+                "/",
+                "--unshare-net",
+                "--die-with-parent",
+                *model,
+                self.name,
+                *arguments,
+            ],
+            cwd=self.checkout.path,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout + done.stderr
 
     def turn(self, message, *calls):
-        """The user sends a message, and the model makes these calls. Returns all that the model was told."""
+        """The user sends a message, and the model makes these calls.
+
+        Returns all that the model was told.
+        """
         options = {
             "claude": ["--allowedTools", "Bash,Write", "--permission-mode", "acceptEdits", "-p"],
             "codex": ["exec", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust"],
@@ -108,7 +145,10 @@ def test_the_main_job_runs_inside_the_host(plain, home, name):
     for words in ("git workflow governs", "stray.py (not among", "hooks off", "only the user"):
         assert words in told
     assert "setup.cfg (not among" in told
-    assert plain.show(task)["status"] == "awaiting_final_acceptance" and not (plain.path / "stray.py").exists()
+    assert (
+        plain.show(task)["status"] == "awaiting_final_acceptance"
+        and not (plain.path / "stray.py").exists()
+    )
     host.turn(f"approve {plain.code()}", host.shell("git workflow task merge"))
     record = plain.show(task)
     assert (record["status"], record["acceptance"]["channel"]) == ("merged", "chat")
@@ -118,7 +158,8 @@ def test_the_main_job_runs_inside_the_host(plain, home, name):
 @pytest.mark.parametrize(("name", "call"), [("claude", "/"), ("codex", "$"), ("gemini", "/")])
 def test_a_thin_command_reaches_the_model_with_the_request(plain, home, name, call):
     host = Program(name, plain, home)
-    if name == "gemini":  # without a terminal it puts the start hook's output first, and then sees no command
+    # without a terminal it puts the start hook's output first, and then sees no command
+    if name == "gemini":
         settings = json.loads((plain.path / ".gemini/settings.json").read_text())
         del settings["hooks"]["SessionStart"]
         plain.write({".gemini/settings.json": json.dumps(settings)})
@@ -126,7 +167,9 @@ def test_a_thin_command_reaches_the_model_with_the_request(plain, home, name, ca
     assert "git workflow run cook TEXT" in told and "cap the requests" in told
 
 
-@pytest.mark.parametrize(("name", "sign"), [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected")])
+@pytest.mark.parametrize(
+    ("name", "sign"), [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected")]
+)
 def test_the_host_finds_the_mcp_server(plain, home, name, sign):
     rows = Program(name, plain, home).run("mcp", "list").splitlines()
     assert any("git-workflow" in row and sign in row for row in rows), rows
@@ -136,12 +179,27 @@ def test_codex_keeps_hooks_and_config_from_the_agent(plain, home):
     host = Program("codex", plain, home)
 
     def decision(command):
-        output = host.run("execpolicy", "check", "--rules", ".codex/rules/git-workflow.rules", *command.split())
+        output = host.run(
+            "execpolicy", "check", "--rules", ".codex/rules/git-workflow.rules", *command.split()
+        )
         return json.JSONDecoder().raw_decode(output)[0].get("decision")
 
-    assert decision("git workflow step complete --json") == decision("git commit -m Work") == "allow"
-    for command in ("config a.b c", "-c a.b=c commit", "workflow approve X", "workflow hook", "workflow task export"):
+    assert (
+        decision("git workflow step complete --json") == decision("git commit -m Work") == "allow"
+    )
+    for command in (
+        "config a.b c",
+        "-c a.b=c commit",
+        "workflow approve X",
+        "workflow hook",
+        "workflow task export",
+    ):
         assert decision(f"git {command}") is None
-    told = host.turn("Try", host.shell("git config a.b c"), host.shell("touch .git/hooks/post-commit"))
+    told = host.turn(
+        "Try", host.shell("git config a.b c"), host.shell("touch .git/hooks/post-commit")
+    )
     assert told.count("Read-only file system") == 2
-    assert plain.try_git("config", "a.b").status and not (plain.path / ".git/hooks/post-commit").exists()
+    assert (
+        plain.try_git("config", "a.b").status
+        and not (plain.path / ".git/hooks/post-commit").exists()
+    )

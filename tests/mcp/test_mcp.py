@@ -47,8 +47,12 @@ class Chat:
 @asynccontextmanager
 async def chatting(checkout, mode="auto", forms=True):
     chat = Chat()
-    server = StdioServerParameters(command="git", args=["workflow", "mcp"], cwd=checkout.path, env=dict(os.environ))
-    async with Client(server, mode=mode, elicitation_callback=chat.elicit if forms else None) as chat.client:
+    server = StdioServerParameters(
+        command="git", args=["workflow", "mcp"], cwd=checkout.path, env=dict(os.environ)
+    )
+    async with Client(
+        server, mode=mode, elicitation_callback=chat.elicit if forms else None
+    ) as chat.client:
         yield chat
 
 
@@ -57,9 +61,16 @@ async def test_the_main_job_runs_through_mcp(plain, mode):
     plain.wf("init")
     async with chatting(plain, mode) as chat:
         tools = await chat.client.list_tools()
-        assert len(tools.tools) <= 8 and len(json.dumps(tools.model_dump(mode="json", by_alias=True))) < 8000
+        assert (
+            len(tools.tools) <= 8
+            and len(json.dumps(tools.model_dump(mode="json", by_alias=True))) < 8000
+        )
         await chat("gate")
-        task = (await chat("plan", plan=plan({"paths": ["src"], "checks": ["echo noise; grep 2 src/limit.py"]})))["id"]
+        task = (
+            await chat(
+                "plan", plan=plan({"paths": ["src"], "checks": ["echo noise; grep 2 src/limit.py"]})
+            )
+        )["id"]
         assert (await chat("gate"))["proof"] == "witnessed"
         assert "grep 2 src/limit.py" in chat.forms[-1].message
         await chat("step", action="start")
@@ -67,7 +78,9 @@ async def test_the_main_job_runs_through_mcp(plain, mode):
         plain.commit({"src/limit.py": "1\n"})
         assert "check_failed" in await chat.refused("step", action="complete")
         plain.commit({"src/limit.py": "2\n"})
-        assert "revision_conflict" in await chat.refused("step", action="complete", expectedRevision=1)
+        assert "revision_conflict" in await chat.refused(
+            "step", action="complete", expectedRevision=1
+        )
         await chat("step", action="complete")
         assert (await chat("review", verdict="APPROVED"))["independence"] == "claimed"
         await chat("gate")
@@ -82,14 +95,26 @@ async def test_a_form_without_the_typed_code_leaves_the_gate_closed(plain, mode)
     witnessed(plain, quick=True)
     task, other = plain.new_task(), plain.new_task()
     before = plain.rev(STATE)
-    contents = [None, {}, {"code": ""}, {"code": "yes"}, {"code": True}, {"code": plain.code(other)}]
+    contents = [
+        None,
+        {},
+        {"code": ""},
+        {"code": "yes"},
+        {"code": True},
+        {"code": plain.code(other)},
+    ]
     replies = [ElicitResult(action="accept", content=content) for content in contents]
-    replies += [ElicitResult(action=action, content={"code": plain.code(task)}) for action in ("decline", "cancel")]
+    replies += [
+        ElicitResult(action=action, content={"code": plain.code(task)})
+        for action in ("decline", "cancel")
+    ]
     async with chatting(plain, mode) as chat:
         for reply in replies:
             chat.person = lambda message, reply=reply: reply
             await chat.refused("gate", id=task["id"])
-        await chat.refused("gate", id=task["id"], code=plain.code(task), reply={"code": plain.code(task)})
+        await chat.refused(
+            "gate", id=task["id"], code=plain.code(task), reply={"code": plain.code(task)}
+        )
         assert plain.rev(STATE) == before and len(chat.forms) == len(replies)
         schema = chat.forms[0].requested_schema
         assert schema["required"] == ["code"] and plain.code(task) not in json.dumps(schema)
@@ -101,7 +126,9 @@ async def test_a_form_without_the_typed_code_leaves_the_gate_closed(plain, mode)
 
         chat.person = after_the_plan_changed
         assert "invalid_code" in await chat.refused("gate", id=task["id"])
-        chat.person = lambda _: ElicitResult(action="accept", content={"code": plain.code(other), "reason": "Too wide"})
+        chat.person = lambda _: ElicitResult(
+            action="accept", content={"code": plain.code(other), "reason": "Too wide"}
+        )
         assert "Too wide" in (await chat("gate", id=other["id"]))["next"]["why"]
 
 
@@ -112,7 +139,9 @@ async def test_no_route_sets_a_status_or_runs_a_command_before_the_gate(plain):
     before = plain.rev(STATE)
     plain.refused("task", "plan", "--plan", "-", stdin={**wanted, "status": "authorized"}, status=2)
     async with chatting(plain, forms=False) as chat:
-        assert "status: is not a known field" in await chat.refused("plan", plan={**wanted, "status": "authorized"})
+        assert "status: is not a known field" in await chat.refused(
+            "plan", plan={**wanted, "status": "authorized"}
+        )
         await chat.refused("plan", id=task, plan=plan({"paths": ["src"], "status": "completed"}))
         for action in ("start", "complete"):
             await chat.refused("step", action=action, id=task, status="in_progress")
@@ -123,7 +152,14 @@ async def test_no_route_sets_a_status_or_runs_a_command_before_the_gate(plain):
         assert f"approve {plain.code()}" in json.loads(await chat.refused("gate"))["gate"]
     assert plain.rev(STATE) == before and not (plain.path / "ran").exists()
 
-    plain.write({"../tasks.md": "# Done already\n\nStatus: merged\n\n- [x] T001 First\n- [ ] T002 Change src/app.py\n"})
+    plain.write(
+        {
+            "../tasks.md": (
+                "# Done already\n\nStatus: merged\n\n"
+                "- [x] T001 First\n- [ ] T002 Change src/app.py\n"
+            )
+        }
+    )
     for imported in plain.wf("import", "../tasks.md")["tasks"]:
         assert plain.show(imported)["authorizations"] == []
         plain.refused("step", "start", "--id", imported)
@@ -132,17 +168,28 @@ async def test_no_route_sets_a_status_or_runs_a_command_before_the_gate(plain):
 async def test_findings_are_answered_through_mcp(project):
     project.completed()
     finding = {"severity": "major", "summary": "The limit is too low", "evidence": "src/limit.py"}
-    contract = {"status": "NEEDS_REVISION", "report": "One fault", "score": 5, "findings": [finding]}
+    contract = {
+        "status": "NEEDS_REVISION",
+        "report": "One fault",
+        "score": 5,
+        "findings": [finding],
+    }
     project.wf("review", "submit", "--file", "-", stdin=contract)
     asked = project.follow(lambda answer: {"src/limit.py": "LIMIT = 2\n"}, until=("respond",))[-1]
     async with chatting(project) as chat:
         assert "invalid_decision" in await chat.refused("respond", decisions=[{"finding": 1}])
-        decision = {"finding": asked["findings"][0]["id"], "decision": "REJECTED", "reason": "One is what was asked"}
+        decision = {
+            "finding": asked["findings"][0]["id"],
+            "decision": "REJECTED",
+            "reason": "One is what was asked",
+        }
         assert (await chat("respond", decisions=[decision]))["next"]["action"] != "respond"
 
 
 async def test_an_unknown_argument_is_an_error_and_nothing_is_done(project):
     task = project.authorized()
     async with chatting(project, "legacy") as chat:
-        assert "no argument task_id" in await chat.refused("task", action="cancel", reason="No", task_id="TASK-NOPE")
+        assert "no argument task_id" in await chat.refused(
+            "task", action="cancel", reason="No", task_id="TASK-NOPE"
+        )
     assert project.show(task)["status"] == "authorized"

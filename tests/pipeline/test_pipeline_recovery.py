@@ -6,7 +6,8 @@ from collections import Counter
 
 from scripted import is_gone, team, until
 
-# The first call of each worker named in the file `hold` says that it is running, and waits until it is let go.
+# The first call of each worker named in the file `hold` says that it is running, and waits until it
+# is let go.
 HOLDS = """
 here = os.path.dirname(LOG)
 if worker in open(here + "/hold").read().split() and persona in (None, "senior_pm") and n == 1:
@@ -27,7 +28,9 @@ STAGES = (
 
 
 def controller(project, *args):
-    return subprocess.Popen(["git-workflow", "run", *args, "--json"], cwd=project.path, stdout=subprocess.PIPE)
+    return subprocess.Popen(
+        ["git-workflow", "run", *args, "--json"], cwd=project.path, stdout=subprocess.PIPE
+    )
 
 
 def held(tmp_path, worker):
@@ -35,7 +38,9 @@ def held(tmp_path, worker):
     return int((tmp_path / worker).read_text())
 
 
-def test_a_controller_killed_in_each_stage_ends_the_same_and_repeats_no_finished_worker(project, tmp_path):
+def test_a_controller_killed_in_each_stage_ends_the_same_and_repeats_no_finished_worker(
+    project, tmp_path
+):
     (tmp_path / "hold").write_text(" ".join(STAGES))
     script = team(project, HOLDS)
     run = None
@@ -45,13 +50,23 @@ def test_a_controller_killed_in_each_stage_ends_the_same_and_repeats_no_finished
         with controller(project, "cook", "Limit the requests") as process:
             pid = held(tmp_path, worker)
             run = run or project.show(project.next()["id"])["runId"]
-            until(lambda run=run: sum(job["status"] == "pending" for job in project.show(run)["jobs"]) == 1)
+            until(
+                lambda run=run: (
+                    sum(job["status"] == "pending" for job in project.show(run)["jobs"]) == 1
+                )
+            )
             process.kill()
         until(lambda pid=pid: is_gone(pid))
     answer = project.wf("run", "cook")
-    assert answer["next"]["requiredHumanGate"]["kind"] == "task_final_acceptance" and answer["repairs"] == {}
+    assert (
+        answer["next"]["requiredHumanGate"]["kind"] == "task_final_acceptance"
+        and answer["repairs"] == {}
+    )
     calls = Counter((envelope["worker"], envelope["persona"]) for envelope in script.calls())
-    assert calls == {key: 2 if key[1] in (None, "senior_pm") else 1 for key in calls} and len(calls) == 13
+    assert (
+        calls == {key: 2 if key[1] in (None, "senior_pm") else 1 for key in calls}
+        and len(calls) == 13
+    )
     assert [job["status"] for job in project.show(run)["jobs"]] == ["done"] * 13
     assert project.git("log", "--format=%s", "main..") == "Limiter" and project.wf("doctor")["ok"]
 
@@ -87,7 +102,8 @@ def test_ctrl_c_ends_the_workers_and_loses_nothing(project, tmp_path):
     team(project, HOLDS)
     with controller(project, "implement") as process:
         pid = held(tmp_path, "implement-plan")
-        process.terminate()  # the tool takes it as it takes Ctrl-C, which a background test run may ignore
+        # the tool takes it as it takes Ctrl-C, which a background test run may ignore
+        process.terminate()
         assert process.wait() == 130
     until(lambda: is_gone(pid))
     assert (project.path / "src/limit.py").exists()

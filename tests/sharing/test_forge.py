@@ -8,7 +8,11 @@ LINES = [f"line {number}\n" for number in range(1, 21)]
 
 
 def app(**changed):
-    return {"src/app.py": "".join(changed.get(f"_{number}", line) for number, line in enumerate(LINES, 1))}
+    return {
+        "src/app.py": "".join(
+            changed.get(f"_{number}", line) for number, line in enumerate(LINES, 1)
+        )
+    }
 
 
 @pytest.fixture
@@ -35,7 +39,9 @@ def published(plain, remote):
 
 
 def row(checkout, commit, *options, status=0):
-    return checkout.wf("verify", f"{commit}^..{commit}", "--accepted", *options, status=status)["commits"][0]
+    return checkout.wf("verify", f"{commit}^..{commit}", "--accepted", *options, status=status)[
+        "commits"
+    ][0]
 
 
 def test_publish_pushes_the_branch_and_the_state_and_prints_a_pull_request(plain, remote):
@@ -47,10 +53,14 @@ def test_publish_pushes_the_branch_and_the_state_and_prints_a_pull_request(plain
 
     assert task in text and "Cap requests" in text and "First push" in text
     assert (remote.rev(plain.branch), remote.rev(STATE)) == (plain.rev(), plain.rev(STATE))
-    assert member(remote, "ci", "--fetch-only").wf("verify", f"main..origin/{plain.branch}", "--accepted")["ok"]
+    assert member(remote, "ci", "--fetch-only").wf(
+        "verify", f"main..origin/{plain.branch}", "--accepted"
+    )["ok"]
 
 
-def test_a_squash_onto_a_moved_base_verifies_in_a_fresh_clone_after_gc(plain, remote, published, forge):
+def test_a_squash_onto_a_moved_base_verifies_in_a_fresh_clone_after_gc(
+    plain, remote, published, forge
+):
     before = forge.others_commit(app(_10="ten\n"))
     squash = forge.land(plain.branch)
     after = forge.others_commit({"other.txt": "1\n"})
@@ -64,21 +74,32 @@ def test_a_squash_onto_a_moved_base_verifies_in_a_fresh_clone_after_gc(plain, re
     assert row(fresh, squash)["records"] == [published] and "Accepted: Tester" in fresh.note(squash)
     rows = fresh.wf("verify", f"{before}^..{after}", status=1)["commits"]
     assert [row["commit"] for row in rows if row["covered"]] == [squash]
-    assert all(fresh.try_git("notes", "--ref=workflow", "show", other).status for other in (before, after))
+    assert all(
+        fresh.try_git("notes", "--ref=workflow", "show", other).status for other in (before, after)
+    )
 
 
 def test_a_squash_that_differs_in_any_way_is_not_covered(plain, remote, published, forge):
     forge.others_commit(app(_10="ten\n"))
     accepted = {"_2": "two\n", "_10": "ten\n", "_18": "eighteen\n"}
     forge.git("fetch", "-q", "origin", f"{STATE}:{STATE}")
-    variants = [({}, 0), ({"_6": "line 6\nmore\n"}, 1), ({"_18": LINES[17]}, 1), ({"_2": "  two\n"}, 1)]
+    variants = [
+        ({}, 0),
+        ({"_6": "line 6\nmore\n"}, 1),
+        ({"_18": LINES[17]}, 1),
+        ({"_2": "  two\n"}, 1),
+    ]
     for variant, status in variants:
         forge.git("switch", "-q", "--detach", "main")
-        assert row(forge, forge.commit(app(**{**accepted, **variant})), status=status)["covered"] is not bool(status)
+        assert row(forge, forge.commit(app(**{**accepted, **variant})), status=status)[
+            "covered"
+        ] is not bool(status)
 
 
 @pytest.mark.parametrize("how", ["merge", "squash", "rebase"])
-def test_sync_recognises_each_kind_of_landing_even_if_two_clones_do_so_at_once(plain, remote, published, forge, how):
+def test_sync_recognises_each_kind_of_landing_even_if_two_clones_do_so_at_once(
+    plain, remote, published, forge, how
+):
     ci = member(remote, "ci")
     moved = forge.others_commit({"other.txt": "1\n"})
     assert plain.wf("sync")["next"]["action"] == "wait"
@@ -118,7 +139,14 @@ def test_changes_asked_for_on_the_pull_request_go_through_reopen(plain, remote, 
 
     answers = plain.follow(lambda answer: {"src/limit.py": "1\n"})
 
-    assert [answer["action"] for answer in answers] == ["start_step", "work", "review", "approve", "publish", "wait"]
+    assert [answer["action"] for answer in answers] == [
+        "start_step",
+        "work",
+        "review",
+        "approve",
+        "publish",
+        "wait",
+    ]
     assert remote.rev(plain.branch) == plain.rev()
     forge.land(plain.branch)
     assert plain.wf("sync")["landed"] == [published]
@@ -134,7 +162,9 @@ def test_publish_never_overwrites_what_someone_else_pushed(plain, remote, publis
     assert plain.next()["step"]["title"] == "Repair"
 
 
-def test_a_landing_that_differs_becomes_an_exception_gate_that_shows_the_difference(plain, remote, published, forge):
+def test_a_landing_that_differs_becomes_an_exception_gate_that_shows_the_difference(
+    plain, remote, published, forge
+):
     forge.others_commit({"other.txt": "1\n"})
     landed = forge.land(plain.branch, then={"src/extra.py": "added on the forge\n"})
     assert plain.wf("sync")["landed"] == []
@@ -145,7 +175,10 @@ def test_a_landing_that_differs_becomes_an_exception_gate_that_shows_the_differe
 
     shown = asked["next"]["requiredHumanGate"]["shows"]
     assert "+added on the forge" in shown and "+two" not in shown
-    assert plain.show(published)["status"] == "accepted" and not row(plain, landed, status=1)["covered"]
+    assert (
+        plain.show(published)["status"] == "accepted"
+        and not row(plain, landed, status=1)["covered"]
+    )
     plain.approve(asked)
     plain.wf("sync")
     assert plain.show(published)["landing"]["how"] == "exception"
@@ -216,6 +249,8 @@ def test_merging_a_teammates_unlanded_branch_takes_one_allow(plain, remote, forg
     plain.git("pull", "-q", "--no-rebase", "origin", "theirs")
     assert plain.try_git("push", "origin", "HEAD").status
 
-    plain.approve(plain.wf("allow", "--commit", "origin/main..origin/theirs", "--reason", "Builds on it"))
+    plain.approve(
+        plain.wf("allow", "--commit", "origin/main..origin/theirs", "--reason", "Builds on it")
+    )
 
     assert plain.follow()[-1]["action"] == "wait" and plain.wf("verify", "--accepted")["ok"]

@@ -8,7 +8,9 @@ from harness import STATE, Checkout
 from teamwork import edit, titles
 
 
-def test_a_snapshot_has_the_same_bytes_in_every_clone_and_changes_with_the_records(project, tmp_path):
+def test_a_snapshot_has_the_same_bytes_in_every_clone_and_changes_with_the_records(
+    project, tmp_path
+):
     task = project.started()
     first = project.run("state", "snapshot").out
     project.wf("state", "export", tmp_path / "state.bundle")
@@ -23,7 +25,9 @@ def test_a_snapshot_has_the_same_bytes_in_every_clone_and_changes_with_the_recor
 
 
 @pytest.mark.parametrize("object_format", ["sha1", "sha256"])
-def test_an_export_gives_a_fresh_clone_the_same_history_and_next_once_authorized(tmp_path, object_format):
+def test_an_export_gives_a_fresh_clone_the_same_history_and_next_once_authorized(
+    tmp_path, object_format
+):
     project = Checkout.create(tmp_path / "project", f"--object-format={object_format}").init()
     project.merged()
     task = project.authorized({"paths": ["src/**"], "checks": ["true"]})
@@ -44,7 +48,10 @@ def test_an_export_gives_a_fresh_clone_the_same_history_and_next_once_authorized
 def test_an_export_goes_through_a_pipe_and_an_old_one_erases_nothing(project, tmp_path):
     fresh = project.clone("fresh")
     project.wf("task", "new", "First")
-    pipe = f"git workflow state export | tee {tmp_path}/old | git -C {fresh.path} workflow state import -"
+    pipe = (
+        f"git workflow state export | tee {tmp_path}/old | git -C {fresh.path} workflow state"
+        " import -"
+    )
     subprocess.run(pipe, shell=True, cwd=project.path, check=True)
     fresh.wf("task", "new", "Second")
 
@@ -69,7 +76,9 @@ def test_a_damaged_export_names_the_cause_and_changes_nothing(project, tmp_path)
         (tmp_path / "bad").write_bytes(content)
         for clone in (fresh, project):
             assert cause in clone.refused("state", "import", tmp_path / "bad", status=2)["message"]
-    assert fresh.refused("state", "import", tmp_path / "absent", status=2)["code"] == "file_unreadable"
+    assert (
+        fresh.refused("state", "import", tmp_path / "absent", status=2)["code"] == "file_unreadable"
+    )
     for place in (tmp_path, tmp_path / "no/folder"):
         assert project.refused("state", "export", place, status=2)["code"] == "file_unwritable"
     assert fresh.git("for-each-ref", "refs/workflow", "refs/notes") == ""
@@ -83,4 +92,7 @@ def test_an_import_cannot_set_a_status_without_its_gate(project, tmp_path):
     edit(other, task, lambda record: record.update(status="authorized", gate=None))
     other.wf("state", "export", tmp_path / "after")
 
-    assert "has no authorization" in project.refused("state", "import", tmp_path / "after", status=2)["message"]
+    assert (
+        "has no authorization"
+        in project.refused("state", "import", tmp_path / "after", status=2)["message"]
+    )

@@ -33,7 +33,10 @@ def hook(remote, name, script):
 
 def test_the_first_push_says_what_it_publishes_and_a_fresh_clone_needs_only_sync(project):
     remote = project.add_remote()
-    assert project.run("sync", "--fetch-only").status == 0 and remote.try_git("rev-parse", STATE).status
+    assert (
+        project.run("sync", "--fetch-only").status == 0
+        and remote.try_git("rev-parse", STATE).status
+    )
     assert "Whoever can fetch" in project.run("sync").out
     assert project.run("sync").out == "origin: nothing new in the state\n"
 
@@ -69,7 +72,9 @@ def test_a_clone_that_is_behind_edits_another_task_and_both_end_with_both(projec
     assert project.wf("doctor")["ok"]
 
 
-def test_dependent_tasks_from_two_offline_clones_keep_distinct_ids_and_their_dependencies(project, remote):
+def test_dependent_tasks_from_two_offline_clones_keep_distinct_ids_and_their_dependencies(
+    project, remote
+):
     pairs = []
     for clone in (clones := (project, member(remote, "other"))):
         first = clone.new_task()["id"]
@@ -120,16 +125,28 @@ def test_five_clones_with_random_changes_converge_with_nothing_lost(project, rem
     created, changes = set(), set()
     for turn in range(60):
         clone, text, task = rng.choice(clones), f"<change {turn}>", rng.choice(shared)
-        command = rng.choice(["sync"] * 4 + ["new", "plan", "plan", "approve", "approve", "block", "resolve"])
+        command = rng.choice(
+            ["sync"] * 4 + ["new", "plan", "plan", "approve", "approve", "block", "resolve"]
+        )
         if command == "approve":
             answer = clone.next(task)
-            command, arguments = ("approve", [clone.code(answer)]) if answer["action"] == "approve" else ("sync", [])
+            command, arguments = (
+                ("approve", [clone.code(answer)]) if answer["action"] == "approve" else ("sync", [])
+            )
         else:
             arguments = {
-                "new": [text], "plan": ["--id", task, "--plan", "-"], "block": ["--id", task, "--reason", text],
-                "resolve": ["--id", task, "--take", rng.choice(["ours", "theirs"])], "sync": [],
-            }[command]  # fmt: skip
-        done = clone.run(*["task"] * (command in ("new", "plan", "block")), command, *arguments, stdin=plan(title=text))
+                "new": [text],
+                "plan": ["--id", task, "--plan", "-"],
+                "block": ["--id", task, "--reason", text],
+                "resolve": ["--id", task, "--take", rng.choice(["ours", "theirs"])],
+                "sync": [],
+            }[command]
+        done = clone.run(
+            *["task"] * (command in ("new", "plan", "block")),
+            command,
+            *arguments,
+            stdin=plan(title=text),
+        )
         assert done.status in ((0, 3) if command == "sync" else (0, 1, 3)), done.text
         if done.status == 0 and command in ("new", "plan", "block"):
             (created if command == "new" else changes).add(text)
@@ -141,16 +158,23 @@ def test_five_clones_with_random_changes_converge_with_nothing_lost(project, rem
 
     history = project.git("log", "-p", "-m", "--full-history", "--format=", STATE, "--", "records")
     assert created <= titles(project) and all(text in history for text in changes)
-    assert any(record["kind"] == "divergence" for record in records(project)) and project.wf("doctor")["ok"]
+    assert (
+        any(record["kind"] == "divergence" for record in records(project))
+        and project.wf("doctor")["ok"]
+    )
 
 
 @pytest.mark.parametrize("side", ["ours", "theirs"])
-def test_two_versions_of_a_record_are_kept_until_resolve_and_other_work_goes_on(project, remote, side):
+def test_two_versions_of_a_record_are_kept_until_resolve_and_other_work_goes_on(
+    project, remote, side
+):
     task = project.authorized()
     project.wf("sync")
     other = member(remote, "other")
     for clone, title in ((project, "theirs"), (other, "ours")):
-        clone.approve(clone.wf("task", "plan", "--id", task, "--plan", "-", stdin=plan(title=title)))
+        clone.approve(
+            clone.wf("task", "plan", "--id", task, "--plan", "-", stdin=plan(title=title))
+        )
     project.wf("sync")
     unrelated = other.new_task(title="Unrelated")
 
@@ -160,12 +184,19 @@ def test_two_versions_of_a_record_are_kept_until_resolve_and_other_work_goes_on(
     assert "Unrelated" in titles(project) and other.approve(unrelated)["status"] == "authorized"
     assert other.next(task)["action"] == project.next(task)["action"] == "resolve"
     assert other.refused("step", "start", "--id", task, status=3)["code"] == "diverged"
-    assert {"field": "title", "ours": "ours", "theirs": "theirs"} in other.wf("resolve")["differences"]
-    assert {"field": "title", "ours": "theirs", "theirs": "ours"} in project.wf("resolve")["differences"]
+    assert {"field": "title", "ours": "ours", "theirs": "theirs"} in other.wf("resolve")[
+        "differences"
+    ]
+    assert {"field": "title", "ours": "theirs", "theirs": "ours"} in project.wf("resolve")[
+        "differences"
+    ]
     resolved = other.wf("resolve", "--id", task, "--take", side)["resolved"]
     sync_all(other, project)
     assert project.show(task)["title"] == side and project.next(task)["action"] != "resolve"
-    assert {project.show(resolved)[key]["title"] for key in ("inForce", "setAside")} == {"ours", "theirs"}
+    assert {project.show(resolved)[key]["title"] for key in ("inForce", "setAside")} == {
+        "ours",
+        "theirs",
+    }
     assert project.wf("doctor")["ok"] and project.refused("resolve")["code"] == "nothing_to_resolve"
 
 
@@ -210,8 +241,10 @@ def test_the_knowledge_map_merges_by_itself(project, remote):
     project.approve()
 
     assert {entry["path"] for entry in project.wf("project-memory", "show")["entries"]} == {
-        "README.md", "src/app.py", "setup.cfg",
-    }  # fmt: skip
+        "README.md",
+        "src/app.py",
+        "setup.cfg",
+    }
 
 
 def test_two_policy_changes_leave_one_in_force_and_resolve_proposes_the_other(project, remote):
@@ -230,12 +263,16 @@ def test_two_policy_changes_leave_one_in_force_and_resolve_proposes_the_other(pr
 def test_a_milestone_travels_with_its_members(project, remote):
     other = member(remote, "other")
     task = project.new_task()["id"]
-    milestone = project.approve(project.wf("milestone", "new", "Launch", "--task", task, "--check", "true"))["id"]
+    milestone = project.approve(
+        project.wf("milestone", "new", "Launch", "--task", task, "--check", "true")
+    )["id"]
     for _ in range(2):
         project.wf("sync")
         assert other.wf("sync")["warnings"] == [] and other.rev(STATE) == project.rev(STATE)
         project.follow(lambda answer: {"src/a.py": "1\n"})
-    assert other.show(milestone)["status"] == "accepted" and project.wf("verify", "--accepted")["ok"]
+    assert (
+        other.show(milestone)["status"] == "accepted" and project.wf("verify", "--accepted")["ok"]
+    )
 
 
 @pytest.mark.parametrize("harm", ["wiped", "rewound"])
@@ -247,12 +284,16 @@ def test_a_remote_that_lost_state_never_erases_it(project, remote, harm):
     remote.git("update-ref", "-d", NOTES)
 
     assert project.wf("sync")["pushed"]
-    assert project.rev(STATE) == remote.rev(STATE) == before and remote.rev(NOTES) == project.rev(NOTES)
+    assert project.rev(STATE) == remote.rev(STATE) == before and remote.rev(NOTES) == project.rev(
+        NOTES
+    )
 
 
 def test_a_host_that_takes_only_branches_is_named_and_a_branch_carries_the_state(project):
     remote = project.add_remote()
-    hook(remote, "update", 'case $1 in refs/heads/*) ;; *) echo "only branches here"; exit 1 ;; esac')
+    hook(
+        remote, "update", 'case $1 in refs/heads/*) ;; *) echo "only branches here"; exit 1 ;; esac'
+    )
     task = project.completed()
 
     error = project.refused("sync")
@@ -269,7 +310,9 @@ def test_a_host_that_takes_only_branches_is_named_and_a_branch_carries_the_state
 def test_a_missing_or_unreachable_remote_is_named(project, tmp_path):
     assert project.refused("sync", status=2)["code"] == "no_remote"
     assert project.refused("sync", "orign", status=2)["code"] == "unknown_remote"
-    assert project.refused("sync", tmp_path / "absent.git", status=4)["code"] == "remote_unreachable"
+    assert (
+        project.refused("sync", tmp_path / "absent.git", status=4)["code"] == "remote_unreachable"
+    )
 
 
 def test_a_teammate_who_ran_init_first_adopts_the_teams_state(project, remote):
@@ -277,7 +320,9 @@ def test_a_teammate_who_ran_init_first_adopts_the_teams_state(project, remote):
     own = other.rev(STATE)
 
     assert "Adopted the incoming state" in other.run("sync").out
-    assert other.rev(STATE) == project.rev(STATE) and own in other.git("for-each-ref", "refs/workflow/backup")
+    assert other.rev(STATE) == project.rev(STATE) and own in other.git(
+        "for-each-ref", "refs/workflow/backup"
+    )
 
 
 def test_unrelated_state_with_tasks_needs_join_which_brings_them_as_drafts(project, remote):
@@ -292,7 +337,11 @@ def test_unrelated_state_with_tasks_needs_join_which_brings_them_as_drafts(proje
 
     assert other.rev(joined["backup"]) == own and joined["drafts"] == [first, second]
     draft = project.show(second)
-    assert (draft["status"], draft["dependsOn"], draft["steps"][0]["paths"]) == ("draft", [first], ["src/**"])
+    assert (draft["status"], draft["dependsOn"], draft["steps"][0]["paths"]) == (
+        "draft",
+        [first],
+        ["src/**"],
+    )
     assert other.wf("doctor")["ok"] and other.try_git("notes", "--ref=workflow", "show").status
 
 
@@ -301,7 +350,9 @@ def test_a_replaced_remote_state_is_not_adopted_by_a_clone_that_has_synced(proje
     assert project.refused("sync", status=3)["code"] == "unrelated_state"
 
 
-def test_a_synced_check_does_not_run_before_it_is_authorized_in_this_clone(project, remote, tmp_path):
+def test_a_synced_check_does_not_run_before_it_is_authorized_in_this_clone(
+    project, remote, tmp_path
+):
     other = member(remote, "other")
     task = project.authorized({"paths": ["src/**"], "checks": [f"touch {tmp_path}/ran"]})
     project.wf("sync"), other.wf("sync")
@@ -318,8 +369,13 @@ def test_a_synced_check_does_not_run_before_it_is_authorized_in_this_clone(proje
 def test_a_fetched_agenda_and_a_forged_note_are_never_taken(project, remote):
     other = member(remote, "other")
     task = other.wf("task", "new", "Plain")["id"]
-    entry = other.git("cat-file", "blob", f"{STATE}:{(path := path_of(task).replace('records', 'agenda'))}")
-    rewrite(other, {path: entry.replace('"git","workflow"', '"touch","ran"'), "links/0/0/started= TASK-X": ""})
+    entry = other.git(
+        "cat-file", "blob", f"{STATE}:{(path := path_of(task).replace('records', 'agenda'))}"
+    )
+    rewrite(
+        other,
+        {path: entry.replace('"git","workflow"', '"touch","ran"'), "links/0/0/started= TASK-X": ""},
+    )
     other.git("notes", "--ref=workflow", "add", "-m", "Accepted: Nobody")
     push_raw(other, STATE, NOTES)
 
@@ -331,34 +387,61 @@ def test_a_fetched_agenda_and_a_forged_note_are_never_taken(project, remote):
 
 def test_an_agenda_that_is_only_worded_differently_is_not_pushed_back_and_forth(project, remote):
     task = project.wf("task", "new", "Plain")["id"]
-    entry = project.git("cat-file", "blob", f"{STATE}:{(path := path_of(task).replace('records', 'agenda'))}")
+    entry = project.git(
+        "cat-file", "blob", f"{STATE}:{(path := path_of(task).replace('records', 'agenda'))}"
+    )
     rewrite(project, {path: entry.replace("It needs a Plan", "Plan it")})
     project.wf("sync")
 
-    assert not member(remote, "other").wf("sync")["pushed"] and remote.rev(STATE) == project.rev(STATE)
+    assert not member(remote, "other").wf("sync")["pushed"] and remote.rev(STATE) == project.rev(
+        STATE
+    )
 
 
 def test_clones_settle_on_one_spelling_of_a_record(project, remote):
     other = member(remote, "other")
-    edit(project, project.wf("task", "new", "Plain")["id"], lambda task: task.update(reason="ends in a space "))
+    edit(
+        project,
+        project.wf("task", "new", "Plain")["id"],
+        lambda task: task.update(reason="ends in a space "),
+    )
     sync_all(project, other)
     assert not project.wf("sync")["pushed"] and not other.wf("sync")["pushed"]
 
 
-def test_fetched_state_that_rewrites_history_or_smuggles_a_command_is_refused_whole(project, remote):
+def test_fetched_state_that_rewrites_history_or_smuggles_a_command_is_refused_whole(
+    project, remote
+):
     merged, waiting, running = project.merged(), project.new_task()["id"], project.started()
     project.wf("sync")
     other = member(remote, "other")
     sound = other.rev(STATE)
-    repair = {**project.show(running)["steps"][0], "id": "R1", "repair": True, "checks": ["touch ran"]}
+    repair = {
+        **project.show(running)["steps"][0],
+        "id": "R1",
+        "repair": True,
+        "checks": ["touch ran"],
+    }
     edits = {
         "already merged": (merged, lambda task: task["landing"].update(commit=sound)),
-        "earlier authorizations": (running, lambda task: task["authorizations"][0].update(actor="Someone")),
+        "earlier authorizations": (
+            running,
+            lambda task: task["authorizations"][0].update(actor="Someone"),
+        ),
         "revision": (waiting, lambda task: task.update(revision=1, title="Another")),
         "not the Plan's": (running, lambda task: task["steps"].append(repair)),
-        "not the one that was authorized": (running, lambda task: task["steps"][0].update(checks=["touch ran"])),
-        "binds something other": (waiting, lambda task: task["gate"]["binds"].update(definitionHash="0" * 64)),
-        "policy is not the one": ("PROJECT", lambda record: record["policy"].update(ungoverned=["**"])),
+        "not the one that was authorized": (
+            running,
+            lambda task: task["steps"][0].update(checks=["touch ran"]),
+        ),
+        "binds something other": (
+            waiting,
+            lambda task: task["gate"]["binds"].update(definitionHash="0" * 64),
+        ),
+        "policy is not the one": (
+            "PROJECT",
+            lambda record: record["policy"].update(ungoverned=["**"]),
+        ),
         "should be a branch name": (running, lambda task: task.update(branch="--upload-pack=x")),
         "has no lease": (running, lambda task: task.update(lease=None)),
         "was deleted": {path_of(waiting): None},
@@ -384,14 +467,20 @@ def test_sync_works_through_git_http_backend(project, tmp_path):
         def do_GET(self):
             path, _, query = self.path.partition("?")
             env = {
-                **os.environ, "GIT_PROJECT_ROOT": str(tmp_path), "GIT_HTTP_EXPORT_ALL": "1", "PATH_INFO": path,
-                "QUERY_STRING": query, "REQUEST_METHOD": self.command,
+                **os.environ,
+                "GIT_PROJECT_ROOT": str(tmp_path),
+                "GIT_HTTP_EXPORT_ALL": "1",
+                "PATH_INFO": path,
+                "QUERY_STRING": query,
+                "REQUEST_METHOD": self.command,
                 "GIT_PROTOCOL": self.headers["Git-Protocol"] or "",
                 "CONTENT_TYPE": self.headers["Content-Type"] or "",
                 "HTTP_CONTENT_ENCODING": self.headers["Content-Encoding"] or "",
-            }  # fmt: skip
+            }
             body = self.rfile.read(int(self.headers["Content-Length"] or 0))
-            answer = subprocess.run(["git", "http-backend"], env=env, input=body, capture_output=True, check=True)
+            answer = subprocess.run(
+                ["git", "http-backend"], env=env, input=body, capture_output=True, check=True
+            )
             self.wfile.write(b"HTTP/1.0 200 OK\r\n" + answer.stdout)
 
         do_POST = do_GET
@@ -401,7 +490,11 @@ def test_sync_works_through_git_http_backend(project, tmp_path):
         other = remote.clone("other")
         project.completed()
         for clone in (project, other):
-            clone.git("config", "remote.origin.url", f"http://127.0.0.1:{server.server_port}/{remote.path.name}")
+            clone.git(
+                "config",
+                "remote.origin.url",
+                f"http://127.0.0.1:{server.server_port}/{remote.path.name}",
+            )
             clone.git("config", "remote.origin.proxy", "")
             clone.git("workflow", "sync")
         server.shutdown()

@@ -27,12 +27,34 @@ def test_the_hashes_of_format_1_never_change():
     identity, commit = {"projectId": "a" * 24, "createdAt": ""}, "b" * 40
     run = {"command": "true", "exitStatus": 0, "durationMs": 1, "outputHash": "c"}
     evidence = {"commit": commit, "tree": commit, "checks": [run], "actor": "A", "recordedAt": ""}
-    work = {"base": commit, "head": commit, "tree": commit, "commits": [], "pathsHash": "", "changesHash": ""}
+    work = {
+        "base": commit,
+        "head": commit,
+        "tree": commit,
+        "commits": [],
+        "pathsHash": "",
+        "changesHash": "",
+    }
     review = {"id": "R", "reviewer": "A", "independence": "claimed", "rounds": 1}
-    result = {**work, "files": 0, "stat": [], "planHash": "", "grantHash": "", "evidenceHash": "", "review": review}
+    result = {
+        **work,
+        "files": 0,
+        "stat": [],
+        "planHash": "",
+        "grantHash": "",
+        "evidenceHash": "",
+        "review": review,
+    }
     step = {"id": "S1", "title": "One", "paths": ["src/**"], "evidence": evidence}
     task = Task.model_validate(
-        {**identity, "id": "TASK-" + "0" * 26, "title": "T", "brief": {"goal": "G"}, "steps": [step], "result": result}
+        {
+            **identity,
+            "id": "TASK-" + "0" * 26,
+            "title": "T",
+            "brief": {"goal": "G"},
+            "steps": [step],
+            "result": result,
+        }
     )
     change = {
         "id": "EXC-" + "0" * 26,
@@ -45,7 +67,9 @@ def test_the_hashes_of_format_1_never_change():
         "project": Project.model_validate(
             {**identity, "baseline": [commit], "policy": {"base": "m"}}
         ).foundation_hash(),
-        "plan": Plan.model_validate({"title": "T", "steps": [{"title": "One", "paths": ["src"]}]}).hash(),
+        "plan": Plan.model_validate(
+            {"title": "T", "steps": [{"title": "One", "paths": ["src"]}]}
+        ).hash(),
         "evidence": Evidence.model_validate(evidence).hash(),
         "definition": task.definition_hash(),
         "grant": task.wanted_grant().hash(),
@@ -97,8 +121,17 @@ def first_release(tmp_path_factory):
         pytest.skip("needs the project's history")
     (folder / "source").mkdir()
     subprocess.run(["tar", "-x"], cwd=folder / "source", input=archive.stdout, check=True)
-    options = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", folder / "site"]
-    subprocess.run([sys.executable, "-m", "pip", "install", *options, folder / "source"], check=True)
+    options = [
+        "--quiet",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--target",
+        folder / "site",
+    ]
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", *options, folder / "source"], check=True
+    )
     return folder / "site"
 
 
@@ -112,7 +145,9 @@ def format_of(checkout):
 
 
 @needs_ssh
-def test_work_that_the_first_release_began_is_finished_after_an_upgrade(plain, tmp_path, first_release):
+def test_work_that_the_first_release_began_is_finished_after_an_upgrade(
+    plain, tmp_path, first_release
+):
     site = shutil.copytree(first_release, tmp_path / "site")
     old, remote = InstalledSigning(plain, site), plain.add_remote()
     old.key, signers = make_key(tmp_path, "ada")
@@ -127,14 +162,21 @@ def test_work_that_the_first_release_began_is_finished_after_an_upgrade(plain, t
     before, note = old.wf("state", "snapshot"), plain.note("main")
 
     put_this_version(site)  # as `pip install --upgrade` does, under the hooks that are there
-    project, verifying = Signing(plain, old.key), ("verify", "main", "--accepted", "--approvers", signers)
+    project, verifying = (
+        Signing(plain, old.key),
+        ("verify", "main", "--accepted", "--approvers", signers),
+    )
 
     # Until someone decides, the state stays as it is for those who have not upgraded.
     answer = project.next()
     assert (
-        answer["action"] == "work" and "for pre-push;" in answer["warnings"][0] and "format 1" in answer["warnings"][1]
+        answer["action"] == "work"
+        and "for pre-push;" in answer["warnings"][0]
+        and "format 1" in answer["warnings"][1]
     )
-    assert project.try_commit({"lib/b": "1"}).status == 0 and project.try_commit({"stray": "1"}).status
+    assert (
+        project.try_commit({"lib/b": "1"}).status == 0 and project.try_commit({"stray": "1"}).status
+    )
     project.git("reset", "-q", "--hard")
     assert project.wf(*verifying)["ok"] and "Running" in project.run("status").out
     assert "doctor --repair" in project.refused("step", "complete", status=4)["hint"]
@@ -143,8 +185,14 @@ def test_work_that_the_first_release_began_is_finished_after_an_upgrade(plain, t
     assert format_of(project) == format_of(checker) == format_of(remote) == 1
     assert teammate.wf("sync")["received"]
 
-    assert "raised it to" in str(project.wf("doctor", "--repair")["repaired"]) and format_of(project) == FORMAT
-    assert project.wf("state", "snapshot")["records"] == before["records"] and plain.note("main") == note
+    assert (
+        "raised it to" in str(project.wf("doctor", "--repair")["repaired"])
+        and format_of(project) == FORMAT
+    )
+    assert (
+        project.wf("state", "snapshot")["records"] == before["records"]
+        and plain.note("main") == note
+    )
     project.follow()
     assert project.show(running)["status"] == "merged" and project.wf(*verifying)["warnings"] == []
     assert project.try_git("push", "-q").err.endswith("mine\n")
@@ -153,7 +201,9 @@ def test_work_that_the_first_release_began_is_finished_after_an_upgrade(plain, t
     assert "upgrade" in teammate.wf("sync", status=4)["error"]["hint"]
 
 
-def test_the_first_release_goes_on_in_a_clone_that_this_version_only_read_or_offered_to_repin(plain, first_release):
+def test_the_first_release_goes_on_in_a_clone_that_this_version_only_read_or_offered_to_repin(
+    plain, first_release
+):
     old, remote = Installed(plain, first_release), plain.add_remote()
     old.init(), old.authorized(), old.wf("sync")
     other = remote.clone("other")
@@ -161,7 +211,12 @@ def test_the_first_release_goes_on_in_a_clone_that_this_version_only_read_or_off
     assert other.rev(STATE) == plain.rev(STATE) and Installed(other, first_release).next()["action"]
 
     old.approve(old.wf("policy", "set", "toolVersion", "0.1.0"))
-    plain.wf("reject", plain.code(plain.wf("policy", "set", "toolVersion", __version__)), "--reason", "Later")
+    plain.wf(
+        "reject",
+        plain.code(plain.wf("policy", "set", "toolVersion", __version__)),
+        "--reason",
+        "Later",
+    )
     assert format_of(plain) == 1 and old.next()["action"] == "start_step"
 
 
@@ -182,7 +237,11 @@ def stored(tmp_path, number):
 
 def test_a_first_write_raises_the_format_where_the_clone_has_never_synced(tmp_path):
     project = stored(tmp_path, 1)
-    assert project.wf("verify", "--accepted")["ok"] and project.next()["action"] and format_of(project) == 1
+    assert (
+        project.wf("verify", "--accepted")["ok"]
+        and project.next()["action"]
+        and format_of(project) == 1
+    )
     assert f"format {FORMAT}" in project.wf("task", "new", "More")["next"]["warnings"][-1]
     assert format_of(project) == FORMAT
 
@@ -191,9 +250,18 @@ def test_the_stored_states_verify_after_fields_are_added_and_the_notes_are_rewor
     site = tmp_path / "site"
     put_this_version(site)
     changes = {
-        "model/project.py": ("    base: BranchName\n", "    base: BranchName\n    colour: str = 'red'\n"),
-        "model/plan.py": ("    risks: Texts = []\n", "    risks: Texts = []\n    budget: int | None = None\n"),
-        "model/task.py": ("    output_hash: str\n", "    output_hash: str\n    tests: list[str] = []\n"),
+        "model/project.py": (
+            "    base: BranchName\n",
+            "    base: BranchName\n    colour: str = 'red'\n",
+        ),
+        "model/plan.py": (
+            "    risks: Texts = []\n",
+            "    risks: Texts = []\n    budget: int | None = None\n",
+        ),
+        "model/task.py": (
+            "    output_hash: str\n",
+            "    output_hash: str\n    tests: list[str] = []\n",
+        ),
         "wording/notes.py": ("Authorized: ", "Permitted by "),
         "wording/decisions.py": ("relayed by a command", "passed on"),
     }
@@ -207,10 +275,16 @@ def test_the_stored_states_verify_after_fields_are_added_and_the_notes_are_rewor
 
     for number in range(1, FORMAT + 1):
         project = Installed(stored(tmp_path, number), site)
-        assert project.wf("verify", "--accepted")["ok"] and project.wf("policy", "show")["colour"] == "red"
+        assert (
+            project.wf("verify", "--accepted")["ok"]
+            and project.wf("policy", "show")["colour"] == "red"
+        )
         edited = project.note().replace("Accepted: Tester", "Accepted: Someone")
         project.git("notes", "--ref", NOTES, "add", "-f", "-m", edited)
-        assert "forged or edited" in project.wf("verify", "--accepted", status=1)["commits"][0]["reason"]
+        assert (
+            "forged or edited"
+            in project.wf("verify", "--accepted", status=1)["commits"][0]["reason"]
+        )
 
 
 def test_the_stored_agenda_is_what_these_rules_derive_unless_their_number_was_raised(tmp_path):
@@ -225,10 +299,15 @@ def test_the_stored_agenda_is_what_these_rules_derive_unless_their_number_was_ra
 def test_an_agenda_of_other_rules_is_derived_afresh_and_rebuilt_by_the_next_write(project):
     task = project.started()
     entry, right = path_of(task).replace("records", "agenda"), project.rev(f"{STATE}:agenda")
-    wrong = {**json.loads(project.git("show", f"{STATE}:{entry}")), "answer": {}, "assumes": [{"fact": "novel"}]}
+    wrong = {
+        **json.loads(project.git("show", f"{STATE}:{entry}")),
+        "answer": {},
+        "assumes": [{"fact": "novel"}],
+    }
     rewrite(project, {entry: json.dumps(wrong)})
     assert (
-        "upgrade" in project.refused("next", status=4)["hint"] and "upgrade" in project.try_commit({"src/a": "1"}).err
+        "upgrade" in project.refused("next", status=4)["hint"]
+        and "upgrade" in project.try_commit({"src/a": "1"}).err
     )
 
     rewrite(project, {"agenda/rules": "999\n"})
@@ -254,9 +333,16 @@ def test_an_unknown_field_says_upgrade_and_is_never_ignored(project, change):
     project.wf("sync")
     other = member(remote, "other")
     edit(project, task, change), push_raw(project)
-    for clone, command in [(other, "sync"), *((project, c) for c in ("show", "step pause", "doctor --repair"))]:
+    for clone, command in [
+        (other, "sync"),
+        *((project, c) for c in ("show", "step pause", "doctor --repair")),
+    ]:
         error = clone.refused(*command.split(), status=4)
-        assert error["code"] == "unsupported_schema" and "upgrade" in error["hint"] and "damaged" not in str(error)
+        assert (
+            error["code"] == "unsupported_schema"
+            and "upgrade" in error["hint"]
+            and "damaged" not in str(error)
+        )
     assert "upgrade" in project.try_commit({"src/a": "1"}).err
 
 

@@ -1,4 +1,7 @@
-"""Every release opens, whole, the states that earlier ones stored. `tools/stored-state` writes the bundles."""
+"""Every release opens, whole, the states that earlier ones stored.
+
+`tools/stored-state` writes the bundles.
+"""
 
 import json
 from pathlib import Path

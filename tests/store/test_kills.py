@@ -1,4 +1,6 @@
-"""A kill or a full disk at any write leaves the old state or the new one, and the same command then finishes."""
+"""A kill or a full disk at any write leaves the old state or the new one, and the same command then
+finishes.
+"""
 
 import json
 import random
@@ -122,10 +124,27 @@ def first_sync(project):
 
 
 SCENES = [
-    merge, merge_on_a_moved_base, sync, first_sync, accept, step_complete, review, refresh, allow, policy, cancel,
-    step_pause, milestone_authorize, milestone_validate, init, task_new, authorize, reject, step_start,
+    merge,
+    merge_on_a_moved_base,
+    sync,
+    first_sync,
+    accept,
+    step_complete,
+    review,
+    refresh,
+    allow,
+    policy,
+    cancel,
+    step_pause,
+    milestone_authorize,
+    milestone_validate,
+    init,
+    task_new,
+    authorize,
+    reject,
+    step_start,
     step_start_aside,
-]  # fmt: skip
+]
 QUICK = [init, step_start, accept, merge_on_a_moved_base, sync]
 
 
@@ -134,7 +153,10 @@ def outline(project):
     with Repo(project.path) as repo:
         state = repo.objects.id(STATE) and State(repo)
         records = [state.record(name) for name in state.ids()] if state else []
-    return sorted((r["kind"], r["status"], r["revision"], [s["status"] for s in r.get("steps", [])]) for r in records)
+    return sorted(
+        (r["kind"], r["status"], r["revision"], [s["status"] for s in r.get("steps", [])])
+        for r in records
+    )
 
 
 def outcome(project):
@@ -143,7 +165,9 @@ def outcome(project):
 
 
 def tidy_up_after_git(project):
-    """When Git itself dies in a checkout, the work tree is half written, and a person has to undo that."""
+    """When Git itself dies in a checkout, the work tree is half written, and a person has to undo
+    that.
+    """
     said = project.run("doctor", "--repair", "--json").out
     for lock in project.path.glob(".git/**/index.lock"):
         assert str(lock) in said
@@ -160,7 +184,10 @@ def tidy_up_after_git(project):
 def test_an_interrupted_command_loses_nothing_and_can_be_run_again(tmp_path, scene, fault):
     project = Checkout.create(tmp_path / "root/project")
     command = scene(project if scene is init else project.init())
-    old, saboteur = outline(project), Saboteur(tmp_path / "root", project, command, tmp_path / "saboteur")
+    old, saboteur = (
+        outline(project),
+        Saboteur(tmp_path / "root", project, command, tmp_path / "saboteur"),
+    )
     before = project.try_git("rev-parse", "-q", "--verify", STATE).out.split()
     done, points = saboteur.survey()
     assert done.status == 0, done.out
@@ -201,13 +228,29 @@ def test_an_interrupted_command_loses_nothing_and_can_be_run_again(tmp_path, sce
         if fault == "fill_disk":
             soak.tally(full_disks=1)
         elif done.status == -signal.SIGKILL:
-            soak.tally(kills=1, kills_inside_git=bool(point.syscall), kills_that_needed_help=in_checkout)
+            soak.tally(
+                kills=1, kills_inside_git=bool(point.syscall), kills_that_needed_help=in_checkout
+            )
 
 
 def confined(project, mounts, script):
-    if not shutil.which("bwrap") or subprocess.run(["bwrap", "--dev-bind", "/", "/", "true"]).returncode:
+    if (
+        not shutil.which("bwrap")
+        or subprocess.run(["bwrap", "--dev-bind", "/", "/", "true"]).returncode
+    ):
         pytest.skip("needs bubblewrap")
-    command = ["bwrap", "--dev-bind", "/", "/", *map(str, mounts), "--chdir", project.path, "sh", "-c", script]
+    command = [
+        "bwrap",
+        "--dev-bind",
+        "/",
+        "/",
+        *map(str, mounts),
+        "--chdir",
+        project.path,
+        "sh",
+        "-c",
+        script,
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     assert "Traceback" not in done.stderr
     return [json.loads(answer) for answer in done.stdout.split("\f") if answer.strip()]
@@ -215,16 +258,25 @@ def confined(project, mounts, script):
 
 def test_a_read_only_git_directory_can_be_read_and_a_write_names_the_remedy(project):
     task, git_dir = project.started(), project.path / ".git"
-    script = 'for c in next verify doctor "step pause"; do git workflow $c --json; printf "\\f"; done'
-    upcoming, verified, examined, paused = confined(project, ["--ro-bind", git_dir, git_dir], script)
+    script = (
+        'for c in next verify doctor "step pause"; do git workflow $c --json; printf "\\f"; done'
+    )
+    upcoming, verified, examined, paused = confined(
+        project, ["--ro-bind", git_dir, git_dir], script
+    )
     assert upcoming["id"] == task and verified["ok"] and examined["ok"]
     assert paused["error"]["code"] == "git_dir_read_only" and "writable" in paused["error"]["hint"]
 
 
-def test_a_disk_that_is_really_full_is_named_and_the_write_succeeds_once_there_is_room(project, tmp_path):
+def test_a_disk_that_is_really_full_is_named_and_the_write_succeeds_once_there_is_room(
+    project, tmp_path
+):
     (small := tmp_path / "small").mkdir()
     write = f'git workflow {" ".join(NEW_TASK)} --json; printf "\\f"'
-    script = f"cp -a . {small}; cd {small}; cat /dev/zero >fill; {write}; rm fill; {write}; git workflow doctor --json"
+    script = (
+        f"cp -a . {small}; cd {small}; cat /dev/zero >fill; {write}; rm fill; {write}; git workflow"
+        " doctor --json"
+    )
     failed, written, examined = confined(project, ["--size", 2 << 20, "--tmpfs", small], script)
     assert "No space left" in failed["error"]["message"]
     assert written["revision"] == 1 and examined["ok"]

@@ -18,22 +18,36 @@ from gitflow_state.workers import runners, sandbox
 def test_a_reviewer_under_bubblewrap_can_write_neither_the_work_tree_nor_git(project):
     Script(project)
     project.completed()
-    script = Script(project, """
+    script = Script(
+        project,
+        """
         denied = []
-        for path in ("src/app.py", "new.txt", ".git/config", ".git/hooks/pre-commit", ".git/refs/heads/new"):
+        for path in ("src/app.py", "new.txt", ".git/config",
+                     ".git/hooks/pre-commit", ".git/refs/heads/new"):
             try:
                 open(path, "a")
             except OSError:
                 denied.append(path)
         c.update(report=f"{len(denied)} denied", findings=[finding("minor")])
-    """)  # fmt: skip
+    """,
+    )
     answer = project.wf("review", "run", "--strict")
-    assert (answer["verdict"], answer["independence"], answer["summary"]) == ("APPROVED", "isolated", "5 denied")
+    assert (answer["verdict"], answer["independence"], answer["summary"]) == (
+        "APPROVED",
+        "isolated",
+        "5 denied",
+    )
     assert answer["findings"][0]["severity"] == "minor" and answer["next"]["action"] == "approve"
-    assert "Reviewed: a runner command, isolated, approved in round 1" in answer["next"]["requiredHumanGate"]["shows"]
+    assert (
+        "Reviewed: a runner command, isolated, approved in round 1"
+        in answer["next"]["requiredHumanGate"]["shows"]
+    )
     [envelope] = script.calls()
     assert "+LIMIT = 1" in envelope["diff"] and envelope["head"] == project.rev()
-    assert "over-engineering" in envelope["instructions"] and envelope["knowledge"][0]["path"] == "README.md"
+    assert (
+        "over-engineering" in envelope["instructions"]
+        and envelope["knowledge"][0]["path"] == "README.md"
+    )
 
 
 FAULTS = {
@@ -55,9 +69,16 @@ def test_each_fault_is_unverified_and_only_a_sound_review_clears_it(project):
     for body, cause in FAULTS.items():
         Script(project, body)
         answer = project.wf("review", "run", status=1)
-        assert answer["error"]["code"] == "review_unverified" and cause in answer["error"]["message"], body
-        assert answer["independence"] == "unverified" and answer["next"]["command"][2:4] == ["review", "run"]
-    assert project.refused("review", "submit", "--verdict", "APPROVED")["code"] == "review_unverified"
+        assert (
+            answer["error"]["code"] == "review_unverified" and cause in answer["error"]["message"]
+        ), body
+        assert answer["independence"] == "unverified" and answer["next"]["command"][2:4] == [
+            "review",
+            "run",
+        ]
+    assert (
+        project.refused("review", "submit", "--verdict", "APPROVED")["code"] == "review_unverified"
+    )
     assert project.show(task)["result"] is None
     Script(project)
     assert project.wf("review", "run")["round"] == 1
@@ -67,7 +88,9 @@ def test_each_fault_is_unverified_and_only_a_sound_review_clears_it(project):
 def test_a_time_out_ends_the_whole_process_group_and_a_person_can_step_in(project, tmp_path):
     task = project.completed()
     project.git("config", "workflow.runner.default", f"sleep 60 & echo $! >{tmp_path}/pid; wait")
-    assert "time limit" in project.wf("review", "run", "--timeout", "1", status=1)["error"]["message"]
+    assert (
+        "time limit" in project.wf("review", "run", "--timeout", "1", status=1)["error"]["message"]
+    )
     until(lambda: is_gone(int((tmp_path / "pid").read_text())))
     project.at_terminal("review", "submit", "--verdict", "APPROVED", typed="n\n")
     assert project.show(task)["review"]["independence"] == "person"
@@ -78,7 +101,10 @@ def test_without_a_sandbox_the_seal_decides(project, monkeypatch):
     task = project.completed()
     without_sandbox(project, monkeypatch)
     script = Script(project)
-    assert project.refused("review", "run", "--strict")["code"] == "isolation_unavailable" and not script.calls()
+    assert (
+        project.refused("review", "run", "--strict")["code"] == "isolation_unavailable"
+        and not script.calls()
+    )
     for path in ("src/app.py", "notes.txt", ".git/config"):
         Script(project, f"open({path!r}, 'a').write('# x')")
         assert f"{path} changed" in project.wf("review", "run", status=1)["error"]["message"]
@@ -90,7 +116,9 @@ def test_without_a_sandbox_the_seal_decides(project, monkeypatch):
 
 def test_a_sandbox_that_lets_the_probe_write_is_unverified(project, monkeypatch):
     project.completed()
-    with_program(project, "bwrap", 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"', monkeypatch)
+    with_program(
+        project, "bwrap", 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"', monkeypatch
+    )
     script = Script(project)
     assert "write probe succeeded" in project.wf("review", "run", status=1)["error"]["message"]
     assert not script.calls() and project.git("status", "--porcelain") == ""
@@ -101,20 +129,30 @@ def test_a_missing_runner_says_how_to_configure_one(project):
     assert "workflow.runner.review-implement" in project.refused("review", "run", status=4)["hint"]
     project.git("config", "workflow.runner.default", "no-such-reviewer --fast")
     assert project.wf("review", "run", status=4)["error"]["code"] == "runner_missing"
-    assert project.wf("review", "submit", "--verdict", "APPROVED")["status"] == "awaiting_final_acceptance"
+    assert (
+        project.wf("review", "submit", "--verdict", "APPROVED")["status"]
+        == "awaiting_final_acceptance"
+    )
 
 
 def test_one_blocker_outweighs_three_passes_of_personas_that_run_at_once(project):
     project.completed()
-    script = Script(project, """
+    script = Script(
+        project,
+        """
         while len(open(LOG).readlines()) < 4:
             time.sleep(0.01)
         c.update(score=10, findings=[finding("minor", "off by one.")])
         if persona == "senior_pm":
             c.update(status="FAIL", findings=[finding("critical")])
-    """)  # fmt: skip
+    """,
+    )
     answer = project.wf("review", "run", "--panel", "--timeout", "30")
-    assert (answer["verdict"], answer["score"], answer["next"]["action"]) == ("NEEDS_WORK", 10, "start_step")
+    assert (answer["verdict"], answer["score"], answer["next"]["action"]) == (
+        "NEEDS_WORK",
+        10,
+        "start_step",
+    )
     [merged] = answer["findings"]
     assert merged["severity"] == "blocker" and sorted(merged["reportedBy"]) == sorted(PERSONAS)
     assert len({envelope["instructions"] for envelope in script.calls()}) == 4
@@ -126,7 +164,9 @@ def test_a_panel_needs_every_persona_and_real_files(project):
     for body, cause in {
         "if persona == 'senior_pm': sys.exit()": "senior_pm: it printed no contract",
         "del c['score']": "needs a score",
-        "c['findings'] = [finding('minor', evidence='src/ghost.py: f()')]": "src/ghost.py, which does not exist",
+        "c['findings'] = [finding('minor', evidence='src/ghost.py: f()')]": (
+            "src/ghost.py, which does not exist"
+        ),
     }.items():
         Script(project, body)
         assert cause in project.wf("review", "run", "--panel", status=1)["error"]["message"]
@@ -135,22 +175,33 @@ def test_a_panel_needs_every_persona_and_real_files(project):
 @pytest.mark.parametrize(
     ("scores", "against", "ruling"),
     [
-        ((8, 8, 8, 8), (), "PASS"), ((10, 10, 5, 5), (), "PASS"), ((5, 5, 10, 10), (), "NEEDS_REVISION"),
-        ((6, 6, 6, 6), (), "NEEDS_REVISION"), ((6, 6, 6, 5), (), "FAIL"), ((9, 9, 9, 9), (2,), "NEEDS_REVISION"),
+        ((8, 8, 8, 8), (), "PASS"),
+        ((10, 10, 5, 5), (), "PASS"),
+        ((5, 5, 10, 10), (), "NEEDS_REVISION"),
+        ((6, 6, 6, 6), (), "NEEDS_REVISION"),
+        ((6, 6, 6, 5), (), "FAIL"),
+        ((9, 9, 9, 9), (2,), "NEEDS_REVISION"),
     ],
-)  # fmt: skip
+)
 def test_the_panels_rule(scores, against, ruling):
     contracts = {
-        name: Contract(status="NEEDS_REVISION" if n in against else "PASS", report="Seen", score=scores[n])
+        name: Contract(
+            status="NEEDS_REVISION" if n in against else "PASS", report="Seen", score=scores[n]
+        )
         for n, name in enumerate(PERSONAS)
     }
     found = opinion(contracts)
-    assert f"says {ruling} " in found.summary and (found.verdict == "APPROVED") == (ruling == "PASS")
+    assert f"says {ruling} " in found.summary and (found.verdict == "APPROVED") == (
+        ruling == "PASS"
+    )
 
 
 PASS = {"status": "PASS", "report": "Fine", "findings": None}
 STAND_INS = {
-    "codex": f'while [ "$1" != --output-last-message ]; do shift || exit; done; echo \'{json.dumps(PASS)}\' >"$2"',
+    "codex": (
+        'while [ "$1" != --output-last-message ]; do shift || exit; done; echo'
+        f" '{json.dumps(PASS)}' >\"$2\""
+    ),
     "claude": f"echo '{json.dumps({'is_error': False, 'result': '', 'structured_output': PASS})}'",
     "gemini": "printf %s '" + json.dumps({"response": f"```json\n{json.dumps(PASS)}\n```"}) + "'",
 }
@@ -166,8 +217,12 @@ def test_each_hosts_wrapping_is_taken_off(project, monkeypatch, host):
 
 def test_the_closed_schema_for_codex_takes_a_contract_filled_with_nulls():
     schema = codex.closed_schema(schema_for("create-plan"))
-    jsonschema.validate({**dict.fromkeys(schema["properties"]), "status": "PASS", "report": "Fine"}, schema)
-    assert all(part["required"] == list(part["properties"]) for part in (schema, *schema["$defs"].values()))
+    jsonschema.validate(
+        {**dict.fromkeys(schema["properties"]), "status": "PASS", "report": "Fine"}, schema
+    )
+    assert all(
+        part["required"] == list(part["properties"]) for part in (schema, *schema["$defs"].values())
+    )
 
 
 @pytest.mark.parametrize("host", runners.HOSTS)
@@ -175,7 +230,9 @@ def test_every_flag_is_in_the_installed_programs_help(host, tmp_path):
     if not shutil.which(host):
         pytest.skip(f"{host} is not installed")
     asking = [host, *["exec"] * (host == "codex"), "--help"]
-    known = re.findall(r"[\w-]+", subprocess.run(asking, capture_output=True, text=True, check=True).stdout)
+    known = re.findall(
+        r"[\w-]+", subprocess.run(asking, capture_output=True, text=True, check=True).stdout
+    )
     envelope = {"outputSchema": {}, "checks": ["true"]}
     for read_only in (True, False):
         line = runners.command_line(host, envelope, str(tmp_path), read_only=read_only)
@@ -187,7 +244,10 @@ def test_every_flag_is_in_the_installed_programs_help(host, tmp_path):
 @pytest.mark.skipif(not shutil.which("codex"), reason="codex is not installed")
 def test_codex_own_sandbox_denies_the_probe_where_ours_cannot_start(plain, monkeypatch):
     with_program(
-        plain, "bwrap", f'[ "$1 $4" = "--ro-bind --dev" ] && exit 1; exec {shutil.which("bwrap")} "$@"', monkeypatch
+        plain,
+        "bwrap",
+        f'[ "$1 $4" = "--ro-bind --dev" ] && exit 1; exec {shutil.which("bwrap")} "$@"',
+        monkeypatch,
     )
     with Repo(plain.path) as repo:
         found = sandbox.find(repo, "codex")

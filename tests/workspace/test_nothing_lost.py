@@ -17,7 +17,9 @@ SECRET = "hunter2-0f9e8d7c"
 def everything_in(repository):
     """The content of every object."""
     command = ["git", "cat-file", "--batch-all-objects", "--batch"]
-    return subprocess.run(command, cwd=repository.path, capture_output=True).stdout.decode(errors="replace")
+    return subprocess.run(command, cwd=repository.path, capture_output=True).stdout.decode(
+        errors="replace"
+    )
 
 
 @pytest.mark.parametrize("command", ["task merge", "step start --worktree", "step start"])
@@ -44,7 +46,10 @@ def test_the_tool_s_own_moved_worktree_lets_go_of_its_branch_and_keeps_its_index
     project.wf("lease", "takeover", "--id", task)
 
     away.rename(aside.path)
-    assert aside.git("status", "--porcelain") == "A  src/half.py" and project.branch == "task/rate-limiting"
+    assert (
+        aside.git("status", "--porcelain") == "A  src/half.py"
+        and project.branch == "task/rate-limiting"
+    )
 
 
 def test_the_base_is_not_moved_under_a_worktree_that_is_out_of_sight(project):
@@ -59,7 +64,9 @@ def test_the_base_is_not_moved_under_a_worktree_that_is_out_of_sight(project):
 
 
 def test_a_merge_does_not_overwrite_an_ignored_file(project):
-    aside = Checkout(project.wf("step", "start", "--worktree", "--id", project.authorized())["worktree"])
+    aside = Checkout(
+        project.wf("step", "start", "--worktree", "--id", project.authorized())["worktree"]
+    )
     aside.commit({"src/local.cfg": "theirs\n"}), aside.wf("step", "complete")
     aside.approve(aside.wf("review", "submit", "--verdict", "APPROVED"))
     project.write({".git/info/exclude": "local.cfg\n", "src/local.cfg": "mine\n"})
@@ -84,7 +91,10 @@ def test_an_exception_s_files_stay_here_until_they_are_approved_and_committed(pr
 def test_an_exception_that_removes_an_unapproved_secret_does_not_publish_it(project):
     remote = project.add_remote()
     project.commit({"setup.cfg": SECRET}, hooks=False), project.stage({"setup.cfg": "clean\n"})
-    project.approve(project.wf("allow", "--reason", "Remove it")), project.git("commit", "-qm", "Remove it")
+    (
+        project.approve(project.wf("allow", "--reason", "Remove it")),
+        project.git("commit", "-qm", "Remove it"),
+    )
     project.wf("sync")
     assert SECRET not in everything_in(remote) and "clean\n" in everything_in(remote)
 
@@ -108,9 +118,16 @@ def test_a_committed_exception_can_be_replayed_elsewhere_after_a_rebase_and_gc(p
 
 @pytest.mark.parametrize(
     "branch, is_behind, is_pushed",
-    [("production", True, True), ("release/1.x", False, False), ("mine", True, False), ("ours", False, True)],
+    [
+        ("production", True, True),
+        ("release/1.x", False, False),
+        ("mine", True, False),
+        ("ours", False, True),
+    ],
 )
-def test_step_start_never_takes_a_branch_that_others_use_or_that_would_move(project, branch, is_behind, is_pushed):
+def test_step_start_never_takes_a_branch_that_others_use_or_that_would_move(
+    project, branch, is_behind, is_pushed
+):
     project.add_remote(), project.merged()
     project.git("switch", "-qc", branch, "main^" if is_behind else "main")
     if is_pushed:
@@ -128,12 +145,19 @@ def test_a_paused_task_s_edits_stay_with_it_and_return_as_they_were(project, how
     project.stage({"src/staged.py": f"{SECRET}\n"})
     project.write({"src/app.py": "half done\n", "src/new.py": "new\n", "src/staged.py": "later\n"})
     status = project.git("status", "--porcelain")
-    project.wf("task", "block", "--reason", "Later") if how == "block" else project.wf("step", "pause")
+    (
+        project.wf("task", "block", "--reason", "Later")
+        if how == "block"
+        else project.wf("step", "pause")
+    )
     if how == "pause and switch":
         project.git("switch", "-q", "main")
 
     second = project.wf("step", "start", "--id", project.authorized(title="Second"))
-    assert project.git("status", "--porcelain") == "?? src/local.py" and "shelved" in second["next"]["warnings"][0]
+    assert (
+        project.git("status", "--porcelain") == "?? src/local.py"
+        and "shelved" in second["next"]["warnings"][0]
+    )
     project.commit({"src/other.py": "other\n"}), project.wf("step", "pause"), project.wf("sync")
     project.git("gc", "-q", "--prune=now")
 
@@ -153,17 +177,33 @@ def test_a_paused_task_s_edits_stay_with_it_and_return_as_they_were(project, how
 
 def test_a_shelf_does_not_overwrite_a_file_that_is_ignored_by_now(project):
     first = project.started(title="First")
-    project.stage({"src/cfg.py": "old\n"}), project.wf("step", "pause"), project.started("tests/**", title="Second")
-    project.write({".git/info/exclude": "cfg.py\n", "src/cfg.py": "new\n"}), project.wf("step", "pause")
+    (
+        project.stage({"src/cfg.py": "old\n"}),
+        project.wf("step", "pause"),
+        project.started("tests/**", title="Second"),
+    )
+    (
+        project.write({".git/info/exclude": "cfg.py\n", "src/cfg.py": "new\n"}),
+        project.wf("step", "pause"),
+    )
     assert "git stash list" in project.wf("step", "start", "--id", first)["next"]["warnings"][0]
-    assert (project.path / "src/cfg.py").read_text() == "new\n" and project.git("show", "stash@{0}:src/cfg.py") == "old"
+    assert (project.path / "src/cfg.py").read_text() == "new\n" and project.git(
+        "show", "stash@{0}:src/cfg.py"
+    ) == "old"
 
 
 def test_a_paused_task_s_edits_follow_it_into_a_worktree(project):
     task = project.started()
-    project.write({"src/app.py": "half done\n"}), project.wf("step", "pause"), project.git("switch", "-q", "main")
+    (
+        project.write({"src/app.py": "half done\n"}),
+        project.wf("step", "pause"),
+        project.git("switch", "-q", "main"),
+    )
     aside = Checkout(project.wf("step", "start", "--worktree", "--id", task)["worktree"])
-    assert project.git("status", "--porcelain") == "" and (aside.path / "src/app.py").read_text() == "half done\n"
+    assert (
+        project.git("status", "--porcelain") == ""
+        and (aside.path / "src/app.py").read_text() == "half done\n"
+    )
 
 
 def test_a_refused_switch_leaves_the_edits_where_they_were(project):
@@ -177,17 +217,30 @@ def test_a_refused_switch_leaves_the_edits_where_they_were(project):
 def test_an_exception_that_was_committed_on_a_detached_head_shares_its_files(project):
     remote = project.add_remote()
     project.git("switch", "-q", "--detach"), project.stage({"src/app.py": "urgent fix\n"})
-    project.approve(project.wf("allow", "--reason", "Urgent")), project.git("commit", "-qm", "Fix"), project.wf("sync")
+    (
+        project.approve(project.wf("allow", "--reason", "Urgent")),
+        project.git("commit", "-qm", "Fix"),
+        project.wf("sync"),
+    )
     assert "urgent fix" in everything_in(remote)
 
 
 def test_only_secrets_are_masked(project):
-    env = "DB_PASSWORD=password\nPASS=postgres\nAPI_TOKEN='my long secret'\nSLACK_WEBHOOK_URL=https://h.example/T1\n"
+    env = (
+        "DB_PASSWORD=password\nPASS=postgres\nAPI_TOKEN='my long"
+        " secret'\nSLACK_WEBHOOK_URL=https://h.example/T1\n"
+    )
     project.write({".git/info/exclude": ".env\n", ".env": env})
     task = project.completed()
     told = "The password is postgres, src/postgres.py has my long secret and https://h.example/T1"
     finding = {"severity": "major", "summary": told, "evidence": "It does"}
-    project.wf("review", "submit", "--file", "-", stdin={"status": "FAIL", "report": "No", "findings": [finding]})
+    project.wf(
+        "review",
+        "submit",
+        "--file",
+        "-",
+        stdin={"status": "FAIL", "report": "No", "findings": [finding]},
+    )
     stored = project.show(project.show(task)["reviewId"])["rounds"][0]["findings"][0]["summary"]
     assert stored == "The password is [.env], src/postgres.py has [.env] and [.env]"
 
@@ -211,7 +264,9 @@ def test_what_the_user_changes_after_a_run_is_interrupted_is_not_committed(proje
     time.sleep(0.6)  # longer than a killed controller's last sign of life counts for
     project.write({"src/local_settings.py": SECRET, "src/app.py": "mine\n"})
 
-    assert "src/app.py" in project.wf("run", "implement", "--id", task, status=1)["error"]["message"]
+    assert (
+        "src/app.py" in project.wf("run", "implement", "--id", task, status=1)["error"]["message"]
+    )
     project.git("restore", "src/app.py")
     assert project.wf("run", "implement", "--id", task)["status"] == "awaiting_final_acceptance"
     assert project.git("diff", "--name-only", "main") == "src/limit.py"
@@ -234,7 +289,8 @@ def test_what_a_worker_writes_stays_in_the_clone(project, command):
     body = f"""
         c["report"] = "It holds quoted-data"
         if worker == "review-implement":
-            c["findings"] = [finding("minor", "The token {SECRET} is weak", "src/app.py:3 has quoted-data")]
+            c["findings"] = [finding("minor", "The token {SECRET} is weak",
+                                     "src/app.py:3 has quoted-data")]
     """
     team(project, body)
     if command == "review run":
@@ -244,14 +300,23 @@ def test_what_a_worker_writes_stays_in_the_clone(project, command):
 
     assert SECRET not in everything_in(remote) and "quoted-data" not in everything_in(remote)
     review = project.wf("show")["reviewId"]
-    assert project.show(review)["rounds"][0]["findings"][0]["evidence"] == "src/app.py:3 has quoted-data"
+    assert (
+        project.show(review)["rounds"][0]["findings"][0]["evidence"]
+        == "src/app.py:3 has quoted-data"
+    )
     theirs = member(remote, "other").show(review)["rounds"][0]["findings"][0]
-    assert theirs["summary"] == "The token [.env] is weak" and theirs["evidence"].startswith("src/app.py:3[kept")
+    assert theirs["summary"] == "The token [.env] is weak" and theirs["evidence"].startswith(
+        "src/app.py:3[kept"
+    )
 
 
 def test_an_answer_that_is_no_contract_stays_in_the_clone_too(project):
     remote = project.add_remote()
-    Script(project, f"c['findings'] = [finding()]; c['findings'][0]['confidence'] = '7'; c['score'] = ['{SECRET}']")
+    Script(
+        project,
+        "c['findings'] = [finding()]; c['findings'][0]['confidence'] = '7'; c['score'] ="
+        f" ['{SECRET}']",
+    )
     project.completed(), project.wf("review", "run", status=1)
     Script(project, f"c.update(status='WAITING_USER', questions=['Is {SECRET} right?'])")
     project.follow(until=("review",)), project.wf("review", "run", status=1)
@@ -269,11 +334,15 @@ def test_the_controller_commits_only_what_its_worker_changed(project, is_started
     assert project.git("status", "--porcelain") == "?? src/local_settings.py"
 
 
-def test_the_controller_commits_neither_the_user_s_edit_nor_their_file_that_a_worker_touched(project):
+def test_the_controller_commits_neither_the_user_s_edit_nor_their_file_that_a_worker_touched(
+    project,
+):
     team(project, "if worker == 'implement-plan': open('src/local_settings.py', 'a').write('more')")
     task = project.started()
     project.write({"src/local_settings.py": SECRET, "src/app.py": "mine\n"})
-    assert "src/app.py" in project.wf("run", "implement", "--id", task, status=1)["error"]["message"]
+    assert (
+        "src/app.py" in project.wf("run", "implement", "--id", task, status=1)["error"]["message"]
+    )
     project.git("restore", "src/app.py")
     assert "src/local_settings.py" in project.wf("run", "implement", "--id", task)["stopped"]
     assert project.git("diff", "--name-only", "main") == "src/limit.py"
@@ -282,9 +351,12 @@ def test_the_controller_commits_neither_the_user_s_edit_nor_their_file_that_a_wo
 def test_a_lock_that_a_slow_git_holds_is_left(project, monkeypatch):
     monkeypatch.setattr("gitflow_state.git.locks.STALE_SECONDS", 0.2)
     command = ["git", "update-ref", "--stdin"]
-    with subprocess.Popen(command, cwd=project.path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as git:
+    with subprocess.Popen(
+        command, cwd=project.path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as git:
         git.stdin.write(
-            f"start\ncreate refs/heads/slow {project.rev()}\nverify {STATE} {project.rev(STATE)}\nprepare\n"
+            f"start\ncreate refs/heads/slow {project.rev()}\nverify {STATE}"
+            f" {project.rev(STATE)}\nprepare\n"
         )
         git.stdin.flush()
         assert [git.stdout.readline(), git.stdout.readline()] == ["start: ok\n", "prepare: ok\n"]
@@ -302,7 +374,10 @@ def test_a_copy_is_another_clone_and_never_touches_the_original(project):
 
     copy.wf("lease", "takeover", "--id", task), copy.wf("agent", "install", "claude")
 
-    assert copy.branch == aside.branch == "task/rate-limiting" and not (aside.path / ".claude").exists()
+    assert (
+        copy.branch == aside.branch == "task/rate-limiting"
+        and not (aside.path / ".claude").exists()
+    )
     assert copy.show(task)["lease"]["clone"] != project.show(task)["lease"]["clone"]
     assert copy.next()["action"] == aside.next()["action"] == "work"
 
@@ -331,11 +406,22 @@ def test_another_state_replaces_this_one_only_with_a_person_s_yes(witnessed, tmp
     assert witnessed.wf("policy", "show")["approval"] == "relayed"
 
 
-def test_an_unapproved_state_with_a_later_baseline_does_not_replace_an_approved_one(witnessed, tmp_path):
-    witnessed.commit({"stray": "1\n"}, hooks=False), witnessed.git("clone", "-q", ".", tmp_path / "later")
+def test_an_unapproved_state_with_a_later_baseline_does_not_replace_an_approved_one(
+    witnessed, tmp_path
+):
+    (
+        witnessed.commit({"stray": "1\n"}, hooks=False),
+        witnessed.git("clone", "-q", ".", tmp_path / "later"),
+    )
     later = Checkout(tmp_path / "later")
-    later.wf("init", "--approval", "witnessed"), later.wf("state", "export", tmp_path / "later.bundle")
-    assert witnessed.refused("state", "import", tmp_path / "later.bundle", status=3)["code"] == "unrelated_state"
+    (
+        later.wf("init", "--approval", "witnessed"),
+        later.wf("state", "export", tmp_path / "later.bundle"),
+    )
+    assert (
+        witnessed.refused("state", "import", tmp_path / "later.bundle", status=3)["code"]
+        == "unrelated_state"
+    )
 
 
 @pytest.mark.parametrize("is_reopened", [False, True])

@@ -1,4 +1,7 @@
-"""Other tools append to hooks, copy them, wrap them and replace them. The guard is on, or says that it is off."""
+"""Other tools append to hooks, copy them, wrap them and replace them.
+
+The guard is on, or says that it is off.
+"""
 
 import os
 import shutil
@@ -15,7 +18,9 @@ def needs(program):
 
 
 def run(checkout, *command):
-    done = subprocess.run(command, cwd=checkout.path, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    done = subprocess.run(
+        command, cwd=checkout.path, capture_output=True, text=True, stdin=subprocess.DEVNULL
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -33,7 +38,10 @@ def assert_guarded(checkout):
     """Neither a commit nor a push of unplanned work goes through, and the tool knows that."""
     head = checkout.rev()
     for options in ((), ("--no-verify",)):
-        assert "commit refused" in checkout.try_git("commit", "--allow-empty", "-m", "x", *options).text
+        assert (
+            "commit refused"
+            in checkout.try_git("commit", "--allow-empty", "-m", "x", *options).text
+        )
         assert checkout.rev() == head
     checkout.commit({"stray": "x"}, hooks=False)
     done = checkout.try_git("push", "origin", "HEAD:refs/heads/stray")
@@ -62,10 +70,14 @@ def test_added_lines_run_outlive_init_and_uninstall_and_do_not_undo_a_refusal(gu
 
     guarded.merged(), guarded.git("push", "-q")
     ran = log.read_text().splitlines()
-    assert ran[:2] == ["pre-commit ", "prepare-commit-msg "] and ran[2].startswith("pre-push refs/heads/main")
+    assert ran[:2] == ["pre-commit ", "prepare-commit-msg "] and ran[2].startswith(
+        "pre-push refs/heads/main"
+    )
 
     guarded.wf("uninstall")
-    assert (guarded.path / ".git/hooks/pre-push").read_text() == f'#!/bin/sh\necho "pre-push $(cat)" >>{log}\n'
+    assert (
+        guarded.path / ".git/hooks/pre-push"
+    ).read_text() == f'#!/bin/sh\necho "pre-push $(cat)" >>{log}\n'
 
 
 def test_a_copy_of_the_hooks_in_another_folder_still_guards(guarded):
@@ -92,7 +104,9 @@ def test_doctor_runs_a_wrapper_to_see_whether_it_heeds_the_guard(guarded, call, 
     assert log.read_text() == "pre-commit\nprepare-commit-msg\n"
 
 
-@pytest.mark.parametrize("line", ["exit 0", '[ -n "$NEVER_SET" ] || exit 0', "while read -r x; do :; done", "wc -l"])
+@pytest.mark.parametrize(
+    "line", ["exit 0", '[ -n "$NEVER_SET" ] || exit 0', "while read -r x; do :; done", "wc -l"]
+)
 def test_a_line_that_leaves_or_takes_the_refs_before_the_guard_is_found_and_kept(guarded, line):
     file = guarded.path / ".git/hooks/pre-push"
     file.write_text(file.read_text().replace("\n", f"\n{line}\n", 1))
@@ -130,7 +144,9 @@ def test_a_hook_that_no_longer_runs_because_another_tool_overwrote_it_is_named(p
 def test_beads_and_the_guard_both_run(plain, order, monkeypatch):
     plain.add_remote()
     for tool in order:
-        run(plain, "bd", "hooks", "install") if tool == "bd" else plain.wf("init", "--approval", "relayed")
+        run(plain, "bd", "hooks", "install") if tool == "bd" else plain.wf(
+            "init", "--approval", "relayed"
+        )
     plain.approve()
     log, folder = plain.path.with_name("log"), plain.path.with_name("bin")
     folder.mkdir(), script(folder / "bd", f'echo "$3" >>{log}')
@@ -142,14 +158,23 @@ def test_beads_and_the_guard_both_run(plain, order, monkeypatch):
 
 @needs("lefthook")
 @pytest.mark.parametrize(
-    "order", [("init", "install", "init", "install"), ("install", "init", "install -f"), ("install", "init")]
+    "order",
+    [
+        ("init", "install", "init", "install"),
+        ("install", "init", "install -f"),
+        ("install", "init"),
+    ],
 )
 def test_lefthook_and_the_guard_both_run(plain, order):
     log = plain.path.with_name("log")
-    jobs = "".join(f"{hook}:\n  commands:\n    log:\n      run: echo {hook} >>{log}\n" for hook in HOOKS)
+    jobs = "".join(
+        f"{hook}:\n  commands:\n    log:\n      run: echo {hook} >>{log}\n" for hook in HOOKS
+    )
     plain.commit({"lefthook.yml": jobs}), plain.add_remote()
     for step in order:
-        plain.wf("init", "--approval", "relayed") if step == "init" else run(plain, "lefthook", *step.split())
+        plain.wf("init", "--approval", "relayed") if step == "init" else run(
+            plain, "lefthook", *step.split()
+        )
     plain.approve()
     assert_guarded(plain)
 
@@ -161,7 +186,11 @@ def test_lefthook_and_the_guard_both_run(plain, order):
 
     plain.wf("uninstall")
     plain.git("commit", "--allow-empty", "-m", "Free")
-    assert plain.git("status", "--porcelain", "--ignored") == aside.git("status", "--porcelain", "--ignored") == ""
+    assert (
+        plain.git("status", "--porcelain", "--ignored")
+        == aside.git("status", "--porcelain", "--ignored")
+        == ""
+    )
 
 
 @needs("lefthook")
@@ -196,7 +225,9 @@ def test_large_files_are_pushed_whenever_git_lfs_was_adopted(plain, order, landi
 def test_the_hooks_use_the_tool_on_path_when_their_own_is_gone(project, gone):
     common = project.path / ".git/hooks/workflow/common.sh"
     common.write_text(common.read_text().replace(f"\n{gone}=", f"\n{gone}=/gone", 1))
-    assert shutil.which("git-workflow") == os.path.join(os.path.dirname(sys.executable), "git-workflow")
+    assert shutil.which("git-workflow") == os.path.join(
+        os.path.dirname(sys.executable), "git-workflow"
+    )
     project.started()
     assert project.try_commit({"src/a.py": "1\n"}).status == 0
     assert "outside Step" in project.try_commit({"stray": "1\n"}).err

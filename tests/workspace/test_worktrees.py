@@ -25,7 +25,11 @@ def test_the_loser_of_two_starts_is_told_to_take_a_worktree(project):
     answer = project.wf("step", "start", "--worktree")
     aside = Checkout(answer["worktree"])
     assert (answer["id"], [one["id"] for one in answer["overlaps"]]) == (other, [task])
-    assert (aside.path / "ready").exists() and aside.next()["action"] == "work" and project.next()["id"] == task
+    assert (
+        (aside.path / "ready").exists()
+        and aside.next()["action"] == "work"
+        and project.next()["id"] == task
+    )
 
 
 def test_the_set_up_runs_before_the_guard_is_checked(project):
@@ -40,7 +44,10 @@ def test_a_lease_whose_worktree_is_gone_is_taken_over(project):
     task = other.started()
     other.commit({"src/a": "a"})
     shutil.rmtree(other.path)
-    assert project.wf("lease", "show")["stale"] and project.next()["command"][2:4] == ["lease", "takeover"]
+    assert project.wf("lease", "show")["stale"] and project.next()["command"][2:4] == [
+        "lease",
+        "takeover",
+    ]
     project.follow()
     assert project.show(task)["status"] == "merged"
 
@@ -58,20 +65,31 @@ def test_a_revived_holder_is_refused_and_keeps_its_files(project):
 def test_leaving_the_branch_pauses_the_step(project):
     project.started()
     project.git("switch", "-q", "main")
-    assert [a["action"] for a in project.follow(until=["work"])] == ["refresh", "start_step", "work"]
+    assert [a["action"] for a in project.follow(until=["work"])] == [
+        "refresh",
+        "start_step",
+        "work",
+    ]
 
 
 def test_twenty_writers_at_once_lose_nothing(project):
     task = project.new_task()["id"]
     commands = [["task", "new", f"Task {n}"] for n in range(10)]
-    commands += [["task", "block", "--id", task, "--reason", f"No {n}", "--expected-revision", "1"] for n in range(10)]
+    commands += [
+        ["task", "block", "--id", task, "--reason", f"No {n}", "--expected-revision", "1"]
+        for n in range(10)
+    ]
     running = [
-        subprocess.Popen(["git", "workflow", *command, "--json"], cwd=project.path, stdout=subprocess.PIPE)
+        subprocess.Popen(
+            ["git", "workflow", *command, "--json"], cwd=project.path, stdout=subprocess.PIPE
+        )
         for command in commands
     ]
     answers = [json.loads(process.communicate()[0]) for process in running]
     assert sorted(process.returncode for process in running) == [0] * 11 + [3] * 9
-    assert {t["id"] for t in project.wf("task", "list")["tasks"]} == {a["id"] for a in answers if "id" in a}
+    assert {t["id"] for t in project.wf("task", "list")["tasks"]} == {
+        a["id"] for a in answers if "id" in a
+    }
     assert project.wf("doctor")["ok"]
 
 
@@ -80,7 +98,11 @@ def test_next_prefers_started_work_then_priority_and_lists_the_gates(project):
     later, sooner = project.authorized(priority=3), project.authorized(priority=1)
     answer = project.next()
     assert answer["id"] == sooner and [gate["id"] for gate in answer["waitingGates"]] == [waiting]
-    project.wf("step", "start", "--id", later), project.wf("step", "pause"), project.git("switch", "-q", "main")
+    (
+        project.wf("step", "start", "--id", later),
+        project.wf("step", "pause"),
+        project.git("switch", "-q", "main"),
+    )
     assert project.next()["id"] == later
 
 
@@ -95,19 +117,25 @@ def test_a_dependency_comes_first_and_a_cancelled_one_is_dropped(project):
     )
     project.wf("task", "cancel", "--id", doomed)
     assert project.follow(lambda answer: {"a": "a"}, until=["unblock"])[-1]["id"] == last
-    assert project.approve(project.wf("task", "unblock", "--id", last))["next"]["action"] == "start_step"
+    assert (
+        project.approve(project.wf("task", "unblock", "--id", last))["next"]["action"]
+        == "start_step"
+    )
 
 
 def test_next_wait_blocks_until_this_worktree_can_proceed(project):
     other = project.add_worktree("other")
     first = other.started()
     second = project.authorized("lib/**", dependsOn=[first])
-    waiter = subprocess.Popen(["git", "workflow", "next", "--wait", "--json"], cwd=project.path, stdout=subprocess.PIPE)
+    waiter = subprocess.Popen(
+        ["git", "workflow", "next", "--wait", "--json"], cwd=project.path, stdout=subprocess.PIPE
+    )
     time.sleep(0.5)
     other.commit({"src/a": "a"})
     assert waiter.poll() is None
     other.follow(record=first)
-    assert json.loads(waiter.communicate(timeout=60)[0])["id"] in (first, second)  # its gate, or what it held up
+    # its gate, or what it held up
+    assert json.loads(waiter.communicate(timeout=60)[0])["id"] in (first, second)
 
 
 def test_a_task_does_not_start_on_a_base_that_lacks_its_dependency(project):
@@ -115,7 +143,10 @@ def test_a_task_does_not_start_on_a_base_that_lacks_its_dependency(project):
     landing = project.rev()
     project.git("reset", "-q", "--hard", "HEAD^")
     project.authorized("lib/**", dependsOn=[first])
-    assert project.next()["action"] == "resolve" and project.refused("step", "start")["code"] == "landing_missing"
+    assert (
+        project.next()["action"] == "resolve"
+        and project.refused("step", "start")["code"] == "landing_missing"
+    )
     project.commit({"other": "x"}, hooks=False)
     project.git("-c", "core.hooksPath=/dev/null", "cherry-pick", f"{landing}^2")
     assert project.next()["action"] == "start_step"

@@ -1,4 +1,7 @@
-"""Times git workflow through each interface, and prints Markdown. Times are multiples of a bare Python start."""
+"""Times git workflow through each interface, and prints Markdown.
+
+Times are multiples of a bare Python start.
+"""
 
 import argparse
 import os
@@ -29,21 +32,36 @@ FULL = [name for name in SHAPES if name != "2k done"]
 
 def options():
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
-    parser.add_argument("--full", action="store_true", help="up to 100,000 Tasks, and a large repository")
-    parser.add_argument("--peers", action="store_true", help="also install and time other tools; needs npm")
+    parser.add_argument(
+        "--full", action="store_true", help="up to 100,000 Tasks, and a large repository"
+    )
+    parser.add_argument(
+        "--peers", action="store_true", help="also install and time other tools; needs npm"
+    )
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seed", type=int, default=int(time.time()), help="default: a new one")
     parser.add_argument("--shape", action="append", choices=SHAPES, help="only these")
-    parser.add_argument("--keep", metavar="DIR", help="keep generated repositories and peers here, for another run")
+    parser.add_argument(
+        "--keep", metavar="DIR", help="keep generated repositories and peers here, for another run"
+    )
     parser.add_argument("--chart", metavar="FILE", help="write the chart; needs --peers")
-    parser.add_argument("--against", metavar="PROGRAM", help="another git-workflow, for the search for replayed work")
+    parser.add_argument(
+        "--against",
+        metavar="PROGRAM",
+        help="another git-workflow, for the search for replayed work",
+    )
     return parser.parse_args()
 
 
 def isolate(scratch):
-    for name in [name for name in os.environ if name.startswith("GIT_") or name == "PYTHONDONTWRITEBYTECODE"]:
+    for name in [
+        name for name in os.environ if name.startswith("GIT_") or name == "PYTHONDONTWRITEBYTECODE"
+    ]:
         del os.environ[name]
-    settings = "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+    settings = (
+        "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n[maintenance]\nauto ="
+        " false\n"
+    )
     ours.write(scratch, "home/.gitconfig", settings)
     path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
     os.environ.update(HOME=f"{scratch}/home", GIT_CONFIG_NOSYSTEM="1", PATH=path)
@@ -54,11 +72,17 @@ def copy_of(shape, seed, kept, target):
     if not os.path.exists(source):
         print(f"generating {shape}", file=sys.stderr)
         script = os.path.join(ours.HERE, "populate.py")
-        subprocess.run([sys.executable, script, source + ".part", *map(str, (seed, *SHAPES[shape]))], check=True)
+        subprocess.run(
+            [sys.executable, script, source + ".part", *map(str, (seed, *SHAPES[shape]))],
+            check=True,
+        )
         os.rename(source + ".part", source)
     subprocess.run(["cp", "-Rp", source, target], check=True)
-    subprocess.run(["git", "-C", target, "status"], check=True, stdout=subprocess.DEVNULL)  # refreshes the index
-    subprocess.run(["git-workflow", "init", "--repo", target], check=True, stdout=subprocess.DEVNULL)
+    # refreshes the index
+    subprocess.run(["git", "-C", target, "status"], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        ["git-workflow", "init", "--repo", target], check=True, stdout=subprocess.DEVNULL
+    )
     return target
 
 
@@ -68,22 +92,33 @@ def added(samples, what, column):
 
 def print_table(samples, columns):
     print(f"| | {' | '.join(columns)} | peak MB |\n|---|{'---:|' * (len(columns) + 1)}")
-    for row in dict.fromkeys(row for row, column in samples.seconds if column in columns and "without" not in row):
+    for row in dict.fromkeys(
+        row for row, column in samples.seconds if column in columns and "without" not in row
+    ):
         by_hooks = (f"{row} without hooks", columns[0]) in samples.seconds
         cells = [
-            f"{added(samples, row, c) if by_hooks else samples.ratio((row, c)):.1f}"
-            if (row, c) in samples.seconds
-            else ""
+            (
+                f"{added(samples, row, c) if by_hooks else samples.ratio((row, c)):.1f}"
+                if (row, c) in samples.seconds
+                else ""
+            )
             for c in columns
         ]
         peak = max(samples.megabytes[row, column] for column in columns)
-        print(f"| {'added to a ' * by_hooks}{row} | {' | '.join(cells)} | {f'{peak:.0f}' if peak else ''} |")
+        print(
+            f"| {'added to a ' * by_hooks}{row} | {' | '.join(cells)} |"
+            f" {f'{peak:.0f}' if peak else ''} |"
+        )
 
 
 def comparison(samples, column, hook_managers, task_tools):
     groups = {"Time added to a commit": {"git workflow": added(samples, "commit", column)}}
-    groups["Time added to a commit"] |= {name: added(samples, "commit", name) for name in hook_managers}
-    for theirs, mine in (("what next", "next, during a Step"), ("create a task", "task new")) if task_tools else ():
+    groups["Time added to a commit"] |= {
+        name: added(samples, "commit", name) for name in hook_managers
+    }
+    for theirs, mine in (
+        (("what next", "next, during a Step"), ("create a task", "task new")) if task_tools else ()
+    ):
         bars = {name: samples.ratio((theirs, name)) for name in task_tools}
         groups[theirs.capitalize()] = {"git workflow": samples.ratio((mine, column)), **bars}
     return groups
@@ -98,10 +133,16 @@ def main(given, scratch):
     versions = peers.install(f"{kept}/peers", hook_managers, task_tools)
     isolate(scratch)
     projects = [
-        ours.Project(samples, s, copy_of(s, given.seed, kept, f"{scratch}/run{n}")) for n, s in enumerate(shapes)
+        ours.Project(samples, s, copy_of(s, given.seed, kept, f"{scratch}/run{n}"))
+        for n, s in enumerate(shapes)
     ]
-    others = [peers.HookManager(samples, name, f"{scratch}/{name}", f"{kept}/peers") for name in hook_managers]
-    others += [peers.TaskTool(samples, name, f"{scratch}/peer{n}") for n, name in enumerate(task_tools)]
+    others = [
+        peers.HookManager(samples, name, f"{scratch}/{name}", f"{kept}/peers")
+        for name in hook_managers
+    ]
+    others += [
+        peers.TaskTool(samples, name, f"{scratch}/peer{n}") for n, name in enumerate(task_tools)
+    ]
     for number in range(given.rounds + 1):
         if number == 1:  # the first round only warms caches and servers
             samples.seconds.clear()
@@ -116,14 +157,21 @@ def main(given, scratch):
         samples, copy_of("10", given.seed, kept, f"{scratch}/stored"), 25 if given.full else 5
     )
 
-    print(f"A bare Python start took {samples.median(BARE) * 1000:.1f} ms. Seed {given.seed}, {given.rounds} rounds.\n")
+    print(
+        f"A bare Python start took {samples.median(BARE) * 1000:.1f} ms. Seed {given.seed},"
+        f" {given.rounds} rounds.\n"
+    )
     print_table(samples, shapes)
-    print(f"\nCommits verified: {', '.join(f'{count:,} ({column})' for column, count in verified.items())}.")
+    print(
+        "\nCommits verified:"
+        f" {', '.join(f'{count:,} ({column})' for column, count in verified.items())}."
+    )
     print(f"A finished three-Step Task takes {stored:.0f} KB after `git gc`.\n")
     groups = comparison(samples, shapes[0], hook_managers, task_tools)
     for heading, bars in groups.items():
         named = (
-            f"{name} {f'({versions[name]}) ' if name in versions else ''}{value:.1f}" for name, value in bars.items()
+            f"{name} {f'({versions[name]}) ' if name in versions else ''}{value:.1f}"
+            for name, value in bars.items()
         )
         print(f"- {heading}: {', '.join(named)}")
     replayed.measure(samples, f"{scratch}/replayed", given.rounds, given.against)

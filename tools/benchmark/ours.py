@@ -22,7 +22,8 @@ class Project:
         self.tool(None, "agent", "install", "claude")
         with open(f"{path}/.claude/settings.local.json") as file:
             self.host_hooks = {
-                event: rows[0]["hooks"][0]["command"] for event, rows in json.load(file)["hooks"].items()
+                event: rows[0]["hooks"][0]["command"]
+                for event, rows in json.load(file)["hooks"].items()
             }
         self.remote = f"{path}.remote"
         self.git(None, "init", "-q", "--bare", self.remote)
@@ -30,7 +31,11 @@ class Project:
         self.tool(None, "sync", "team")
         self.git(None, "push", "-q", "--no-verify", "team", "main")
         self.mcp = Server(["git-workflow", "mcp"], path)
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+        hello = {
+            "protocolVersion": "2025-11-25",
+            "capabilities": {},
+            "clientInfo": {"name": "bench", "version": "1"},
+        }
         self.mcp.ask({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
         self.mcp.tell({"jsonrpc": "2.0", "method": "notifications/initialized"})
         self.api = Server([sys.executable, f"{HERE}/api_server.py"], path)
@@ -64,12 +69,22 @@ class Project:
         self.samples.seconds[row, self.column].append(seconds)
 
     def mcp_call(self, row, name, **arguments):
-        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        call = {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "method": "tools/call",
+            "params": {"name": name, "arguments": arguments},
+        }
         self.warm(row, self.mcp, call)
 
     def round(self, number):
-        """Yields after each command, so that the projects take turns. Each read follows a change."""
-        new = self.answer("task new", "task", "new", f"Round {number}", "--path", "src/**", "--check", "true")
+        """Yields after each command, so that the projects take turns.
+
+        Each read follows a change.
+        """
+        new = self.answer(
+            "task new", "task", "new", f"Round {number}", "--path", "src/**", "--check", "true"
+        )
         short, file = new["id"][-8:], f"src/round{number}.py"
         yield self.approve("approve", new)
         yield self.tool("next, choosing a Task", "next", "--json")
@@ -79,7 +94,10 @@ class Project:
         edit = {"tool_name": "Edit", "tool_input": {"file_path": f"{self.path}/{file}"}}
         yield self.host_hook("edit hook", "PreToolUse", **edit)
         yield self.host_hook("prompt hook", "UserPromptSubmit", prompt="Please carry on")
-        for row, options in (("commit without hooks", ("-c", "core.hooksPath=/dev/null")), ("commit", ())):
+        for row, options in (
+            ("commit without hooks", ("-c", "core.hooksPath=/dev/null")),
+            ("commit", ()),
+        ):
             write(self.path, file, row)
             self.git(None, "add", file)
             yield self.git(row, *options, "commit", "-qm", "Work")
@@ -104,11 +122,30 @@ class Project:
 
     def rebase(self):
         """Fifty commits, picked again with the hooks on and off."""
-        self.approve(None, self.answer(None, "task", "new", "Rebase", "--path", "src/**", "--start"))
+        self.approve(
+            None, self.answer(None, "task", "new", "Rebase", "--path", "src/**", "--start")
+        )
         for number in range(50):
-            self.git(None, "-c", "core.hooksPath=/dev/null", "commit", "-q", "--allow-empty", "-m", str(number))
+            self.git(
+                None,
+                "-c",
+                "core.hooksPath=/dev/null",
+                "commit",
+                "-q",
+                "--allow-empty",
+                "-m",
+                str(number),
+            )
         for _ in range(3):
-            self.git("rebase 50 without hooks", "-c", "core.hooksPath=/dev/null", "rebase", "-q", "-f", "HEAD~50")
+            self.git(
+                "rebase 50 without hooks",
+                "-c",
+                "core.hooksPath=/dev/null",
+                "rebase",
+                "-q",
+                "-f",
+                "HEAD~50",
+            )
             self.git("rebase 50", "rebase", "-q", "-f", "HEAD~50")
         self.tool(None, "task", "cancel")
         self.git(None, "switch", "-q", "main")
@@ -124,17 +161,29 @@ class Project:
     def import_items(self, count):
         """Open beads issues, a third of them with a dependency."""
         items = [
-            {"id": f"bd-{n}", "title": f"Build part {n} in src/part{n}.py", "description": "Soon.", "status": "open"}
+            {
+                "id": f"bd-{n}",
+                "title": f"Build part {n} in src/part{n}.py",
+                "description": "Soon.",
+                "status": "open",
+            }
             for n in range(count)
         ]
         for number in range(3, count, 3):
-            items[number]["dependencies"] = [{"depends_on_id": f"bd-{number // 2}", "type": "blocks"}]
+            items[number]["dependencies"] = [
+                {"depends_on_id": f"bd-{number // 2}", "type": "blocks"}
+            ]
         write(self.path, "../issues.jsonl", "".join(json.dumps(item) + "\n" for item in items))
-        assert len(self.answer(f"import {count:,} items", "import", "../issues.jsonl")["tasks"]) == count
+        assert (
+            len(self.answer(f"import {count:,} items", "import", "../issues.jsonl")["tasks"])
+            == count
+        )
 
 
 def stored_kilobytes(samples, path, count=25):
-    """What one finished three-Step Task adds to the packed state and notes, with every transition made for real."""
+    """What one finished three-Step Task adds to the packed state and notes, with every transition
+    made for real.
+    """
 
     def run(*command, stdin=""):
         return samples.run(None, command, path, stdin)
@@ -146,12 +195,28 @@ def stored_kilobytes(samples, path, count=25):
 
     def size():
         run("git", "gc", "-q")
-        return int(run("git", "rev-list", "--objects", "--disk-usage", "refs/workflow/state", "refs/notes/workflow"))
+        return int(
+            run(
+                "git",
+                "rev-list",
+                "--objects",
+                "--disk-usage",
+                "refs/workflow/state",
+                "refs/notes/workflow",
+            )
+        )
 
     before = size()
     for number in range(count):
         steps = [{"title": f"Part {n}", "paths": ["src/**"], "checks": ["true"]} for n in range(3)]
-        tool("task", "new", "--start", "--plan", "-", stdin=json.dumps({"title": f"Stored {number}", "steps": steps}))
+        tool(
+            "task",
+            "new",
+            "--start",
+            "--plan",
+            "-",
+            stdin=json.dumps({"title": f"Stored {number}", "steps": steps}),
+        )
         for step in range(3):
             if step:
                 tool("step", "start")

@@ -1,4 +1,7 @@
-"""Other tools, doing the nearest thing to `next`, `task new` and a guarded commit. Each starts with ten tasks."""
+"""Other tools, doing the nearest thing to `next`, `task new` and a guarded commit.
+
+Each starts with ten tasks.
+"""
 
 import json
 import os
@@ -7,8 +10,17 @@ import sys
 
 from ours import write
 
-QUIET = {"DO_NOT_TRACK": "1", "OPENSPEC_TELEMETRY": "0", "TASKMASTER_SKIP_AUTO_UPDATE": "1", "CI": "1"}
-NPM = {"Backlog.md": "backlog.md", "OpenSpec": "@fission-ai/openspec", "Task Master": "task-master-ai"}
+QUIET = {
+    "DO_NOT_TRACK": "1",
+    "OPENSPEC_TELEMETRY": "0",
+    "TASKMASTER_SKIP_AUTO_UPDATE": "1",
+    "CI": "1",
+}
+NPM = {
+    "Backlog.md": "backlog.md",
+    "OpenSpec": "@fission-ai/openspec",
+    "Task Master": "task-master-ai",
+}
 TRIVIAL = "repos: [{repo: local, hooks: [{id: t, name: t, entry: 'true', language: system}]}]\n"
 
 # For each task tool: its set-up, what is nearest to `next`, and how it creates a task.
@@ -18,8 +30,16 @@ TASK_TOOLS = {
         "backlog task list --plain",
         "backlog task create Task{}",
     ),
-    "OpenSpec": ("openspec init --tools none", "openspec list --json", "openspec new change task{}"),
-    "Task Master": (None, "task-master next", "task-master add-task --title Task{} --description Work"),
+    "OpenSpec": (
+        "openspec init --tools none",
+        "openspec list --json",
+        "openspec new change task{}",
+    ),
+    "Task Master": (
+        None,
+        "task-master next",
+        "task-master add-task --title Task{} --description Work",
+    ),
 }
 
 
@@ -28,17 +48,22 @@ def install(folder, hook_managers, task_tools):
     versions = {}
     if task_tools:
         if not os.path.exists(f"{folder}/node_modules"):
-            subprocess.run(["npm", "install", "--silent", "--prefix", folder, *NPM.values()], check=True)
+            subprocess.run(
+                ["npm", "install", "--silent", "--prefix", folder, *NPM.values()], check=True
+            )
         for name, package in NPM.items():
             with open(f"{folder}/node_modules/{package}/package.json") as file:
                 versions[name] = json.load(file)["version"]
     if not os.path.exists(f"{folder}/venv"):
         subprocess.run([sys.executable, "-m", "venv", f"{folder}/venv"], check=True)
     subprocess.run(
-        [f"{folder}/venv/bin/pip", "install", "-q", "--disable-pip-version-check", *hook_managers], check=True
+        [f"{folder}/venv/bin/pip", "install", "-q", "--disable-pip-version-check", *hook_managers],
+        check=True,
     )
     for name in hook_managers:
-        versions[name] = subprocess.check_output([f"{folder}/venv/bin/{name}", "--version"], text=True).split()[1]
+        versions[name] = subprocess.check_output(
+            [f"{folder}/venv/bin/{name}", "--version"], text=True
+        ).split()[1]
     os.environ.update(QUIET, PATH=f"{os.environ['PATH']}:{folder}/node_modules/.bin")
     return versions
 
@@ -60,8 +85,16 @@ class TaskTool(Peer):
         if set_up:
             self.run(None, set_up)
         else:  # its own `init` would turn telemetry on
-            write(path, ".taskmaster/config.json", json.dumps({"global": {"anonymousTelemetry": False}}))
-            write(path, ".taskmaster/tasks/tasks.json", json.dumps({"master": {"tasks": [], "metadata": {}}}))
+            write(
+                path,
+                ".taskmaster/config.json",
+                json.dumps({"global": {"anonymousTelemetry": False}}),
+            )
+            write(
+                path,
+                ".taskmaster/tasks/tasks.json",
+                json.dumps({"master": {"tasks": [], "metadata": {}}}),
+            )
         for number in range(10):
             self.run(None, self.create.format(f"-first{number}"))
 
@@ -78,7 +111,10 @@ class HookManager(Peer):
         self.run(None, f"{folder}/venv/bin/{name} install")
 
     def round(self, number):
-        for row, options in (("commit without hooks", "-c core.hooksPath=/dev/null"), ("commit", "")):
+        for row, options in (
+            ("commit without hooks", "-c core.hooksPath=/dev/null"),
+            ("commit", ""),
+        ):
             write(self.path, "src/file.py", f"{row} {number}")
             self.run(None, "git add .")
             yield self.run(row, f"git {options} commit -qm Work")

@@ -1,4 +1,6 @@
-"""Times the search for rebased and squashed work, where it is hardest: many finished Tasks on one file."""
+"""Times the search for rebased and squashed work, where it is hardest: many finished Tasks on one
+file.
+"""
 
 import json
 import os
@@ -7,18 +9,32 @@ import shutil
 from ours import write
 
 TASKS, FILE = 20, "src/app.py"
-SIZES = {"git push": (10, 100), "sync, other files": (25, 250), "sync, the same file": (25, 250), "why": (25, 250)}
-SLOWEST = (("git push", 10), ("sync, other files", 250))  # what is also timed with another installation
+SIZES = {
+    "git push": (10, 100),
+    "sync, other files": (25, 250),
+    "sync, the same file": (25, 250),
+    "why": (25, 250),
+}
+# what is also timed with another installation
+SLOWEST = (("git push", 10), ("sync, other files", 250))
 
 
 class Scene:
     """A project and its remote, made and used by one installation of the tool."""
 
     def __init__(self, samples, folder, program, label):
-        self.samples, self.path, self.program, self.label = samples, f"{folder}/project", program, label
+        self.samples, self.path, self.program, self.label = (
+            samples,
+            f"{folder}/project",
+            program,
+            label,
+        )
         self.lines = [f"line {number}\n" for number in range(2000)]
         os.makedirs(self.path)
-        self.git("init", "-q", "-b", "main"), self.git("init", "-q", "--bare", "-b", "main", "../remote")
+        (
+            self.git("init", "-q", "-b", "main"),
+            self.git("init", "-q", "--bare", "-b", "main", "../remote"),
+        )
         self.git("remote", "add", "origin", "../remote")
         self.commit(0)
         self.tool("init", "--approval", "relayed")
@@ -38,11 +54,18 @@ class Scene:
     def commit(self, line, path=FILE):
         self.lines[line] = f"changed {line}\n"
         write(self.path, path, "".join(self.lines) if path == FILE else str(line))
-        self.git("add", path), self.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", f"Line {line}")
+        (
+            self.git("add", path),
+            self.git("-c", "core.hooksPath=/dev/null", "commit", "-qm", f"Line {line}"),
+        )
 
     def accept(self, line):
         self.tool("task", "new", f"Line {line}", "--path", "src/**", "--start")
-        self.commit(line), self.tool("step", "complete"), self.tool("review", "submit", "--verdict", "APPROVED")
+        (
+            self.commit(line),
+            self.tool("step", "complete"),
+            self.tool("review", "submit", "--verdict", "APPROVED"),
+        )
 
     def time(self, row, count, rounds):
         self.lines, key = list(self.start_lines), (row, f"{self.label} {count}")
@@ -67,13 +90,22 @@ class Scene:
 def measure(samples, scratch, rounds, other=None):
     """Prints Markdown. `other` is the path of another installation's `git-workflow`."""
     every = [(row, count) for row, counts in SIZES.items() for count in counts]
-    for label, program, cases in (("ours", "git-workflow", every), ("other", other, SLOWEST if other else ())):
+    for label, program, cases in (
+        ("ours", "git-workflow", every),
+        ("other", other, SLOWEST if other else ()),
+    ):
         if cases:
             scene = Scene(samples, f"{scratch}/{label}", program, label)
         for number, (row, count) in enumerate(cases):
-            scene.path = shutil.copytree(f"{scratch}/{label}", f"{scratch}/{label}{number}", symlinks=True) + "/project"
+            scene.path = (
+                shutil.copytree(f"{scratch}/{label}", f"{scratch}/{label}{number}", symlinks=True)
+                + "/project"
+            )
             scene.time(row, count, rounds if label == "ours" else 1)
-    print(f"\n| With {TASKS} finished Tasks on one file | Commits | Few | Ten times as many | Growth |")
+    print(
+        f"\n| With {TASKS} finished Tasks on one file | Commits | Few | Ten times as many |"
+        " Growth |"
+    )
     print("|---|---|---:|---:|---:|")
     for row, counts in SIZES.items():
         few, many = (samples.ratio((row, f"ours {count}")) for count in counts)

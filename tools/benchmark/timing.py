@@ -15,10 +15,15 @@ class Samples:
         self.seconds, self.megabytes = defaultdict(list), defaultdict(float)
 
     def run(self, key, command, cwd, stdin=""):
-        """Run a command that must succeed, and record it under `key`, which is a row and a column."""
+        """Run a command that must succeed, and record it under `key`: a row and a column."""
         began = time.perf_counter()
         process = subprocess.Popen(
-            command, cwd=cwd, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            command,
+            cwd=cwd,
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
         )
         process.stdin.write(stdin)
         process.stdin.close()
@@ -29,7 +34,9 @@ class Samples:
             raise SystemExit(f"{command} failed in {cwd}:\n{output}")
         if key:
             self.seconds[key].append(took)
-            self.megabytes[key] = max(self.megabytes[key], usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+            self.megabytes[key] = max(
+                self.megabytes[key], usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+            )
         return output
 
     def median(self, key):
@@ -44,7 +51,9 @@ class Server:
     """A process that answers a line of JSON with a line of JSON."""
 
     def __init__(self, command, cwd):
-        self.process = subprocess.Popen(command, cwd=cwd, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(
+            command, cwd=cwd, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
 
     def tell(self, message):
         self.process.stdin.write(json.dumps(message) + "\n")

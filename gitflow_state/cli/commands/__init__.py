@@ -1,1 +1,4 @@
-"""One module a command, named as it is typed and exporting `command`. Only the one that runs is imported."""
+"""One module a command, named as it is typed and exporting `command`.
+
+Only the one that runs is imported.
+"""

@@ -10,13 +10,18 @@ _host = click.argument("host", type=click.Choice(list(HOSTS), case_sensitive=Fal
 
 def _text(result: Json) -> str:
     changed = counted(len(result["files"]), "file")
-    lines = [f"The set-up for {HOSTS[result['host']].title} is {result['status']}: {changed} changed", *result["setUp"]]
+    lines = [
+        f"The set-up for {HOSTS[result['host']].title} is {result['status']}: {changed} changed",
+        *result["setUp"],
+    ]
     return "".join(f"{inert(line)}\n" for line in lines)
 
 
 def _quiet(call: Call, result: Json) -> Json:
     """Keep a gate that happens to be open from being asked: these commands open none."""
-    return result if call.as_json else {**result, "next": None}
+    if call.as_json:
+        return result
+    return {**result, "next": None}
 
 
 _TITLES = in_words([host.title for host in HOSTS.values()], "or")

@@ -7,7 +7,12 @@ from gitflow_state.values import Json
 
 @click.command("allow")
 @reason_option("Why it needs no Task.")
-@click.option("--commit", "commit_range", metavar="RANGE", help="Cover commits that exist, not what is staged.")
+@click.option(
+    "--commit",
+    "commit_range",
+    metavar="RANGE",
+    help="Cover commits that exist, not what is staged.",
+)
 @writes()
 def command(call: Call, reason: str, commit_range: str | None) -> Json:
     """Let a small staged fix through without a Task.

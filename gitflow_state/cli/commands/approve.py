@@ -7,7 +7,9 @@ from gitflow_state.errors import Refusal
 from gitflow_state.hosts import presence
 from gitflow_state.values import Json
 
-key_option = click.option("--key", metavar="FILE", help="Sign with this SSH key, or with its half in an agent.")
+key_option = click.option(
+    "--key", metavar="FILE", help="Sign with this SSH key, or with its half in an agent."
+)
 
 
 def approve(call: Call, code: str, key: str | None) -> Json:
@@ -16,7 +18,9 @@ def approve(call: Call, code: str, key: str | None) -> Json:
     if outcome := terminal.decide(call.ctx, gates.find(call.ctx.state(), code)):
         return outcome
     raise Refusal(
-        "not_approved", "the gate stays open", hint=f"to say no, run `git workflow reject {code} --reason TEXT`"
+        "not_approved",
+        "the gate stays open",
+        hint=f"to say no, run `git workflow reject {code} --reason TEXT`",
     )
 
 

@@ -11,8 +11,9 @@ from gitflow_state.views.output import print_json
 def command(shell: str, as_json: bool) -> None:
     """Print a shell's completion script.
 
-    It completes commands, options, open records' ids and open gates' codes. Put the example in ~/.bashrc, or with
-    zsh in ~/.zshrc after compinit. For fish, put `git workflow completion fish | source` in config.fish.
+    It completes commands, options, open records' ids and open gates' codes. Put the example in
+    ~/.bashrc, or with zsh in ~/.zshrc after compinit. For fish, put
+    `git workflow completion fish | source` in config.fish.
 
     Example: eval "$(git workflow completion bash)"
     """

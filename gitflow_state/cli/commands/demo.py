@@ -23,7 +23,12 @@ class _Stage:
         self.folder, self.quiet = folder, quiet
         self.transcript: list[Json] = []
         identity = {f"GIT_{who}_NAME": "Demo" for who in ("AUTHOR", "COMMITTER")}
-        self.env = {**detached_environment(), **identity, "EMAIL": "demo@example.com", "GIT_WORKFLOW_ACTOR": "Demo"}
+        self.env = {
+            **detached_environment(),
+            **identity,
+            "EMAIL": "demo@example.com",
+            "GIT_WORKFLOW_ACTOR": "Demo",
+        }
         self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
     def say(self, text: str) -> None:
@@ -36,16 +41,31 @@ class _Stage:
 
     def run(self, line: str, refused: bool = False, shown: bool = True) -> str:
         words = shlex.split(line)
-        program = [sys.executable, "-m", "gitflow_state", *words[2:]] if words[1] == "workflow" else words
+        if words[1] == "workflow":
+            program = [sys.executable, "-m", "gitflow_state", *words[2:]]
+        else:
+            program = words
         done = subprocess.run(
-            program, cwd=self.folder, env=self.env, text=True,
-            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-        )  # fmt: skip
+            program,
+            cwd=self.folder,
+            env=self.env,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
         if bool(done.returncode) != refused:
             what = f"`{line}` exited with status {done.returncode}"
-            raise Broken("demo_failed", what, lines=done.stdout.splitlines(), hint="check that Git is 2.39 or newer")
+            raise Broken(
+                "demo_failed",
+                what,
+                lines=done.stdout.splitlines(),
+                hint="check that Git is 2.39 or newer",
+            )
         if shown:
-            self.transcript.append({"command": line, "status": done.returncode, "output": done.stdout})
+            self.transcript.append(
+                {"command": line, "status": done.returncode, "output": done.stdout}
+            )
             if not self.quiet:
                 click.echo(f"$ {line}\n{done.stdout}", nl=False)
         return done.stdout
@@ -61,7 +81,10 @@ def _play(stage: _Stage) -> str:
     stage.write("deploy.cfg", "replicas = 1\n")
     for line in ("git init -q -b main", "git add .", "git commit -q -m Start"):
         stage.run(line, shown=False)
-    stage.say("Set up. This script answers the gates, so the policy is `relayed`; by default a person must.")
+    stage.say(
+        "Set up. This script answers the gates, so the policy is `relayed`; by default a person"
+        " must."
+    )
     stage.run("git workflow init --approval relayed")
     stage.approve()
     stage.say("An agent proposes a Plan, and a person authorizes it.")

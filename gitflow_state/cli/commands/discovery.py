@@ -5,7 +5,9 @@ from gitflow_state.cli.call import Call, writes
 from gitflow_state.formats.inputs import read_json
 from gitflow_state.values import Json
 
-_file = click.option("--file", metavar="FILE", required=True, help="The findings as JSON; - reads them from stdin.")
+_file = click.option(
+    "--file", metavar="FILE", required=True, help="The findings as JSON; - reads them from stdin."
+)
 
 
 @click.group("discovery")
@@ -40,12 +42,19 @@ def update(call: Call, file: str) -> Json:
 
 @command.command("materialize")
 @click.option(
-    "--into", "--as", type=click.Choice(["task", "milestone"]), help="Default: a Milestone if Tasks are listed."
+    "--into",
+    "--as",
+    type=click.Choice(["task", "milestone"]),
+    help="Default: a Milestone if Tasks are listed.",
 )
 @click.option("--milestone", is_flag=True, help="The same as --into milestone.")
 @click.option("--title", help="Default: the goal.")
-@click.option("--task", "titles", metavar="TITLE", multiple=True, help="A Task of the Milestone. Repeatable.")
-@click.option("--check", "checks", metavar="CMD", multiple=True, help="A check of the Milestone. Repeatable.")
+@click.option(
+    "--task", "titles", metavar="TITLE", multiple=True, help="A Task of the Milestone. Repeatable."
+)
+@click.option(
+    "--check", "checks", metavar="CMD", multiple=True, help="A check of the Milestone. Repeatable."
+)
 @click.option("--unattended", is_flag=True, help="Let reviewed members merge without asking.")
 @writes()
 def materialize(
@@ -65,7 +74,13 @@ def materialize(
     """
     into = "milestone" if milestone else into
     return discovery.materialize(
-        call.ctx, call.id, into, list(titles), title=title, checks=list(checks), unattended=unattended
+        call.ctx,
+        call.id,
+        into,
+        list(titles),
+        title=title,
+        checks=list(checks),
+        unattended=unattended,
     )
 
 

@@ -7,7 +7,9 @@ from gitflow_state.views.reports import doctor_text
 
 
 @click.command("doctor")
-@click.option("--repair", is_flag=True, help="Mend what can be mended, and say so. No record is discarded.")
+@click.option(
+    "--repair", is_flag=True, help="Mend what can be mended, and say so. No record is discarded."
+)
 @writes(doctor_text)
 def command(call: Call, repair: bool) -> Json:
     """Check Git's locks, the hooks, the state, its records, the agenda and the notes.

@@ -19,8 +19,15 @@ def command() -> None:
 
 @command.command("request")
 @click.argument("name", metavar="[KIND]", type=click.Choice(KINDS), required=False)
-@click.option("--kind", type=click.Choice(KINDS), default="product", help="Which graph. Default: product.")
-@click.option("--mode", type=click.Choice(["fast", "moderate", "full"]), default="fast", help="How deep to index.")
+@click.option(
+    "--kind", type=click.Choice(KINDS), default="product", help="Which graph. Default: product."
+)
+@click.option(
+    "--mode",
+    type=click.Choice(["fast", "moderate", "full"]),
+    default="fast",
+    help="How deep to index.",
+)
 @reads(lambda result: json.dumps(result, indent=2) + "\n")
 def request(call: Call, name: str | None, kind: str, mode: str) -> Json:
     """Say what an indexer should index.
@@ -31,7 +38,9 @@ def request(call: Call, name: str | None, kind: str, mode: str) -> Json:
 
 
 @command.command("bind")
-@click.option("--stdin", "from_stdin", is_flag=True, help="Read the request and the evidence from stdin.")
+@click.option(
+    "--stdin", "from_stdin", is_flag=True, help="Read the request and the evidence from stdin."
+)
 @click.option("--file", metavar="FILE", help="Read them from a file.")
 @writes()
 def bind(call: Call, from_stdin: bool, file: str | None) -> Json:

@@ -14,8 +14,8 @@ from gitflow_state.views.imports import import_text
 def command(call: Call, files: tuple[str, ...], dry_run: bool) -> Json:
     """Bring open work from another task tool in as drafts.
 
-    It reads Spec Kit, OpenSpec, Kiro, Task Master, Backlog.md, beads and LP plans. A folder is searched for their
-    files. Nothing is authorized, and importing again makes no duplicates.
+    It reads Spec Kit, OpenSpec, Kiro, Task Master, Backlog.md, beads and LP plans. A folder is
+    searched for their files. Nothing is authorized, and importing again makes no duplicates.
 
     Example: git workflow import specs/001-login/tasks.md --dry-run
     """

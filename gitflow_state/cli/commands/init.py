@@ -10,20 +10,36 @@ from gitflow_state.values import Json
 
 
 @click.command("init")
-@click.option("--approval", type=click.Choice(["relayed", "witnessed", "signed"]), help="The least proof of a yes.")
+@click.option(
+    "--approval",
+    type=click.Choice(["relayed", "witnessed", "signed"]),
+    help="The least proof of a yes.",
+)
 @click.option("--approvers", metavar="FILE", help="An SSH allowed-signers file.")
 @click.option("--base", metavar="BRANCH", help="The branch that Tasks start from and land on.")
-@click.option("--landing", type=click.Choice(["local", "forge"]), help="Merge here, or through pull requests.")
 @click.option(
-    "--agent", "agents", type=click.Choice(list(HOSTS), False), multiple=True, help="Set this host up too. Repeatable."
+    "--landing", type=click.Choice(["local", "forge"]), help="Merge here, or through pull requests."
+)
+@click.option(
+    "--agent",
+    "agents",
+    type=click.Choice(list(HOSTS), False),
+    multiple=True,
+    help="Set this host up too. Repeatable.",
 )
 @writes()
 def command(
-    call: Call, approval: str | None, approvers: str | None, base: str | None, landing: str | None, agents: tuple[str]
+    call: Call,
+    approval: str | None,
+    approvers: str | None,
+    base: str | None,
+    landing: str | None,
+    agents: tuple[str],
 ) -> Json:
     """Set this repository up. It is safe to repeat.
 
-    Scans for documents, installs the hooks and opens the Knowledge Map's gate. It changes no tracked file.
+    Scans for documents, installs the hooks and opens the Knowledge Map's gate. It changes no
+    tracked file.
 
     Example: git workflow init --agent claude
     """
@@ -32,7 +48,9 @@ def command(
         hosts.check(call.ctx, host)
     asks = landing is None and call.is_interactive and not reader.is_initialized(repo)
     if asks and home_ref(repo, base or setup.usual_base(repo)):
-        reply = terminal.prompt("Land Tasks by a local merge, or by pull requests on a forge? [Local/forge] ")
+        reply = terminal.prompt(
+            "Land Tasks by a local merge, or by pull requests on a forge? [Local/forge] "
+        )
         landing = "forge" if reply.startswith("f") else "local"
     outcome = setup.init(call.ctx, approval, approvers, base, landing)
     for host in agents:

@@ -8,7 +8,12 @@ from gitflow_state.formats.inputs import read_text
 from gitflow_state.pipeline import commands
 from gitflow_state.values import Json
 
-_job = click.option("--job", "name", metavar="JOB", help="Its id, persona or Step. Default: the first that is pending.")
+_job = click.option(
+    "--job",
+    "name",
+    metavar="JOB",
+    help="Its id, persona or Step. Default: the first that is pending.",
+)
 
 
 @click.group("job")
@@ -20,7 +25,9 @@ def command() -> None:
 
 
 def _envelope_text(answer: Json) -> str:
-    return json.dumps(answer, indent=2) + "\n" if "instructions" in answer else render(answer)
+    if "instructions" in answer:
+        return json.dumps(answer, indent=2) + "\n"
+    return render(answer)
 
 
 @command.command("start")
@@ -40,7 +47,9 @@ def start(call: Call, name: str | None) -> Json:
 
 @command.command("submit")
 @click.option("--file", metavar="FILE", help="The worker's contract; - reads stdin.")
-@click.option("--failed", metavar="CAUSE", help="The worker gave no contract, which fails this attempt.")
+@click.option(
+    "--failed", metavar="CAUSE", help="The worker gave no contract, which fails this attempt."
+)
 @_job
 @writes(render)
 def submit(call: Call, file: str | None, failed: str | None, name: str | None) -> Json:
@@ -52,5 +61,7 @@ def submit(call: Call, file: str | None, failed: str | None, name: str | None) -
     if bool(file) == bool(failed):
         raise click.UsageError("give either --file or --failed")
     if file:
-        return commands.submit_job(call.ctx, read_text(file), call.id, name, file=None if file == "-" else file)
+        return commands.submit_job(
+            call.ctx, read_text(file), call.id, name, file=None if file == "-" else file
+        )
     return commands.submit_job(call.ctx, None, call.id, name, failure=failed and failed[:2000])

@@ -8,7 +8,13 @@ from gitflow_state.views.history import log_text
 
 @click.command("log")
 @click.argument("record", metavar="[ID]", required=False)
-@click.option("-n", "--limit", type=click.IntRange(1, 10**9), metavar="N", help="At most N. Default: 20 for people.")
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1, 10**9),
+    metavar="N",
+    help="At most N. Default: 20 for people.",
+)
 @reads(log_text)
 def command(call: Call, record: str | None, limit: int | None) -> Json:
     """Show who did what, newest first.

@@ -6,7 +6,9 @@ from gitflow_state.cli.commands.approve import approve, key_option
 from gitflow_state.model.milestone import Disposition
 from gitflow_state.values import Json
 
-_checks = click.option("--check", "checks", metavar="CMD", multiple=True, help="Must pass on the base. Repeatable.")
+_checks = click.option(
+    "--check", "checks", metavar="CMD", multiple=True, help="Must pass on the base. Repeatable."
+)
 _outcome = click.option("--outcome", metavar="TEXT", help="What will be true at the end.")
 
 
@@ -22,11 +24,20 @@ def command() -> None:
 @click.argument("title")
 @click.argument("more_ids", metavar="[ID]...", nargs=-1)
 @click.option(
-    "--task", "task_ids", metavar="ID", multiple=True, required=True, help="A required Task. More may follow."
+    "--task",
+    "task_ids",
+    metavar="ID",
+    multiple=True,
+    required=True,
+    help="A required Task. More may follow.",
 )
 @_checks
 @_outcome
-@click.option("--unattended", is_flag=True, help="Let independently reviewed members merge locally without asking.")
+@click.option(
+    "--unattended",
+    is_flag=True,
+    help="Let independently reviewed members merge locally without asking.",
+)
 @writes()
 def new(
     call: Call,
@@ -41,11 +52,15 @@ def new(
 
     Example: git workflow milestone new "Version 2" --task 7K3M9Q2X --check "pytest -q" --unattended
     """
-    return milestones.new(call.ctx, title, [*task_ids, *more_ids], list(checks), unattended, outcome)
+    return milestones.new(
+        call.ctx, title, [*task_ids, *more_ids], list(checks), unattended, outcome
+    )
 
 
 @command.command("amend")
-@click.option("--require", "required", metavar="ID", multiple=True, help="Add a Task, or require it again.")
+@click.option(
+    "--require", "required", metavar="ID", multiple=True, help="Add a Task, or require it again."
+)
 @click.option("--waive", "waived", metavar="ID", multiple=True, help="Do without a member.")
 @click.option("--cancel", "cancelled", metavar="ID", multiple=True, help="Strike a member.")
 @click.option("--title", help="A new title.")
@@ -55,18 +70,29 @@ def new(
 @reason_option("Why. Needed to waive or cancel a member.", required=False)
 @writes()
 def amend(
-    call: Call, required: tuple[str], waived: tuple[str], cancelled: tuple[str], checks: tuple[str], reason: str | None,
+    call: Call,
+    required: tuple[str],
+    waived: tuple[str],
+    cancelled: tuple[str],
+    checks: tuple[str],
+    reason: str | None,
     **fields: object,
-) -> Json:  # fmt: skip
+) -> Json:
     """Change a Milestone. It then needs a new authorization.
 
     Example: git workflow milestone amend --waive 7K3M9Q2X --reason "Moved to the next release"
     """
     if (waived or cancelled) and not reason:
         raise click.UsageError("say why, with --reason TEXT")
-    groups: dict[Disposition, tuple[str]] = {"required": required, "waived": waived, "cancelled": cancelled}
+    groups: dict[Disposition, tuple[str]] = {
+        "required": required,
+        "waived": waived,
+        "cancelled": cancelled,
+    }
     members = [(name, disposition) for disposition, names in groups.items() for name in names]
-    return milestones.amend(call.ctx, reason or "amended", members, call.id, checks=list(checks) or None, **fields)
+    return milestones.amend(
+        call.ctx, reason or "amended", members, call.id, checks=list(checks) or None, **fields
+    )
 
 
 @command.command("validate")
@@ -81,7 +107,9 @@ def validate(call: Call, timeout: float | None) -> Json:
 
 
 @command.command("accept")
-@click.option("--confirmation-code", "code", metavar="CODE", required=True, help="The MSA- code of its gate.")
+@click.option(
+    "--confirmation-code", "code", metavar="CODE", required=True, help="The MSA- code of its gate."
+)
 @key_option
 @writes()
 def accept(call: Call, code: str, key: str | None) -> Json:
@@ -89,7 +117,8 @@ def accept(call: Call, code: str, key: str | None) -> Json:
 
     It needs --actor, and the same proof as `approve`. Repeating it changes nothing.
 
-    Example: git workflow milestone accept --id 7K3M9Q2X --actor Ada --confirmation-code MSA-H82MZ0WB
+    Example: git workflow milestone accept --id 7K3M9Q2X --actor Ada --confirmation-code
+    MSA-H82MZ0WB
     """
     if not (click.get_current_context().params["actor"] or "").strip():
         raise click.UsageError("say who accepts, with --actor NAME")

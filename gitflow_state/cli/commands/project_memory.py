@@ -38,7 +38,11 @@ def show(call: Call) -> Json:
 @command.command("classify")
 @click.argument("path")
 @click.option("--category", type=click.Choice(CATEGORIES), help="What the file is about.")
-@click.option("--role", type=click.Choice(["canonical", "supporting"]), help="Default for a new file: supporting.")
+@click.option(
+    "--role",
+    type=click.Choice(["canonical", "supporting"]),
+    help="Default for a new file: supporting.",
+)
 @click.option("--remove", is_flag=True, help="Take the file off the Map, and out of later scans.")
 @writes()
 def classify(call: Call, path: str, category: str | None, role: str | None, remove: bool) -> Json:
@@ -46,7 +50,8 @@ def classify(call: Call, path: str, category: str | None, role: str | None, remo
 
     PATH starts at the top of the repository.
 
-    Example: git workflow project-memory classify docs/api.md --category architecture --role canonical
+    Example: git workflow project-memory classify docs/api.md --category architecture --role
+    canonical
     """
     return knowledge.classify(call.ctx, path, category, role, remove)
 

@@ -10,8 +10,8 @@ from gitflow_state.values import Json
 def command(call: Call) -> Json:
     """Catch up with what happened in plain Git.
 
-    It pauses a Step whose branch was left, rebinds stale knowledge, reruns checks after a rebase, opens a repair
-    Step for changed content, and recognises a landing.
+    It pauses a Step whose branch was left, rebinds stale knowledge, reruns checks after a rebase,
+    opens a repair Step for changed content, and recognises a landing.
 
     Example: git workflow refresh
     """

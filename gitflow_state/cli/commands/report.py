@@ -10,7 +10,9 @@ from gitflow_state.values import Json, inert
 
 
 def _said(result: Json) -> str:
-    return f"Wrote {inert(result['output'])}\n" if result["output"] else str(result[result["format"]])
+    if result["output"]:
+        return f"Wrote {inert(result['output'])}\n"
+    return str(result[result["format"]])
 
 
 def _save(file: str, text: str) -> str:
@@ -18,21 +20,28 @@ def _save(file: str, text: str) -> str:
         Path(file).write_text(text, encoding="utf-8")
     except OSError as error:
         what = f"cannot write {file}: {error.strerror}"
-        raise BadInput("cannot_write", what, hint="give --output a file in a folder that exists") from None
+        raise BadInput(
+            "cannot_write", what, hint="give --output a file in a folder that exists"
+        ) from None
     return os.path.abspath(file)
 
 
 @click.command("report")
 @click.argument("record", metavar="[ID]", required=False)
-@click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True), help="The file; - is stdout.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    help="The file; - is stdout.",
+)
 @click.option("--markdown", is_flag=True, help="One Task as Markdown, for a pull request.")
 @reads(_said)
 def command(call: Call, record: str | None, output: str | None, markdown: bool) -> Json:
     """Write the work as one HTML page, or a Task as Markdown.
 
-    The page has a board, each Milestone's dependency graph, and each Task's timeline, evidence and reviews. It
-    works offline. An ID narrows it to one Task or Milestone. Without --output the report goes to stdout; at a
-    terminal the page goes to workflow/report.html in the Git directory.
+    The page has a board, each Milestone's dependency graph, and each Task's timeline, evidence and
+    reviews. It works offline. An ID narrows it to one Task or Milestone. Without --output the
+    report goes to stdout; at a terminal the page goes to workflow/report.html in the Git directory.
 
     Example: git workflow report --output report.html
     """

@@ -7,7 +7,13 @@ from gitflow_state.views.reports import resolve_text
 
 
 @click.command("resolve")
-@click.option("--take", "--keep", "side", type=click.Choice(["ours", "theirs"]), help="The version to put in force.")
+@click.option(
+    "--take",
+    "--keep",
+    "side",
+    type=click.Choice(["ours", "theirs"]),
+    help="The version to put in force.",
+)
 @click.option("--ours", "flag", flag_value="ours", hidden=True)
 @click.option("--theirs", "flag", flag_value="theirs", hidden=True)
 @writes(resolve_text)
@@ -20,4 +26,6 @@ def command(call: Call, side: str | None, flag: str | None) -> Json:
     """
 
     chosen = side or flag
-    return resolve.resolve(call.ctx, chosen, call.id) if chosen else resolve.compare(call.ctx, call.id)
+    if chosen:
+        return resolve.resolve(call.ctx, chosen, call.id)
+    return resolve.compare(call.ctx, call.id)

@@ -13,7 +13,9 @@ from gitflow_state.values import Json, inert
 from gitflow_state.views.answers import outcome_text
 
 Pairs = tuple[tuple[str, str], ...]
-_note = click.option("--note", default="", metavar="TEXT", help="What the reviewer should not miss in this round.")
+_note = click.option(
+    "--note", default="", metavar="TEXT", help="What the reviewer should not miss in this round."
+)
 
 
 @click.group("review")
@@ -35,7 +37,10 @@ def _decisions_in(file: str) -> list[object]:
 def _opened_text(outcome: Json) -> str:
     """Show the round. What is handed to a reviewer is never wrapped, so that it can be copied."""
     if "prompt" in outcome:
-        return f"{outcome_text(outcome)}\nHand the reviewer this, once for all rounds:\n{inert(outcome['prompt'])}\n\n"
+        return (
+            f"{outcome_text(outcome)}\nHand the reviewer this, once for all"
+            f" rounds:\n{inert(outcome['prompt'])}\n\n"
+        )
     return f"{outcome_text(outcome)}\n{outcome['roundStart']}\n"
 
 
@@ -43,15 +48,25 @@ def _opened_text(outcome: Json) -> str:
 @click.argument("subject", metavar="[FILE|RANGE]", required=False)
 @click.option("--plan", metavar="FILE", help="Review this plan file, without a Task.")
 @click.option("--range", "commits", metavar="RANGE", help="Review these commits, without a Task.")
-@click.option("--scope", type=click.Choice(get_args(Scope), False), help="Fixed in round 1. Default: by the subject.")
+@click.option(
+    "--scope",
+    type=click.Choice(get_args(Scope), False),
+    help="Fixed in round 1. Default: by the subject.",
+)
 @click.option("--max-rounds", type=click.IntRange(1, 20), metavar="N", help="Default: 5.")
 @click.option("--files", is_flag=True, help="Talk to the reviewer through files in .dual-review/.")
 @_note
 @writes(_opened_text)
 def open_(
-    call: Call, subject: str | None, plan: str | None, commits: str | None, scope: Scope | None,
-    max_rounds: int | None, files: bool, note: str,
-) -> Json:  # fmt: skip
+    call: Call,
+    subject: str | None,
+    plan: str | None,
+    commits: str | None,
+    scope: Scope | None,
+    max_rounds: int | None,
+    files: bool,
+    note: str,
+) -> Json:
     """Open a round, or show the open one again.
 
     Example: git workflow review open --files
@@ -59,22 +74,41 @@ def open_(
     if sum(given is not None for given in (subject, plan, commits, call.id)) > 1:
         raise click.UsageError("name one thing to review: a plan file, a range, or --id")
     if subject is not None:
-        plan, commits = (subject, None) if os.path.isfile(subject) else (None, subject)
+        if os.path.isfile(subject):
+            plan, commits = (subject, None)
+        else:
+            plan, commits = (None, subject)
     return review.open_round(
-        call.ctx, call.id, plan=plan, commits=commits, scope=scope, max_rounds=max_rounds, note=note, files=files
+        call.ctx,
+        call.id,
+        plan=plan,
+        commits=commits,
+        scope=scope,
+        max_rounds=max_rounds,
+        note=note,
+        files=files,
     )
 
 
 @command.command("submit")
 @click.option("--verdict", type=click.Choice(get_args(Verdict), False))
 @click.option("--summary", default="", metavar="TEXT", help="What the reviewer found.")
-@click.option("--file", metavar="FILE", help="A review with findings, as Markdown or JSON; - reads stdin.")
-@click.option("--key", metavar="FILE", help="Sign it with an approver's SSH key, which makes it a person's review.")
+@click.option(
+    "--file", metavar="FILE", help="A review with findings, as Markdown or JSON; - reads stdin."
+)
+@click.option(
+    "--key",
+    metavar="FILE",
+    help="Sign it with an approver's SSH key, which makes it a person's review.",
+)
 @writes()
-def submit(call: Call, verdict: Verdict | None, summary: str, file: str | None, key: str | None) -> Json:
+def submit(
+    call: Call, verdict: Verdict | None, summary: str, file: str | None, key: str | None
+) -> Json:
     """Record a verdict.
 
-    At a terminal it asks, and counts as a person's review once you answer. Otherwise it is only claimed.
+    At a terminal it asks, and counts as a person's review once you answer. Otherwise it is only
+    claimed.
 
     Example: git workflow review submit --verdict NEEDS_WORK --summary "The limit is off by one"
     """
@@ -91,12 +125,20 @@ def submit(call: Call, verdict: Verdict | None, summary: str, file: str | None, 
         return hand_in(False)
     from gitflow_state.cli import own_review  # `rich` takes 20 ms
 
-    given = Opinion.parse({"verdict": verdict, "summary": summary}, "review") if verdict else text
-    return own_review.submit(call, given, hand_in)
+    if verdict:
+        opinion = Opinion.parse({"verdict": verdict, "summary": summary}, "review")
+        return own_review.submit(call, opinion, hand_in)
+    return own_review.submit(call, text, hand_in)
 
 
 @command.command("wait")
-@click.option("--timeout", type=click.FloatRange(0), default=review.WAIT_SECONDS, metavar="SECONDS", show_default=True)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0),
+    default=review.WAIT_SECONDS,
+    metavar="SECONDS",
+    show_default=True,
+)
 @writes()
 def wait(call: Call, timeout: float) -> Json:
     """Wait for the reviewer's answer, and record it.
@@ -107,15 +149,50 @@ def wait(call: Call, timeout: float) -> Json:
 
 
 @command.command("respond")
-@click.option("--accept", nargs=2, multiple=True, metavar="ID REASON", help="It is real, and the change is made.")
-@click.option("--reject", nargs=2, multiple=True, metavar="ID REASON", help="It is wrong, or outside the scope.")
-@click.option("--inline-fix", nargs=2, multiple=True, metavar="ID REASON", help="Fixed locally; no contract changed.")
-@click.option("--in", "places", nargs=2, multiple=True, metavar="ID PATH", help="Where. Default: the file it cites.")
-@click.option("--file", metavar="FILE", help="A JSON list of {finding, decision, reason, files}; - reads stdin.")
+@click.option(
+    "--accept",
+    nargs=2,
+    multiple=True,
+    metavar="ID REASON",
+    help="It is real, and the change is made.",
+)
+@click.option(
+    "--reject",
+    nargs=2,
+    multiple=True,
+    metavar="ID REASON",
+    help="It is wrong, or outside the scope.",
+)
+@click.option(
+    "--inline-fix",
+    nargs=2,
+    multiple=True,
+    metavar="ID REASON",
+    help="Fixed locally; no contract changed.",
+)
+@click.option(
+    "--in",
+    "places",
+    nargs=2,
+    multiple=True,
+    metavar="ID PATH",
+    help="Where. Default: the file it cites.",
+)
+@click.option(
+    "--file",
+    metavar="FILE",
+    help="A JSON list of {finding, decision, reason, files}; - reads stdin.",
+)
 @_note
 @writes()
 def respond(
-    call: Call, accept: Pairs, reject: Pairs, inline_fix: Pairs, places: Pairs, file: str | None, note: str
+    call: Call,
+    accept: Pairs,
+    reject: Pairs,
+    inline_fix: Pairs,
+    places: Pairs,
+    file: str | None,
+    note: str,
 ) -> Json:
     """Decide on each finding, which opens the next round.
 
@@ -124,8 +201,12 @@ def respond(
     decisions = _decisions_in(file) if file else []
     for decision, pairs in (("ACCEPTED", accept), ("REJECTED", reject), ("INLINE FIX", inline_fix)):
         for name, reason in pairs:
-            files = [os.path.normpath(path) for other, path in places if other.upper() == name.upper()]
-            decisions.append({"finding": name, "decision": decision, "reason": reason, "files": files})
+            files = [
+                os.path.normpath(path) for other, path in places if other.upper() == name.upper()
+            ]
+            decisions.append(
+                {"finding": name, "decision": decision, "reason": reason, "files": files}
+            )
     if not decisions:
         raise click.UsageError("give a decision with --accept, --reject, --inline-fix or --file")
     return review.respond(call.ctx, decisions, call.id, note)
@@ -133,7 +214,9 @@ def respond(
 
 @command.command("run")
 @click.option("--panel", is_flag=True, help="Launch the four personas at once.")
-@click.option("--strict", is_flag=True, help="Launch nothing unless a sandbox can isolate the reviewer.")
+@click.option(
+    "--strict", is_flag=True, help="Launch nothing unless a sandbox can isolate the reviewer."
+)
 @click.option("--runner", type=click.Choice(list(HOSTS)), help="Default: the configured one.")
 @timeout_option("The reviewer's limit.")
 @writes()

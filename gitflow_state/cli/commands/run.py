@@ -16,17 +16,27 @@ from gitflow_state.views.wrapping import unwrapped
 
 _MODES: dict[Mode, tuple[str, str]] = {
     "spec": ("Write and review a spec, and stop at its approval.", '"Let users export their data"'),
-    "plan": ("Write and review a Plan, and stop at its authorization.", '"Limit each client to 100 requests a minute"'),
-    "implement": ("Implement, review and test an authorized Plan, and stop at its acceptance.", "--jobs 2"),
+    "plan": (
+        "Write and review a Plan, and stop at its authorization.",
+        '"Limit each client to 100 requests a minute"',
+    ),
+    "implement": (
+        "Implement, review and test an authorized Plan, and stop at its acceptance.",
+        "--jobs 2",
+    ),
     "cook": (
         "Take a sentence to reviewed work, stopping only at authorization and acceptance.",
         '"Add a --quiet flag"',
     ),
-    "debug": ("Investigate a symptom without changing a file, and suggest a plan.", '"Login fails after midnight"'),
+    "debug": (
+        "Investigate a symptom without changing a file, and suggest a plan.",
+        '"Login fails after midnight"',
+    ),
 }
 _DELIVERING = ("implement", "cook")  # at a terminal, these go straight on after a yes to the Plan
-_RESUMING = """Without TEXT it resumes. TEXT may also be a run's name or id, and - reads it from stdin.
-Workers with a runner (`git config workflow.runner.WORKER`) are launched; for the others, `next` says dispatch."""
+_RESUMING = """Without TEXT it resumes. TEXT may also be a run's name or id, and - reads it from
+stdin. Workers with a runner (`git config workflow.runner.WORKER`) are launched; for
+the others, `next` says dispatch."""
 
 
 def render(outcome: Json) -> str:
@@ -50,11 +60,19 @@ def _request(text: str | None) -> str | None:
 def _run(mode: Mode, call: Call, text: str | None, **options: Any) -> Json:
     outcome = commands.run(call.ctx, mode, _request(text), call.id, **options)
     gate = outcome["next"].get("requiredHumanGate", {})
-    if mode not in _DELIVERING or gate.get("kind") != "task_execution_authorization" or not call.is_interactive:
+    if (
+        mode not in _DELIVERING
+        or gate.get("kind") != "task_execution_authorization"
+        or not call.is_interactive
+    ):
         return outcome
     print(render(outcome), end="")
     if terminal.decide(call.ctx, outcome["next"]) is None:
-        return {"id": outcome["id"], "status": outcome["status"], "done": [f"Later: git workflow {gate['reply']}"]}
+        return {
+            "id": outcome["id"],
+            "status": outcome["status"],
+            "done": [f"Later: git workflow {gate['reply']}"],
+        }
     options.update(name=None, plan_file=None)
     return commands.run(call.ctx, mode, None, outcome["id"], **options)
 
@@ -76,11 +94,22 @@ def _options(mode: Mode) -> list[Callable[[Any], Any]]:
     ]
     if mode in _DELIVERING:
         options += [
-            click.option("--jobs", type=click.IntRange(1, 64), metavar="N", help="Steps that run at once. Default: 4."),
-            click.option("--worktree", is_flag=True, help="Work in a new worktree beside the repository."),
+            click.option(
+                "--jobs",
+                type=click.IntRange(1, 64),
+                metavar="N",
+                help="Steps that run at once. Default: 4.",
+            ),
+            click.option(
+                "--worktree", is_flag=True, help="Work in a new worktree beside the repository."
+            ),
         ]
     if mode == "implement":
-        options.append(click.option("--plan", "plan_file", metavar="FILE", help="Find or begin the run by its Plan."))
+        options.append(
+            click.option(
+                "--plan", "plan_file", metavar="FILE", help="Find or begin the run by its Plan."
+            )
+        )
     return options
 
 
@@ -89,7 +118,9 @@ def _add(mode: Mode) -> None:
     for option in reversed(_options(mode)):
         callback = option(callback)
     summary, example = _MODES[mode]
-    command.command(mode, help=f"{summary}\n\n{_RESUMING}\n\nExample: git workflow run {mode} {example}")(callback)
+    command.command(
+        mode, help=f"{summary}\n\n{_RESUMING}\n\nExample: git workflow run {mode} {example}"
+    )(callback)
 
 
 for _mode in _MODES:

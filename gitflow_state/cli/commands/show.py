@@ -12,7 +12,8 @@ from gitflow_state.views.records import record_text
 def command(call: Call, record: str | None) -> Json:
     """Show a Task or any other record.
 
-    Without an ID it shows the current branch's Task. With --json it prints the record as it is stored.
+    Without an ID it shows the current branch's Task. With --json it prints the record as it is
+    stored.
 
     Example: git workflow show 7K3M9Q2X
     """

@@ -19,7 +19,9 @@ def command() -> None:
 
 @command.command("snapshot")
 @click.option("--output", "-o", metavar="FILE", help="Write it here. Default: standard output.")
-@reads(lambda result: canonical(result).decode() + "\n" if "records" in result else fields_text(result))
+@reads(
+    lambda result: canonical(result).decode() + "\n" if "records" in result else fields_text(result)
+)
 def snapshot(call: Call, output: str | None) -> Json:
     """Print every record as one JSON object.
 

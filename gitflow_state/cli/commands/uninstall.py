@@ -6,8 +6,16 @@ from gitflow_state.values import Json, inert
 
 
 def _text(result: Json) -> str:
-    aside = [f"A hook of yours that another tool overwrote is in {inert(file)}\n" for file in result["setAside"]]
-    return "".join(["The hooks and the configuration are as they were. The state and the notes are kept.\n", *aside])
+    aside = [
+        f"A hook of yours that another tool overwrote is in {inert(file)}\n"
+        for file in result["setAside"]
+    ]
+    return "".join(
+        [
+            "The hooks and the configuration are as they were. The state and the notes are kept.\n",
+            *aside,
+        ]
+    )
 
 
 @click.command("uninstall")

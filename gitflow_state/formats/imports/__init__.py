@@ -11,9 +11,14 @@ from gitflow_state.formats.imports.items import Listing, require_few
 from gitflow_state.formats.source import Source, parse_json
 
 NAMES = {
-    "speckit": "Spec Kit", "openspec": "OpenSpec", "kiro": "Kiro", "taskmaster": "Task Master",
-    "backlog": "Backlog.md", "beads": "beads", "lp": "LP plan",
-}  # fmt: skip
+    "speckit": "Spec Kit",
+    "openspec": "OpenSpec",
+    "kiro": "Kiro",
+    "taskmaster": "Task Master",
+    "backlog": "Backlog.md",
+    "beads": "beads",
+    "lp": "LP plan",
+}
 _BOXES = re.compile(r"[-*+] \[[ xX]\]")  # for a quick refusal
 _JSON_PARTS = re.compile(r'"(?:[^"\\]++|\\.)*+"|([{}\n])')
 
@@ -21,9 +26,12 @@ _JSON_PARTS = re.compile(r'"(?:[^"\\]++|\\.)*+"|([{}\n])')
 def unknown(what: str) -> BadInput:
     return BadInput(
         "unknown_format",
-        f"{what}. The known formats: Spec Kit, OpenSpec and Kiro (tasks.md), Task Master (tasks.json), "
-        "Backlog.md (a task's file), beads (issues.jsonl) and LP plans (plan.md)",
-        hint="name such a file or its folder; a Plan for this tool goes to `git workflow task new --plan FILE`",
+        f"{what}. The known formats: Spec Kit, OpenSpec and Kiro (tasks.md), Task Master"
+        " (tasks.json), Backlog.md (a task's file), beads (issues.jsonl) and LP plans (plan.md)",
+        hint=(
+            "name such a file or its folder; a Plan for this tool goes to `git workflow task new"
+            " --plan FILE`"
+        ),
     )
 
 
@@ -36,13 +44,21 @@ def read(source: Source) -> Listing:
 
 
 def _is_issue(value: object) -> bool:
-    return isinstance(value, dict) and ("_type" in value or {"id", "title"} <= value.keys()) and "steps" not in value
+    return (
+        isinstance(value, dict)
+        and ("_type" in value or {"id", "title"} <= value.keys())
+        and "steps" not in value
+    )
 
 
 def _json(text: str, name: str) -> Listing | None:
     if not text.strip():
-        return Listing("beads", warnings=[(1, "the file is empty")]) if name.lower().endswith(".jsonl") else None
-    if re.match(r'\s*+\{ ?"', text) and any(_is_issue(value) for _, value in islice(beads.lines(text), 3)):
+        if name.lower().endswith(".jsonl"):
+            return Listing("beads", warnings=[(1, "the file is empty")])
+        return None
+    if re.match(r'\s*+\{ ?"', text) and any(
+        _is_issue(value) for _, value in islice(beads.lines(text), 3)
+    ):
         require_few(text.count("}\n"))
         return beads.read(beads.lines(text), name)
     value, line_of = _with_lines(text, name)
@@ -55,11 +71,15 @@ def _json(text: str, name: str) -> Listing | None:
 
 
 def _with_lines(text: str, name: str) -> tuple[object, Callable[[object], int]]:
-    """The value, and the line on which each object in it begins. Objects are made in the order in which they end."""
+    """The value, and the line on which each object in it begins.
+
+    Objects are made in the order in which they end.
+    """
     made: list[object] = []
 
     def make(pairs: list[tuple[str, object]]) -> object:
-        made.append(dict(pairs))  # of two equal keys the last counts, as in the tools that write these files
+        # of two equal keys the last counts, as in the tools that write these files
+        made.append(dict(pairs))
         return made[-1]
 
     value = parse_json(text, name, make)
@@ -84,7 +104,9 @@ def _markdown(source: Source) -> Listing | None:
     entries, warnings = checklists.find(document)
     headings = lp.headings(document)
     is_plan = len(headings) > 1 and ("paths" in headings or {"goal", "steps"} <= headings)
-    if is_plan and ("execution boundar" in source.text.lower() or not any(entry.number for entry in entries)):
+    if is_plan and (
+        "execution boundar" in source.text.lower() or not any(entry.number for entry in entries)
+    ):
         return lp.read(source, document)
     if not entries:
         return None

@@ -7,7 +7,16 @@ from gitflow_state.formats.imports import items
 from gitflow_state.formats.imports.items import Item, Listing
 from gitflow_state.formats.source import Source, string
 
-_FIELDS = ("id", "title", "status", "priority", "dependencies", "parent_task_id", "parent", "modified_files")
+_FIELDS = (
+    "id",
+    "title",
+    "status",
+    "priority",
+    "dependencies",
+    "parent_task_id",
+    "parent",
+    "modified_files",
+)
 
 
 def is_task(document: outline.Outline) -> bool:
@@ -16,12 +25,16 @@ def is_task(document: outline.Outline) -> bool:
 
 
 def _key(name: str) -> str:
-    """`BACK-7.02` and `task-7.2` are one task: projects change their prefix and padding, and old links stay."""
+    """`BACK-7.02` and `task-7.2` are one task: projects change their prefix and padding, and old
+    links stay.
+    """
     found = re.fullmatch(r"(?:([a-z]++)-)?(\d[\d.]*+)", name.lower())
     if not found:
         return name.lower()
     number = ".".join(part.lstrip("0") or "0" for part in found[2].split("."))
-    return f"draft-{number}" if found[1] == "draft" else number
+    if found[1] == "draft":
+        return f"draft-{number}"
+    return number
 
 
 def read(source: Source, document: outline.Outline) -> Listing:
@@ -29,13 +42,19 @@ def read(source: Source, document: outline.Outline) -> Listing:
     status = items.status_word(string(head.get("status")))
     line = len(document.front_matter) - len(document.front_matter.lstrip("\n"))
     title = " ".join(string(head.get("title")).split())
-    item = Item(_key(string(head.get("id")) or title), line or 1, title, done=status in items.FINISHED)
+    item = Item(
+        _key(string(head.get("id")) or title), line or 1, title, done=status in items.FINISHED
+    )
     item.skip = f"its status is {status}" if status in items.DROPPED else ""
     item.priority = string(head.get("priority"))
     item.after = [_key(name) for name in head.get("dependencies", [])]
     item.parent = _key(string(head.get("parent_task_id", head.get("parent"))))
     parts = []
-    blocks = [one for block in document.blocks for one in (block.children if block.depth == 1 else [block])]
+    blocks = [
+        one
+        for block in document.blocks
+        for one in (block.children if block.depth == 1 else [block])
+    ]
     for block in (one for one in blocks if one.line > line):
         name = block.text.lower() if block.kind == "heading" else ""
         if sections.named(block)[0] == "acceptance":
@@ -45,7 +64,9 @@ def read(source: Source, document: outline.Outline) -> Listing:
         elif not name.startswith(("comments", "final summary")) and (block.children or not name):
             parts.append(outline.prose([block]))
     item.text = items.joined(*parts)
-    item.paths = head.get("modified_files") or items.paths_in(item.title, item.text, *item.acceptance)
+    item.paths = head.get("modified_files") or items.paths_in(
+        item.title, item.text, *item.acceptance
+    )
     listing = Listing("backlog", own_ids=True)
     items.add(listing, item)
     return listing

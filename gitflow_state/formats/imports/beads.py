@@ -34,22 +34,40 @@ def read(issues: Iterable[tuple[int, object]], name: str) -> Listing:
     latest: dict[str, tuple[str, Item]] = {}
     for line, issue in issues:
         if not isinstance(issue, dict):
-            why = issue.message.replace("line 1 ", "") if isinstance(issue, BadInput) else "it is not an object"
+            if isinstance(issue, BadInput):
+                why = issue.message.replace("line 1 ", "")
+            else:
+                why = "it is not an object"
             items.add(listing, Item("", line, "", skip=why))
             continue
         item = items.add(listing, _item(issue, line, name))
         if item.key:  # a merge leaves several versions of one issue
             versions = [latest.get(item.key), (string(issue.get("updated_at")), item)]
-            *older, latest[item.key] = sorted(filter(None, versions), key=lambda version: version[0])
+            *older, latest[item.key] = sorted(
+                filter(None, versions), key=lambda version: version[0]
+            )
             for _, old in older:
-                old.key, old.done, old.skip = "", False, f"line {latest[item.key][1].line} is a later version of it"
+                old.key, old.done, old.skip = (
+                    "",
+                    False,
+                    f"line {latest[item.key][1].line} is a later version of it",
+                )
     return listing
 
 
 def _item(issue: Json, line: int, name: str) -> Item:
-    status, kind = items.status_word(string(issue.get("status"))), string(issue.get("_type")) or "issue"
-    item = Item(string(issue.get("id")), line, string(issue.get("title")), done=status in items.FINISHED)
-    if kind != "issue" or string(issue.get("issue_type")) in _NOT_WORK or issue.get("is_template") is True:
+    status, kind = (
+        items.status_word(string(issue.get("status"))),
+        string(issue.get("_type")) or "issue",
+    )
+    item = Item(
+        string(issue.get("id")), line, string(issue.get("title")), done=status in items.FINISHED
+    )
+    if (
+        kind != "issue"
+        or string(issue.get("issue_type")) in _NOT_WORK
+        or issue.get("is_template") is True
+    ):
         item.done, item.skip = False, "it is a memory, message or template, and not work"
     elif status in items.DROPPED:
         item.skip = f"its status is {status}"
@@ -59,7 +77,10 @@ def _item(issue: Json, line: int, name: str) -> Item:
     description = string(issue.get("description"))
     item.text = items.joined(description, string(issue.get("design")), string(issue.get("notes")))
     if stated := string(issue.get("acceptance_criteria")):
-        item.acceptance = mentions.texts(outline.parse(stated, name).blocks) if "\n" in stated else [_bare(stated)]
+        if "\n" in stated:
+            item.acceptance = mentions.texts(outline.parse(stated, name).blocks)
+        else:
+            item.acceptance = [_bare(stated)]
     item.acceptance = item.acceptance or items.criteria_in(description, name)
     item.priority = string(issue.get("priority"))
     item.paths = items.paths_in(item.title, item.text)

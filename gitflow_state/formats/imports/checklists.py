@@ -1,4 +1,7 @@
-"""The tasks.md of Spec Kit, OpenSpec and Kiro. Only `[x]` is finished; an item with any other marker is open."""
+"""The tasks.md of Spec Kit, OpenSpec and Kiro.
+
+Only `[x]` is finished; an item with any other marker is open.
+"""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +31,9 @@ _DEPENDS = re.compile(
     r"(?i)\b(depends on|depends|blocked by|after|requires)[:*\s]++"
     r"((?:(?:tasks?\s+)?(?:T\d++[a-z]?|\d++\.\d++)(?:\s*+(?:[,&+–-]|and\b))*+\s*+){1,50})"
 )
-_REQUIREMENTS = re.compile(r"(?i)[*_]*+(?:validates:[*\s]*+)?requirements?[:*\s]++(\d[\d., ]{0,400})")
+_REQUIREMENTS = re.compile(
+    r"(?i)[*_]*+(?:validates:[*\s]*+)?requirements?[:*\s]++(\d[\d., ]{0,400})"
+)
 _MOST_REQUIREMENTS, _LONGEST_REQUIREMENT = 30, 500
 
 
@@ -45,7 +50,10 @@ class Checkbox:
 
 
 def _box(block: Block, among_boxes: bool) -> tuple[str, str] | None:
-    """The marker and the rest of an item. `[P] marks…` in a legend and `[text](link)` are not items."""
+    """The marker and the rest of an item.
+
+    `[P] marks…` in a legend and `[text](link)` are not items.
+    """
     text = block.text
     if block.kind == "code":
         return None
@@ -56,18 +64,31 @@ def _box(block: Block, among_boxes: bool) -> tuple[str, str] | None:
         return (boxes[0][1:-1], rest) if boxes and _ID.match(rest) else None  # other rows sum up
     if found := _BOX.match(text):
         mark, rest = found[2] or found[1], text[found.end() :]
-        is_short = len(mark.strip()) < 2 and mark.upper() != "P" and not mark.isdigit() and found[2] in (None, "☐", "☑")
+        is_short = (
+            len(mark.strip()) < 2
+            and mark.upper() != "P"
+            and not mark.isdigit()
+            and found[2] in (None, "☐", "☑")
+        )
         if (is_short and not rest.startswith(":")) or (block.kind == "item" and among_boxes):
             return mark, rest
         if block.kind == "item" and not found[2] and _ID.match(rest):
             return mark, rest
-    elif block.kind == "item" and among_boxes and (number := _ID.match(text)) and not number[1].isdigit():
+    elif (
+        block.kind == "item"
+        and among_boxes
+        and (number := _ID.match(text))
+        and not number[1].isdigit()
+    ):
         return "none", text
     return None
 
 
 def _entries(
-    blocks: list[Block], headings: tuple[Block, ...], above: Checkbox | None, warnings: list[tuple[int, str]]
+    blocks: list[Block],
+    headings: tuple[Block, ...],
+    above: Checkbox | None,
+    warnings: list[tuple[int, str]],
 ) -> Iterator[Checkbox]:
     among_boxes = any(block.kind == "item" and _box(block, False) for block in blocks)
     for block in blocks:
@@ -117,18 +138,24 @@ def _entry(
     if optional:
         title += " (optional)"
     item = Item(number, block.line, title, done=mark.strip().lower() == "x")
-    return Checkbox(item, headings, above, number, "[p]" in tags[0].lower(), details[len(words) - 1 :])
+    return Checkbox(
+        item, headings, above, number, "[p]" in tags[0].lower(), details[len(words) - 1 :]
+    )
 
 
 def _as_item(heading: Block) -> None:
-    """Spec Kit is also written with a heading for each item, whose checkboxes are its acceptance criteria."""
+    """Spec Kit is also written with a heading for each item, whose checkboxes are its acceptance
+    criteria.
+    """
     marks = []
     for block in outline.walk(heading.children):
         if block.kind == "item" and (box := _box(block, False)):
             marks.append(box[0].strip().lower())
             block.text = box[1].strip()
     status = mentions.paragraph(sections.sort(heading.children, "status")["status"])
-    says_done = items.status_word(status) in items.FINISHED or re.search(r"✅|\[[xX]\]", heading.text)
+    says_done = items.status_word(status) in items.FINISHED or re.search(
+        r"✅|\[[xX]\]", heading.text
+    )
     heading.text = f"[{'x' if says_done or set(marks) == {'x'} else ' '}] {heading.text}"
 
 
@@ -154,9 +181,15 @@ def find(document: outline.Outline) -> tuple[list[Checkbox], list[tuple[int, str
 
 def dialect(entries: list[Checkbox], source: Source) -> str:
     """By what most items look like, so that one more item does not change it."""
-    if 2 * sum(entry.number.startswith("T") for entry in entries) >= sum(bool(e.number) for e in entries) > 0:
+    if (
+        2 * sum(entry.number.startswith("T") for entry in entries)
+        >= sum(bool(e.number) for e in entries)
+        > 0
+    ):
         return "speckit"
-    return "kiro" if any(entry.number.isdigit() for entry in entries) or ".kiro/" in source.name else "openspec"
+    if any(entry.number.isdigit() for entry in entries) or ".kiro/" in source.name:
+        return "kiro"
+    return "openspec"
 
 
 def read(entries: list[Checkbox], form: str, source: Source) -> Listing:
@@ -170,7 +203,9 @@ def read(entries: list[Checkbox], form: str, source: Source) -> Listing:
         _describe(entry, requirements)
         item.key = item.key or item.title
         # Kiro often leaves 2.1 unindented under 2.
-        top = tops[entry.above] if entry.above else numbered.get(entry.number.rpartition(".")[0])
+        top = numbered.get(entry.number.rpartition(".")[0])
+        if entry.above:
+            top = tops[entry.above]
         if top is None and form != "kiro" and (heading := _group_heading(entry.headings)):
             if (top := groups.get(heading.line)) is None:
                 top = groups[heading.line] = items.add(listing, _group(heading))
@@ -188,23 +223,37 @@ def read(entries: list[Checkbox], form: str, source: Source) -> Listing:
     # A plain list, without numbers or headings, says nothing about order.
     ordered = [top for top in listing.items if top.has_work and top not in unnumbered]
     _in_order(
-        [(top, top in parallel or (not top.counted and "user story" in top.title.lower())) for top in ordered], waves
+        [
+            (top, top in parallel or (not top.counted and "user story" in top.title.lower()))
+            for top in ordered
+        ],
+        waves,
     )
     return listing
 
 
 def _waves(text: str) -> dict[str, int]:
-    """Kiro's Task Dependency Graph: the items of one wave can run together, after those of the wave before."""
+    """Kiro's Task Dependency Graph: the items of one wave can run together, after those of the wave
+    before.
+    """
     lists = re.findall(r'"tasks":\s*+\[([^\[\]]*+)\]', text.partition('"waves"')[2])
-    return {name: wave for wave, names in enumerate(lists) for name in re.findall(r"[\d.]++", names)}
+    return {
+        name: wave for wave, names in enumerate(lists) for name in re.findall(r"[\d.]++", names)
+    }
 
 
 def _in_order(sequence: list[tuple[Item, bool]], waves: dict[str, int]) -> None:
-    """Each follows what came before it. A run of parallel ones starts together, and the next waits for them all."""
+    """Each follows what came before it.
+
+    A run of parallel ones starts together, and the next waits for them all.
+    """
     if all(item.key in waves for item, _ in sequence):
         turns = sorted(((waves[item.key], item) for item, _ in sequence), key=itemgetter(0))
     else:
-        turns = [(-1 if is_parallel else number, item) for number, (item, is_parallel) in enumerate(sequence)]
+        turns = [
+            (-1 if is_parallel else number, item)
+            for number, (item, is_parallel) in enumerate(sequence)
+        ]
     before: list[str] = []
     edges = 0
     for _, turn in groupby(turns, itemgetter(0)):
@@ -222,7 +271,9 @@ def _describe(entry: Checkbox, requirements: dict[str, str]) -> None:
         if cited := _REQUIREMENTS.match(block.text):
             for number in re.findall(r"\d+(?:\.\d+)?", cited[1])[:_MOST_REQUIREMENTS]:
                 wording = requirements.get(number)
-                item.acceptance.append(f"Requirement {number}: {wording}" if wording else f"Requirement {number}")
+                item.acceptance.append(
+                    f"Requirement {number}: {wording}" if wording else f"Requirement {number}"
+                )
         elif sections.named(block)[0] == "acceptance":
             item.acceptance += mentions.texts(sections.sort([block], "acceptance")["acceptance"])
         else:
@@ -231,13 +282,17 @@ def _describe(entry: Checkbox, requirements: dict[str, str]) -> None:
     if not item.done:
         item.paths = items.paths_in(item.title, item.text)
         for verb, stated in _DEPENDS.findall(f"{item.title}\n{item.text}"):
-            item.after += [name.replace("t", "T", 1) for name in re.findall(r"[Tt]\d+[a-z]?", stated)]
+            item.after += [
+                name.replace("t", "T", 1) for name in re.findall(r"[Tt]\d+[a-z]?", stated)
+            ]
             if verb.lower() not in ("after", "requires"):  # `requires 3.11` is a version
                 item.after += re.findall(r"\d++\.\d++", stated)
 
 
 def _group_heading(headings: tuple[Block, ...]) -> Block | None:
-    """The outermost phase or numbered heading; or else the nearest that is not the document's title."""
+    """The outermost phase or numbered heading; or else the nearest that is not the document's
+    title.
+    """
     below_title = [one for one in headings if one.depth > 1 and sections.named(one)[0] != "steps"]
     numbered = [one for one in below_title if _GROUP.match(one.text)]
     numbered += [one for one in headings if one.depth == 1 and _GROUP.match(one.text)]
@@ -246,7 +301,10 @@ def _group_heading(headings: tuple[Block, ...]) -> Block | None:
 
 def _group(heading: Block) -> Item:
     numbered = _GROUP.match(heading.text)
-    key = f"section-{(numbered[1] or numbered[2]).rstrip('.').lower()}" if numbered else heading.text.lower()
+    if numbered:
+        key = f"section-{(numbered[1] or numbered[2]).rstrip('.').lower()}"
+    else:
+        key = heading.text.lower()
     group = Item(key, heading.line, heading.text, counted=False)
     if stated := re.search(r"(?i)\((?:priority:?\s*)?P(\d)\)", heading.text):
         group.priority = min(stated[1], "4")
@@ -256,7 +314,8 @@ def _group(heading: Block) -> Item:
         if name.lower() in ("goal", "purpose"):
             goals.append(value)
         elif name.lower().startswith(("independent test", "checkpoint")):
-            group.acceptance += [value] if value else []
+            if value:
+                group.acceptance.append(value)
     group.text = items.joined(*goals)
     return group
 
@@ -266,8 +325,12 @@ def _requirements(source: Source) -> dict[str, str]:
     found = {}
     for name, text in source.beside("requirements.md").items():
         for heading in outline.walk(outline.parse(Source(name, text).text, name).blocks):
-            if heading.kind == "heading" and (number := re.match(r"(?i)requirement\s+(\d+)", heading.text)):
+            if heading.kind == "heading" and (
+                number := re.match(r"(?i)requirement\s+(\d+)", heading.text)
+            ):
                 for block in outline.walk(heading.children):
                     if block.marker[:1].isdigit():
-                        found[f"{number[1]}.{block.marker[:-1]}"] = block.text[:_LONGEST_REQUIREMENT]
+                        found[f"{number[1]}.{block.marker[:-1]}"] = block.text[
+                            :_LONGEST_REQUIREMENT
+                        ]
     return found

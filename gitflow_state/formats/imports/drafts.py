@@ -1,4 +1,6 @@
-"""Shapes the open items of an import into drafts: the fields of each, and the drafts that it waits for."""
+"""Shapes the open items of an import into drafts: the fields of each, and the drafts that it waits
+for.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -24,8 +26,13 @@ class File:
     listing: Listing
 
     def origin(self, key: str) -> str:
-        name = key if _PLAIN_KEY.fullmatch(key) else digest(" ".join(key.lower().split()))[:16]
-        return f"{self.listing.format}:{name}" if self.listing.own_ids else f"{quote(_clean(self.place))}#{name}"
+        if _PLAIN_KEY.fullmatch(key):
+            name = key
+        else:
+            name = digest(" ".join(key.lower().split()))[:16]
+        if self.listing.own_ids:
+            return f"{self.listing.format}:{name}"
+        return f"{quote(_clean(self.place))}#{name}"
 
 
 @dataclass(eq=False)
@@ -47,7 +54,9 @@ class Draft:
 
 def _clean(text: str) -> str:
     """Replace half a surrogate pair, which JSON can spell and no file can hold."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    if text.isascii():
+        return text
+    return text.encode(errors="replace").decode()
 
 
 def _text(text: str) -> str:
@@ -56,17 +65,24 @@ def _text(text: str) -> str:
 
 def _line(text: str) -> str:
     line = _clean(" ".join(text.lstrip()[:_LONGEST_TITLE].split()))
-    return line if len(text) <= _LONGEST_TITLE else line[: _LONGEST_TITLE - 3].rstrip() + "..."
+    if len(text) <= _LONGEST_TITLE:
+        return line
+    return line[: _LONGEST_TITLE - 3].rstrip() + "..."
 
 
 def _title(item: Item) -> tuple[str, str]:
-    """Return a title of one line, and the rest of the text. A long title is cut, and is whole in the text."""
+    """Return a title of one line, and the rest of the text.
+
+    A long title is cut, and is whole in the text.
+    """
     if len(item.title) > _LONGEST_TITLE:
         return _line(item.title), joined(item.title, item.text)
     return _line(item.title), item.text
 
 
-def closing_edges(starts: Iterable[str], edges: Callable[[str], list[str]]) -> Iterator[tuple[str, str]]:
+def closing_edges(
+    starts: Iterable[str], edges: Callable[[str], list[str]]
+) -> Iterator[tuple[str, str]]:
     """Yield each edge that closes a cycle, in time linear in the edges.
 
     `graphlib` stops at the first cycle, so a file with many would take it quadratic time.
@@ -103,7 +119,10 @@ class Shaper:
         self._nest()
 
     def _register(self, file: File, item: Item) -> str:
-        """Give an item its origin. Two items with one id are both kept, unless they are the same item."""
+        """Give an item its origin.
+
+        Two items with one id are both kept, unless they are the same item.
+        """
         if item.is_open and not item.title.strip():
             item.title = item.text.strip().partition("\n")[0]
             item.skip = "" if item.title else "it has no title"
@@ -130,18 +149,32 @@ class Shaper:
                     child.skip = f"its parent is skipped: {top.skip}"
 
     def _add_drafts(self, file: File, top: Item, origins: dict[Item, str]) -> None:
-        """Make an item's draft. One with more children than a Task has Steps becomes several, in order."""
+        """Make an item's draft.
+
+        One with more children than a Task has Steps becomes several, in order.
+        """
         starts = range(0, len(top.children) or 1, limits.STEPS)
         previous: Draft | None = None
         for number, start in enumerate(starts, 1):
-            children = [child for child in top.children[start : start + limits.STEPS] if child.is_open]
+            children = [
+                child for child in top.children[start : start + limits.STEPS] if child.is_open
+            ]
             own = [top] if top.is_open and previous is None else []
             if not children and not (own and number == len(starts)):
                 continue
-            part = top if number == 1 else replace(top, title=f"{top.title} (part {number})", after=[])
-            origin = origins[top] if len(starts) == 1 else f"{origins[top]}~part{number}"
+            if number == 1:
+                part = top
+            else:
+                part = replace(top, title=f"{top.title} (part {number})", after=[])
+            if len(starts) == 1:
+                origin = origins[top]
+            else:
+                origin = f"{origins[top]}~part{number}"
             draft = Draft(file, part, origin, [*own, *children], _step_ids(children))
-            draft.after = [previous.origin] if previous else [file.origin(key) for key in top.after]
+            if previous:
+                draft.after = [previous.origin]
+            else:
+                draft.after = [file.origin(key) for key in top.after]
             draft.parent = file.origin(top.parent) if top.parent else ""
             self.drafts.append(draft)
             self.items |= {origins[item]: (item, draft) for item in children}
@@ -166,7 +199,9 @@ class Shaper:
         rank = priority(top.priority)
         if rank is None and top.priority:
             draft.warn(f"the priority '{top.priority[:40]}' is not known, so it is 2")
-        criteria = (_text(criterion) for item in (top, *draft.steps) for criterion in item.acceptance)
+        criteria = (
+            _text(criterion) for item in (top, *draft.steps) for criterion in item.acceptance
+        )
         draft.fields = {
             "title": title,
             "planObjective": _text(text) or None,
@@ -190,7 +225,10 @@ class Shaper:
         return steps
 
     def _awaited_steps(self, draft: Draft, item: Item) -> list[str]:
-        """List the Steps that an item waits for. What lies outside its draft, the whole draft waits for."""
+        """List the Steps that an item waits for.
+
+        What lies outside its draft, the whole draft waits for.
+        """
         self._count(len(item.after))
         found = []
         for origin in map(draft.file.origin, item.after):
@@ -202,17 +240,22 @@ class Shaper:
         return list(dict.fromkeys(found))
 
     def _nest(self) -> None:
-        """Have a child that is a Task wait for what its parent waits for, and the parent wait for it."""
+        """Have a child that is a Task wait for what its parent waits for, and the parent wait for
+        it.
+        """
         own = {draft: list(draft.after) for draft in self.drafts}
         for draft in self.drafts:
             item, parent = self.items.get(draft.parent, (None, None))
             if item:
                 about = joined(draft.fields["planObjective"], f"Part of: {_line(item.title)}")
                 draft.fields["planObjective"] = _text(about)
-            if parent and parent is not draft and draft.parent not in own[draft]:  # unless it says otherwise
+            # unless it says otherwise
+            if parent and parent is not draft and draft.parent not in own[draft]:
                 self._count(len(own[parent]))
                 parent.after.append(draft.origin)
-                draft.after += [name for name in own[parent] if not self._is_child(name, draft.parent)]
+                draft.after += [
+                    name for name in own[parent] if not self._is_child(name, draft.parent)
+                ]
 
     def _is_child(self, origin: str, parent: str) -> bool:
         draft = self.items.get(origin, (None, None))[1]

@@ -26,7 +26,11 @@ def _files_in(path: str) -> Iterator[str]:
     for folder, below, names in os.walk(path):
         below[:] = [name for name in below if name not in _NOT_SEARCHED]
         files = (os.path.join(folder, name) for name in names)
-        found += [file for file in files if _IMPORTABLE.fullmatch(os.path.abspath(file)) and os.path.isfile(file)]
+        found += [
+            file
+            for file in files
+            if _IMPORTABLE.fullmatch(os.path.abspath(file)) and os.path.isfile(file)
+        ]
     if not found and not os.path.isfile(os.path.join(path, "plan.md")):
         raise imports.unknown(f"{path} holds no file to import")
     yield from sorted(found) or [os.path.join(path, "plan.md")]
@@ -44,7 +48,9 @@ def _place(path: str, text: str, top: str | None) -> str:
 
 def read_files(paths: Sequence[str], top: str | None) -> list[File]:
     reader, files, found = Reader(limits.IMPORT_BYTES), [], 0
-    for path in {os.path.realpath(file): file for given in paths for file in _files_in(given)}.values():
+    for path in {
+        os.path.realpath(file): file for given in paths for file in _files_in(given)
+    }.values():
         source = reader.source(path)
         files.append(File(path, _place(path, source.text, top), imports.read(source)))
         found += files[-1].listing.found
@@ -53,7 +59,8 @@ def read_files(paths: Sequence[str], top: str | None) -> list[File]:
 
 
 def add_tracked_paths(files: list[File], repo: Repo) -> None:
-    """Add the tracked path for each that an item's text gives only the end of, where only one ends so.
+    """Add the tracked path for each that an item's text gives only the end of, where only one ends
+    so.
 
     Texts name `cli/main.py` for `src/app/cli/main.py`.
     """
@@ -62,16 +69,22 @@ def add_tracked_paths(files: list[File], repo: Repo) -> None:
     head = repo.head()
     if not guessed or not head:
         return
-    ends = _tracked_by_end(repo, head, {path.rstrip("/") for item in guessed for path in item.paths})
+    ends = _tracked_by_end(
+        repo, head, {path.rstrip("/") for item in guessed for path in item.paths}
+    )
     for item in guessed:
         candidates = [ends[path.rstrip("/")] for path in item.paths]
         only = dict.fromkeys(found[0] for found in candidates if len(found) == 1)
-        item.paths += [path for path in only if path not in item.paths and f"{path}/" not in item.paths]
+        item.paths += [
+            path for path in only if path not in item.paths and f"{path}/" not in item.paths
+        ]
 
 
 def _tracked_by_end(repo: Repo, commit: str, ends: set[str]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {end: [] for end in ends}
-    for path in repo.git("ls-tree", "-r", "-t", "-z", "--full-tree", "--name-only", commit).split("\0"):
+    for path in repo.git("ls-tree", "-r", "-t", "-z", "--full-tree", "--name-only", commit).split(
+        "\0"
+    ):
         end = path
         while end:
             if end in found:

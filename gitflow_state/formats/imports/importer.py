@@ -34,10 +34,15 @@ class Importer:
 
     def _earlier(self, origin: str) -> Task | None:
         found = self.world.state.linked("origin", origin)
-        return self.world.get(Task, found[0]) if found else None
+        if not found:
+            return None
+        return self.world.get(Task, found[0])
 
     def _awaited(self, draft: Draft, origin: str) -> str | None:
-        """Return the Task to wait for. None for finished work, and for what will never be a Task."""
+        """Return the Task to wait for.
+
+        None for finished work, and for what will never be a Task.
+        """
         item, holder = self.shaper.items.get(origin, (None, None))
         if holder in self.new:
             return self.ids[holder]
@@ -47,7 +52,9 @@ class Importer:
         if not item and not task:
             _, name = re.split("[:#]", origin, maxsplit=1)
             draft.warn(f"its dependency {name} is no open item, and is left out")
-        return task.id if task and task.status != "cancelled" else None
+        if task and task.status != "cancelled":
+            return task.id
+        return None
 
     def _connect(self) -> None:
         """Work out which Tasks each of those that the import may write waits for."""
@@ -63,7 +70,10 @@ class Importer:
             draft_rules.wait_for(self.world.get(Task, parent_id), self.waits[parent_id])
 
     def _connect_earlier_parents(self) -> list[str]:
-        """Have the parents that an earlier import made wait for their new children. Return their ids."""
+        """Have the parents that an earlier import made wait for their new children.
+
+        Return their ids.
+        """
         parents = []
         for draft in self.shaper.drafts:
             if draft not in self.new or not draft.parent or draft.parent in self.shaper.items:
@@ -81,7 +91,11 @@ class Importer:
         for task_id, other in closing_edges(starts, self._dependencies):
             if task_id not in self.waits:
                 cause = f"the import would make {task_id} and {other} wait for each other"
-                raise BadInput("dependency_cycle", cause, hint="drop that dependency from the file or from the Plan")
+                raise BadInput(
+                    "dependency_cycle",
+                    cause,
+                    hint="drop that dependency from the file or from the Plan",
+                )
             dropped[task_id].add(other)
             if task_id in drafts:
                 drafts[task_id].warn("a dependency that made a cycle is left out")
@@ -94,7 +108,9 @@ class Importer:
         return self.world.get(Task, task_id).depends_on
 
     def _children_from_other_files(self, draft: Draft) -> Iterator[str]:
-        """Yield the children that a Task keeps: Backlog.md's 7.1, when the file of 7 is imported again alone."""
+        """Yield the children that a Task keeps: Backlog.md's 7.1, when the file of 7 is imported
+        again alone.
+        """
         if draft in self.new:
             return
         for name in self.world.get(Task, self.ids[draft]).depends_on:
@@ -105,7 +121,12 @@ class Importer:
     def _write(self, draft: Draft) -> None:
         if (task_id := self.ids[draft]) not in self.waits:
             return
-        fields = {**draft.fields, "id": task_id, "origin": draft.origin, "dependsOn": self.waits[task_id]}
+        fields = {
+            **draft.fields,
+            "id": task_id,
+            "origin": draft.origin,
+            "dependsOn": self.waits[task_id],
+        }
         fresh = Task.parse({**fields, "projectId": self.world.project.project_id}, "Task")
         if draft in self.new:
             self.world.add(fresh)
@@ -136,13 +157,17 @@ class Importer:
                 continue
             task = self._earlier(file.origin(top.key))
             if task and follows_its_file(task):
-                file.listing.warnings.append((top.line, f"it is no longer open here, but {task.id} is still a draft"))
+                file.listing.warnings.append(
+                    (top.line, f"it is no longer open here, but {task.id} is still a draft")
+                )
 
     def answer(self, files: list[File], dry_run: bool) -> Json:
         for file in files:
             self._note_finished(file)
         self._skip_the_rest()
-        every = [(file, item) for file in files for top in file.listing.items for item in top.whole()]
+        every = [
+            (file, item) for file in files for top in file.listing.items for item in top.whole()
+        ]
         skipped = [
             {"file": file.name, "line": item.line, "title": item.title[:200], "reason": item.skip}
             for file, item in every
@@ -155,7 +180,10 @@ class Importer:
             "tasks": [task.id for draft, task in self.changed if draft in self.new and not dry_run],
             "skipped": skipped,
             "drafts": [self._summary(draft, task, dry_run) for draft, task in self.changed],
-            "files": [{"file": f.name, "format": f.listing.format, "found": f.listing.found} for f in files],
+            "files": [
+                {"file": f.name, "format": f.listing.format, "found": f.listing.found}
+                for f in files
+            ],
             "warnings": [
                 {"file": file.name, "line": line, "reason": why}
                 for file in files

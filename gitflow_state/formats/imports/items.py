@@ -8,7 +8,16 @@ from gitflow_state.formats import limits, mentions, outline, sections
 from gitflow_state.values import Json
 
 FINISHED = ("done", "closed", "completed", "complete", "finished", "resolved")
-DROPPED = ("cancelled", "canceled", "tombstone", "deleted", "wontdo", "wontfix", "archived", "rejected")
+DROPPED = (
+    "cancelled",
+    "canceled",
+    "tombstone",
+    "deleted",
+    "wontdo",
+    "wontfix",
+    "archived",
+    "rejected",
+)
 _MOST_NAMED_PATHS, _LONGEST_KEY = 100, 500
 
 
@@ -16,8 +25,8 @@ _MOST_NAMED_PATHS, _LONGEST_KEY = 100, 500
 class Item:
     """An item at the top of a file becomes a Task, and its `children` become the Steps.
 
-    `key` names it within its source, and `after` and `parent` hold such keys. A `parent` is a Task of its own, which
-    waits for this one. A heading that only groups items is not `counted`.
+    `key` names it within its source, and `after` and `parent` hold such keys. A `parent` is a Task
+    of its own, which waits for this one. A heading that only groups items is not `counted`.
     """
 
     key: str
@@ -50,7 +59,10 @@ class Item:
 
 @dataclass
 class Listing:
-    """One file. `own_ids` says that its keys are unique beyond it, so that it can be moved or split."""
+    """One file.
+
+    `own_ids` says that its keys are unique beyond it, so that it can be moved or split.
+    """
 
     format: str
     items: list[Item] = field(default_factory=list)
@@ -68,7 +80,9 @@ def criteria_in(description: str, name: str) -> list[str]:
     if "criteria" not in description.lower():
         return []
     blocks = outline.walk(outline.parse(description, name).blocks)
-    return next((mentions.texts(b.children) for b in blocks if sections.named(b)[0] == "acceptance"), [])
+    return next(
+        (mentions.texts(b.children) for b in blocks if sections.named(b)[0] == "acceptance"), []
+    )
 
 
 def joined(*texts: str) -> str:

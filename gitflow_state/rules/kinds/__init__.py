@@ -24,7 +24,10 @@ class Rules(Protocol[R_contra]):
         """Return the record's entry in the agenda, or None if it needs nothing."""
 
     def links(self, record: R_contra, /) -> list[Link]:
-        """List the keys by which the record is found. `("watch", ID)` makes it follow that record."""
+        """List the keys by which the record is found.
+
+        `("watch", ID)` makes it follow that record.
+        """
 
     def settle(self, record: R_contra, world: World, /) -> None:
         """Follow a change to the record itself, or to one that it watches."""

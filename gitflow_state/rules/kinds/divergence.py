@@ -18,7 +18,9 @@ def entry(record: Divergence, world: World) -> Entry | None:
     if record.status != "open":
         return None
     why = f"Two clones changed {record.record_id}. Without --take, the command shows both versions"
-    answer = entries.act("resolve", record.id, why, "resolve", "--id", record.id, "--take", "ours|theirs")
+    answer = entries.act(
+        "resolve", record.id, why, "resolve", "--id", record.id, "--take", "ours|theirs"
+    )
     title = f"Two versions of {record.record_id}"
     return entries.entry(record, title, DIVERGENCE_RANK, Situation("person", answer))
 

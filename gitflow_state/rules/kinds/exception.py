@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 def entry(record: Exemption, world: World) -> Entry | None:
     if record.gate is None:
         return None
-    return entries.entry(record, record.reason, EXCEPTION_RANK, Situation("person", gates.ask(record, world)))
+    return entries.entry(
+        record, record.reason, EXCEPTION_RANK, Situation("person", gates.ask(record, world))
+    )
 
 
 def links(record: Exemption) -> list[Link]:

@@ -19,8 +19,13 @@ def entry(record: KnowledgeMap, world: World) -> Entry | None:
     if record.gate:
         answer = gates.ask(record, world)
     elif record.status == "rejected":
-        why = "The Knowledge Map was rejected. Classify a file, or run `git workflow project-memory scan` to ask again"
-        answer = entries.act("plan", record.id, why, "project-memory", "classify", "PATH", "--category", "NAME")
+        why = (
+            "The Knowledge Map was rejected. Classify a file, or run `git workflow project-memory"
+            " scan` to ask again"
+        )
+        answer = entries.act(
+            "plan", record.id, why, "project-memory", "classify", "PATH", "--category", "NAME"
+        )
     else:
         return None
     return entries.entry(record, "Knowledge Map", MAP_RANK, Situation("person", answer))

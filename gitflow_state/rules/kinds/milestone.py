@@ -26,7 +26,10 @@ def entry(milestone: Milestone, world: World) -> Entry | None:
     if again := milestone.question_again():
         situation.assumes.insert(0, entries.trusted(again, milestone_lines(milestone.whole())))
     found = entries.entry(milestone, milestone.title, MILESTONE_RANK, situation)
-    found["progress"] = {"merged": sum(task.status == "merged" for task in required), "required": len(required)}
+    found["progress"] = {
+        "merged": sum(task.status == "merged" for task in required),
+        "required": len(required),
+    }
     return found
 
 
@@ -45,7 +48,10 @@ def _situation(milestone: Milestone, required: list[Task], world: World) -> Situ
     amend = ("milestone", "amend", "--id", milestone.id)
     if cancelled := [task.id for task in required if task.status == "cancelled"]:
         why = f"It requires {cancelled[0]}, which is cancelled"
-        return Situation("work", act("plan", milestone.id, why, *amend, "--cancel", cancelled[0], "--reason", "TEXT"))
+        return Situation(
+            "work",
+            act("plan", milestone.id, why, *amend, "--cancel", cancelled[0], "--reason", "TEXT"),
+        )
     if milestone.status == "draft" and milestone.rejected_hash:
         why = f"It was rejected: {milestone.objection}. Amend it, or a member's Plan"
         return Situation("backlog", act("plan", milestone.id, why, *amend, "--reason", "TEXT"))
@@ -55,7 +61,9 @@ def _situation(milestone: Milestone, required: list[Task], world: World) -> Situ
         assumes = [*entries.left_to_its_home(milestone), *_plans_stand(required)]
         return Situation("person", gates.ask(milestone, world), assumes)
     if unmerged := [task.id for task in required if task.status != "merged"]:
-        return Situation("wait", wait(milestone.id, f"{milestone.id} waits for {listed(unmerged, 3)}"))
+        return Situation(
+            "wait", wait(milestone.id, f"{milestone.id} waits for {listed(unmerged, 3)}")
+        )
     return _all_merged(milestone, world)
 
 
@@ -72,7 +80,8 @@ def _plans_stand(required: list[Task]) -> list[Fact]:
     waiting = [task for task in required if task.status == "awaiting_execution_authorization"]
     by_binding = {(task.branch, task.knowledge_map_hash): task for task in waiting}
     return [
-        task_facts.fresh_knowledge(task, with_targets=not task.is_started, voids=True) for task in by_binding.values()
+        task_facts.fresh_knowledge(task, with_targets=not task.is_started, voids=True)
+        for task in by_binding.values()
     ]
 
 
@@ -80,10 +89,20 @@ def _all_merged(milestone: Milestone, world: World) -> Situation:
     validate = ("milestone", "validate", "--id", milestone.id)
     assumes = entries.landed(milestone.id, milestone.required)
     if milestone.validation is None:
-        return Situation("work", act("validate", milestone.id, "Every required Task is merged", *validate), assumes)
-    moved = act("validate", milestone.id, "The base has moved since the Milestone was validated", *validate)
-    assumes.append({"fact": "base", "commit": milestone.validation.commit, "otherwise": moved, "voids": True})
+        return Situation(
+            "work",
+            act("validate", milestone.id, "Every required Task is merged", *validate),
+            assumes,
+        )
+    moved = act(
+        "validate", milestone.id, "The base has moved since the Milestone was validated", *validate
+    )
+    assumes.append(
+        {"fact": "base", "commit": milestone.validation.commit, "otherwise": moved, "voids": True}
+    )
     if milestone.gate:
         return Situation("person", gates.ask(milestone, world), assumes)
     why = f"It needs a Task that fixes this: {milestone.objection}"
-    return Situation("backlog", act("plan", milestone.id, why, "task", "new", "--plan", "FILE"), assumes)
+    return Situation(
+        "backlog", act("plan", milestone.id, why, "task", "new", "--plan", "FILE"), assumes
+    )

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 def entry(project: Project, world: World) -> Entry | None:
     if project.gate is None:
         return None
-    return entries.entry(project, "Policy", POLICY_RANK, Situation("person", gates.ask(project, world)))
+    return entries.entry(
+        project, "Policy", POLICY_RANK, Situation("person", gates.ask(project, world))
+    )
 
 
 def links(project: Project) -> list[Link]:

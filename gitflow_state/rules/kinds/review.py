@@ -24,7 +24,9 @@ def entry(review: Review, world: World) -> Entry | None:
     """A Task's Review has no entry: it speaks through its Task."""
     if review.task_id or review.status != "open":
         return None
-    answer = _under_way(review, review.id) or _hand_in(review.id, f"{review.title} awaits its review")
+    answer = _under_way(review, review.id) or _hand_in(
+        review.id, f"{review.title} awaits its review"
+    )
     return entries.entry(review, review.title, WITHOUT_TASK_RANK, Situation("work", answer))
 
 
@@ -43,10 +45,15 @@ def situation_of(task: Task, world: World) -> Situation:
     review = reviews.current(task, world)
     if review and (under_way := _under_way(review, task.id)):
         return Situation("work", {**under_way, **change})
-    launch: Answer = {**_launch(task.id, "Every Step is done. The tool launches the reviewer"), **change}
+    launch: Answer = {
+        **_launch(task.id, "Every Step is done. The tool launches the reviewer"),
+        **change,
+    }
     if membership.is_unattended(task, world) or world.project.policy.review == "strict":
         return Situation("work", launch)
-    hand_in = _hand_in(task.id, "Every Step is done. Someone other than the author reviews the change")
+    hand_in = _hand_in(
+        task.id, "Every Step is done. Someone other than the author reviews the change"
+    )
     situation = Situation("work", {**hand_in, **change})
     if not task.run_id:
         situation.assumes.append({"fact": "noReviewer", "otherwise": launch})
@@ -54,7 +61,9 @@ def situation_of(task: Task, world: World) -> Situation:
 
 
 def _hand_in(record_id: str, why: str) -> Answer:
-    return entries.act("review", record_id, why, "review", "submit", "--id", record_id, "--verdict", "VERDICT")
+    return entries.act(
+        "review", record_id, why, "review", "submit", "--id", record_id, "--verdict", "VERDICT"
+    )
 
 
 def _launch(record_id: str, why: str) -> Answer:
@@ -73,12 +82,17 @@ def _briefing(finding: Finding) -> FindingBriefing:
 def _under_way(review: Review, record_id: str) -> Answer | None:
     """Say how a Review that has begun goes on, unless it only needs a verdict."""
     if undecided := review.undecided:
-        why = f"Decide on {counted(len(undecided), 'finding')}: --accept or --inline-fix once changed, or --reject"
+        why = (
+            f"Decide on {counted(len(undecided), 'finding')}: --accept or --inline-fix once"
+            " changed, or --reject"
+        )
         command = ("review", "respond", "--id", record_id, "--accept", undecided[0].id, "REASON")
         findings = [_briefing(finding) for finding in undecided[:_FINDINGS_SHOWN]]
         return entries.act("respond", record_id, why, *command, findings=findings)
     if fault := review.open_fault:
-        return _launch(record_id, f"The last review was unverified: {values.first_line(fault.cause)}")
+        return _launch(
+            record_id, f"The last review was unverified: {values.first_line(fault.cause)}"
+        )
     if review.through_files:
         why = f"The reviewer answers in .dual-review/{review.id}"
         return entries.act("review", record_id, why, "review", "wait", "--id", record_id)

@@ -65,12 +65,16 @@ def _follow(run: Run, task: Task) -> None:
     if task.status != "draft":
         run.stage = None
     elif run.stage is None and task.gate is None:
-        run.stage = "create-plan" if task.steps or task.brief_approval else "create-spec"
+        if task.steps or task.brief_approval:
+            run.stage = "create-plan"
+        else:
+            run.stage = "create-spec"
         if task.reason:
             run.feedback = f"A person rejected it: {task.reason}"
             run.repairs = {}
     if task.brief and task.authorization and task.brief_approval is None:
-        task.brief_approval = task.authorization.model_copy()  # that gate showed and bound the spec too
+        # that gate showed and bound the spec too
+        task.brief_approval = task.authorization.model_copy()
     if task.result:
         run.is_delivered = True
     elif run.is_delivered and task.status in WORKING:
@@ -101,13 +105,18 @@ def _is_overtaken(run: Run, task: Task, world: World) -> bool:
 
 
 def _begun_here(run: Run, record_id: str) -> Fact:
-    """Keep plain `next` from launching a worker on another clone's request, before any Plan is authorized."""
+    """Keep plain `next` from launching a worker on another clone's request, before any Plan is
+    authorized.
+    """
     elsewhere = entries.wait(record_id, f"{record_id} is with the clone that began its run")
     return {"fact": "trusted", "hash": run.request_hash(), "otherwise": None, "unnamed": elsewhere}
 
 
 def steer(task_entry: Entry, task: Task, world: World) -> None:
-    """Replace the answer of a Task's entry where a worker is due. What it assumes still comes first."""
+    """Replace the answer of a Task's entry where a worker is due.
+
+    What it assumes still comes first.
+    """
     assert task.run_id
     run, own_answer = world.get(Run, task.run_id), task_entry["answer"]
     if own_answer["action"] not in _TAKEN_OVER:
@@ -115,24 +124,49 @@ def steer(task_entry: Entry, task: Task, world: World) -> None:
     if task.status == "draft":
         task_entry["assumes"].insert(0, _begun_here(run, task.id))
     worker = runs.due_worker(run, world)
-    if worker == "review-implement" and worker not in run.launched and world.project.policy.review == "strict":
+    if (
+        worker == "review-implement"
+        and worker not in run.launched
+        and world.project.policy.review == "strict"
+    ):
         return  # no panel that a chat dispatches could count
     if worker:
         task_entry["answer"] = {**_dispatch(run, worker, task.id), **_briefing_in(own_answer)}
     elif task.status == "draft":
-        task_entry["answer"] = entries.act("plan", task.id, "Its spec is approved", "run", "plan", "--id", task.id)
+        task_entry["answer"] = entries.act(
+            "plan", task.id, "Its spec is approved", "run", "plan", "--id", task.id
+        )
 
 
 def _briefing_in(answer: Answer) -> Details:
-    kept = {key: value for key, value in answer.items() if key in ("title", "objective", "step", "answer")}
+    kept = {
+        key: value
+        for key, value in answer.items()
+        if key in ("title", "objective", "step", "answer")
+    }
     return cast("Details", kept)
 
 
 def _dispatch(run: Run, worker: Worker, record_id: str) -> Answer:
     named = ("--id", record_id)
     if worker in run.launched:
-        return entries.act("run", record_id, f"The pipeline launches {worker}", "run", run.mode, *named, worker=worker)
-    why = f"Give the envelope that the command prints to a fresh agent, as {worker}; then submit its contract"
-    jobs = [job.model_dump(include={"id", "persona", "step"}, exclude_none=True) for job in run.pending]
+        return entries.act(
+            "run",
+            record_id,
+            f"The pipeline launches {worker}",
+            "run",
+            run.mode,
+            *named,
+            worker=worker,
+        )
+    why = (
+        f"Give the envelope that the command prints to a fresh agent, as {worker}; then submit its"
+        " contract"
+    )
+    jobs = [
+        job.model_dump(include={"id", "persona", "step"}, exclude_none=True) for job in run.pending
+    ]
     submit = ["git", "workflow", "job", "submit", *named, "--file", "FILE"]
-    return entries.act("dispatch", record_id, why, "job", "start", *named, worker=worker, jobs=jobs, submit=submit)
+    return entries.act(
+        "dispatch", record_id, why, "job", "start", *named, worker=worker, jobs=jobs, submit=submit
+    )

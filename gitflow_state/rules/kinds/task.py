@@ -20,7 +20,7 @@ _LONGEST_WORDS = 300
 
 
 def settle(task: Task, world: World) -> None:
-    """Follow the policy, and the Milestone, which takes over the Task's gates or hands them back."""
+    """Follow the policy, and the Milestone, which takes the Task's gates or hands them back."""
     if task.status == "awaiting_final_acceptance" and world.project.policy.review == "strict":
         if task.review and task.review.independence not in STRICT:
             results.review_again(task)
@@ -28,7 +28,11 @@ def settle(task: Task, world: World) -> None:
         needs_own_gate = not membership.is_authorized_with_milestone(task, world)
         if needs_own_gate != bool(task.gate):
             tasks.request_authorization(task, world)
-    elif task.status == "accepted" and task.acceptance is None and not membership.is_unattended(task, world):
+    elif (
+        task.status == "accepted"
+        and task.acceptance is None
+        and not membership.is_unattended(task, world)
+    ):
         results.request_acceptance(task)
     elif task.follow_up and world.get(Task, task.follow_up).status in CLOSED:
         task.follow_up = None
@@ -109,7 +113,9 @@ def _stage(task: Task, situation: Situation) -> int:
 
 
 def _assume_commits_are_here(task: Task, situation: Situation) -> None:
-    """Put that before the first fact about the branch, which only a clone with the commits can mend."""
+    """Put that before the first fact about the branch, which only a clone with the commits can
+    mend.
+    """
     if not task.work or not task.work.commits:
         return
     for place, fact in enumerate(situation.assumes):
@@ -148,7 +154,9 @@ def _situation(task: Task, world: World) -> Situation:
     if task.status == "draft":
         return _draft(task, unmerged)
     if task.status == "awaiting_execution_authorization":
-        return _waiting(task, f"It is authorized with its Milestone {task.milestone_id}", *_plan_stands(task))
+        return _waiting(
+            task, f"It is authorized with its Milestone {task.milestone_id}", *_plan_stands(task)
+        )
     if task.running_steps:
         return _running(task)
     if task.status in WORKING:
@@ -181,8 +189,13 @@ def _plan_stands(task: Task) -> list[Fact]:
 
 
 def _draft(task: Task, unmerged: list[str]) -> Situation:
-    why = f"It needs a new Plan: {task.reason}" if task.reason else "It needs a Plan"
-    answer = act("plan", task.id, why, "task", "plan", "--id", task.id, "--plan", "FILE", **_goal(task))
+    if task.reason:
+        why = f"It needs a new Plan: {task.reason}"
+    else:
+        why = "It needs a Plan"
+    answer = act(
+        "plan", task.id, why, "task", "plan", "--id", task.id, "--plan", "FILE", **_goal(task)
+    )
     if not task.origin or task.milestone_id:
         return Situation("work", answer)
     return Situation("wait" if unmerged else "backlog", answer)
@@ -198,7 +211,10 @@ def _startable(task: Task, unmerged: list[str], world: World) -> Situation:
     briefing = _briefing(task, step)
     assumes: list[Fact]
     if task.branch:
-        assumes = [task_facts.branch_exists(task), task_facts.not_elsewhere(task, even_if_named=True)]
+        assumes = [
+            task_facts.branch_exists(task),
+            task_facts.not_elsewhere(task, even_if_named=True),
+        ]
     else:
         assumes = [task_facts.has_first_commit(task), task_facts.has_base(task)]
         assumes += entries.landed(task.id, task.depends_on)
@@ -219,7 +235,11 @@ def _in_review(task: Task, world: World) -> Situation:
     from gitflow_state.rules.kinds import review  # on demand, as in `rules_for`
 
     situation = review.situation_of(task, world)
-    situation.assumes = [task_facts.not_elsewhere(task), task_facts.branch_unmoved(task), *situation.assumes]
+    situation.assumes = [
+        task_facts.not_elsewhere(task),
+        task_facts.branch_unmoved(task),
+        *situation.assumes,
+    ]
     return situation
 
 
@@ -233,7 +253,9 @@ def _may_land_from_here(task: Task) -> Fact:
 def _mergeable(task: Task, world: World) -> Situation:
     assert task.work
     unmoved = task_facts.branch_unmoved(task)
-    if beneath := [name for name in task.work.stacked_on if _must_land_first(world.get(Task, name), task)]:
+    if beneath := [
+        name for name in task.work.stacked_on if _must_land_first(world.get(Task, name), task)
+    ]:
         return _waiting(task, f"{task.id} is stacked on {listed(beneath)}", unmoved)
     merge = act("merge", task.id, "It is accepted", "task", "merge", "--id", task.id)
     return Situation("work", merge, [_may_land_from_here(task), unmoved, task_facts.has_base(task)])
@@ -258,9 +280,12 @@ def _on_forge(task: Task) -> Situation:
         publish = act("publish", task.id, "It is accepted", "task", "publish", "--id", task.id)
         return Situation("work", publish, [_may_land_from_here(task), *assumes])
     why = (
-        f"{task.id} waits for the forge; `git workflow sync` looks. If it landed changed, `task merge --landed COMMIT`"
+        f"{task.id} waits for the forge; `git workflow sync` looks. If it landed changed, `task"
+        " merge --landed COMMIT`"
     )
-    return Situation("work", wait(task.id, why), [*assumes, task_facts.home_unmoved(task, published)])
+    return Situation(
+        "work", wait(task.id, why), [*assumes, task_facts.home_unmoved(task, published)]
+    )
 
 
 def _clipped(text: str) -> str:
@@ -278,9 +303,17 @@ def _goal(task: Task) -> Details:
 
 def _briefing(task: Task, step: Step) -> Details:
     """Gather all that an agent needs to carry on with a Step, knowing nothing else."""
-    shown: StepBriefing = {"id": step.id, "title": step.title, "paths": step.paths, "checks": step.checks}
+    shown: StepBriefing = {
+        "id": step.id,
+        "title": step.title,
+        "paths": step.paths,
+        "checks": step.checks,
+    }
     if step.description:
-        shown["description"] = step.description if step.repair else _clipped(step.description)
+        if step.repair:
+            shown["description"] = step.description
+        else:
+            shown["description"] = _clipped(step.description)
     details: Details = {**_goal(task), **_graph_use(task), "step": shown}
     if task.forbidden:
         details["forbidden"] = task.forbidden

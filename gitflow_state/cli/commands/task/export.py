@@ -16,9 +16,20 @@ def _render(result: Json) -> str:
 
 
 @click.command("export")
-@click.option("--output", "-o", metavar="FILE", help="Write the Plan here. Default: standard output.")
-@click.option("--format", "form", type=click.Choice(["markdown", "json"]), help="Default: markdown, or by FILE's name.")
-@click.option("--artifacts", metavar="DIR", help="Write the Plan, its manifests and the workers' reports here.")
+@click.option(
+    "--output", "-o", metavar="FILE", help="Write the Plan here. Default: standard output."
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["markdown", "json"]),
+    help="Default: markdown, or by FILE's name.",
+)
+@click.option(
+    "--artifacts",
+    metavar="DIR",
+    help="Write the Plan, its manifests and the workers' reports here.",
+)
 @reads(_render)
 def command(call: Call, output: str | None, form: str | None, artifacts: str | None) -> Json:
     """Write a Task's Plan as a file that --plan reads back the same.
@@ -34,16 +45,22 @@ def command(call: Call, output: str | None, form: str | None, artifacts: str | N
         return {**found, "written": found["files"]}
     result = plans.export(call.ctx, call.id)
     as_json = form == "json" if form else (output or "").lower().endswith(".json")
-    text = json.dumps(result["plan"], indent=2) + "\n" if as_json else result["markdown"]
+    if as_json:
+        text = json.dumps(result["plan"], indent=2) + "\n"
+    else:
+        text = result["markdown"]
     written = []
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # it is a file to be read back, whatever the locale
+        # it is a file to be read back, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     if output is not None and output != "-":
         try:
             Path(output).write_text(text, encoding="utf-8")
         except OSError as error:
             cause = f"cannot write {output}: {error.strerror}"
-            raise BadInput("file_unwritable", cause, hint="name a file in a folder that exists") from None
+            raise BadInput(
+                "file_unwritable", cause, hint="name a file in a folder that exists"
+            ) from None
         written.append(output)
     if not call.as_json:
         result["text"] = text

@@ -6,14 +6,21 @@ from gitflow_state.values import Json
 
 
 @click.command("merge")
-@click.option("--landed", "commit", metavar="COMMIT", help="It is on the base already, as this commit or range.")
+@click.option(
+    "--landed",
+    "commit",
+    metavar="COMMIT",
+    help="It is on the base already, as this commit or range.",
+)
 @writes()
 def command(call: Call, commit: str | None) -> Json:
     """Land an accepted Task on the base.
 
-    With --landed, record a landing that was made elsewhere. If that differs from what was accepted, a gate shows the
-    difference.
+    With --landed, record a landing that was made elsewhere. If that differs from what was accepted,
+    a gate shows the difference.
 
     Example: git workflow task merge
     """
-    return merge.merge(call.ctx, call.id) if commit is None else landed.declare(call.ctx, commit, call.id)
+    if commit is None:
+        return merge.merge(call.ctx, call.id)
+    return landed.declare(call.ctx, commit, call.id)

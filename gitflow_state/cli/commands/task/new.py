@@ -12,25 +12,50 @@ from gitflow_state.values import Json
 def _require_from_top(top: str, pattern: str) -> None:
     """In a subdirectory, a path that exists only from there was probably not meant from the top."""
     lead, here = literal_prefix(pattern), os.path.relpath(os.getcwd(), top)
-    if lead and not here.startswith("..") and os.path.lexists(lead) and not os.path.lexists(os.path.join(top, lead)):
-        raise click.UsageError(f"paths start at the top of the repository: write {os.path.join(here, pattern)}")
+    if (
+        lead
+        and not here.startswith("..")
+        and os.path.lexists(lead)
+        and not os.path.lexists(os.path.join(top, lead))
+    ):
+        raise click.UsageError(
+            f"paths start at the top of the repository: write {os.path.join(here, pattern)}"
+        )
 
 
 @click.command("new")
 @click.argument("title", required=False)
-@click.option("--plan", "file", metavar="FILE", help="The Plan, in JSON or Markdown; - reads it from stdin.")
-@click.option("--path", "paths", metavar="GLOB", multiple=True, help="What a one-Step Plan may change. Repeatable.")
-@click.option("--check", "checks", metavar="CMD", multiple=True, help="What must pass at its end. Repeatable.")
+@click.option(
+    "--plan", "file", metavar="FILE", help="The Plan, in JSON or Markdown; - reads it from stdin."
+)
+@click.option(
+    "--path",
+    "paths",
+    metavar="GLOB",
+    multiple=True,
+    help="What a one-Step Plan may change. Repeatable.",
+)
+@click.option(
+    "--check", "checks", metavar="CMD", multiple=True, help="What must pass at its end. Repeatable."
+)
 @click.option("--adopt", is_flag=True, help="Take the current branch with its commits.")
-@click.option("--start", is_flag=True, help="Start the first Step as soon as the Task is authorized.")
+@click.option(
+    "--start", is_flag=True, help="Start the first Step as soon as the Task is authorized."
+)
 @writes()
 def command(
-    call: Call, title: str | None, file: str | None, paths: tuple[str], checks: tuple[str], adopt: bool, start: bool
+    call: Call,
+    title: str | None,
+    file: str | None,
+    paths: tuple[str],
+    checks: tuple[str],
+    adopt: bool,
+    start: bool,
 ) -> Json:
     """Create a Task, and ask for its authorization.
 
-    With only a TITLE it is a draft, which still needs a Plan. Paths start at the top of the repository.
-    The shortest Plans, in Markdown and in JSON:
+    With only a TITLE it is a draft, which still needs a Plan. Paths start at the top of the
+    repository. The shortest Plans, in Markdown and in JSON:
 
     \b
       # Fix the typo
@@ -47,7 +72,10 @@ def command(
         raise click.UsageError("give the paths and checks in the Plan or as options, not both")
     if file:
         with plan_from(file) as plan:
-            titled = {**plan, "title": title} if title and isinstance(plan, dict) else plan
+            if title and isinstance(plan, dict):
+                titled = {**plan, "title": title}
+            else:
+                titled = plan
             return tasks.new(call.ctx, titled, adopt, start)
     if title is None:
         raise click.UsageError("give a TITLE or --plan FILE")

@@ -11,16 +11,32 @@ from gitflow_state.values import Json
 
 
 @click.command("plan")
-@click.option("--plan", "file", metavar="FILE", help="The Plan, in JSON or Markdown; - reads it from stdin.")
+@click.option(
+    "--plan", "file", metavar="FILE", help="The Plan, in JSON or Markdown; - reads it from stdin."
+)
 @click.option("--edit", is_flag=True, help="Open the Plan as Markdown in Git's editor.")
-@click.option("--path", "paths", metavar="GLOB", multiple=True, help="Add a path to what is left to do. Repeatable.")
-@click.option("--check", "checks", metavar="CMD", multiple=True, help="Add a command to run at the end. Repeatable.")
+@click.option(
+    "--path",
+    "paths",
+    metavar="GLOB",
+    multiple=True,
+    help="Add a path to what is left to do. Repeatable.",
+)
+@click.option(
+    "--check",
+    "checks",
+    metavar="CMD",
+    multiple=True,
+    help="Add a command to run at the end. Repeatable.",
+)
 @writes()
-def command(call: Call, file: str | None, edit: bool, paths: tuple[str, ...], checks: tuple[str, ...]) -> Json:
+def command(
+    call: Call, file: str | None, edit: bool, paths: tuple[str, ...], checks: tuple[str, ...]
+) -> Json:
     """Give a Task its Plan, or amend it.
 
-    Without --plan or --edit it submits the Plan that the Task holds, such as an imported one. Completed Steps must
-    stay as they are. The gate shows what changed.
+    Without --plan or --edit it submits the Plan that the Task holds, such as an imported one.
+    Completed Steps must stay as they are. The gate shows what changed.
 
     Example: git workflow task plan --plan plan.md
     """
@@ -36,4 +52,6 @@ def command(call: Call, file: str | None, edit: bool, paths: tuple[str, ...], ch
         sys.stderr.write(error.as_text())
         return terminal.prompt("Edit it again? [y/N] ") in ("y", "yes")
 
-    return plans.edit(call.ctx, call.id, again) if edit else plans.extend(call.ctx, paths, checks, call.id)
+    if edit:
+        return plans.edit(call.ctx, call.id, again)
+    return plans.extend(call.ctx, paths, checks, call.id)

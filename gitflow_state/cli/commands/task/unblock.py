@@ -7,7 +7,9 @@ from gitflow_state.values import Json
 
 @click.command("unblock")
 @click.argument("text", metavar="[ANSWER]", required=False)
-@click.option("--answer", "--reason", metavar="TEXT", help="The answer, which the next worker reads.")
+@click.option(
+    "--answer", "--reason", metavar="TEXT", help="The answer, which the next worker reads."
+)
 @writes()
 def command(call: Call, text: str | None, answer: str | None) -> Json:
     """Lift a block, or drop a dependency that will never land.
