@@ -36,9 +36,9 @@ def _become_the_tool(path, args, descriptors, env):
         os.environ.update(env or {})
         for number, descriptor in enumerate(descriptors):
             os.dup2(descriptor, number)
-        sys.stdin, sys.stdout, sys.stderr = (
-            open(n, mode, closefd=False) for n, mode in enumerate("rww")
-        )
+        sys.stdin = os.fdopen(0, "r", closefd=False)
+        sys.stdout = os.fdopen(1, "w", closefd=False)
+        sys.stderr = os.fdopen(2, "w", closefd=False)
         status = run([str(arg) for arg in args])
     except BaseException:
         traceback.print_exc()
