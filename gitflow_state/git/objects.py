@@ -20,7 +20,7 @@ class Objects:
     def __init__(self, directory: str, env: dict[str, str]) -> None:
         self._env = env
         self._trees: dict[str, Tree] = {}
-        self._closed = True
+        self.is_closed = True
         self.restart(directory)
 
     def restart(self, directory: str) -> None:
@@ -31,11 +31,11 @@ class Objects:
         self._directory = directory
         self._process = Process(directory, ("cat-file", "--batch-command", "-z"), self._env)
         self._answers = open(self._process.stdout, "rb", closefd=False)  # noqa: SIM115
-        self._closed = False
+        self.is_closed = False
 
     def close(self) -> None:
-        if not self._closed:
-            self._closed = True
+        if not self.is_closed:
+            self.is_closed = True
             self._process.finish()
 
     def _ask(self, command: bytes, name: str) -> tuple[str, int] | None:
@@ -46,7 +46,7 @@ class Objects:
         except BrokenPipeError:
             header = b""
         if not header:
-            self._closed = True
+            self.is_closed = True
             raise Broken(
                 "git_failed",
                 f"Git could not read {name}: {self._process.finish().complaint}",

@@ -58,6 +58,7 @@ class Repo:
         self.object_format, self.git_dir, self.common_dir, self.hooks_dir = answers[:4]
         self.top = answers[4] if result.ok else None
         self.directory = self.top or self.git_dir
+        self._packed_refs = self._stamp_packed_refs()
 
     def close(self) -> None:
         self.objects.close()
@@ -108,14 +109,34 @@ class Repo:
         return set(self.git("rev-list", "--ignore-missing", "--stdin", data=request).split())
 
     def reread(self, *, keep_config: bool = False) -> None:
-        """Forget the refs, the branch and the configuration, which may have changed since they were
-        read.
+        """Forget the refs, the branch and the configuration, which may have changed.
+
+        Git reads a loose ref afresh each time, so it is started again only if others have moved.
         """
+        if not keep_config:
+            self._config = None
+        stamp = self._stamp_packed_refs()
+        if stamp == self._packed_refs and self._is_on_its_branch() and not self.objects.is_closed:
+            return
+        self._packed_refs = stamp
         head = self.start("symbolic-ref", "-q", "HEAD")
         self.objects.restart(self.directory)
         self.branch = _branch(head.finish())
-        if not keep_config:
-            self._config = None
+
+    def _stamp_packed_refs(self) -> tuple[int, int] | None:
+        try:
+            about = os.stat(f"{self.common_dir}/packed-refs")
+        except OSError:
+            return None
+        return about.st_ino, about.st_ctime_ns
+
+    def _is_on_its_branch(self) -> bool:
+        """Does the file HEAD plainly name `branch`? With reftable it never does."""
+        try:
+            with open(f"{self.git_dir}/HEAD", "rb") as file:
+                return file.read() == os.fsencode(f"ref: refs/heads/{self.branch}\n")
+        except OSError:
+            return False
 
     def config(self, key: str) -> str | None:
         """A value by its key as Git prints it, with section and name in lower case."""

@@ -79,7 +79,7 @@ def test_reads_do_not_load_the_models(working):
 
 def test_a_write_for_a_script_loads_nothing_for_people(working):
     commands, modules = cost(working, "task", "new", "More", "--path", "src", "--json")
-    assert len(commands) <= 10 and not modules & {
+    assert len(commands) <= 6 and not modules & {
         "rich",
         "jinja2",
         "jsonschema",

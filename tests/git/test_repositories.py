@@ -9,6 +9,8 @@ import shutil
 import pytest
 from harness import STATE, Checkout
 
+from gitflow_state.git.repo import Repo
+
 ODD = "a b\n\udcff'\"$x*é"
 
 
@@ -190,3 +192,21 @@ def test_without_git_the_error_says_so(project, tmp_path):
     assert (
         project.wf("next", status=4, env={"PATH": str(tmp_path)})["error"]["code"] == "git_missing"
     )
+
+
+def test_an_open_repository_sees_refs_that_were_moved_and_packed_within_a_second(plain):
+    commits = [plain.commit({"a": str(number)}) for number in range(4)]
+    with Repo(plain.path) as repo:
+        for commit in commits:
+            plain.git("branch", "-f", "other", commit)
+            repo.reread()
+            assert repo.tip("other") == commit
+            plain.git("pack-refs", "--all")
+        for commit in commits:
+            plain.git("branch", "-f", "other", commit)
+            plain.git("pack-refs", "--all")
+            repo.reread()
+            assert repo.tip("other") == commit
+        plain.git("switch", "-q", "other")
+        repo.reread()
+        assert repo.branch == "other"
