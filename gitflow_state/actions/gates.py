@@ -154,7 +154,7 @@ def _approve(
             tasks.close(ctx, tx, tx.get(Task, record.id), own["reason"])
         _trust_what_was_shown(ctx.repo, question, own)
         if isinstance(record, Exemption):
-            # 3 ms, which other gates need not pay
+            # 2 ms, which other gates need not pay
             from gitflow_state.sharing import exception_files
 
             exception_files.hold(tx.state, record.whole())
@@ -198,7 +198,7 @@ def _outcome(ctx: Context, question: Question, **more: object) -> Json:
 
 def _start(ctx: Context, task_id: str) -> Json:
     """Start the first Step. The approval stands even if it cannot start yet."""
-    from gitflow_state.actions import steps  # 6 ms, which other approvals need not pay
+    from gitflow_state.actions import steps  # 4 ms, which other approvals need not pay
 
     try:
         return steps.start(ctx, task_id)

@@ -193,7 +193,7 @@ def _read(repo: Repo, given: Opinion | str, review: Review) -> Opinion:
 
 
 def _read_contract(repo: Repo, text: str) -> Opinion:
-    from gitflow_state.workers import contracts  # jsonschema takes 40 ms
+    from gitflow_state.workers import contracts  # jsonschema takes 20 ms
 
     contract = contracts.checked_contract(contracts.contract_value(text), "review-implement", None)
     if contract.status == "WAITING_USER":

@@ -90,7 +90,7 @@ def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims:
 
     The branch is recorded first, so that no one else takes the Task during the set-up.
     """
-    from gitflow_state.hosts import installation  # 5 ms, which other starts need not pay
+    from gitflow_state.hosts import installation  # 3 ms, which other starts need not pay
 
     with ctx.transaction("step start --worktree") as tx:
         if task_id is None:

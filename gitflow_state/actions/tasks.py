@@ -16,7 +16,7 @@ def new(ctx: Context, plan: object, adopt: bool = False, start: bool = False) ->
     with ctx.transaction("task new") as tx:
         task = rules.draft(parsed.title, tx, startWhenAuthorized=start)
         if adopt:
-            from gitflow_state.evidence.adoption import adopt_branch  # 5 ms, as for `shelves` below
+            from gitflow_state.evidence.adoption import adopt_branch  # 4 ms
 
             adopt_branch(tx.state, task)
         give_plan(tx, task, parsed)
@@ -97,7 +97,7 @@ def close(ctx: Context, tx: Transaction, task: Task, reason: str) -> None:
     tx.reason = reason
     rules.cancel(task, reason, tx)
     if task.is_started:
-        from gitflow_state.workspace import shelves
+        from gitflow_state.workspace import shelves  # 2 ms
 
         shelves.put_away_own(tx.state, task.id)
         ctx.warnings += shelves.give_up(ctx.repo, task.id)

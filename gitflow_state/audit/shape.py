@@ -132,5 +132,5 @@ def _references(record: Record) -> dict[str, Sequence[str | None]]:
         return {"TASK-": [member.task_id for member in record.memberships]}
     if isinstance(record, Exemption):
         return {"TASK-": [record.lands]}
-    # Reviews and runs. Their models are not imported for this, since they take 10 ms.
+    # Reviews and runs. Their models are not imported for this, since they take 7 ms.
     return {"TASK-": [getattr(record, "task_id", None)]}

@@ -10,6 +10,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard.wiring import HOOKS, PROBE
 from gitflow_state.state.layout import HELD_REFS
 from gitflow_state.state.reader import State
+from gitflow_state.state.tracking import is_synced, tracking_ref
 from gitflow_state.store.reading import open_state
 
 
@@ -63,7 +64,6 @@ def _value(object_id: str) -> str | None:
 
 def _judge_push(state: State, remote: str) -> None:
     from gitflow_state.guard.push import judge_push
-    from gitflow_state.state.tracking import is_synced, tracking_ref
 
     needed: set[str] = set()
     for source, new, ref, old in (line.rsplit(" ", 3) for line in _given()):

@@ -48,7 +48,7 @@ def _events(text: str, name: str) -> Iterator[tuple[int, str | None]]:
 
     That expands no alias.
     """
-    import yaml  # 15 ms, and most files have no front matter
+    import yaml  # 8 ms, and most files have no front matter
 
     depth = 0
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built without libyaml

@@ -82,7 +82,7 @@ def parse_plan(source: Source) -> object:
     """A Plan in JSON or Markdown, as the JSON value."""
     if (text := source.json_text()) is not None:
         return parse_json(text, source.name)
-    from gitflow_state.formats import plan_reader  # the Markdown parser takes 20 ms
+    from gitflow_state.formats import plan_reader  # the Markdown parser takes 25 ms
 
     return plan_reader.read(source)
 

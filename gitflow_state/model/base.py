@@ -18,6 +18,7 @@ from pydantic import (
     ValidationError,
 )
 from pydantic.alias_generators import to_camel
+from ulid import ULID
 
 from gitflow_state.errors import BadInput
 from gitflow_state.state import fields
@@ -63,8 +64,6 @@ def now() -> str:
 
 
 def new_id(prefix: str) -> str:
-    from ulid import ULID  # 4 ms, and most writes make no record
-
     return f"{prefix}{ULID()}"
 
 

@@ -5,7 +5,7 @@ from importlib import import_module
 from gitflow_state.model.base import Record
 from gitflow_state.state import fields
 
-# The module and the class. They are imported on demand: all of them would add 13 ms to a command.
+# The module and the class. They are imported on demand: all of them would add 11 ms to a command.
 KINDS = {
     "PROJECT-KNOWLEDGE-MAP": ("knowledge", "KnowledgeMap"),
     "PROJECT": ("project", "Project"),

@@ -225,7 +225,7 @@ def _with_points(text: str, separator: str, opinion: Opinion) -> str:
 def _is_followed_by_qa(task: Task, world: World) -> bool:
     if task.run_id is None:
         return False
-    from gitflow_state.model.run import Run  # 3 ms, which only a Task in a run should pay
+    from gitflow_state.model.run import Run  # 2 ms, which only a Task in a run should pay
 
     return world.get(Run, task.run_id).delivers
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import shlex
+from unicodedata import east_asian_width
 
 from gitflow_state.values import inert
 
@@ -30,8 +31,6 @@ def _fitting(text: str, room: int) -> int:
     """How many of the first characters of `text` fit in `room` columns."""
     if text.isascii():
         return min(room, len(text))
-    from unicodedata import east_asian_width
-
     for count, character in enumerate(text):
         room -= 2 if east_asian_width(character) in "WF" or character == "\ufe0f" else 1
         if room < 0:

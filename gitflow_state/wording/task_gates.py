@@ -44,7 +44,7 @@ def _marked_if_amended(task: TaskJson, lines: list[str]) -> list[str]:
     previous: Any = task["previousPlan"]
     if not previous or (before := plan_lines(previous)) == lines:
         return lines
-    import difflib  # 1 ms, which only an amendment should pay
+    import difflib  # half a millisecond, which only an amendment should pay
 
     diff = difflib.unified_diff(before, lines, n=len(before) + len(lines), lineterm="")
     _, _, _, *marked = diff  # the two file names, and the header of the one hunk

@@ -7,6 +7,7 @@ from gitflow_state.actions import report
 from gitflow_state.cli.call import Call, reads
 from gitflow_state.errors import BadInput
 from gitflow_state.values import Json, inert
+from gitflow_state.views.markdown import task_markdown
 
 
 def _said(result: Json) -> str:
@@ -46,8 +47,6 @@ def command(call: Call, record: str | None, output: str | None, markdown: bool) 
     Example: git workflow report --output report.html
     """
     if markdown:
-        from gitflow_state.views.markdown import task_markdown
-
         kind, text = "markdown", task_markdown(report.one_task(call.ctx, record or call.id))
     else:
         from gitflow_state.views.html import page

@@ -227,7 +227,7 @@ def run(call: Call, panel: bool, strict: bool, runner: str | None, timeout: floa
 
     Example: git workflow review run --panel --strict
     """
-    from gitflow_state.actions import review_run  # `jsonschema` takes 40 ms
+    from gitflow_state.actions import review_run  # `jsonschema` takes 20 ms
 
     return review_run.run(call.ctx, call.id, panel, strict, timeout, runner)
 

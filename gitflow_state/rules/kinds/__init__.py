@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from gitflow_state.model.base import Record
 from gitflow_state.model.records import prefix_of
 from gitflow_state.rules.entries import Link
-from gitflow_state.rules.kinds import exception, graph, knowledge_map, project
+from gitflow_state.rules.kinds import (
+    discovery,
+    exception,
+    graph,
+    knowledge_map,
+    milestone,
+    project,
+    task,
+)
 from gitflow_state.rules.world import World
 
 if TYPE_CHECKING:
@@ -34,15 +42,11 @@ class Rules(Protocol[R_contra]):
 
 
 def rules_for(record_id: str) -> Rules[Any]:
-    """Return the module for a kind of record. It is imported on demand, as its model is."""
+    """Return the module for a kind of record. Those with large models load on demand."""
     match prefix_of(record_id):
         case "TASK-":
-            from gitflow_state.rules.kinds import task
-
             return task
         case "MS-":
-            from gitflow_state.rules.kinds import milestone
-
             return milestone
         case "REV-":
             from gitflow_state.rules.kinds import review
@@ -53,8 +57,6 @@ def rules_for(record_id: str) -> Rules[Any]:
 
             return run
         case "DISC-":
-            from gitflow_state.rules.kinds import discovery
-
             return discovery
         case "CONF-":
             from gitflow_state.rules.kinds import divergence
