@@ -28,8 +28,8 @@ FOREIGN = (
     "OPENCODE",
 )
 GIT_CONFIG = (
-    "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto"
-    " = 0\n"
+    "[user]\nname = Tester\nemail = tester@example.com\n"
+    "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
 )
 
 

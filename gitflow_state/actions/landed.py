@@ -80,10 +80,8 @@ def _ask_about_difference(
     ids, edits = [commit.id for commit in run], edits_in(commit.changes for commit in run)
     with ctx.transaction("task merge --landed") as tx:
         ctx.unchanged(tx, seen)
-        reason, unanswered = (
-            f"{seen.id} landed with a difference",
-            tx.linked(Exemption, "asked", before),
-        )
+        reason = f"{seen.id} landed with a difference"
+        unanswered = tx.linked(Exemption, "asked", before)
         asked = exceptions.request(
             reason, before, ids, edits, unanswered, tx, lands=seen.id, difference=difference
         )

@@ -112,9 +112,8 @@ def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: st
                 " --commit RANGE`"
             ),
         )
-        if {commit.id for commit in own_commits(state, task.id, tip, task.bases)} <= {
-            *task.work.commits
-        }:
+        own = own_commits(state, task.id, tip, task.bases)
+        if all(commit.id in task.work.commits for commit in own):
             raise refusal
         # the Task beneath has let go of them, so they are this one's now
         with ctx.transaction("task merge") as tx:

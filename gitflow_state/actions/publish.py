@@ -135,8 +135,8 @@ def _push(ctx: Context, remote: Remote, task: Task) -> list[str]:
 
 
 def _may_replace(repo: Repo, task: Task, theirs: str) -> bool:
-    """May a rebased branch replace this head? Only one that it has had, never what someone else
-    pushed.
+    """May a rebased branch replace this head?
+    Only one that it has had, never what someone else pushed.
     """
     assert task.branch
     if task.publication and theirs in (task.publication.head, task.publication.taken):

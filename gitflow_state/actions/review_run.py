@@ -47,10 +47,8 @@ def run(
             subjects.open_round(ctx.repo, tx, target)
         reviewer = f"a panel of four ({crew.name})" if panel else crew.name
         personas: list[str | None] = list(PERSONAS) if panel else [None]
-        about, canonical = (
-            envelopes.about_round(there.repo, target),
-            snapshot.knowledge.canonical_files(),
-        )
+        about = envelopes.about_round(there.repo, target)
+        canonical = snapshot.knowledge.canonical_files()
         letters = [
             envelopes.build(worker, persona, target.task, canonical, **about)
             for persona in personas
@@ -63,10 +61,9 @@ def run(
 
 
 def _runner(repo: Repo, worker: Worker) -> str:
-    if runner := local.configured_runner(repo, worker) or local.configured_runner(
-        repo, "review-implement"
-    ):
-        return runner
+    for name in (worker, "review-implement"):
+        if runner := local.configured_runner(repo, name):
+            return runner
     raise runners.missing(worker, "no runner is configured")
 
 

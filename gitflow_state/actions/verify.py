@@ -60,8 +60,8 @@ def verify(
     accepted: bool = False,
     approvers: str | None = None,
 ) -> Json:
-    """Judge a range: by default HEAD back to the baseline, or under `landing: forge` to the home
-    base.
+    """Judge a range: by default HEAD back to the baseline,
+    or under `landing: forge` to the home base.
 
     `approvers` is an allowed-signers file from outside the state. With it, only those keys'
     signatures count.
@@ -155,9 +155,9 @@ def _rows(
             commit.id in notes
             and judge.standing(commit.id, notes[commit.id], cover.records) == note_judge.FORGED
         ):
-            covered, reason = (
-                False,
-                f"no record bears out its note, which is forged or edited; besides that, {reason}",
+            covered = False
+            reason = (
+                f"no record bears out its note, which is forged or edited; besides that, {reason}"
             )
         yield {
             "commit": commit.id,

@@ -104,13 +104,11 @@ def _cover(auditor: Auditor, commit: Commit, start: list[str]) -> Cover:
     if (cover := judged(heads, [*commit.parents])).level >= UNATTENDED:
         return cover
     tips = filter(None, (repo.head(), base_tip(state), home_tip(state)))
-    later = repo.git("rev-list", "--ancestry-path", "--topo-order", *tips, f"^{commit.id}").split()[
-        -_AROUND:
-    ]
+    later = repo.git("rev-list", "--ancestry-path", "--topo-order", *tips, f"^{commit.id}").split()
     descendants = [
         head for head in heads if repo.objects.id(head) and repo.is_ancestor(commit.id, head)
     ]
-    return judged([*descendants, *later], [repo.objects.id(f"{commit.id}~{_AROUND}")])
+    return judged([*descendants, *later[-_AROUND:]], [repo.objects.id(f"{commit.id}~{_AROUND}")])
 
 
 def _merged_task(auditor: Auditor, commit: Commit, start: list[str]) -> list[str]:

@@ -45,10 +45,8 @@ def signer(statement: bytes, signature: str, approvers: list[str]) -> str | None
         Path(folder, "signature").write_text(signature)
         files = ("-f", f"{folder}/signers", "-s", f"{folder}/signature")
         for name in os.fsdecode(_keygen("find-principals", *files).stdout).splitlines():
-            if (
-                _keygen("verify", "-n", NAMESPACE, "-I", name, *files, data=statement).returncode
-                == 0
-            ):
+            verified = _keygen("verify", "-n", NAMESPACE, "-I", name, *files, data=statement)
+            if verified.returncode == 0:
                 return name
     return None
 

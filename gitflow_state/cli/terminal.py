@@ -76,12 +76,8 @@ def _show_diff(ctx: Context, gate: ShownGate) -> None:
         sys.stderr.write(error.as_text())
         return
     pager, env = ctx.repo.git("var", "GIT_PAGER"), {"LESS": "FRX", "LV": "-c", **os.environ}
-    if (
-        subprocess.run(
-            pager, shell=True, input=text.encode(), stdout=sys.stderr, env=env
-        ).returncode
-        == 127
-    ):
+    paged = subprocess.run(pager, shell=True, input=text.encode(), stdout=sys.stderr, env=env)
+    if paged.returncode == 127:  # the pager is not installed
         sys.stderr.write(text)
 
 
@@ -91,7 +87,9 @@ def reply_to(ctx: Context, answer: Answer) -> str:
 
     gate = answer["requiredHumanGate"]
     has_diff = gate_diff.exists(ctx.state(), gate)
-    question = "\n" + "Type d to see the full diff.\n" * has_diff + "Approve? [y/N] "
+    question = "\nApprove? [y/N] "
+    if has_diff:
+        question = "\nType d to see the full diff." + question
     while (reply := prompt(question)) in ("d", "diff") and has_diff:
         _show_diff(ctx, gate)
     return reply

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from gitflow_state.errors import WorkflowError
 from gitflow_state.hosts import messages
+from gitflow_state.hosts.repositories import governed
+from gitflow_state.store.reading import load_libraries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,20 +13,17 @@ if TYPE_CHECKING:
 
 
 def respond(directory: str, message: str) -> tuple[str, str] | None:
-    """Record the message's answer, if it is one. Return what to tell the agent and the person."""
-    codes = messages.codes_in(message)
-    if not codes:
-        return None
-    from gitflow_state.hosts.repositories import governed
-    from gitflow_state.store.reading import load_libraries
+    """Answer a message that mentions a gate's code.
 
+    Return what to tell the agent and the person.
+    """
     with governed(directory) as state:
         if state is None:
             return None
         load_libraries()
         if answer := messages.answer_in(message):
             return _record(state.repo.work_tree, *answer)
-        return _exact_lines(state, codes)
+        return _exact_lines(state, messages.codes_in(message))
 
 
 def _record(top: str, verb: str, code: str, reason: str) -> tuple[str, str]:

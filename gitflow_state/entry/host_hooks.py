@@ -1,5 +1,5 @@
-"""What an agent host's hooks call: `hook HOST EVENT`, with the host's JSON on stdin and the answer
-on stdout.
+"""What an agent host's hooks call:
+`hook HOST EVENT`, with the host's JSON on stdin and the answer on stdout.
 
 Without an objection it prints nothing, since a host reads `allow` as leave to skip its own
 permission prompt.
@@ -104,13 +104,14 @@ def _before_tool(host: Host, payload: Json) -> Json | None:
 
 
 def _on_prompt(host: Host, payload: Json) -> Json | None:
-    from gitflow_state.entry import chat
+    from gitflow_state.hosts.messages import codes_in
 
     is_the_user = not payload.get("agent_id")  # a subagent's prompt was written by an agent
-    if is_the_user and (
-        reply := chat.respond(payload["cwd"], host.typed_message(payload["prompt"]))
-    ):
-        return _context(host, "prompt", *reply)
+    if is_the_user and codes_in(message := host.typed_message(payload["prompt"])):
+        from gitflow_state.entry import chat
+
+        if reply := chat.respond(payload["cwd"], message):
+            return _context(host, "prompt", *reply)
     if host.briefs_after_compaction:
         return None
     from gitflow_state.hosts.repositories import governed

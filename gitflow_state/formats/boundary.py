@@ -13,10 +13,10 @@ from gitflow_state.formats.outline import Block, walk
 Sense = Literal["allows", "forbids", "unclear"]
 
 _KEEP_OUT = (
-    r"hands.off|off.limits|\bleave\b.*\balone\b|\b(?:keep|stay) (?:out|away)|\bas(?:"
-    r" it)?.is\b|read.?only|forbid"
-    r"|out.of.scope|untouched|unchanged|frozen|\bno changes?\b|(?:not|n['’]t|never) (?:be"
-    r" )?(?:modif|touch|edit|change)"
+    r"hands.off|off.limits|\bleave\b.*\balone\b|\b(?:keep|stay) (?:out|away)"
+    r"|\bas(?: it)?.is\b|read.?only|forbid"
+    r"|out.of.scope|untouched|unchanged|frozen|\bno changes?\b"
+    r"|(?:not|n['’]t|never) (?:be )?(?:modif|touch|edit|change)"
 )
 _WARNING = re.compile(rf"(?i){_KEEP_OUT}")
 _NEGATIVE = re.compile(
@@ -79,8 +79,8 @@ class Boundary:
         ]
 
     def read(self, blocks: list[Block], sense: Sense = "allows", *, sentences: bool = True) -> None:
-        """Read blocks whose paths mean `sense`, unless a label or a sentence among them says
-        otherwise.
+        """Read blocks whose paths mean `sense`,
+        unless a label or a sentence among them says otherwise.
 
         Without `sentences`, running text describes the work, and says nothing of what may change.
         """
@@ -177,10 +177,8 @@ class Boundary:
         if sense == "allows":
             self.allowed += paths
         elif paths:
-            may, may_not = (
-                "it may change: list it under `May change:`",
-                "it must not: list it under `Do not modify:`",
-            )
+            may = "it may change: list it under `May change:`"
+            may_not = "it must not: list it under `Do not modify:`"
             self.unclear.append(Unclear(number, paths[0], may, may_not))
 
 

@@ -58,8 +58,8 @@ _RUNNER = re.compile(
     r"(?:pytest|make|tox|nox|mypy|ruff|tsc|rspec|npm|npx|pnpm|yarn|cargo|go|uv|python3?)(?: .*)?"
 )
 _SCRIPT = re.compile(
-    r"(?m)^(?:(?:cd|pushd|export|set|source|\.) [^&;\n]*+$|(?:for|if|while|case)"
-    r" |\w++=\S*+$)|<<-?\s?['\"]?\w"
+    r"(?m)^(?:(?:cd|pushd|export|set|source|\.) [^&;\n]*+$"
+    r"|(?:for|if|while|case) |\w++=\S*+$)|<<-?\s?['\"]?\w"
 )
 
 
@@ -253,10 +253,8 @@ def _runners(text: str) -> list[str]:
 
 
 def _unclear_command(block: Block, command: str) -> Unclear:
-    runs, does_not = (
-        "it must pass: make it an item of its own",
-        "it is not run: list it under `Manual:`",
-    )
+    runs = "it must pass: make it an item of its own"
+    does_not = "it is not run: list it under `Manual:`"
     return Unclear(block.line, command, runs, does_not)
 
 

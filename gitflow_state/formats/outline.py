@@ -122,9 +122,8 @@ def parse(text: str, name: str) -> Outline:
     if text.count("\n") > limits.MARKDOWN_LINES:
         raise limits.too_large(f"{name} has more than {limits.MARKDOWN_LINES:,} lines")
     lines = text.replace("\u00a0", " ").replace("\u200b", "").split("\n")
-    lines = [
-        _COLOUR.sub("", line) if _COLOUR.match(line.lstrip()) else line for line in lines
-    ]  # copied from a terminal
+    # as copied from a terminal
+    lines = [_COLOUR.sub("", line) if _COLOUR.match(line.lstrip()) else line for line in lines]
     outline = Outline([], _front_matter(lines))
     special: dict[int, Block] = {}
     for token in _parser().parse("\n".join(lines)):

@@ -16,14 +16,14 @@ _NAMES = {
     ),
     "scope": r"scope",
     "paths": (
-        r"execution boundar(?:y|ies)(?: .*)?|boundary|in scope|may change|file ownership|allowed(?:"
-        r" .*)?"
-        r"|(?:owned |target |affected |changed )?(?:files?|paths?)(?: to"
-        r" (?:create|modify|change).*)?"
+        r"execution boundar(?:y|ies)(?: .*)?|boundary|in scope|may change|file ownership"
+        r"|allowed(?: .*)?"
+        r"|(?:owned |target |affected |changed )?(?:files?|paths?)"
+        r"(?: to (?:create|modify|change).*)?"
     ),
     "forbidden": (
-        r"forbidden(?: .*)?|out of scope|(?:do not|don t|must not|never)"
-        r" (?:modify|change|touch|edit).*"
+        r"forbidden(?: .*)?|out of scope"
+        r"|(?:do not|don t|must not|never) (?:modify|change|touch|edit).*"
     ),
     "steps": r"implementation (?:order|steps|plan|phases)|steps|phases|phase list|tasks",
     "risks": r"(?:\w+ ){0,2}risks?(?: (?:and )?(?:mitigations?|rollback|assessment).*)?",
@@ -32,8 +32,8 @@ _NAMES = {
         r"|(?:suggested |final )?verification|verify|checks?"
     ),
     "after": (
-        r"depends on|dependson|after|(?:phase )?(?:prerequisites?|dependencies)|dependency"
-        r" graph|blocked by"
+        r"depends on|dependson|after|(?:phase )?(?:prerequisites?|dependencies)"
+        r"|dependency graph|blocked by"
     ),
     "id": r"id",
     "title": r"title",

@@ -162,7 +162,6 @@ def _find_additions(repo: Repo, merges: list[Commit]) -> None:
                 merge.changes = {path: (MERGED, new) for path, (_, new) in added.items()}
             # A conflict without markers, such as a binary file's, is a choice even if the tree
             # shows none.
-            for path, blob in repo.objects.blobs(
-                merge.tree, [p for p in conflicts if p not in merge.changes]
-            ).items():
+            unmarked = [path for path in conflicts if path not in merge.changes]
+            for path, blob in repo.objects.blobs(merge.tree, unmarked).items():
                 merge.changes[path] = (MERGED, blob and f"100644 {blob}")

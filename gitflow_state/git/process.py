@@ -75,11 +75,9 @@ class Process:
 
     def __init__(self, directory: str, arguments: tuple[str, ...], env: dict[str, str]) -> None:
         self.name = next((word for word in arguments if word[:1] != "-" and "=" not in word), "")
-        (child_in, self.stdin), (self.stdout, child_out), (self.stderr, child_err) = (
-            os.pipe(),
-            os.pipe(),
-            os.pipe(),
-        )
+        (child_in, self.stdin) = os.pipe()
+        (self.stdout, child_out) = os.pipe()
+        (self.stderr, child_err) = os.pipe()
         ends = (child_in, child_out, child_err)
         try:
             self.pid = os.posix_spawnp(

@@ -111,8 +111,8 @@ class Exceptions:
     def _likely_runs(
         self, path: str, edits: list[Edit], old: Version, new: Version
     ) -> Iterator[list[Edit]]:
-        """The runs of consecutive edits that have the print of this change, latest and shortest
-        first.
+        """The runs of consecutive edits that have the print of this change,
+        latest and shortest first.
         """
         edits = [edit for edit in edits if edit[1] != MERGED]
         if old == MERGED or not edits:
@@ -169,8 +169,8 @@ class Exceptions:
         return False
 
     def _only_wires_guard(self, path: str, old: Version, new: Version) -> bool:
-        """Does the change only add the guard's line to a hook manager's file? The first gate allows
-        that.
+        """Does the change only add the guard's line to a hook manager's file?
+        The first gate allows that.
         """
         directory, _, hook = path.rpartition("/")
         if hook not in wiring.HOOKS or directory not in self.state.settings["hookDirectories"]:

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import os
 
 from gitflow_state.hosts.host import WORKER_PROMPT, Host
-from gitflow_state.state import local
 from gitflow_state.values import Json
 
 TYPE_CHECKING = False
@@ -84,7 +82,11 @@ class Codex(Host):
         return [*line, "--output-last-message", f"{scratch}/answer", WORKER_PROMPT]
 
     def answer(self, printed: bytes, scratch: str) -> bytes:
-        return os.fsencode(local.read(f"{scratch}/answer"))
+        try:
+            with open(f"{scratch}/answer", "rb") as file:
+                return file.read()
+        except FileNotFoundError:
+            return b""
 
 
 def closed_schema(schema: Json) -> Json:

@@ -59,8 +59,8 @@ class OwnFile:
 
 @dataclass
 class JsonPart:
-    """Entries of one top-level object: hook groups, whose commands hold `sign`, or else an MCP
-    server.
+    """Entries of one top-level object:
+    hook groups, whose commands hold `sign`, or else an MCP server.
     """
 
     path: str
@@ -103,7 +103,9 @@ class JsonPart:
         section = settings.get(self.key, {})
         if not isinstance(section, dict):
             raise unusable(self.path, f'has a "{self.key}" that is not an object')
-        for name in () if self.is_server else self.entries:
+        if self.is_server:
+            return section
+        for name in self.entries:
             if not isinstance(section.get(name, []), list):
                 raise unusable(self.path, f'has a "{self.key}.{name}" that is not a list')
         return section

@@ -9,7 +9,6 @@ from gitflow_state.git.process import nul_separated
 from gitflow_state.git.repo import Repo
 from gitflow_state.hosts.host import Host
 from gitflow_state.hosts.known import HOSTS
-from gitflow_state.hosts.messages import answer_in
 from gitflow_state.hosts.refusals import GUARD_FILES, for_the_person, guard_stays_on
 from gitflow_state.hosts.repositories import governed, tops
 from gitflow_state.values import Json
@@ -57,9 +56,10 @@ def _message_refusal(cwd: str, given: Json) -> Refusal | None:
 
     It would come back through the prompt hook like the user's own.
     """
-    if not any(
-        answer_in(given[key]) for key in ("prompt", "message") if isinstance(given.get(key), str)
-    ):
+    from gitflow_state.hosts.messages import answer_in
+
+    texts = [given[key] for key in ("prompt", "message") if isinstance(given.get(key), str)]
+    if not any(map(answer_in, texts)):
         return None
     with governed(cwd) as state:
         return for_the_person() if state else None

@@ -157,8 +157,8 @@ class Server:
         reason: Words = "",
         expectedRevision: Revision = 0,
     ) -> CallToolResult:
-        """Move a Task on as `next` says. block, reopen and cancel need `reason`; for unblock it is
-        the user's answer.
+        """Move a Task on as `next` says.
+        block, reopen and cancel need `reason`; for unblock it is the user's answer.
         """
 
         def act(ctx: Context) -> Json:

@@ -14,8 +14,8 @@ Mode = Literal["fast", "moderate", "full"]
 
 
 class GraphRequest(Model):
-    """What an indexer is asked to do. `sourceRoot` is a path on this machine, so it is never
-    stored.
+    """What an indexer is asked to do.
+    `sourceRoot` is a path on this machine, so it is never stored.
     """
 
     project_id: str

@@ -18,8 +18,8 @@ class Policy(Model):
 
 
 class Settings(Policy):
-    """What the guard needs to know of the Project and the Knowledge Map. It is derived, as the
-    agenda is.
+    """What the guard needs to know of the Project and the Knowledge Map.
+    It is derived, as the agenda is.
     """
 
     project_id: str

@@ -18,8 +18,8 @@ Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, ma
 MOST_FINDINGS = 200
 
 _CITATION = re.compile(
-    r"[`'\"]?(?:\./)?(?P<path>[^\s:#`'\"()]+?)[`'\"]?[,.]?(?:(?P<line>(?::|#L|:? line"
-    r" )\d+)|(?P<colon>:)|[#\s]|$)"
+    r"[`'\"]?(?:\./)?(?P<path>[^\s:#`'\"()]+?)[`'\"]?[,.]?"
+    r"(?:(?P<line>(?::|#L|:? line )\d+)|(?P<colon>:)|[#\s]|$)"
 )
 _SOURCE_FILE = re.compile(
     r"\.(?:c|cc|cpp|cs|go|h|java|jsx|kt|md|php|py|rb|rs|sh|swift|toml|ts|tsx|ya?ml)$"
@@ -85,8 +85,8 @@ class Claim(Model):
 
     @property
     def surely_cited(self) -> str | None:
-        """`cited`, if it can only mean a file: it has a line number, or is a source file with a
-        folder or a colon.
+        """`cited`, if it can only mean a file:
+        it has a line number, or is a source file with a folder or a colon.
         """
         found, path = _CITATION.match(self.evidence), self.cited
         if not found or not path:
@@ -151,8 +151,8 @@ class Fault(Model):
 
 
 class Round(Subject):
-    """A round without a verdict is open if it is the last, and otherwise its subject changed before
-    anyone answered.
+    """A round without a verdict is open if it is the last,
+    and otherwise its subject changed before anyone answered.
     """
 
     number: int

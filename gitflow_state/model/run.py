@@ -25,8 +25,8 @@ REPAIR_ROUNDS = 3
 
 
 class Job(Model):
-    """One attempt of one worker. It is `done` with a contract, `failed` with a cause, or `void` if
-    it was overtaken.
+    """One attempt of one worker.
+    It is `done` with a contract, `failed` with a cause, or `void` if it was overtaken.
     """
 
     id: str
@@ -54,8 +54,8 @@ class Job(Model):
 
 
 class Batch(Model):
-    """The jobs whose results are judged together. `basis` names the state of the Task that they
-    were given.
+    """The jobs whose results are judged together.
+    `basis` names the state of the Task that they were given.
     """
 
     worker: Worker

@@ -92,8 +92,8 @@ class Lease(Model):
 
 
 class Grant(Model):
-    """What the latest authorization lets the Task's commits change. It outlives an amendment until
-    the next one.
+    """What the latest authorization lets the Task's commits change.
+    It outlives an amendment until the next one.
     """
 
     steps: dict[str, list[str]]
@@ -108,8 +108,8 @@ class FileStat(Model):
 
 
 class Work(Model):
-    """The Task's change as it was last judged: `base..head`, made by `commits`. `stat` has the
-    largest files.
+    """The Task's change as it was last judged: `base..head`, made by `commits`.
+    `stat` has the largest files.
     """
 
     base: ObjectId

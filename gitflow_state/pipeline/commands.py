@@ -77,8 +77,8 @@ def run(
     seconds: float | None = None,
     takeover: bool = False,
 ) -> Json:
-    """Begin a run from `text`, or resume one, and drive it until it needs a person or a worker
-    without a runner.
+    """Begin a run from `text`, or resume one,
+    and drive it until it needs a person or a worker without a runner.
     """
     found = lookup.find_or_begin(ctx, mode, text, record_id, name, plan_file)
     if isinstance(found, Task):
@@ -105,8 +105,8 @@ def _run_of(ctx: Context, record_id: str | None) -> Run:
 
 
 def _chosen(run: Run, name: str | None) -> Job | None:
-    """The job with this id, or the open batch's for this persona or Step; without a name, the first
-    that is pending.
+    """The job with this id, or the open batch's for this persona or Step;
+    without a name, the first that is pending.
     """
     if name is None:
         return next(iter(run.pending), None)
@@ -179,8 +179,8 @@ def _repeated(repo: Repo, run: Run, name: str | None, value: object) -> Job | No
 
 
 def _last_ended(run: Run) -> Job | None:
-    """Return the job that an unnamed contract may repeat, unless the caller has taken an envelope
-    since.
+    """Return the job that an unnamed contract may repeat,
+    unless the caller has taken an envelope since.
     """
     if run.pending and run.pending[0].handed_out_at:
         return None

@@ -1,5 +1,5 @@
-"""The implementers' side of the work tree: starting their Steps, and committing and checking what
-they changed.
+"""The implementers' side of the work tree:
+starting their Steps, and committing and checking what they changed.
 """
 
 import os

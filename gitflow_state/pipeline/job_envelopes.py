@@ -14,8 +14,8 @@ from gitflow_state.workers import envelopes, review_subject
 
 
 def to_decide(task: Task, world: World) -> list[Finding]:
-    """List the findings that an implementer answers: all of the last round's that no one has
-    rejected.
+    """List the findings that an implementer answers:
+    all of the last round's that no one has rejected.
     """
     review = reviews.current(task, world)
     if review is None or not review.answered or review.open_round:

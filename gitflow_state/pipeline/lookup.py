@@ -133,8 +133,8 @@ def _from_text(tx: Transaction, mode: Mode, text: str, name: str | None) -> Run 
 
 
 def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> Run | Task:
-    """Find the run that began from this file; else the open Task with its title; else make a Task
-    of it.
+    """Find the run that began from this file; else the open Task with its title;
+    else make a Task of it.
     """
     key = digest(os.path.relpath(os.path.realpath(path), tx.repo.directory))
     plan = Plan.parse(value, "Plan")

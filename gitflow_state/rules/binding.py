@@ -19,8 +19,8 @@ def bind(task: Task, knowledge: KnowledgeMap) -> None:
 
 
 def _is_named(task: Task, entry: MapEntry) -> bool:
-    """Does a Step name this file, or a directory above it? Agent instructions must be named
-    exactly.
+    """Does a Step name this file, or a directory above it?
+    Agent instructions must be named exactly.
     """
     if any_match(task.forbidden, entry.path):
         return False
@@ -38,10 +38,8 @@ def _is_named(task: Task, entry: MapEntry) -> bool:
 
 def differences(task: Task, knowledge: KnowledgeMap) -> list[str]:
     """The files in which a reconciled Map differs from the binding."""
-    files, canonical = (
-        {entry.path: entry.blob for entry in knowledge.entries},
-        knowledge.canonical_files(),
-    )
+    files = {entry.path: entry.blob for entry in knowledge.entries}
+    canonical = knowledge.canonical_files()
     return sorted(
         path
         for path in files.keys() | task.knowledge_files.keys()

@@ -47,9 +47,8 @@ def share(tx: Transaction, held: list[str]) -> list[str]:
     state, whole = tx.state, []
     for exception in (state.exception(name) for name in held if state.has(name)):
         edits = _committed(state, exception)
-        for path, blob in _present_blobs(
-            tx.repo, _sharable_versions(state, exception, edits)
-        ).items():
+        versions = _sharable_versions(state, exception, edits)
+        for path, blob in _present_blobs(tx.repo, versions).items():
             if not tx.repo.objects.id(f"{state.tree}:{path}"):
                 tx.kept_blobs[path] = blob
         if len(edits) == len(exception["changes"]):
@@ -63,8 +62,8 @@ def release(repo: Repo, exception_ids: list[str]) -> None:
 
 
 def _committed(state: State, exception: ExemptionJson) -> list[EditJson]:
-    """List the edits that a branch or a detached HEAD of this clone has made, as allowed or
-    rebased.
+    """List the edits that a branch or a detached HEAD of this clone has made,
+    as allowed or rebased.
     """
     repo = state.repo
     if exception["commits"]:

@@ -62,10 +62,8 @@ class ObjectBatch:
 
     def commit(self, tree: str, parents: list[str], actor: str, message: str) -> str:
         commit = Commit()
-        commit.tree, commit.parents = (
-            ObjectID(tree.encode()),
-            [ObjectID(parent.encode()) for parent in parents],
-        )
+        commit.tree = ObjectID(tree.encode())
+        commit.parents = [ObjectID(parent.encode()) for parent in parents]
         name = "".join(c for c in actor if c.isprintable() and c not in "<>").strip() or "unknown"
         commit.author = commit.committer = f"{name} <workflow@localhost>".encode()
         commit.author_time = commit.commit_time = int(time.time())
@@ -74,8 +72,8 @@ class ObjectBatch:
         return self._add(commit)
 
     def write(self) -> None:
-        """Hand the objects to Git, so that permissions, temporary files and fsync are as for any
-        fetch.
+        """Hand the objects to Git, so that permissions,
+        temporary files and fsync are as for any fetch.
         """
         chunks: list[bytes] = []
         objects = [(item, None) for item in self._objects.values()]

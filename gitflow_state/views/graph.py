@@ -50,10 +50,8 @@ def _edge(start: tuple[int, int], end: tuple[int, int]) -> str:
 
     One that skips a column runs in the gap below its row, where no box hides it.
     """
-    (x, y), (end_x, end_y) = (
-        (start[0] + WIDTH, start[1] + HEIGHT // 2),
-        (end[0] - 2, end[1] + HEIGHT // 2),
-    )
+    (x, y) = (start[0] + WIDTH, start[1] + HEIGHT // 2)
+    (end_x, end_y) = (end[0] - 2, end[1] + HEIGHT // 2)
     gap = _ACROSS - WIDTH
     path = f"M{x} {y}"
     if end_x - x > gap:

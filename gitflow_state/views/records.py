@@ -294,10 +294,8 @@ def _divergence(page: Page, divergence: DivergenceJson) -> None:
     if divergence["taken"]:
         about.append(("Taken", f"{divergence['taken']}, by {divergence['resolvedBy']}"))
     page.section("Two versions", about)
-    in_force, set_aside = (
-        _flattened("", divergence["inForce"]),
-        _flattened("", divergence["setAside"]),
-    )
+    in_force = _flattened("", divergence["inForce"])
+    set_aside = _flattened("", divergence["setAside"])
     page.section("In force", _only_in(in_force, set(set_aside)))
     page.section("Set aside", _only_in(set_aside, set(in_force)))
 

@@ -78,10 +78,8 @@ class Crew:
         if self.independence == "claimed" and (
             strict or reviews.needs_independence(target.review, world)
         ):
-            why, lines = (
-                "Does this command review independently of the author?",
-                [reviewers.line_for(self.runner)],
-            )
+            why = "Does this command review independently of the author?"
+            lines = [reviewers.line_for(self.runner)]
             grant = reviewers.grant_for(self.repo, self.runner)
             raise local_questions.ask(
                 world.state, target.id, "reviewer_command", why, lines, grant=grant
@@ -108,21 +106,19 @@ class Crew:
                     index = launches.index(launch)
                     end = JobEnd(self.name, self.independence, seconds=launch.took)
                     if before and (changed := seals.differences(before, seals.seal(self.repo))):
-                        end.cause, end.wrote = (
-                            f"the seal is broken: {listed(changed, 5)} changed",
-                            True,
-                        )
-                    elif isinstance(
-                        result := self._read(launch, envelopes[index], f"{scratch}/{index}"), str
-                    ):
-                        end.cause = result
+                        end.cause = f"the seal is broken: {listed(changed, 5)} changed"
+                        end.wrote = True
                     else:
-                        end.contract = withholding.of_contract(self.repo, result)
+                        result = self._read(launch, envelopes[index], f"{scratch}/{index}")
+                        if isinstance(result, str):
+                            end.cause = result
+                        else:
+                            end.contract = withholding.of_contract(self.repo, result)
                     yield Report(index, end, launch.folder)
 
     def _is_sealed(self) -> bool:
-        """Must the work tree stay as it is? Before there is a change to vouch for, a sandbox is
-        enough.
+        """Must the work tree stay as it is?
+        Before there is a change to vouch for, a sandbox is enough.
         """
         return self.read_only and (not self.sandbox or self.worker == "review-implement")
 

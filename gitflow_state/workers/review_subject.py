@@ -33,8 +33,8 @@ class Target:
 
 
 def plan_path(repo: Repo, given: str) -> str:
-    """Return a plan file's path from the top of the work tree, which it must not leave even through
-    a link.
+    """Return a plan file's path from the top of the work tree,
+    which it must not leave even through a link.
     """
     path = os.path.relpath(os.path.realpath(given), os.path.realpath(repo.work_tree))
     if path.split(os.sep)[0] == os.pardir:

@@ -160,11 +160,10 @@ def together(launches: list[L]) -> Generator[L, None, None]:
             for launch in over:
                 running.remove(launch)
                 launch.end()
+            pipes = [launch.pipe for launch in running if launch.pipe]
             if over:
                 yield from over
-            elif select.select([launch.pipe for launch in running if launch.pipe], [], [], pause)[
-                0
-            ]:
+            elif select.select(pipes, [], [], pause)[0]:
                 pause = _SHORTEST_PAUSE
             else:
                 pause = min(pause * 1.2, _LONGEST_PAUSE)

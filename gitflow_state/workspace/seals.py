@@ -24,10 +24,8 @@ def seal(repo: Repo, *, tracked_only: bool = False) -> dict[str, str]:
 
     Unless `tracked_only`, that includes untracked files, and Git's configuration and hooks.
     """
-    index, head = (
-        repo.start("ls-files", "-z", "--stage", "-v"),
-        repo.start("symbolic-ref", "-q", "HEAD"),
-    )
+    index = repo.start("ls-files", "-z", "--stage", "-v")
+    head = repo.start("symbolic-ref", "-q", "HEAD")
     paths, untracked = worktrees.status(repo)
     found = {
         "HEAD": f"{head.finish().text} {repo.head()}",

@@ -1,5 +1,5 @@
-"""`doctor` finds each kind of damage without writing, and `--repair` mends it without discarding a
-record.
+"""`doctor` finds each kind of damage without writing,
+and `--repair` mends it without discarding a record.
 """
 
 import os

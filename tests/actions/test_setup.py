@@ -129,8 +129,8 @@ def test_a_global_hooks_directory_is_left_untouched_and_still_runs(plain, home):
 
 @pytest.mark.parametrize("first", ["husky", "init"])
 def test_husky_s_files_get_a_line_that_the_first_gate_allows(plain, first):
-    """husky points core.hooksPath at an ignored .husky/_, whose scripts run the tracked
-    .husky/HOOK.
+    """husky points core.hooksPath at an ignored .husky/_,
+    whose scripts run the tracked .husky/HOOK.
     """
     teammate, log = plain.clone("teammate"), plain.path.with_name("log")
     plain.add_remote()

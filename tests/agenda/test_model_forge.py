@@ -91,8 +91,8 @@ class Pair:
                 self.wf(clone, "task", "reopen", "--id", task)
 
     def pull_requests(self):
-        """The branches whose check is green: the state on the remote has them accepted, at that
-        very head.
+        """The branches whose check is green:
+        the state on the remote has them accepted, at that very head.
         """
         self.forge.git("fetch", "-q", "--prune")
         tasks = map(self.remote.show, self.open_tasks(self.remote, "accepted"))

@@ -1,5 +1,5 @@
-"""What is deterministic about speed: the processes and the imports of the hot commands. tools/bench
-has the times.
+"""What is deterministic about speed: the processes and the imports of the hot commands.
+tools/bench has the times.
 """
 
 import json

@@ -1,5 +1,5 @@
-"""Input past a limit of docs/limits.md is refused by the real program, under a cap on its memory
-and CPU time.
+"""Input past a limit of docs/limits.md is refused by the real program,
+under a cap on its memory and CPU time.
 """
 
 import json

@@ -1,5 +1,5 @@
-"""Plays an agent host: reads the hooks from its settings file, and feeds them its documented
-payloads.
+"""Plays an agent host: reads the hooks from its settings file,
+and feeds them its documented payloads.
 """
 
 import json
@@ -22,8 +22,8 @@ def patch(*headers):
 
 
 class Host:
-    """With `quick`, a payload goes to the hook's entry point in a fork, and not through the
-    installed command.
+    """With `quick`, a payload goes to the hook's entry point in a fork,
+    and not through the installed command.
     """
 
     def __init__(self, name, checkout, settings=None, quick=False):
@@ -113,8 +113,8 @@ def installed(name, checkout, quick=False):
 
 
 def witnessed(plain, name="claude", quick=False):
-    """A host in a repository under the default policy, whose first gate the user has answered in
-    the chat.
+    """A host in a repository under the default policy,
+    whose first gate the user has answered in the chat.
     """
     code = plain.code(plain.wf("init", "--agent", name))
     host = Host(name, plain, quick=quick)

@@ -35,8 +35,8 @@ _SYSCALLS = "write,fsync,?rename,?renameat,?renameat2,?link,?linkat,?unlink,?unl
 
 @dataclass(frozen=True)
 class Point:
-    """The moment before the tool's write number `index`; or, inside that Git, its `nth` use of
-    `syscall`.
+    """The moment before the tool's write number `index`;
+    or, inside that Git, its `nth` use of `syscall`.
     """
 
     index: int

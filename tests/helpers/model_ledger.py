@@ -1,5 +1,5 @@
-"""The model: what people have said yes to, kept apart from the product and compared with it through
-libgit2.
+"""The model: what people have said yes to,
+kept apart from the product and compared with it through libgit2.
 
 The numbers are those of the invariants in docs/reliability.md.
 """
@@ -115,8 +115,8 @@ class Ledger:
         self.accepted |= covered
 
     def _authorize(self, task, shown):
-        """Beside the paths that people wrote, a yes grants those that the tool proposed and the
-        gate showed.
+        """Beside the paths that people wrote,
+        a yes grants those that the tool proposed and the gate showed.
         """
         listed = (
             re.fullmatch(r"[ +]*(?:May|A repair may also) change: (.*)", line) for line in shown

@@ -227,8 +227,8 @@ class Team:
                 self.obey(answer)
 
     def finish(self):
-        """Invariant 5: doing only what `next` says, in each worktree, closes all that is not
-        parked.
+        """Invariant 5: doing only what `next` says, in each worktree,
+        closes all that is not parked.
         """
         for _ in range(40 + 40 * len(self.ledger.tasks())):
             for checkout in (self.here, *self.checkouts()):

@@ -38,10 +38,8 @@ class Script:
     """
 
     def __init__(self, project, body="", workers=("default",)):
-        self.file, self.log = (
-            project.path.with_name("worker.py"),
-            project.path.with_name("calls.jsonl"),
-        )
+        self.file = project.path.with_name("worker.py")
+        self.log = project.path.with_name("calls.jsonl")
         self.file.write_text(_PROGRAM.format(log=str(self.log), body=textwrap.dedent(body)))
         self.log.touch()
         self.command = [sys.executable, "-IS", str(self.file)]

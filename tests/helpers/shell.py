@@ -1,5 +1,5 @@
-"""A person at an 80-column terminal, typing whole shell commands and answering the questions that
-they ask.
+"""A person at an 80-column terminal,
+typing whole shell commands and answering the questions that they ask.
 """
 
 import os

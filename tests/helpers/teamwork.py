@@ -1,5 +1,5 @@
-"""What the tests of teams share: a remote, a forge, SSH keys, and edits of the state that bypass
-the tool.
+"""What the tests of teams share:
+a remote, a forge, SSH keys, and edits of the state that bypass the tool.
 """
 
 import json

@@ -162,10 +162,8 @@ def test_work_that_the_first_release_began_is_finished_after_an_upgrade(
     before, note = old.wf("state", "snapshot"), plain.note("main")
 
     put_this_version(site)  # as `pip install --upgrade` does, under the hooks that are there
-    project, verifying = (
-        Signing(plain, old.key),
-        ("verify", "main", "--accepted", "--approvers", signers),
-    )
+    project = Signing(plain, old.key)
+    verifying = ("verify", "main", "--accepted", "--approvers", signers)
 
     # Until someone decides, the state stays as it is for those who have not upgraded.
     answer = project.next()

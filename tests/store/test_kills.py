@@ -1,5 +1,5 @@
-"""A kill or a full disk at any write leaves the old state or the new one, and the same command then
-finishes.
+"""A kill or a full disk at any write leaves the old state or the new one,
+and the same command then finishes.
 """
 
 import json
@@ -165,8 +165,8 @@ def outcome(project):
 
 
 def tidy_up_after_git(project):
-    """When Git itself dies in a checkout, the work tree is half written, and a person has to undo
-    that.
+    """When Git itself dies in a checkout, the work tree is half written,
+    and a person has to undo that.
     """
     said = project.run("doctor", "--repair", "--json").out
     for lock in project.path.glob(".git/**/index.lock"):
@@ -184,10 +184,8 @@ def tidy_up_after_git(project):
 def test_an_interrupted_command_loses_nothing_and_can_be_run_again(tmp_path, scene, fault):
     project = Checkout.create(tmp_path / "root/project")
     command = scene(project if scene is init else project.init())
-    old, saboteur = (
-        outline(project),
-        Saboteur(tmp_path / "root", project, command, tmp_path / "saboteur"),
-    )
+    old = outline(project)
+    saboteur = Saboteur(tmp_path / "root", project, command, tmp_path / "saboteur")
     before = project.try_git("rev-parse", "-q", "--verify", STATE).out.split()
     done, points = saboteur.survey()
     assert done.status == 0, done.out

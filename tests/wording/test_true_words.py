@@ -1,5 +1,5 @@
-"""A word such as `isolated`, `person`, "covered" or "Must not change" is never stronger than the
-facts.
+"""A word such as `isolated`, `person`,
+"covered" or "Must not change" is never stronger than the facts.
 """
 
 import json

@@ -181,8 +181,8 @@ class Project:
 
 
 def stored_kilobytes(samples, path, count=25):
-    """What one finished three-Step Task adds to the packed state and notes, with every transition
-    made for real.
+    """What one finished three-Step Task adds to the packed state and notes,
+    with every transition made for real.
     """
 
     def run(*command, stdin=""):

@@ -110,13 +110,11 @@ def landed_commits(ctx, plans):
     history, start = History(ctx.repo.top), ctx.repo.head()
     base = start
     for number, given in enumerate(plans):
-        tip, files = (
-            base,
-            {
-                f"{s['paths'][0][:-2]}{n}-{number}.py": str(number)
-                for n, s in enumerate(given["steps"])
-            },
-        )
+        tip = base
+        files = {
+            f"{s['paths'][0][:-2]}{n}-{number}.py": str(number)
+            for n, s in enumerate(given["steps"])
+        }
         for path, text in files.items():
             tip = history.commit({path: text}, tip)
         base = history.commit(files, base, tip)

@@ -1,5 +1,5 @@
-"""Times the search for rebased and squashed work, where it is hardest: many finished Tasks on one
-file.
+"""Times the search for rebased and squashed work, where it is hardest:
+many finished Tasks on one file.
 """
 
 import json
@@ -23,12 +23,10 @@ class Scene:
     """A project and its remote, made and used by one installation of the tool."""
 
     def __init__(self, samples, folder, program, label):
-        self.samples, self.path, self.program, self.label = (
-            samples,
-            f"{folder}/project",
-            program,
-            label,
-        )
+        self.samples = samples
+        self.path = f"{folder}/project"
+        self.program = program
+        self.label = label
         self.lines = [f"line {number}\n" for number in range(2000)]
         os.makedirs(self.path)
         (

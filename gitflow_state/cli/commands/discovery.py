@@ -62,8 +62,8 @@ def materialize(
     into: str | None,
     milestone: bool,
     title: str | None,
-    titles: tuple[str],
-    checks: tuple[str],
+    titles: tuple[str, ...],
+    checks: tuple[str, ...],
     unattended: bool,
 ) -> Json:
     """Turn it into a Task, or a Milestone with Tasks.

@@ -34,7 +34,7 @@ def command(
     approvers: str | None,
     base: str | None,
     landing: str | None,
-    agents: tuple[str],
+    agents: tuple[str, ...],
 ) -> Json:
     """Set this repository up. It is safe to repeat.
 

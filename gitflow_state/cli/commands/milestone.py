@@ -42,9 +42,9 @@ def command() -> None:
 def new(
     call: Call,
     title: str,
-    more_ids: tuple[str],
-    task_ids: tuple[str],
-    checks: tuple[str],
+    more_ids: tuple[str, ...],
+    task_ids: tuple[str, ...],
+    checks: tuple[str, ...],
     outcome: str | None,
     unattended: bool,
 ) -> Json:
@@ -71,10 +71,10 @@ def new(
 @writes()
 def amend(
     call: Call,
-    required: tuple[str],
-    waived: tuple[str],
-    cancelled: tuple[str],
-    checks: tuple[str],
+    required: tuple[str, ...],
+    waived: tuple[str, ...],
+    cancelled: tuple[str, ...],
+    checks: tuple[str, ...],
     reason: str | None,
     **fields: object,
 ) -> Json:
@@ -84,7 +84,7 @@ def amend(
     """
     if (waived or cancelled) and not reason:
         raise click.UsageError("say why, with --reason TEXT")
-    groups: dict[Disposition, tuple[str]] = {
+    groups: dict[Disposition, tuple[str, ...]] = {
         "required": required,
         "waived": waived,
         "cancelled": cancelled,

@@ -73,11 +73,10 @@ def open_(
     """
     if sum(given is not None for given in (subject, plan, commits, call.id)) > 1:
         raise click.UsageError("name one thing to review: a plan file, a range, or --id")
-    if subject is not None:
-        if os.path.isfile(subject):
-            plan, commits = (subject, None)
-        else:
-            plan, commits = (None, subject)
+    if subject is not None and os.path.isfile(subject):
+        plan = subject
+    elif subject is not None:
+        commits = subject
     return review.open_round(
         call.ctx,
         call.id,

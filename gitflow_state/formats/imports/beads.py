@@ -47,19 +47,15 @@ def read(issues: Iterable[tuple[int, object]], name: str) -> Listing:
                 filter(None, versions), key=lambda version: version[0]
             )
             for _, old in older:
-                old.key, old.done, old.skip = (
-                    "",
-                    False,
-                    f"line {latest[item.key][1].line} is a later version of it",
-                )
+                old.key = ""
+                old.done = False
+                old.skip = f"line {latest[item.key][1].line} is a later version of it"
     return listing
 
 
 def _item(issue: Json, line: int, name: str) -> Item:
-    status, kind = (
-        items.status_word(string(issue.get("status"))),
-        string(issue.get("_type")) or "issue",
-    )
+    status = items.status_word(string(issue.get("status")))
+    kind = string(issue.get("_type")) or "issue"
     item = Item(
         string(issue.get("id")), line, string(issue.get("title")), done=status in items.FINISHED
     )
@@ -86,7 +82,9 @@ def _item(issue: Json, line: int, name: str) -> Item:
     item.paths = items.paths_in(item.title, item.text)
     item.parent = string(issue.get("parent"))
     links = issue.get("dependencies")
-    for link in links if isinstance(links, list) else []:
+    if not isinstance(links, list):
+        return item
+    for link in links:
         if not isinstance(link, dict):
             item.after += strings(link)
             continue

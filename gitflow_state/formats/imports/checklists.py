@@ -144,8 +144,8 @@ def _entry(
 
 
 def _as_item(heading: Block) -> None:
-    """Spec Kit is also written with a heading for each item, whose checkboxes are its acceptance
-    criteria.
+    """Spec Kit is also written with a heading for each item,
+    whose checkboxes are its acceptance criteria.
     """
     marks = []
     for block in outline.walk(heading.children):
@@ -167,9 +167,10 @@ def find(document: outline.Outline) -> tuple[list[Checkbox], list[tuple[int, str
         for block in outline.walk(document.blocks)
         if block.kind == "item"
     )
-    for block in () if has_boxes else outline.walk(document.blocks):
-        if block.kind == "heading" and _TASK.match(block.text):
-            _as_item(block)
+    if not has_boxes:
+        for block in outline.walk(document.blocks):
+            if block.kind == "heading" and _TASK.match(block.text):
+                _as_item(block)
     for entry in _entries(document.blocks, (), None, warnings):
         entries.append(entry)
         items.require_few(len(entries))
@@ -181,11 +182,8 @@ def find(document: outline.Outline) -> tuple[list[Checkbox], list[tuple[int, str
 
 def dialect(entries: list[Checkbox], source: Source) -> str:
     """By what most items look like, so that one more item does not change it."""
-    if (
-        2 * sum(entry.number.startswith("T") for entry in entries)
-        >= sum(bool(e.number) for e in entries)
-        > 0
-    ):
+    numbers = [entry.number for entry in entries if entry.number]
+    if numbers and 2 * sum(number.startswith("T") for number in numbers) >= len(numbers):
         return "speckit"
     if any(entry.number.isdigit() for entry in entries) or ".kiro/" in source.name:
         return "kiro"
@@ -233,8 +231,8 @@ def read(entries: list[Checkbox], form: str, source: Source) -> Listing:
 
 
 def _waves(text: str) -> dict[str, int]:
-    """Kiro's Task Dependency Graph: the items of one wave can run together, after those of the wave
-    before.
+    """Kiro's Task Dependency Graph:
+    the items of one wave can run together, after those of the wave before.
     """
     lists = re.findall(r'"tasks":\s*+\[([^\[\]]*+)\]', text.partition('"waves"')[2])
     return {
@@ -290,8 +288,8 @@ def _describe(entry: Checkbox, requirements: dict[str, str]) -> None:
 
 
 def _group_heading(headings: tuple[Block, ...]) -> Block | None:
-    """The outermost phase or numbered heading; or else the nearest that is not the document's
-    title.
+    """The outermost phase or numbered heading;
+    or else the nearest that is not the document's title.
     """
     below_title = [one for one in headings if one.depth > 1 and sections.named(one)[0] != "steps"]
     numbered = [one for one in below_title if _GROUP.match(one.text)]
@@ -330,7 +328,6 @@ def _requirements(source: Source) -> dict[str, str]:
             ):
                 for block in outline.walk(heading.children):
                     if block.marker[:1].isdigit():
-                        found[f"{number[1]}.{block.marker[:-1]}"] = block.text[
-                            :_LONGEST_REQUIREMENT
-                        ]
+                        key = f"{number[1]}.{block.marker[:-1]}"
+                        found[key] = block.text[:_LONGEST_REQUIREMENT]
     return found

@@ -48,9 +48,8 @@ def _place(path: str, text: str, top: str | None) -> str:
 
 def read_files(paths: Sequence[str], top: str | None) -> list[File]:
     reader, files, found = Reader(limits.IMPORT_BYTES), [], 0
-    for path in {
-        os.path.realpath(file): file for given in paths for file in _files_in(given)
-    }.values():
+    distinct = {os.path.realpath(file): file for given in paths for file in _files_in(given)}
+    for path in distinct.values():
         source = reader.source(path)
         files.append(File(path, _place(path, source.text, top), imports.read(source)))
         found += files[-1].listing.found
@@ -59,8 +58,8 @@ def read_files(paths: Sequence[str], top: str | None) -> list[File]:
 
 
 def add_tracked_paths(files: list[File], repo: Repo) -> None:
-    """Add the tracked path for each that an item's text gives only the end of, where only one ends
-    so.
+    """Add the tracked path for each that an item's text gives only the end of,
+    where only one ends so.
 
     Texts name `cli/main.py` for `src/app/cli/main.py`.
     """
@@ -82,9 +81,8 @@ def add_tracked_paths(files: list[File], repo: Repo) -> None:
 
 def _tracked_by_end(repo: Repo, commit: str, ends: set[str]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {end: [] for end in ends}
-    for path in repo.git("ls-tree", "-r", "-t", "-z", "--full-tree", "--name-only", commit).split(
-        "\0"
-    ):
+    tracked = repo.git("ls-tree", "-r", "-t", "-z", "--full-tree", "--name-only", commit)
+    for path in tracked.split("\0"):
         end = path
         while end:
             if end in found:

@@ -47,8 +47,8 @@ def command(
     call: Call,
     title: str | None,
     file: str | None,
-    paths: tuple[str],
-    checks: tuple[str],
+    paths: tuple[str, ...],
+    checks: tuple[str, ...],
     adopt: bool,
     start: bool,
 ) -> Json:
@@ -73,10 +73,8 @@ def command(
     if file:
         with plan_from(file) as plan:
             if title and isinstance(plan, dict):
-                titled = {**plan, "title": title}
-            else:
-                titled = plan
-            return tasks.new(call.ctx, titled, adopt, start)
+                plan = {**plan, "title": title}
+            return tasks.new(call.ctx, plan, adopt, start)
     if title is None:
         raise click.UsageError("give a TITLE or --plan FILE")
     for path in paths:
