@@ -8,7 +8,6 @@ from gitflow_state.git import worktrees
 from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
 from gitflow_state.state import local
-from gitflow_state.workspace.seals import fingerprint
 
 _CLOCK_TICK = 0.01  # by which a file's time may lag
 
@@ -17,10 +16,17 @@ def _file(repo: Repo) -> str:
     return os.path.join(repo.git_dir, "workflow-byproducts")
 
 
-def overlooked(repo: Repo) -> dict[str, str]:
-    """Return the files given to `overlook` and untouched since, with their fingerprints."""
+def _size_and_time(repo: Repo, path: str) -> list[int]:
+    """Tell one content from another. Unlike a seal, it outlasts a `chmod` or a move and back."""
+    about = os.lstat(os.path.join(repo.work_tree, path))
+    return [about.st_size, about.st_mtime_ns]
+
+
+def overlooked(repo: Repo) -> dict[str, list[int]]:
+    """Return the files given to `overlook` and not written since, with their size and time."""
     known = json.loads(local.read(_file(repo)) or "{}")
-    return {path: mark for path, mark in known.items() if mark == fingerprint(repo, path)}
+    present = (path for path in known if os.path.lexists(os.path.join(repo.work_tree, path)))
+    return {path: known[path] for path in present if known[path] == _size_and_time(repo, path)}
 
 
 def note(repo: Repo, paths: list[str], began: float = math.inf) -> list[str]:
@@ -49,5 +55,5 @@ def _is_written_since(repo: Repo, path: str, moment: float) -> bool:
 def overlook(repo: Repo, untracked: list[str]) -> None:
     """Count these files as no part of the work, for as long as no one touches them."""
     if untracked:
-        kept = overlooked(repo) | {path: fingerprint(repo, path) for path in untracked}
+        kept = overlooked(repo) | {path: _size_and_time(repo, path) for path in untracked}
         local.write(_file(repo), json.dumps(kept).encode())

@@ -45,6 +45,15 @@ def test_what_a_check_left_outside_its_task_is_not_in_the_next_one_s_way(project
     assert "src/mine.txt" in message and "report.out" not in message
 
 
+def test_what_a_check_left_stays_overlooked_until_it_is_written_to(project):
+    project.started({"paths": ["src"], "checks": ["touch src/report.out"]}, "src", "src")
+    project.commit({"src/a": "1\n"}), project.wf("step", "complete"), project.wf("step", "start")
+    (project.path / "src/report.out").chmod(0o600)
+    project.commit({"src/b": "1\n"}), project.wf("step", "complete"), project.wf("step", "start")
+    project.commit({"src/c": "1\n"}), project.write({"src/report.out": "mine now\n"})
+    assert "src/report.out" in project.refused("step", "complete")["message"]
+
+
 def test_a_repair_step_can_be_given_one_more_path(project):
     task = project.accepted()
     project.wf("task", "reopen"), project.wf("step", "start")
