@@ -67,8 +67,8 @@ def export(ctx: Context, path: str) -> Json:
 
 
 def restore(ctx: Context, path: str, join: bool = False) -> Json:
-    """Take an export as `sync` takes a remote's state:
-    checked, merged, and with no Plan trusted here.
+    """Take an export as `sync` takes a remote's state: checked, merged, and with no Plan trusted
+    here.
     """
     from gitflow_state.sharing import intake  # `state snapshot` and `state export` need no models
 

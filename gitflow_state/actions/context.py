@@ -134,8 +134,8 @@ class Context:
             self.expected_revision = None
 
     def expect(self, record: R) -> R:
-        """Return the record that an action names, unless its revision is not the expected one,
-        or it diverged.
+        """Return the record that an action names, unless its revision is not the expected one, or
+        it diverged.
         """
         if self.expected_revision not in (None, record.revision):
             raise Conflict(
@@ -152,8 +152,8 @@ class Context:
         return record
 
     def choose(self, state: State, text: str | None, prefix: str, *statuses: str) -> str:
-        """Return the id that `text` names; else the current branch's Task;
-        else the only open candidate.
+        """Return the id that `text` names; else the current branch's Task; else the only open
+        candidate.
 
         Candidates in one of `statuses` come before the others.
         """

@@ -2,7 +2,7 @@
 
 from gitflow_state.actions.context import Context
 from gitflow_state.model.milestone import Discovery, Findings
-from gitflow_state.rules import discovery as rules
+from gitflow_state.rules import discovery as discovery_rules
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
 
@@ -14,19 +14,19 @@ def _named(ctx: Context, tx: Transaction, text: str | None) -> Discovery:
 def new(ctx: Context, findings: object) -> Json:
     parsed = Findings.parse(findings, "Discovery")
     with ctx.transaction("discovery new") as tx:
-        record = rules.create(parsed, tx)
+        record = discovery_rules.create(parsed, tx)
     return ctx.outcome(record.id)
 
 
 def update(ctx: Context, changes: object, discovery_id: str | None = None) -> Json:
     with ctx.transaction("discovery update") as tx:
-        rules.update(record := _named(ctx, tx, discovery_id), changes)
+        discovery_rules.update(record := _named(ctx, tx, discovery_id), changes)
     return ctx.outcome(record.id)
 
 
 def cancel(ctx: Context, discovery_id: str | None = None) -> Json:
     with ctx.transaction("discovery cancel") as tx:
-        rules.cancel(record := _named(ctx, tx, discovery_id))
+        discovery_rules.cancel(record := _named(ctx, tx, discovery_id))
     return ctx.outcome(record.id)
 
 
@@ -43,7 +43,7 @@ def materialize(
     """
     with ctx.transaction("discovery materialize") as tx:
         record = _named(ctx, tx, discovery_id)
-        made = rules.materialize(
+        made = discovery_rules.materialize(
             record, into, titles or [], {k: v for k, v in fields.items() if v}, tx
         )
     return ctx.outcome(made.id, discovery=record.id, tasks=getattr(made, "required", [made.id]))

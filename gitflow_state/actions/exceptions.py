@@ -7,7 +7,7 @@ from gitflow_state.git.changes import Changes, Commit
 from gitflow_state.git.repo import Repo
 from gitflow_state.git.revisions import parse_range
 from gitflow_state.model.exception import Exemption, edits_in
-from gitflow_state.rules import exceptions as rules
+from gitflow_state.rules import exceptions as exception_rules
 from gitflow_state.values import Json
 
 
@@ -22,7 +22,7 @@ def allow(ctx: Context, reason: str, commit_range: str | None = None) -> Json:
             head, changed = commits[0].first_parent, [commit.changes for commit in commits]
         unanswered = tx.linked(Exemption, "asked", head or "")
         ids = [commit.id for commit in commits]
-        record = rules.request(reason, head, ids, edits_in(changed), unanswered, tx)
+        record = exception_rules.request(reason, head, ids, edits_in(changed), unanswered, tx)
     return ctx.outcome(record.id)
 
 

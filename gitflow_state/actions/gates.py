@@ -15,7 +15,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Approval, Channel, Proof, Question, Record
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.task import Task
-from gitflow_state.rules import gates as rules
+from gitflow_state.rules import gates as gate_rules
 from gitflow_state.rules import policy
 from gitflow_state.state import fields, local, local_gates, reports
 from gitflow_state.state.gate_kinds import GATE_KINDS, tidy_code
@@ -149,7 +149,7 @@ def _approve(
                 channel=channel,
                 signature=signature,
             )
-            rules.approve(record, approval, tx)
+            gate_rules.approve(record, approval, tx)
         elif own and question.kind == "task_cancellation":
             tasks.close(ctx, tx, tx.get(Task, record.id), own["reason"])
         _trust_what_was_shown(ctx.repo, question, own)
@@ -217,6 +217,6 @@ def reject(ctx: Context, code: str, reason: str) -> Json:
         ctx.expect(record)
         tx.event, tx.reason = f"reject {question.kind}", reason
         if question == record.question():
-            rules.reject(record, reason, tx)
+            gate_rules.reject(record, reason, tx)
         local_gates.drop(ctx.repo, record.id)
     return _outcome(ctx, question)

@@ -4,7 +4,7 @@ import os
 
 from gitflow_state.actions.context import Context
 from gitflow_state.model.graph import GraphBinding, GraphRequest, GraphSubmission
-from gitflow_state.rules import graph as rules
+from gitflow_state.rules import graph as graph_rules
 from gitflow_state.state import code_graph
 from gitflow_state.state.reader import State
 from gitflow_state.values import DATA, Json
@@ -37,7 +37,9 @@ def bind(ctx: Context, submission: object) -> Json:
     name = f"GRAPH-{given.request.graph_kind}"
     with ctx.transaction("graph bind") as tx:
         old = ctx.expect(tx.get(GraphBinding, name)) if tx.state.has(name) else None
-        rules.bind(old, given, _request(tx.state, given.request.graph_kind, given.request.mode), tx)
+        graph_rules.bind(
+            old, given, _request(tx.state, given.request.graph_kind, given.request.mode), tx
+        )
     return ctx.outcome(name)
 
 

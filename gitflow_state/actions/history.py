@@ -69,8 +69,8 @@ def _standing_after(state: State, event: Json, record_id: str) -> list[Json]:
 
 
 def all_records(state: State, event: Json) -> list[Json]:
-    """The records that an event changed,
-    also those that the message of a large transition leaves out.
+    """The records that an event changed, also those that the message of a large transition leaves
+    out.
     """
     if len(event["records"]) < layout.MOST_NAMED:
         return list(event["records"])

@@ -8,7 +8,7 @@ import os
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput
 from gitflow_state.model.knowledge import MapEntry
-from gitflow_state.rules import knowledge as rules
+from gitflow_state.rules import knowledge as knowledge_rules
 from gitflow_state.state.layout import MAP_ID
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
@@ -39,9 +39,9 @@ def classify(
     with ctx.transaction("project-memory classify") as tx:
         knowledge = ctx.expect(tx.knowledge)
         if remove:
-            rules.remove(knowledge, path, tx)
+            knowledge_rules.remove(knowledge, path, tx)
         else:
-            rules.classify(knowledge, _entry(tx, path, category, role), tx)
+            knowledge_rules.classify(knowledge, _entry(tx, path, category, role), tx)
     return _outcome(ctx)
 
 

@@ -7,7 +7,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard.local_base import require_landed
 from gitflow_state.model.milestone import Disposition, Milestone
 from gitflow_state.model.task import Task
-from gitflow_state.rules import milestones as rules
+from gitflow_state.rules import milestones as milestone_rules
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.gate_kinds import tidy_code
 from gitflow_state.store.snapshot import Snapshot
@@ -33,7 +33,7 @@ def new(
 ) -> Json:
     fields = {"title": title, "checks": checks or [], "unattended": unattended, "outcome": outcome}
     with ctx.transaction("milestone new") as tx:
-        milestone = rules.create(fields, [_task(tx, name) for name in task_ids], tx)
+        milestone = milestone_rules.create(fields, [_task(tx, name) for name in task_ids], tx)
     return ctx.outcome(milestone.id)
 
 
@@ -51,7 +51,7 @@ def amend(
     with ctx.transaction("milestone amend") as tx:
         milestone, tx.reason = _named(ctx, tx, milestone_id), reason
         changes = [(_task(tx, name), disposition) for name, disposition in members]
-        rules.amend(
+        milestone_rules.amend(
             milestone, changes, {k: v for k, v in fields.items() if v is not None}, reason, tx
         )
     return ctx.outcome(milestone.id)
@@ -61,10 +61,12 @@ def validate(ctx: Context, milestone_id: str | None = None, seconds: float | Non
     """Run the Milestone's checks at the clean base HEAD, in the worktree that holds the base."""
     snapshot = ctx.snapshot()
     seen = _named(ctx, snapshot, milestone_id, "active", "awaiting_final_acceptance")
-    rules.require_complete(seen, snapshot)
+    milestone_rules.require_complete(seen, snapshot)
     checks.require_trusted(ctx.repo, seen.id, seen.plan_hash())
     paths = list(
-        dict.fromkeys(path for task in rules.members(seen, snapshot) for path in task.all_paths())
+        dict.fromkeys(
+            path for task in milestone_rules.members(seen, snapshot) for path in task.all_paths()
+        )
     )
     head = base_tip(snapshot.state)
     if head:
@@ -73,7 +75,9 @@ def validate(ctx: Context, milestone_id: str | None = None, seconds: float | Non
         _bring_base_to(there.repo, head, paths)
         evidence, failure = checks.gather(there.repo, snapshot, seen.checks, paths, seconds)
     with ctx.transaction("milestone validate") as tx:
-        rules.validate(ctx.unchanged(tx, seen), evidence, failure.message if failure else None, tx)
+        milestone_rules.validate(
+            ctx.unchanged(tx, seen), evidence, failure.message if failure else None, tx
+        )
     if failure:
         failure.hint = "fix it in a new Task, then validate again"
         failure.extra = ctx.outcome(seen.id)
@@ -106,7 +110,7 @@ def already_accepted(ctx: Context, code: str, milestone_id: str | None = None) -
     )
     if milestone.acceptance and milestone.acceptance.code() == tidy_code(code):
         return ctx.outcome(milestone.id)
-    rules.require_open(ctx.expect(milestone))
+    milestone_rules.require_open(ctx.expect(milestone))
     question = milestone.question()
     if (
         question is None
@@ -124,5 +128,5 @@ def already_accepted(ctx: Context, code: str, milestone_id: str | None = None) -
 def cancel(ctx: Context, reason: str, milestone_id: str | None = None) -> Json:
     with ctx.transaction("milestone cancel") as tx:
         milestone, tx.reason = _named(ctx, tx, milestone_id), reason
-        rules.cancel(milestone, reason, tx)
+        milestone_rules.cancel(milestone, reason, tx)
     return ctx.outcome(milestone.id)

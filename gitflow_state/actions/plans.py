@@ -77,8 +77,8 @@ def export(ctx: Context, task_id: str | None = None) -> Json:
 def extend(
     ctx: Context, paths: Sequence[str] = (), checks: Sequence[str] = (), task_id: str | None = None
 ) -> Json:
-    """Submit the Plan that the Task holds,
-    with `paths` added to each unfinished Step or else to repairs.
+    """Submit the Plan that the Task holds, with `paths` added to each unfinished Step or else to
+    repairs.
     """
     task = ctx.task(ctx.snapshot(), task_id, "draft")
     require_open(task)

@@ -7,7 +7,7 @@ from gitflow_state.errors import BadInput
 from gitflow_state.formats.approvers import read_approvers
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.project import Policy
-from gitflow_state.rules import policy as rules
+from gitflow_state.rules import policy as policy_rules
 from gitflow_state.state import local
 from gitflow_state.state.bases import home_ref
 from gitflow_state.state.layout import PROJECT_ID
@@ -28,7 +28,7 @@ def propose(tx: Transaction, changes: Json) -> None:
     policy = Policy.parse({**latest.dump(), **changes}, "policy")
     if "base" in changes:
         require_branch(tx.repo, policy.base)
-    rules.propose(tx.project, policy, tx)
+    policy_rules.propose(tx.project, policy, tx)
 
 
 def set_value(ctx: Context, key: str, values: list[str]) -> Json:

@@ -136,6 +136,7 @@ def _push(ctx: Context, remote: Remote, task: Task) -> list[str]:
 
 def _may_replace(repo: Repo, task: Task, theirs: str) -> bool:
     """May a rebased branch replace this head?
+
     Only one that it has had, never what someone else pushed.
     """
     assert task.branch

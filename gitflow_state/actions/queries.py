@@ -37,8 +37,8 @@ def show(ctx: Context, record_id: str | None = None) -> Json:
 
 
 def show_in_context(ctx: Context, record_id: str | None = None) -> Json:
-    """Return a record with what helps to read it:
-    its Review, dependencies or members, and what it needs next.
+    """Return a record with what helps to read it: its Review, dependencies or members, and what it
+    needs next.
     """
     record = fields.complete_record(show(ctx, record_id))
     state = open_state(ctx.repo)

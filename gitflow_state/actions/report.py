@@ -19,8 +19,8 @@ _SHOWN = ("TASK-", "MS-", "REV-", "EXC-")
 
 
 def one_task(ctx: Context, task_id: str | None = None) -> TaskJson:
-    """The Task named; else the current branch's, even if it has been merged;
-    else the only open one.
+    """The Task named; else the current branch's, even if it has been merged; else the only open
+    one.
     """
     state = ctx.state()
     if task_id is None and ctx.repo.branch and (owners := state.linked("branch", ctx.repo.branch)):
@@ -45,8 +45,8 @@ def _narrowed(state: State, record_id: str) -> list[RecordJson]:
 
 
 def gather(ctx: Context, record_id: str | None = None) -> Json:
-    """Every Task, Milestone, Review and exception, or one Task or Milestone,
-    with each record's events in order.
+    """Every Task, Milestone, Review and exception, or one Task or Milestone, with each record's
+    events in order.
     """
     state = ctx.state()
     if record_id is None:

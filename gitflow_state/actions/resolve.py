@@ -4,7 +4,7 @@ from gitflow_state.actions.context import Context
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.divergence import Divergence
-from gitflow_state.rules import divergence as rules
+from gitflow_state.rules import divergence
 from gitflow_state.sharing import trust
 from gitflow_state.state import layout, local
 from gitflow_state.store.snapshot import Snapshot
@@ -49,7 +49,7 @@ def compare(ctx: Context, record_id: str | None = None) -> Json:
         ours, theirs, in_force = theirs, ours, "theirs"
     differences = [
         {"field": field, "ours": one, "theirs": other}
-        for field, one, other in rules.differences(ours, theirs)
+        for field, one, other in divergence.differences(ours, theirs)
     ]
     return ctx.outcome(
         record.id,
@@ -70,7 +70,7 @@ def resolve(ctx: Context, side: str, record_id: str | None = None) -> Json:
         if (
             take_aside
             and not is_policy
-            and (doubt := Auditor(tx).doubt(rules.versions(record)[1]))
+            and (doubt := Auditor(tx).doubt(divergence.versions(record)[1]))
             and doubt.forged
         ):
             raise Refusal(
@@ -78,6 +78,6 @@ def resolve(ctx: Context, side: str, record_id: str | None = None) -> Json:
                 f"that version cannot be used: {doubt.why}",
                 hint="take the other one",
             )
-        rules.resolve(record, take_aside, tx)
+        divergence.resolve(record, take_aside, tx)
         trust.leave_to_its_home(ctx.repo, tx.record(record.record_id))
     return {**ctx.outcome(record.record_id), "resolved": record.id, "taken": side}

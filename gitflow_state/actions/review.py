@@ -169,8 +169,8 @@ def submit_text(
     by_person: bool = False,
     key: str | None = None,
 ) -> Json:
-    """Record a review with its findings:
-    in a form of the review files, or as a reviewer's contract.
+    """Record a review with its findings: in a form of the review files, or as a reviewer's
+    contract.
     """
     return _hand_in(ctx, record_id, text, by_person, key)
 
@@ -261,8 +261,8 @@ def _hand_in(
 
 
 def wait(ctx: Context, record_id: str | None = None, seconds: float = WAIT_SECONDS) -> Json:
-    """Wait for the answer to the open round, in its file or from someone's `review submit`,
-    and record it.
+    """Wait for the answer to the open round, in its file or from someone's `review submit`, and
+    record it.
     """
     with ctx.transaction("review open") as tx:
         target = find(ctx, tx, record_id, ended=True)
@@ -303,8 +303,8 @@ def _is_ready(target: Target) -> bool:
 def _await_answer(
     ctx: Context, task: Task | None, review: Review, seconds: float
 ) -> tuple[str, Opinion] | None:
-    """Return the reviewer's name and answer from its file,
-    or None as soon as someone changes the records.
+    """Return the reviewer's name and answer from its file, or None as soon as someone changes the
+    records.
     """
     folder = None
     if review.through_files:

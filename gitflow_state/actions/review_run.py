@@ -49,11 +49,11 @@ def run(
         personas: list[str | None] = list(PERSONAS) if panel else [None]
         about = envelopes.about_round(there.repo, target)
         canonical = snapshot.knowledge.canonical_files()
-        letters = [
+        prepared = [
             envelopes.build(worker, persona, target.task, canonical, **about)
             for persona in personas
         ]
-        contracts = _collect(ctx, crew, target, reviewer, letters)
+        contracts = _collect(ctx, crew, target, reviewer, prepared)
     by_name = {persona or crew.name: contracts[index] for index, persona in enumerate(personas)}
     return review_actions.record(
         ctx, target, review_panel.opinion(by_name), reviewer, crew.independence
@@ -77,11 +77,11 @@ def _place(ctx: Context, task: Task | None) -> AbstractContextManager[Context]:
 
 
 def _collect(
-    ctx: Context, crew: Crew, target: Target, reviewer: str, letters: list[Json]
+    ctx: Context, crew: Crew, target: Target, reviewer: str, prepared: list[Json]
 ) -> dict[int, Contract]:
     """Return each envelope's contract. The first reviewer that gives no verdict ends the others."""
     contracts = {}
-    with progress.announce(f"review by {reviewer}"), closing(crew.run(letters)) as ended:
+    with progress.announce(f"review by {reviewer}"), closing(crew.run(prepared)) as ended:
         for report in ended:
             contract, cause = report.end.contract, report.end.cause
             if contract and contract.status != "WAITING_USER":
@@ -93,7 +93,7 @@ def _collect(
                     "it gives no verdict, and asks:"
                     f" {reports.withhold(ctx.repo, ' '.join(contract.questions))}"
                 )
-            who = letters[report.index]["persona"] or "the reviewer"
+            who = prepared[report.index]["persona"] or "the reviewer"
             raise _unverified(ctx, target, reviewer, f"{who}: {cause}", report.log)
     return contracts
 

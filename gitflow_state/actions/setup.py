@@ -140,8 +140,8 @@ def _hook_directories(repo: Repo) -> list[str]:
 
 
 def equip(ctx: Context) -> None:
-    """Give this clone all that it needs beside the state:
-    a name, the hooks, and notes in `git log`.
+    """Give this clone all that it needs beside the state: a name, the hooks, and notes in `git
+    log`.
     """
     repo = ctx.repo
     with locked(repo):

@@ -10,7 +10,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard.local_base import require_landed
 from gitflow_state.model.task import FINISHING, WORKING, Step, Task
 from gitflow_state.rules import membership, ownership, tasks
-from gitflow_state.rules import steps as rules
+from gitflow_state.rules import steps as step_rules
 from gitflow_state.state import local
 from gitflow_state.state.reader import State
 from gitflow_state.store.lock import claim
@@ -30,13 +30,13 @@ def _startable(
     if task.status in FINISHING and task.branch != ctx.repo.branch:
         # the winner of a race may be done with the Step already
         branches.require_not_elsewhere(ctx.repo, task)
-    steps = rules.choose(task, step_ids, checkout.holder(ctx.repo), tx)
+    steps = step_rules.choose(task, step_ids, checkout.holder(ctx.repo), tx)
     checks.require_trusted(ctx.repo, task.id, task.definition_hash())
     start = branches.starting_point(tx.state, task)
     if task.depends_on and not task.branch:
         require_landed(tx.state, task.depends_on, start)
     stale = completion.staleness(
-        tx.state, task, start, with_targets=any(map(rules.counts_targets, steps))
+        tx.state, task, start, with_targets=any(map(step_rules.counts_targets, steps))
     )
     # a member may have landed since `next` answered
     if stale and membership.is_unattended(task, tx):
@@ -77,7 +77,7 @@ def start(
         checkout.require_guard(ctx.repo)
         local.name_clone(ctx.repo)
         ctx.warnings += branches.take_here(tx.state, task)
-        rules.start(task, steps, checkout.holder(ctx.repo), tx)
+        step_rules.start(task, steps, checkout.holder(ctx.repo), tx)
         shelves.note_start(ctx.repo, task.id, task.all_paths())
         if is_resumed:
             ctx.warnings += shelves.bring_back(ctx.repo, task.id)
@@ -152,8 +152,8 @@ def pause(ctx: Context, task_id: str | None = None) -> Json:
     """
     with ctx.transaction("step pause") as tx:
         task = ctx.task(tx, task_id, "in_progress")
-        rules.running_step(task)
-        rules.require_holder(task, checkout.holder(ctx.repo))
+        step_rules.running_step(task)
+        step_rules.require_holder(task, checkout.holder(ctx.repo))
         tasks.pause(task)
         shelves.note_pause(ctx.repo, task.id, task.all_paths())
     return ctx.outcome(task.id)
@@ -176,7 +176,7 @@ def take_over(ctx: Context, task_id: str | None = None) -> Json:
         if repo.branch != task.branch:
             ctx.warnings += branches.take_from_others(tx.state, task)
         local.name_clone(repo)
-        rules.take_lease(task, checkout.holder(repo), tx)
+        step_rules.take_lease(task, checkout.holder(repo), tx)
     return ctx.outcome(task.id)
 
 
@@ -192,8 +192,8 @@ def complete(
     """
     snapshot = ctx.snapshot()
     seen = ctx.task(snapshot, task_id, "in_progress")
-    step = rules.running_step(seen, step_id)
-    rules.require_holder(seen, checkout.holder(ctx.repo))
+    step = step_rules.running_step(seen, step_id)
+    step_rules.require_holder(seen, checkout.holder(ctx.repo))
     checks.require_trusted(ctx.repo, seen.id, seen.definition_hash())
     found = completion.examine(snapshot, seen, step, seconds)
     with ctx.transaction("step complete") as tx:
@@ -204,9 +204,9 @@ def complete(
                 "head_moved", "the branch moved while the checks ran", hint="run the command again"
             )
         shortfall = found.shortfall.message if found.shortfall else None
-        rules.complete(
+        step_rules.complete(
             task,
-            rules.running_step(task, step.id),
+            step_rules.running_step(task, step.id),
             found.work,
             found.evidence,
             shortfall,

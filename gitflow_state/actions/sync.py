@@ -249,8 +249,8 @@ def _fetch_home(state: State, remote: Remote, has_base: bool) -> list[str]:
 
 
 def _has_news(state: State, task_id: str) -> bool:
-    """Has the home base moved since this clone's published Task last looked,
-    or has either base the Task's change?
+    """Has the home base moved since this clone's published Task last looked, or has either base the
+    Task's change?
     """
     task, home = state.task(task_id), home_tip(state)
     if task["publication"] and task["publication"]["homeSeen"] != home:

@@ -3,7 +3,7 @@
 from gitflow_state.actions.context import Context
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import FINISHING, WORKING, Task
-from gitflow_state.rules import tasks as rules
+from gitflow_state.rules import tasks as task_rules
 from gitflow_state.store import local_questions
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
@@ -14,7 +14,7 @@ def new(ctx: Context, plan: object, adopt: bool = False, start: bool = False) ->
     """Create a Task from a Plan, given as the JSON value, and open its authorization gate."""
     parsed = Plan.parse(plan, "Plan")
     with ctx.transaction("task new") as tx:
-        task = rules.draft(parsed.title, tx, startWhenAuthorized=start)
+        task = task_rules.draft(parsed.title, tx, startWhenAuthorized=start)
         if adopt:
             from gitflow_state.evidence.adoption import adopt_branch  # 4 ms
 
@@ -26,7 +26,7 @@ def new(ctx: Context, plan: object, adopt: bool = False, start: bool = False) ->
 def new_draft(ctx: Context, title: str, start: bool = False) -> Json:
     """Create a Task that still needs a Plan."""
     with ctx.transaction("task new") as tx:
-        task = rules.draft(title, tx, startWhenAuthorized=start)
+        task = task_rules.draft(title, tx, startWhenAuthorized=start)
     return ctx.outcome(task.id)
 
 
@@ -58,14 +58,14 @@ def rebind_knowledge(ctx: Context, task_id: str | None = None) -> Json:
     with ctx.transaction("task knowledge-rebind") as tx:
         task = ctx.task(tx, task_id, *WORKING)
         follow_branch(tx, task)
-        rules.rebind_knowledge(task, tx)
+        task_rules.rebind_knowledge(task, tx)
     return ctx.outcome(task.id)
 
 
 def block(ctx: Context, reason: str, task_id: str | None = None) -> Json:
     with ctx.transaction("task block") as tx:
         task, tx.reason = ctx.task(tx, task_id), reason
-        rules.block(task, reason, tx)
+        task_rules.block(task, reason, tx)
     return ctx.outcome(task.id)
 
 
@@ -73,7 +73,7 @@ def unblock(ctx: Context, answer: str | None = None, task_id: str | None = None)
     """Lift a block. `answer` reaches whoever works on the Task next."""
     with ctx.transaction("task unblock") as tx:
         task, tx.reason = ctx.task(tx, task_id, "blocked"), answer
-        rules.unblock(task, answer, tx)
+        task_rules.unblock(task, answer, tx)
     return ctx.outcome(task.id)
 
 
@@ -81,8 +81,8 @@ def cancel(ctx: Context, reason: str, task_id: str | None = None) -> Json:
     """Close the Task. Its branch and commits stay in Git, covered by nothing."""
     with ctx.transaction("task cancel") as tx:
         task = ctx.task(tx, task_id)
-        rules.require_open(task)
-        if rules.needs_person_to_cancel(task, tx):
+        task_rules.require_open(task)
+        if task_rules.needs_person_to_cancel(task, tx):
             why = "Cancel this Task? Its work was accepted, and will then be covered by nothing"
             lines = [f"Title: {task.title}", f"Branch: {task.branch}", f"Reason: {reason}"]
             raise local_questions.ask(
@@ -95,7 +95,7 @@ def cancel(ctx: Context, reason: str, task_id: str | None = None) -> Json:
 def close(ctx: Context, tx: Transaction, task: Task, reason: str) -> None:
     """Cancel a Task within a transaction, and hand its uncommitted edits to the user's stash."""
     tx.reason = reason
-    rules.cancel(task, reason, tx)
+    task_rules.cancel(task, reason, tx)
     if task.is_started:
         from gitflow_state.workspace import shelves  # 2 ms
 
@@ -107,5 +107,5 @@ def reopen(ctx: Context, reason: str, task_id: str | None = None) -> Json:
     """Open a repair Step on finished work that has not been merged."""
     with ctx.transaction("task reopen") as tx:
         task, tx.reason = ctx.task(tx, task_id, *FINISHING), reason
-        rules.reopen(task, reason, tx)
+        task_rules.reopen(task, reason, tx)
     return ctx.outcome(task.id)

@@ -60,8 +60,8 @@ def verify(
     accepted: bool = False,
     approvers: str | None = None,
 ) -> Json:
-    """Judge a range: by default HEAD back to the baseline,
-    or under `landing: forge` to the home base.
+    """Judge a range: by default HEAD back to the baseline, or under `landing: forge` to the home
+    base.
 
     `approvers` is an allowed-signers file from outside the state. With it, only those keys'
     signatures count.

@@ -122,8 +122,8 @@ def answer_now(state: State, entry: Entry, *, named: bool) -> Answer:
 
 
 def waiting_gates(state: State, most: int) -> list[WaitingGate]:
-    """List the gates of the first `most` entries that wait for a person,
-    also those of other clones.
+    """List the gates of the first `most` entries that wait for a person, also those of other
+    clones.
     """
     gates: list[WaitingGate] = []
     for entry in islice(state.lane("person"), most):
@@ -154,8 +154,8 @@ def _finished(state: State, answer: Answer) -> Answer:
 
 
 def _stopped_operation(state: State, answer: Answer) -> str | None:
-    """Name the Git command that has stopped half-way here,
-    if it keeps this action from being taken.
+    """Name the Git command that has stopped half-way here, if it keeps this action from being
+    taken.
     """
     if answer["action"] not in actions.NEED_REST:
         return None

@@ -88,8 +88,8 @@ def _with_first_commit_in(state: State, entries: list[Entry], tips: set[str]) ->
 
 
 def _has_unrecorded_commits_on_base(state: State, entry: Entry) -> bool:
-    """Does the local base hold commits of a Task that has not completed a Step,
-    and so has recorded none?
+    """Does the local base hold commits of a Task that has not completed a Step, and so has recorded
+    none?
     """
     bases = entry["unaccepted"]["bases"]
     if entry["unaccepted"]["commit"] or not entry["branch"]:

@@ -1,5 +1,5 @@
-"""Decides whether a record may be believed:
-its rules hold, and each approval has the proof that was due.
+"""Decides whether a record may be believed: its rules hold, and each approval has the proof that
+was due.
 """
 
 from __future__ import annotations
@@ -99,6 +99,7 @@ class Auditor:
 
     def vouches(self, key: str, value: str) -> bool:
         """Has one of the roots signed a gate that binds this?
+
         Only the latest change speaks for the policy.
         """
         changes = [change.approval for change in self.snapshot.project.changes]

@@ -1,5 +1,5 @@
-"""Replays the rules on a stored record:
-could the transitions have made it, and which approvals does it rest on?
+"""Replays the rules on a stored record: could the transitions have made it, and which approvals
+does it rest on?
 """
 
 from collections.abc import Iterator
@@ -200,8 +200,8 @@ def _whole(task: Task, kind: str, share: Approval, world: World) -> Approval | N
 
 
 def unbacked(record: Record, world: World) -> str | None:
-    """Describe a member's share of an approval that its Milestone lacks,
-    as when that version was set aside.
+    """Describe a member's share of an approval that its Milestone lacks, as when that version was
+    set aside.
     """
     if not isinstance(record, Task):
         return None

@@ -75,8 +75,8 @@ class NoteJudge:
         return {commit: texts.get(blob, b"") for commit, blob in blobs.items()}
 
     def standing(self, commit: str, note: bytes, covered_by: Container[str] = ()) -> int:
-        """Is this the note that a record gives for the commit now, one that it gave earlier,
-        or neither?
+        """Is this the note that a record gives for the commit now, one that it gave earlier, or
+        neither?
 
         Git can copy a note over a rebase, so a record that covers the commit may have given it for
         another.

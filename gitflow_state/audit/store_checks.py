@@ -1,5 +1,5 @@
-"""Checks the store against itself:
-records against their schemas, and all that is derived against them.
+"""Checks the store against itself: records against their schemas, and all that is derived against
+them.
 """
 
 import json
@@ -61,8 +61,8 @@ def agenda_edits(batch: ObjectBatch, snapshot: Snapshot, ids: list[str]) -> Edit
 
 
 def missing_notes(snapshot: Snapshot, ids: list[str]) -> dict[str, bytes]:
-    """Return the right notes in place of those that are absent,
-    or tell an earlier part of the story.
+    """Return the right notes in place of those that are absent, or tell an earlier part of the
+    story.
     """
     state, objects = snapshot.state, snapshot.state.repo.objects
     noted = {}

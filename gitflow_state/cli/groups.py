@@ -1,5 +1,5 @@
-"""The tree of commands: loaded on demand, and described for the help,
-the reference and the man page.
+"""The tree of commands: loaded on demand, and described for the help, the reference and the man
+page.
 """
 
 import inspect

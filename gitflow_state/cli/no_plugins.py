@@ -1,5 +1,5 @@
-"""Keeps pydantic from looking for plugins,
-which would see every record and take a tenth of a write.
+"""Keeps pydantic from looking for plugins, which would see every record and take a tenth of a
+write.
 
 PYDANTIC_DISABLE_PLUGINS would still import `importlib.metadata`, and would reach the user's checks.
 So a stand-in takes the place of pydantic's private loader. If a later pydantic moves the loader,

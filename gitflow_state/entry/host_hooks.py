@@ -1,5 +1,5 @@
-"""What an agent host's hooks call:
-`hook HOST EVENT`, with the host's JSON on stdin and the answer on stdout.
+"""What an agent host's hooks call: `hook HOST EVENT`, with the host's JSON on stdin and the answer
+on stdout.
 
 Without an objection it prints nothing, since a host reads `allow` as leave to skip its own
 permission prompt.

@@ -74,8 +74,8 @@ def examine(world: Snapshot, task: Task, step: Step, seconds: float | None) -> C
 
 
 def _judged_work(state: State, task: Task, step: Step) -> Measured:
-    """Measure what is committed, and refuse it unless it is all there, within scope,
-    and the Step's own.
+    """Measure what is committed, and refuse it unless it is all there, within scope, and the Step's
+    own.
     """
     repo = state.repo
     checkout.require_at_rest(repo)

@@ -57,8 +57,8 @@ def _tree(scratch: Scratch, versions: list[tuple[str, str | None]]) -> str:
 
 
 def diff(state: State, gate: ShownGate) -> str:
-    """Make the diff in a throwaway repository,
-    where no attribute or diff driver can hide a part of it.
+    """Make the diff in a throwaway repository, where no attribute or diff driver can hide a part of
+    it.
     """
     with Scratch(state.repo) as scratch:
         if gate["kind"] == "exception":

@@ -81,8 +81,8 @@ def _largest_files(repo: Repo, base: str, tip: str) -> list[FileStat]:
 
 
 def open_conflicts(repo: Repo, step: Step, head: str) -> list[str] | None:
-    """List the paths in which `head` still conflicts with what a repair Step must merge;
-    None if it does not.
+    """List the paths in which `head` still conflicts with what a repair Step must merge; None if it
+    does not.
     """
     if not step.merges or not repo.objects.id(step.merges):
         return None

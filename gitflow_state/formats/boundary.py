@@ -79,8 +79,8 @@ class Boundary:
         ]
 
     def read(self, blocks: list[Block], sense: Sense = "allows", *, sentences: bool = True) -> None:
-        """Read blocks whose paths mean `sense`,
-        unless a label or a sentence among them says otherwise.
+        """Read blocks whose paths mean `sense`, unless a label or a sentence among them says
+        otherwise.
 
         Without `sentences`, running text describes the work, and says nothing of what may change.
         """

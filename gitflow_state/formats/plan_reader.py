@@ -52,8 +52,8 @@ def priority(text: str) -> int | None:
 
 
 def _unwrapped(blocks: list[Block]) -> tuple[str, list[Block]]:
-    """Return the title, which is the last top heading above the sections;
-    and the blocks without such headings.
+    """Return the title, which is the last top heading above the sections; and the blocks without
+    such headings.
     """
     title, found, has_begun = "", [], False
     pending = blocks[::-1]
@@ -116,8 +116,8 @@ def _first_line(blocks: list[Block]) -> str:
 
 
 def _read_steps(source: Source, found: sections.Sections, boundary: Boundary) -> list[Phase]:
-    """Read the Steps: from headings such as `Phase 1`, or else the Implementation Order;
-    and from files beside.
+    """Read the Steps: from headings such as `Phase 1`, or else the Implementation Order; and from
+    files beside.
     """
     spelled_out = [
         block for block in found[""] if block.kind == "heading" and PHASE.match(block.text)
@@ -137,8 +137,8 @@ def _read_steps(source: Source, found: sections.Sections, boundary: Boundary) ->
 
 
 def _fill_in_paths(source: Source, steps: list[Phase], boundary: Boundary) -> None:
-    """Give each Step without paths those of the Execution Boundary,
-    or else those after its own verb.
+    """Give each Step without paths those of the Execution Boundary, or else those after its own
+    verb.
     """
     shared = list(dict.fromkeys(boundary.allowed))
     lacking = [step for step in steps if not step.paths]

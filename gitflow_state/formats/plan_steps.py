@@ -1,5 +1,5 @@
-"""The Steps of a Markdown Plan:
-its Implementation Order, joined with its phase files and manifests.
+"""The Steps of a Markdown Plan: its Implementation Order, joined with its phase files and
+manifests.
 """
 
 import re
@@ -24,8 +24,8 @@ _FINISHED = ("completed", "complete", "done")
 
 @dataclass(eq=False)
 class Phase:
-    """`paths` is None where nothing lists them,
-    and `after` where the Step simply follows the one before.
+    """`paths` is None where nothing lists them, and `after` where the Step simply follows the one
+    before.
     """
 
     title: str
@@ -233,8 +233,8 @@ class Phases:
         self._read_graph(self._manifest("dependency-graph.json"))
 
     def _ownership_entries(self, manifest: Json) -> list[object]:
-        """List the phases of ownership.json, which has them as a list or by name,
-        at its top or under a key.
+        """List the phases of ownership.json, which has them as a list or by name, at its top or
+        under a key.
         """
         at_top = {
             name: value

@@ -17,8 +17,8 @@ _JSON_START = re.compile(
 
 @dataclass
 class Source:
-    """`beside(glob)` gives the texts of the files that match in this file's folder,
-    by their relative paths.
+    """`beside(glob)` gives the texts of the files that match in this file's folder, by their
+    relative paths.
     """
 
     name: str

@@ -5,8 +5,8 @@ from gitflow_state.git.repo import Repo
 
 
 def merge_trees(repo: Repo, ours: str, theirs: str) -> tuple[str, list[str] | None]:
-    """The tree that `git merge` would make, and its conflicted paths;
-    None for those if it is clean.
+    """The tree that `git merge` would make, and its conflicted paths; None for those if it is
+    clean.
     """
     options = ("--write-tree", "--name-only", "--no-messages", "-z", "--allow-unrelated-histories")
     merged = repo.run("merge-tree", *options, ours, theirs)

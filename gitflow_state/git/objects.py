@@ -24,8 +24,8 @@ class Objects:
         self.restart(directory)
 
     def restart(self, directory: str) -> None:
-        """Git caches `packed-refs` by its inode, size and second,
-        so after two quick repacks it gives old values.
+        """Git caches `packed-refs` by its inode, size and second, so after two quick repacks it
+        gives old values.
         """
         self.close()
         self._directory = directory
@@ -113,8 +113,8 @@ class Objects:
     def differences(
         self, old: str | None, new: str | None, depth: int
     ) -> Iterator[tuple[str, str | None]]:
-        """Each path, `depth` names long at most, at which two trees differ,
-        and the id that `new` has there.
+        """Each path, `depth` names long at most, at which two trees differ, and the id that `new`
+        has there.
 
         A few trees that name each other can list billions of paths, and `git diff-tree` gathers
         them all before it prints one. Here the caller can stop at the first that it does not

@@ -132,6 +132,8 @@ class Repo:
 
     def _is_on_its_branch(self) -> bool:
         """Does the file HEAD plainly name `branch`? With reftable it never does."""
+        if self.branch is None:
+            return False
         try:
             with open(f"{self.git_dir}/HEAD", "rb") as file:
                 return file.read() == os.fsencode(f"ref: refs/heads/{self.branch}\n")

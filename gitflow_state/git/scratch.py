@@ -1,5 +1,5 @@
-"""Merges and replays in a throwaway repository,
-which has none of the user's merge drivers and leaves no trace.
+"""Merges and replays in a throwaway repository, which has none of the user's merge drivers and
+leaves no trace.
 """
 
 from __future__ import annotations
@@ -86,8 +86,8 @@ class Scratch:
         return [(tree, conflicts) for _, tree, *conflicts in results]
 
     def _fetch_differences(self, pairs: list[tuple[str, str]]) -> None:
-        """A partial clone fetches what it lacks only for its own Git,
-        so that one is made to read both sides.
+        """A partial clone fetches what it lacks only for its own Git, so that one is made to read
+        both sides.
         """
         lines = [
             f"{side} {base}\n"
@@ -101,8 +101,8 @@ class Scratch:
         )
 
     def apply(self, before: str, after: str, onto: str) -> str | None:
-        """The tree `onto` with the change from tree `before` to tree `after`,
-        or None if they conflict.
+        """The tree `onto` with the change from tree `before` to tree `after`, or None if they
+        conflict.
         """
         # Git 2.39 has no --merge-base, so throwaway commits supply one
         ancestor = self.commit(before)

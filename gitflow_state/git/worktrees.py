@@ -46,6 +46,7 @@ def _folder(repo: Repo, name: str) -> str:
 
 def exists(repo: Repo, name: str) -> bool:
     """Is this worktree there, and this repository's?
+
     A copy of a repository lists the original's worktrees.
     """
     if name == ".":

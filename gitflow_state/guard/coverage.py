@@ -1,5 +1,5 @@
-"""Says what covers each commit of a history:
-accepted work, an exception, a started Step, or nothing.
+"""Says what covers each commit of a history: accepted work, an exception, a started Step, or
+nothing.
 """
 
 from __future__ import annotations

@@ -44,26 +44,26 @@ class Exceptions:
     def cover(
         self, changes: Changes, parent: str | None, commit: str | None = None
     ) -> list[str] | None:
-        """Return the ids of the exceptions that together cover all of `changes`, or None."""
+        """Spend the exceptions that together cover all of `changes`. Return their ids, or None."""
         if commit and (record_id := self._naming(commit, changes)):
             return [record_id]
         if not changes:
             return None
         used = []
         for path, (old, new) in changes.items():
-            run = self._run(path, old, new, parent)
-            if run is None:
+            series = self._allowed_series(path, old, new, parent)
+            if series is None:
                 return None
-            used += run
+            used += series
         self._spent.update(used)
         return sorted({record_id for record_id, _, _, _ in used})
 
     def unexcused(self, paths: list[str], changes: Changes, parent: str | None) -> list[str]:
-        """List those of `paths` whose change no exception covers."""
+        """Spend exceptions on each of `paths`, and list those whose change none covers."""
         return [path for path in paths if self.cover({path: changes[path]}, parent) is None]
 
     def faults(self, permit: Permit, commit: Commit) -> dict[str, str]:
-        """Judge a commit as `scope.judge` does, less the paths that an exception covers."""
+        """Judge a commit as `scope.judge` does, spending exceptions on the paths at fault."""
         faults = judge(permit, commit.changes)
         if not faults or self._naming(commit.id, {path: commit.changes[path] for path in faults}):
             return {}
@@ -92,28 +92,28 @@ class Exceptions:
                     edits.append((record, change["old"], change["new"]))
         return edits
 
-    def _run(self, path: str, old: Version, new: Version, parent: str | None) -> list[Use] | None:
+    def _allowed_series(
+        self, path: str, old: Version, new: Version, parent: str | None
+    ) -> list[Use] | None:
         """Find the allowed edits that, one after another, make this change to one path."""
         if self._only_wires_guard(path, old, new):
             return []
         edits = self._unspent_edits(path)
         exact = [[edit] for edit in reversed(edits) if edit[1:] == (old, new)]
-        for run in chain(exact, self._likely_runs(path, edits, old, new)):
-            if not self._replays([(before, after) for _, before, after in run], old, new):
+        for series in chain(exact, self._likely_series(path, edits, old, new)):
+            if not self._replays([(before, after) for _, before, after in series], old, new):
                 continue
             if not any(
                 self._used_before(record, before, after, path, parent)
-                for record, before, after in run
+                for record, before, after in series
             ):
-                return [(record["id"], path, before, after) for record, before, after in run]
+                return [(record["id"], path, before, after) for record, before, after in series]
         return None
 
-    def _likely_runs(
+    def _likely_series(
         self, path: str, edits: list[Edit], old: Version, new: Version
     ) -> Iterator[list[Edit]]:
-        """The runs of consecutive edits that have the print of this change,
-        latest and shortest first.
-        """
+        """Yield consecutive edits that have the print of this change, latest and shortest first."""
         edits = [edit for edit in edits if edit[1] != MERGED]
         if old == MERGED or not edits:
             return
@@ -170,6 +170,7 @@ class Exceptions:
 
     def _only_wires_guard(self, path: str, old: Version, new: Version) -> bool:
         """Does the change only add the guard's line to a hook manager's file?
+
         The first gate allows that.
         """
         directory, _, hook = path.rpartition("/")

@@ -91,8 +91,8 @@ class Believed:
 
 
 class Landings:
-    """`last` has the last commit of each finished Task that was found,
-    and `owners` the Task of each of its commits.
+    """`last` has the last commit of each finished Task that was found, and `owners` the Task of
+    each of its commits.
 
     A lookback, which this class makes itself, looks no further back.
     """
@@ -166,8 +166,8 @@ class Landings:
         return True
 
     def _claim_recorded(self, task: TaskJson, last: Commit) -> bool:
-        """Follow the rebase that a transition recorded,
-        which also holds across renames on the base.
+        """Follow the rebase that a transition recorded, which also holds across renames on the
+        base.
         """
         repo = self._state.repo
         work, result = _finished(task)
@@ -190,8 +190,8 @@ class Landings:
         return self._landed_rebased(task)
 
     def _landed_rebased(self, task: TaskJson) -> bool:
-        """Is a merged Task's change in the history below these commits,
-        under ids that no record names?
+        """Is a merged Task's change in the history below these commits, under ids that no record
+        names?
         """
         if self._is_lookback or not task["landing"] or task["landing"]["commit"] in self._commits:
             return False

@@ -1,5 +1,5 @@
-"""A number for a change that a rebase or a squash leaves the same,
-so that only likely matches are replayed.
+"""A number for a change that a rebase or a squash leaves the same, so that only likely matches are
+replayed.
 
 It sums the hashes of the lines that come, less those of the lines that go. So the print of several
 commits is the sum of theirs, whatever else has changed in the files. Equal prints prove nothing:
@@ -19,8 +19,8 @@ MODULUS = 1 << 64
 
 
 class Prints:
-    """With `paths`, other files are not read:
-    a change to one must be undone exactly to count for nothing.
+    """With `paths`, other files are not read: a change to one must be undone exactly to count for
+    nothing.
     """
 
     def __init__(self, repo: Repo, paths: set[str] | None = None) -> None:

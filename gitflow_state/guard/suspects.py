@@ -1,5 +1,5 @@
-"""Finds the runs of commits that may be a finished Task, rebased or squashed,
-in time linear in the commits.
+"""Finds the runs of commits that may be a finished Task, rebased or squashed, in time linear in the
+commits.
 """
 
 from __future__ import annotations

@@ -29,8 +29,8 @@ def own_commits(state: State, task_id: str, tip: str, bases: list[str]) -> list[
 def uncovered(
     state: State, commits: list[Commit], permit: Permit
 ) -> list[tuple[Commit, dict[str, str]]]:
-    """List the commits that neither the permit nor an exception covers, oldest first,
-    with their faults.
+    """List the commits that neither the permit nor an exception covers, oldest first, with their
+    faults.
     """
     outside = [commit for commit in reversed(commits) if judge(permit, commit.changes)]
     if not outside:

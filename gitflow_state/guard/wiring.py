@@ -43,8 +43,8 @@ def line(hook: str) -> str:
 
 
 def caller_path(repo: Repo, hook: str) -> str:
-    """The file that must call the guard:
-    Git's hook, or the one that husky or pre-commit runs from there.
+    """The file that must call the guard: Git's hook, or the one that husky or pre-commit runs from
+    there.
     """
     path = os.path.join(repo.hooks_dir, hook)
     if os.path.basename(repo.hooks_dir) == "_":

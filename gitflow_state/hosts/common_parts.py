@@ -44,8 +44,8 @@ def hook_command(host: str, event: str, git: str = "git") -> str:
 
 
 def hooks(path: str, by_event: dict[str, dict[str, str]], matchers: dict[str, str]) -> Part:
-    """Return the hooks in a JSON file:
-    one for each event, for the tools in `matchers` if it has any.
+    """Return the hooks in a JSON file: one for each event, for the tools in `matchers` if it has
+    any.
     """
     groups = {}
     for event, hook in by_event.items():

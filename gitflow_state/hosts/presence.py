@@ -26,6 +26,7 @@ def _is_marked_as_agent() -> bool:
 
 def is_at_terminal() -> bool:
     """Could a person answer a question here?
+
     Questions go to stderr, so that stdout can stay one JSON object.
     """
     return os.isatty(0) and os.isatty(2) and not _is_marked_as_agent()

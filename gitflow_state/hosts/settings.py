@@ -59,8 +59,8 @@ class OwnFile:
 
 @dataclass
 class JsonPart:
-    """Entries of one top-level object:
-    hook groups, whose commands hold `sign`, or else an MCP server.
+    """Entries of one top-level object: hook groups, whose commands hold `sign`, or else an MCP
+    server.
     """
 
     path: str

@@ -116,8 +116,8 @@ def _offences(script: str, seen: set[str]) -> Iterator[str]:
 
 
 def unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
-    """Split a command into the variables that it sets,
-    and its words from the program that really runs.
+    """Split a command into the variables that it sets, and its words from the program that really
+    runs.
     """
     start = 0
     while start < len(words) and _is_assignment(words[start]):
@@ -245,8 +245,8 @@ def _skips_hooks(name: str, arguments: list[str]) -> bool:
 
 
 def commit_options(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """The options, one letter each if short and without their values, and the other words,
-    as `git commit` reads.
+    """The options, one letter each if short and without their values, and the other words, as `git
+    commit` reads.
     """
     options: list[str] = []
     others: list[str] = []

@@ -1,5 +1,5 @@
-"""Splits a shell script into simple commands,
-well enough to tell a command from text that mentions one.
+"""Splits a shell script into simple commands, well enough to tell a command from text that mentions
+one.
 
 `shlex` cannot: it reads a here-document as commands, and does not look inside `"$(…)"`. Nothing is
 expanded.

@@ -159,8 +159,8 @@ class Gate(Model):
 
 
 class Question(Gate):
-    """A gate as it stands on one revision of one record:
-    all that a code names and a signature covers.
+    """A gate as it stands on one revision of one record: all that a code names and a signature
+    covers.
     """
 
     project_id: str

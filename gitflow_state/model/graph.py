@@ -15,6 +15,7 @@ Mode = Literal["fast", "moderate", "full"]
 
 class GraphRequest(Model):
     """What an indexer is asked to do.
+
     `sourceRoot` is a path on this machine, so it is never stored.
     """
 

@@ -19,6 +19,7 @@ class Policy(Model):
 
 class Settings(Policy):
     """What the guard needs to know of the Project and the Knowledge Map.
+
     It is derived, as the agenda is.
     """
 

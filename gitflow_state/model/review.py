@@ -85,8 +85,8 @@ class Claim(Model):
 
     @property
     def surely_cited(self) -> str | None:
-        """`cited`, if it can only mean a file:
-        it has a line number, or is a source file with a folder or a colon.
+        """`cited`, if it can only mean a file: it has a line number, or is a source file with a
+        folder or a colon.
         """
         found, path = _CITATION.match(self.evidence), self.cited
         if not found or not path:
@@ -151,8 +151,9 @@ class Fault(Model):
 
 
 class Round(Subject):
-    """A round without a verdict is open if it is the last,
-    and otherwise its subject changed before anyone answered.
+    """One request for a review, and its answer.
+
+    Without a verdict it is open if it is the last; otherwise its subject changed before an answer.
     """
 
     number: int

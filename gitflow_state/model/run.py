@@ -26,6 +26,7 @@ REPAIR_ROUNDS = 3
 
 class Job(Model):
     """One attempt of one worker.
+
     It is `done` with a contract, `failed` with a cause, or `void` if it was overtaken.
     """
 
@@ -55,6 +56,7 @@ class Job(Model):
 
 class Batch(Model):
     """The jobs whose results are judged together.
+
     `basis` names the state of the Task that they were given.
     """
 

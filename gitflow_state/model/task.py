@@ -93,6 +93,7 @@ class Lease(Model):
 
 class Grant(Model):
     """What the latest authorization lets the Task's commits change.
+
     It outlives an amendment until the next one.
     """
 
@@ -109,6 +110,7 @@ class FileStat(Model):
 
 class Work(Model):
     """The Task's change as it was last judged: `base..head`, made by `commits`.
+
     `stat` has the largest files.
     """
 

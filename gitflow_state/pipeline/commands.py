@@ -12,8 +12,7 @@ from gitflow_state.model.run import Job, Mode, Run
 from gitflow_state.model.task import Task
 from gitflow_state.pipeline import control, job_envelopes, ledger, lookup
 from gitflow_state.pipeline.controller import Controller, launched_workers
-from gitflow_state.rules import runs as rules
-from gitflow_state.rules import steps
+from gitflow_state.rules import runs, steps
 from gitflow_state.rules.runs import JobEnd
 from gitflow_state.state import reports
 from gitflow_state.values import Json, counted, first_line, listed
@@ -24,8 +23,8 @@ from gitflow_state.workspace import checkout
 def _outcome(controller: Controller, **more: object) -> Json:
     world = controller.ctx.snapshot()
     run = world.get(Run, controller.run_id)
-    task, done = rules.task_of(run, world), controller.said
-    stage, rounds = rules.due_worker(run, world), sum(run.repairs.values())
+    task, done = runs.task_of(run, world), controller.said
+    stage, rounds = runs.due_worker(run, world), sum(run.repairs.values())
     recovered = bool(rounds and not stage and not run.reason and run.status != "waiting")
     if recovered:
         spent = ", ".join(
@@ -77,15 +76,15 @@ def run(
     seconds: float | None = None,
     takeover: bool = False,
 ) -> Json:
-    """Begin a run from `text`, or resume one,
-    and drive it until it needs a person or a worker without a runner.
+    """Begin a run from `text`, or resume one, and drive it until it needs a person or a worker
+    without a runner.
     """
     found = lookup.find_or_begin(ctx, mode, text, record_id, name, plan_file)
     if isinstance(found, Task):
         return ctx.outcome(found.id)
     with _controlling(ctx, found, launches=True, takeover=takeover) as controller:
         with ctx.transaction("run") as tx:
-            rules.aim(tx.get(Run, found.id), mode, jobs, worktree, launched_workers(ctx.repo))
+            runs.aim(tx.get(Run, found.id), mode, jobs, worktree, launched_workers(ctx.repo))
         controller.mode, controller.seconds = mode, seconds
         controller.advance()
         return _outcome(controller)
@@ -100,13 +99,13 @@ def _run_of(ctx: Context, record_id: str | None) -> Run:
             f"{found.id} is in no run",
             hint=f"`git workflow run implement --id {found.id}` begins one",
         )
-    ctx.expect(rules.task_of(found, world) or found)
+    ctx.expect(runs.task_of(found, world) or found)
     return found
 
 
 def _chosen(run: Run, name: str | None) -> Job | None:
-    """The job with this id, or the open batch's for this persona or Step;
-    without a name, the first that is pending.
+    """The job with this id, or the open batch's for this persona or Step; without a name, the first
+    that is pending.
     """
     if name is None:
         return next(iter(run.pending), None)
@@ -139,7 +138,7 @@ def start_job(ctx: Context, record_id: str | None = None, name: str | None = Non
             if (job := _chosen(run, name)) and job.status != "pending":
                 raise _not_pending(run, job)
             if job:
-                rules.hand_out(job, tx)
+                runs.hand_out(job, tx)
         answer = _outcome(controller)
         if job is None or answer["next"]["action"] not in ("dispatch", "run"):
             return answer
@@ -155,7 +154,7 @@ def start_job(ctx: Context, record_id: str | None = None, name: str | None = Non
             "--file",
             "FILE",
         ]
-        with controller.place(run, rules.task_of(run, tx)) as there:
+        with controller.place(run, runs.task_of(run, tx)) as there:
             return {
                 **answer,
                 **reports.revealed(ctx.repo, job_envelopes.build(there.repo, run, job, tx)),
@@ -179,8 +178,8 @@ def _repeated(repo: Repo, run: Run, name: str | None, value: object) -> Job | No
 
 
 def _last_ended(run: Run) -> Job | None:
-    """Return the job that an unnamed contract may repeat,
-    unless the caller has taken an envelope since.
+    """Return the job that an unnamed contract may repeat, unless the caller has taken an envelope
+    since.
     """
     if run.pending and run.pending[0].handed_out_at:
         return None
@@ -225,7 +224,7 @@ def _record_handed_in(
     ctx = controller.ctx
     world = ctx.snapshot()
     run = world.get(Run, controller.run_id)
-    task, job = rules.task_of(run, world), _chosen(run, name)
+    task, job = runs.task_of(run, world), _chosen(run, name)
     if job is None or job.status != "pending":
         raise _not_pending(run, job)
     end = JobEnd(ctx.actor, "claimed")

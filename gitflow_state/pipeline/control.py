@@ -20,8 +20,8 @@ _WAIT_SECONDS = 0.05
 
 @dataclass
 class Control:
-    """The lock's file holds `BRIEF EPOCH`:
-    whether its holder will soon let go, and the last lease that it knows.
+    """The lock's file holds `BRIEF EPOCH`: whether its holder will soon let go, and the last lease
+    that it knows.
     """
 
     path: str

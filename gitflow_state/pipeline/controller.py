@@ -47,6 +47,7 @@ def _seal(repo: Repo) -> str:
 
 def _may_go_on(answer: Answer, run: Run, task: Task | None) -> bool:
     """Does `next` let a worker go on?
+
     Its facts are the guard: trust, knowledge, scope, dependencies and lease.
     """
     if answer["action"] == "wait" and task and task.lease:
@@ -85,8 +86,8 @@ class Controller:
     said: list[str] = field(default_factory=list)
 
     def place(self, run: Run, task: Task | None) -> AbstractContextManager[Context]:
-        """Return the worktree that the workers use:
-        this one, or the one that holds the Task's branch.
+        """Return the worktree that the workers use: this one, or the one that holds the Task's
+        branch.
         """
         repo = self.ctx.repo
         if task and task.status != "draft" and task.branch and repo.tip(task.branch):
@@ -97,8 +98,8 @@ class Controller:
         return nullcontext(self.ctx)
 
     def advance(self) -> None:
-        """Go on until it is a person's turn,
-        or that of a worker which this controller does not launch.
+        """Go on until it is a person's turn, or that of a worker which this controller does not
+        launch.
         """
         while True:
             world = self.ctx.snapshot()
@@ -248,6 +249,7 @@ class Controller:
 
 def _has_broken_seal(repo: Repo, run: Run, end: JobEnd) -> bool:
     """Have tracked files changed since a batch of readers opened?
+
     A sandboxed one cannot have done that.
     """
     assert run.batch

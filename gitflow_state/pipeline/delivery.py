@@ -1,5 +1,5 @@
-"""The implementers' side of the work tree:
-starting their Steps, and committing and checking what they changed.
+"""The implementers' side of the work tree: starting their Steps, and committing and checking what
+they changed.
 """
 
 import os
@@ -17,8 +17,7 @@ from gitflow_state.model.review import Decision
 from gitflow_state.model.run import Job, Run
 from gitflow_state.model.task import Step, Task
 from gitflow_state.pipeline import job_envelopes, ledger
-from gitflow_state.rules import findings, reviews
-from gitflow_state.rules import runs as rules
+from gitflow_state.rules import findings, reviews, runs
 from gitflow_state.rules.world import World
 from gitflow_state.values import listed
 from gitflow_state.workers.review_subject import Target, files_since_verdict
@@ -54,7 +53,7 @@ def begin_merge(repo: Repo, task: Task) -> None:
 def start_steps(ctx: Context, run: Run, task: Task) -> None:
     """Start the Steps of the open batch, or else the next group."""
     held = {job.step for job in run.batch_jobs}
-    group = [step for step in task.unfinished_steps if step.id in held] or rules.next_group(
+    group = [step for step in task.unfinished_steps if step.id in held] or runs.next_group(
         task, run.most_jobs
     )
     aside = run.worktree and ctx.repo.branch != task.branch

@@ -5,8 +5,7 @@ from gitflow_state.model.contract import Worker
 from gitflow_state.model.review import Finding
 from gitflow_state.model.run import Job, Run
 from gitflow_state.model.task import Task
-from gitflow_state.rules import reviews
-from gitflow_state.rules import runs as rules
+from gitflow_state.rules import reviews, runs
 from gitflow_state.rules.world import World
 from gitflow_state.state import local
 from gitflow_state.values import Json
@@ -14,8 +13,8 @@ from gitflow_state.workers import envelopes, review_subject
 
 
 def to_decide(task: Task, world: World) -> list[Finding]:
-    """List the findings that an implementer answers:
-    all of the last round's that no one has rejected.
+    """List the findings that an implementer answers: all of the last round's that no one has
+    rejected.
     """
     review = reviews.current(task, world)
     if review is None or not review.answered or review.open_round:
@@ -60,7 +59,7 @@ def _particulars(repo: Repo, run: Run, job: Job, task: Task | None, world: World
 
 
 def build(repo: Repo, run: Run, job: Job, world: World) -> Json:
-    task = rules.task_of(run, world)
+    task = runs.task_of(run, world)
     shared = {
         "job": job.id,
         "attempt": job.attempt,

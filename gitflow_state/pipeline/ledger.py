@@ -1,5 +1,5 @@
-"""Tells the edits of a run's workers from the user's,
-so that the controller commits only the workers'.
+"""Tells the edits of a run's workers from the user's, so that the controller commits only the
+workers'.
 """
 
 import json
@@ -76,8 +76,8 @@ class _Ledger:
 
 
 def note_bystanders(repo: Repo, run: Run, task: Task, *, has_worked: bool) -> None:
-    """Before a batch, tell the user's files from the workers',
-    so that only the workers' are ever committed.
+    """Before a batch, tell the user's files from the workers', so that only the workers' are ever
+    committed.
 
     `has_worked`: the worker hands in a job that it never took, so what has changed since the Step
     started is its.

@@ -10,7 +10,7 @@ from gitflow_state.model.plan import Plan
 from gitflow_state.model.run import Mode, Run
 from gitflow_state.model.task import WORKING, Task
 from gitflow_state.rules import ownership, tasks
-from gitflow_state.rules import runs as rules
+from gitflow_state.rules import runs as run_rules
 from gitflow_state.rules.knowledge import require_approved
 from gitflow_state.state import local
 from gitflow_state.store.snapshot import Snapshot
@@ -97,7 +97,7 @@ def _begin(tx: Transaction, mode: Mode, request: str, task: Task | None, name: s
             f"an open run is named {wanted}",
             hint=f"resume it with --id {wanted}, or rename this",
         )
-    run = rules.begin(free, mode, request, task, tx)
+    run = run_rules.begin(free, mode, request, task, tx)
     local.trust(tx.repo, run.request_hash())
     return run
 
@@ -133,8 +133,8 @@ def _from_text(tx: Transaction, mode: Mode, text: str, name: str | None) -> Run 
 
 
 def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> Run | Task:
-    """Find the run that began from this file; else the open Task with its title;
-    else make a Task of it.
+    """Find the run that began from this file; else the open Task with its title; else make a Task
+    of it.
     """
     key = digest(os.path.relpath(os.path.realpath(path), tx.repo.directory))
     plan = Plan.parse(value, "Plan")
@@ -160,7 +160,7 @@ def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> R
         run = tx.get(Run, task.run_id)
     else:
         run = _begin(tx, "implement", plan.title, task, name)
-    rules.name_plan_file(run, key)
+    run_rules.name_plan_file(run, key)
     return run
 
 
@@ -212,10 +212,10 @@ def find_or_begin(
                 return found
             goal = found.brief.goal if found.brief else found.title
             run = _begin(tx, mode, text or goal, found, name)
-        task = rules.task_of(run, tx)
+        task = run_rules.task_of(run, tx)
         ctx.expect(task or run)
         if text and record_id:
-            rules.add_words(run, text)
+            run_rules.add_words(run, text)
         _require_mode(run, task, mode)
     return run
 

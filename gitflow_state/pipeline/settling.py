@@ -12,8 +12,7 @@ from gitflow_state.model.run import Run
 from gitflow_state.model.task import Task
 from gitflow_state.pipeline import delivery, job_envelopes, ledger
 from gitflow_state.pipeline.control import Control
-from gitflow_state.rules import run_verdicts
-from gitflow_state.rules import runs as rules
+from gitflow_state.rules import run_verdicts, runs
 from gitflow_state.state import local
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.store.transaction import Transaction
@@ -55,13 +54,13 @@ class _UnusablePlan(Exception):
 
 
 def _settle_implementers(ctx: Context, control: Control, world: Snapshot, seen: Run) -> None:
-    task = rules.task_of(seen, world)
+    task = runs.task_of(seen, world)
     assert task
     failures = run_verdicts.failures(seen)
     refusals: Mapping[str, WorkflowError] = {}
     violation = None
     try:
-        if failures or any(map(rules.alarm, seen.batch_jobs)):
+        if failures or any(map(runs.alarm, seen.batch_jobs)):
             delivery.require_no_strays(ctx.repo, seen, task)
         else:
             refusals = _deliver(ctx, control, world, seen, task)

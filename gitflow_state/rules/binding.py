@@ -20,6 +20,7 @@ def bind(task: Task, knowledge: KnowledgeMap) -> None:
 
 def _is_named(task: Task, entry: MapEntry) -> bool:
     """Does a Step name this file, or a directory above it?
+
     Agent instructions must be named exactly.
     """
     if any_match(task.forbidden, entry.path):

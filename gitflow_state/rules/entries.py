@@ -98,8 +98,8 @@ def trusted(again: Question, lines: list[str]) -> Fact:
 
 
 def left_to_its_home(record: Record) -> list[Fact]:
-    """Have plain `next` offer work that is not yet authorized in only one clone,
-    or two would do it.
+    """Have plain `next` offer work that is not yet authorized in only one clone, or two would do
+    it.
     """
     if record.home is None:
         return []

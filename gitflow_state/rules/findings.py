@@ -31,8 +31,8 @@ def require_made(decision: Decision, changed: list[str]) -> None:
 
 @dataclass
 class Files:
-    """`changed` since the last verdict;
-    `cited` are the files of the reviewed commit that its findings name.
+    """`changed` since the last verdict; `cited` are the files of the reviewed commit that its
+    findings name.
     """
 
     changed: list[str]
@@ -87,8 +87,8 @@ def _require_same(decision: Decision, earlier: Decision, open_round: Round) -> N
 
 
 def _incident(earlier: Decision | None, decision: Decision) -> IncidentKind | None:
-    """Say how a decision enters the Task's history:
-    rejecting a finding does, and so does taking that back.
+    """Say how a decision enters the Task's history: rejecting a finding does, and so does taking
+    that back.
     """
     if decision.decision == "REJECTED":
         return "dispute" if earlier != decision else None
@@ -131,8 +131,8 @@ def _place(
 
 
 def _usual_files(finding: Finding, review: Review, files: Files) -> list[str]:
-    """Where its author names no file, a change is in the one that the finding cites,
-    or else anywhere.
+    """Where its author names no file, a change is in the one that the finding cites, or else
+    anywhere.
     """
     if review.plan_file:
         return [review.plan_file]

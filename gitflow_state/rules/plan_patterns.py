@@ -1,5 +1,5 @@
-"""Reads a Plan's patterns as their author meant them,
-and writes them out in the glob rules of the guard.
+"""Reads a Plan's patterns as their author meant them, and writes them out in the glob rules of the
+guard.
 
 What a stored pattern matches never changes. So all leniency is here, where the gate shows its
 result.

@@ -22,8 +22,8 @@ def findings_of(name: str, contract: Contract) -> list[Finding]:
 
 
 def merged(findings: list[Finding]) -> list[Finding]:
-    """Merge the findings that say the same of the same file, at the highest severity;
-    gravest first.
+    """Merge the findings that say the same of the same file, at the highest severity; gravest
+    first.
     """
     unique: dict[tuple[str, str | None], Finding] = {}
     for finding in sorted(findings, key=lambda one: SEVERITIES.index(one.severity)):

@@ -17,8 +17,8 @@ def contracts(run: Run) -> dict[str, Contract]:
 
 
 def failures(run: Run) -> dict[str, str]:
-    """The jobs that gave no contract,
-    and the makers that say themselves that they have not finished.
+    """The jobs that gave no contract, and the makers that say themselves that they have not
+    finished.
     """
     found = {job.id: job.cause or "" for job in run.batch_jobs if job.status == "failed"}
     for job in run.batch_jobs:

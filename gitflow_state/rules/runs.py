@@ -1,5 +1,5 @@
-"""A run's bookkeeping: who is due, the jobs of a batch, the repair budgets,
-and stopping for the user.
+"""A run's bookkeeping: who is due, the jobs of a batch, the repair budgets, and stopping for the
+user.
 """
 
 import re

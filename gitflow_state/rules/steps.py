@@ -19,8 +19,8 @@ Holder = tuple[str, str]  # a clone and a worktree
 
 
 def ready_steps(task: Task) -> list[Step]:
-    """The Steps that could start:
-    a paused one first, and a repair only when no planned Step is left.
+    """The Steps that could start: a paused one first, and a repair only when no planned Step is
+    left.
     """
     done = {step.id for step in task.steps if step.status == "completed"}
     ready = [

@@ -1,5 +1,5 @@
-"""Which version of a record may come after which,
-and how two clones' versions combine by themselves.
+"""Which version of a record may come after which, and how two clones' versions combine by
+themselves.
 """
 
 from collections.abc import Sequence
@@ -158,8 +158,8 @@ def _rows(entries: list[MapEntry]) -> dict[str, tuple[str, str]]:
 def combine_maps(
     base: KnowledgeMap, ours: KnowledgeMap, theirs: KnowledgeMap, world: World
 ) -> KnowledgeMap:
-    """Keep the newer approval,
-    and propose the other side's changes to the classification on top of it.
+    """Keep the newer approval, and propose the other side's changes to the classification on top of
+    it.
     """
     leader, other = theirs, ours
     if theirs.approval == base.approval and ours.approval != base.approval:

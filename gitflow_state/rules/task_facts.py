@@ -1,5 +1,5 @@
-"""The facts about Git and this clone that a Task's answers assume,
-each with the answer if it fails.
+"""The facts about Git and this clone that a Task's answers assume, each with the answer if it
+fails.
 """
 
 from __future__ import annotations
@@ -87,8 +87,8 @@ def not_elsewhere(task: Task, *, even_if_named: bool = False) -> BranchFact:
 
 
 def running_here(task: Task) -> list[Fact]:
-    """Assume that the running Step is this worktree's,
-    and that its commits and knowledge are in order.
+    """Assume that the running Step is this worktree's, and that its commits and knowledge are in
+    order.
     """
     assert task.lease and task.branch and task.work
     lease, running = task.lease, f"Step {task.running_steps[0].id} of {task.id} is running"

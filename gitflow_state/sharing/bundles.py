@@ -44,8 +44,8 @@ def _opened(path: str) -> Iterator[tuple[str, bytes]]:
 
 @contextmanager
 def unbundled(repo: Repo, path: str) -> Iterator[tuple[str, str | None]]:
-    """Yield the state and the notes of an export,
-    whose objects Git has checked and holds meanwhile.
+    """Yield the state and the notes of an export, whose objects Git has checked and holds
+    meanwhile.
     """
     source = f"import-{os.getpid()}"
     places = {

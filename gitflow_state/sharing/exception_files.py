@@ -62,8 +62,8 @@ def release(repo: Repo, exception_ids: list[str]) -> None:
 
 
 def _committed(state: State, exception: ExemptionJson) -> list[EditJson]:
-    """List the edits that a branch or a detached HEAD of this clone has made,
-    as allowed or rebased.
+    """List the edits that a branch or a detached HEAD of this clone has made, as allowed or
+    rebased.
     """
     repo = state.repo
     if exception["commits"]:

@@ -1,5 +1,5 @@
-"""The server's `pre-receive`: judges the state, the notes and the commits of a push,
-where their author has no say.
+"""The server's `pre-receive`: judges the state, the notes and the commits of a push, where their
+author has no say.
 """
 
 from gitflow_state.audit.auditor import Auditor

@@ -1,5 +1,5 @@
-"""The types of the stored agenda:
-an entry, the answer that it gives, and the facts that it assumes.
+"""The types of the stored agenda: an entry, the answer that it gives, and the facts that it
+assumes.
 
 Import them under `TYPE_CHECKING`. At run time they are plain dictionaries, and cost nothing.
 """
@@ -167,8 +167,8 @@ class LandedFact(Assumption):
 
 
 class KnowledgeFact(Assumption):
-    """`files` has the bound blob of each document,
-    and `canonical` the category of each leading one.
+    """`files` has the bound blob of each document, and `canonical` the category of each leading
+    one.
     """
 
     fact: Literal["knowledge"]

@@ -89,8 +89,8 @@ class State:
 
     @property
     def settings(self) -> SettingsJson:
-        """The policy, the project's id and baseline, and the canonical files:
-        all that the guard needs.
+        """The policy, the project's id and baseline, and the canonical files: all that the guard
+        needs.
         """
         if self._settings is None:
             stored = self.load(layout.SETTINGS_PATH)

@@ -39,8 +39,8 @@ def withhold(repo: Repo, text: str) -> str:
 
 
 def revealed(repo: Repo, value: T, most: int | None = None) -> T:
-    """A JSON value with the texts that this clone has in place of their references,
-    each cut at `most` characters.
+    """A JSON value with the texts that this clone has in place of their references, each cut at
+    `most` characters.
     """
     if _START not in str(value):
         return value

@@ -45,8 +45,8 @@ def show_in_log(repo: Repo) -> None:
 
 
 def voucher(note: bytes) -> str:
-    """The line by which a commit of the state vouches for a note's words,
-    so that a later wording can know them.
+    """The line by which a commit of the state vouches for a note's words, so that a later wording
+    can know them.
     """
     words = note[: note.rfind(b"\nRecord: ")]
     return f"Note: {hashlib.sha256(words).hexdigest()[:32]}"

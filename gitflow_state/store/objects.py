@@ -72,8 +72,8 @@ class ObjectBatch:
         return self._add(commit)
 
     def write(self) -> None:
-        """Hand the objects to Git, so that permissions,
-        temporary files and fsync are as for any fetch.
+        """Hand the objects to Git, so that permissions, temporary files and fsync are as for any
+        fetch.
         """
         chunks: list[bytes] = []
         objects = [(item, None) for item in self._objects.values()]

@@ -80,8 +80,8 @@ class Transaction(Snapshot):
         return [record for record in list(self.records.values()) if self.stamp(record)]
 
     def _moved_since(self, settled: dict[str, Json]) -> dict[str, Json]:
-        """Return the records that differ from their last settled form,
-        or else from their stored one.
+        """Return the records that differ from their last settled form, or else from their stored
+        one.
         """
         forms = {name: record.dump() for name, record in self.records.items()}
         return {

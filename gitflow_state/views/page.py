@@ -121,8 +121,8 @@ class Page:
                 self._text.append(" " * left).append(piece, last_style).append("\n")
 
     def _column_widths(self, table: list[list[tuple[str, str]]], indent: int) -> list[int]:
-        """Measure all columns but the last,
-        and narrow the widest until they leave it a third of the screen.
+        """Measure all columns but the last, and narrow the widest until they leave it a third of
+        the screen.
         """
         columns = list(zip(*table, strict=True))[:-1]
         widths = [max(cell_len(text) for text, _ in column) for column in columns]

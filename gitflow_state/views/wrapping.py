@@ -39,8 +39,8 @@ def _fitting(text: str, room: int) -> int:
 
 
 def pieces(text: str, first: int, later: int) -> list[str]:
-    """`text` cut at spaces where it can be,
-    with `first` columns for the first piece and `later` for the others.
+    """`text` cut at spaces where it can be, with `first` columns for the first piece and `later`
+    for the others.
     """
     found, start, room = [], 0, first
     while start + (fit := max(1, _fitting(text[start : start + room], room))) < len(text):
@@ -66,8 +66,8 @@ def fitted(lines: list[str]) -> str:
 
 
 def command_lines(label: str, words: list[str], width: int) -> list[str]:
-    """A command after its label;
-    if that is too long, below it, continued so that it can still be pasted.
+    """A command after its label; if that is too long, below it, continued so that it can still be
+    pasted.
     """
     if len(line := f"{label} {shlex.join(words)}") <= width:
         return [line]

@@ -31,7 +31,7 @@ _NOT_FOUND = 127
 
 
 @dataclass
-class Report:
+class Ended:
     """How the worker of envelope number `index` ended.
 
     `log` is the local folder with its raw output.
@@ -45,7 +45,8 @@ class Report:
 class Crew:
     """Runs envelopes of one worker.
 
-    Readers go into a sandbox if one works here, and are always under a seal.
+    Readers go into a sandbox if one works here. Without one, and in a review of a change, a seal
+    shows whether they wrote.
     """
 
     def __init__(self, repo: Repo, worker: Worker, runner: str, seconds: float | None) -> None:
@@ -85,7 +86,7 @@ class Crew:
                 world.state, target.id, "reviewer_command", why, lines, grant=grant
             )
 
-    def run(self, envelopes: list[Json]) -> Generator[Report, None, None]:
+    def run(self, envelopes: list[Json]) -> Generator[Ended, None, None]:
         """Run all at once, and yield each report as its worker ends.
 
         Closing the generator ends the others.
@@ -93,7 +94,7 @@ class Crew:
         if self.sandbox and self.sandbox.leak:
             cause = f"the write probe succeeded in '{self.sandbox.leak}' under {self.sandbox.name}"
             for index in range(len(envelopes)):
-                yield Report(index, JobEnd(self.name, self.independence, cause=cause, wrote=True))
+                yield Ended(index, JobEnd(self.name, self.independence, cause=cause, wrote=True))
             return
         before = seals.seal(self.repo) if self._is_sealed() else None
         with tempfile.TemporaryDirectory(prefix="git-workflow-") as scratch:
@@ -114,10 +115,11 @@ class Crew:
                             end.cause = result
                         else:
                             end.contract = withholding.of_contract(self.repo, result)
-                    yield Report(index, end, launch.folder)
+                    yield Ended(index, end, launch.folder)
 
     def _is_sealed(self) -> bool:
         """Must the work tree stay as it is?
+
         Before there is a change to vouch for, a sandbox is enough.
         """
         return self.read_only and (not self.sandbox or self.worker == "review-implement")

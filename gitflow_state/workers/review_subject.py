@@ -11,8 +11,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.git.revisions import parse_range
 from gitflow_state.model.review import Review, Round, Scope, Subject
 from gitflow_state.model.task import Task
-from gitflow_state.rules import findings, results
-from gitflow_state.rules import reviews as rules
+from gitflow_state.rules import findings, results, reviews
 from gitflow_state.rules.tasks import require_status
 from gitflow_state.rules.world import World
 from gitflow_state.store.snapshot import Snapshot
@@ -33,8 +32,8 @@ class Target:
 
 
 def plan_path(repo: Repo, given: str) -> str:
-    """Return a plan file's path from the top of the work tree,
-    which it must not leave even through a link.
+    """Return a plan file's path from the top of the work tree, which it must not leave even through
+    a link.
     """
     path = os.path.relpath(os.path.realpath(given), os.path.realpath(repo.work_tree))
     if path.split(os.sep)[0] == os.pardir:
@@ -49,7 +48,7 @@ def plan_path(repo: Repo, given: str) -> str:
 
 
 def of_task(task: Task, world: World) -> Target:
-    return Target(task, rules.current(task, world))
+    return Target(task, reviews.current(task, world))
 
 
 def plan_file(repo: Repo, review: Review) -> Path:
@@ -72,7 +71,7 @@ def present_subject(repo: Repo, target: Target) -> Subject:
                 f"{task.branch} {what}",
                 hint=f"run `git workflow refresh --id {task.id}`",
             )
-        return rules.subject_of(task)
+        return reviews.subject_of(task)
     review = target.review
     assert review
     if review.plan_file:
@@ -139,9 +138,9 @@ def open_round(
     if target.review is None:
         assert target.task and target.task.work
         scope = scope or (None if target.task.work.files else "plan-only")
-        target.review = rules.begin(world, target.task, scope=scope, maxRounds=max_rounds)
+        target.review = reviews.begin(world, target.task, scope=scope, maxRounds=max_rounds)
     review = target.review
-    rules.require_terms(review, scope, max_rounds)
+    reviews.require_terms(review, scope, max_rounds)
     if review.open_round and review.open_round.subject() == subject:
         return review, review.open_round
     files = []
@@ -149,7 +148,7 @@ def open_round(
         files = [review.plan_file]
     elif subject.base and subject.head:
         files = list(changes.between(repo, subject.base, subject.head))
-    return review, rules.open_round(
+    return review, reviews.open_round(
         review, subject, files, changed_since_verdict(repo, target), note, world
     )
 
@@ -175,7 +174,7 @@ def standing_alone(
                 return Target(None, review), None
     if path and scope is None:
         scope = "plan-only"
-    review = rules.begin(
+    review = reviews.begin(
         world, None, title=title, planFile=path, branch=branch, scope=scope, maxRounds=max_rounds
     )
     return Target(None, review), subject

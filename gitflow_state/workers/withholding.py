@@ -34,8 +34,8 @@ _NOT_PROSE = (
 
 
 def _secrets(repo: Repo) -> list[str]:
-    """The secret values in the untracked `.env` files at the top and one folder down,
-    longest first.
+    """The secret values in the untracked `.env` files at the top and one folder down, longest
+    first.
     """
     names = [
         name for pattern in (".env*", "*/.env*") for name in glob(pattern, root_dir=repo.directory)

@@ -76,6 +76,7 @@ def _is_shared(state: State, branch: str) -> bool:
 
 def _can_take_current(state: State, task: Task, start: str) -> bool:
     """May the Task take the current branch?
+
     Only a private one without work of its own, and unmoved.
     """
     repo = state.repo

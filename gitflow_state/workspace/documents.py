@@ -1,7 +1,7 @@
 """Brings the Knowledge Map in line with the documents that a commit has."""
 
 from gitflow_state.git.changes import Changes
-from gitflow_state.rules import knowledge as rules
+from gitflow_state.rules import knowledge as knowledge_rules
 from gitflow_state.store.transaction import Transaction
 
 
@@ -20,7 +20,7 @@ def follow(tx: Transaction, commit: str | None) -> None:
     """Reconcile the Map's content with a commit, and give it the revision to be bound."""
     knowledge = tx.knowledge
     paths = [entry.path for entry in (*knowledge.entries, *knowledge.latest)]
-    rules.reconcile(knowledge, tx.repo.objects.blobs(commit, paths))
+    knowledge_rules.reconcile(knowledge, tx.repo.objects.blobs(commit, paths))
     tx.stamp(knowledge)
 
 
@@ -28,12 +28,12 @@ def _propose(tx: Transaction, added: dict[str, str], gone: set[str]) -> None:
     from gitflow_state.rules.knowledge_scan import additions
 
     kept = [entry for entry in tx.knowledge.latest if entry.path not in gone]
-    rules.propose(tx.knowledge, kept + additions(added, kept, tx.knowledge.ignored), tx)
+    knowledge_rules.propose(tx.knowledge, kept + additions(added, kept, tx.knowledge.ignored), tx)
 
 
 def propose_scan(tx: Transaction, commit: str | None) -> None:
     files = regular_files(tx, commit)
-    rules.reconcile(
+    knowledge_rules.reconcile(
         tx.knowledge, {entry.path: files.get(entry.path) for entry in tx.knowledge.latest}
     )
     _propose(tx, files, {entry.path for entry in tx.knowledge.latest} - files.keys())

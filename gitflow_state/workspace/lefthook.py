@@ -1,5 +1,5 @@
-"""lefthook writes its hooks anew whenever its configuration changes,
-so the guard goes into that configuration.
+"""lefthook writes its hooks anew whenever its configuration changes, so the guard goes into that
+configuration.
 
 Its `rc` setting names a file that each of its hooks sources. The untracked lefthook-local.yml can
 hold that.

@@ -6,8 +6,7 @@ from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import Task
-from gitflow_state.rules import plan_patterns
-from gitflow_state.rules import tasks as rules
+from gitflow_state.rules import plan_patterns, tasks
 from gitflow_state.state.bases import base_tip
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.workspace import documents
@@ -53,13 +52,13 @@ def open_repair_over(tx: Transaction, task: Task, why: str, paths: list[str]) ->
 
     Those beyond the Plan are put to a person at once.
     """
-    rules.open_repair(task, why)
+    tasks.open_repair(task, why)
     beyond = [path for path in paths if not any_match([*task.all_paths(), *task.forbidden], path)]
     if beyond:
         plan = Plan.model_validate(task.plan())
         plan.repair_paths = [*plan.repair_paths, *beyond][:1000]
         follow_branch(tx, task)
-        rules.set_plan(task, plan, tx)
+        tasks.set_plan(task, plan, tx)
 
 
 def give_plan(tx: Transaction, task: Task, plan: Plan) -> None:
@@ -68,4 +67,4 @@ def give_plan(tx: Transaction, task: Task, plan: Plan) -> None:
         dict.fromkeys(tx.state.resolve(name, "TASK-") for name in plan.depends_on)
     )
     follow_branch(tx, task)
-    rules.set_plan(task, plan, tx)
+    tasks.set_plan(task, plan, tx)

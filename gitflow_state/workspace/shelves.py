@@ -31,8 +31,8 @@ _IDENTITY = ("-c", "user.name=git workflow", "-c", "user.email=workflow@localhos
 
 
 class _Note(TypedDict):
-    """The last Task that ran in this worktree, the untracked files that it found,
-    and the edits it left.
+    """The last Task that ran in this worktree, the untracked files that it found, and the edits it
+    left.
     """
 
     task: str | None
@@ -131,6 +131,7 @@ def paused_edits(state: State, but_for: str | None = None) -> dict[str, list[str
 
 def _is_repository(repo: Repo, path: str) -> bool:
     """Is it a submodule or a nested repository?
+
     Those have a history of their own, and are never moved.
     """
     return os.path.exists(os.path.join(repo.work_tree, path, ".git"))

@@ -25,8 +25,8 @@ def is_task(document: outline.Outline) -> bool:
 
 
 def _key(name: str) -> str:
-    """`BACK-7.02` and `task-7.2` are one task:
-    projects change their prefix and padding, and old links stay.
+    """`BACK-7.02` and `task-7.2` are one task: projects change their prefix and padding, and old
+    links stay.
     """
     found = re.fullmatch(r"(?:([a-z]++)-)?(\d[\d.]*+)", name.lower())
     if not found:

@@ -144,8 +144,8 @@ def _entry(
 
 
 def _as_item(heading: Block) -> None:
-    """Spec Kit is also written with a heading for each item,
-    whose checkboxes are its acceptance criteria.
+    """Spec Kit is also written with a heading for each item, whose checkboxes are its acceptance
+    criteria.
     """
     marks = []
     for block in outline.walk(heading.children):
@@ -231,8 +231,8 @@ def read(entries: list[Checkbox], form: str, source: Source) -> Listing:
 
 
 def _waves(text: str) -> dict[str, int]:
-    """Kiro's Task Dependency Graph:
-    the items of one wave can run together, after those of the wave before.
+    """Kiro's Task Dependency Graph: the items of one wave can run together, after those of the wave
+    before.
     """
     lists = re.findall(r'"tasks":\s*+\[([^\[\]]*+)\]', text.partition('"waves"')[2])
     return {
@@ -288,8 +288,8 @@ def _describe(entry: Checkbox, requirements: dict[str, str]) -> None:
 
 
 def _group_heading(headings: tuple[Block, ...]) -> Block | None:
-    """The outermost phase or numbered heading;
-    or else the nearest that is not the document's title.
+    """The outermost phase or numbered heading; or else the nearest that is not the document's
+    title.
     """
     below_title = [one for one in headings if one.depth > 1 and sections.named(one)[0] != "steps"]
     numbered = [one for one in below_title if _GROUP.match(one.text)]

@@ -1,5 +1,5 @@
-"""Shapes the open items of an import into drafts:
-the fields of each, and the drafts that it waits for.
+"""Shapes the open items of an import into drafts: the fields of each, and the drafts that it waits
+for.
 """
 
 import re
@@ -240,8 +240,8 @@ class Shaper:
         return list(dict.fromkeys(found))
 
     def _nest(self) -> None:
-        """Have a child that is a Task wait for what its parent waits for,
-        and the parent wait for it.
+        """Have a child that is a Task wait for what its parent waits for, and the parent wait for
+        it.
         """
         own = {draft: list(draft.after) for draft in self.drafts}
         for draft in self.drafts:

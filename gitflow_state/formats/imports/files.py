@@ -58,8 +58,8 @@ def read_files(paths: Sequence[str], top: str | None) -> list[File]:
 
 
 def add_tracked_paths(files: list[File], repo: Repo) -> None:
-    """Add the tracked path for each that an item's text gives only the end of,
-    where only one ends so.
+    """Add the tracked path for each that an item's text gives only the end of, where only one ends
+    so.
 
     Texts name `cli/main.py` for `src/app/cli/main.py`.
     """

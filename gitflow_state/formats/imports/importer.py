@@ -108,8 +108,8 @@ class Importer:
         return self.world.get(Task, task_id).depends_on
 
     def _children_from_other_files(self, draft: Draft) -> Iterator[str]:
-        """Yield the children that a Task keeps:
-        Backlog.md's 7.1, when the file of 7 is imported again alone.
+        """Yield the children that a Task keeps: Backlog.md's 7.1, when the file of 7 is imported
+        again alone.
         """
         if draft in self.new:
             return

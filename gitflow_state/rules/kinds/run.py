@@ -105,8 +105,8 @@ def _is_overtaken(run: Run, task: Task, world: World) -> bool:
 
 
 def _begun_here(run: Run, record_id: str) -> Fact:
-    """Keep plain `next` from launching a worker on another clone's request,
-    before any Plan is authorized.
+    """Keep plain `next` from launching a worker on another clone's request, before any Plan is
+    authorized.
     """
     elsewhere = entries.wait(record_id, f"{record_id} is with the clone that began its run")
     return {"fact": "trusted", "hash": run.request_hash(), "otherwise": None, "unnamed": elsewhere}

@@ -113,8 +113,8 @@ def _stage(task: Task, situation: Situation) -> int:
 
 
 def _assume_commits_are_here(task: Task, situation: Situation) -> None:
-    """Put that before the first fact about the branch,
-    which only a clone with the commits can mend.
+    """Put that before the first fact about the branch, which only a clone with the commits can
+    mend.
     """
     if not task.work or not task.work.commits:
         return
