@@ -10,7 +10,7 @@ from gitflow_state.agenda.reading import next_for
 from gitflow_state.errors import BadInput, Conflict, Refusal
 from gitflow_state.git.repo import Repo
 from gitflow_state.hosts import presence
-from gitflow_state.state import layout, local, reports
+from gitflow_state.state import detours, layout, local, reports
 from gitflow_state.state.reader import State
 from gitflow_state.store.reading import current_state, open_state
 from gitflow_state.values import Json, listed
@@ -67,6 +67,7 @@ class Context:
         """Return a context for the same actor in another worktree."""
         other = Context(path, self._actor, via=self.via)
         other.warnings = self.warnings
+        other._end_detour()
         return other
 
     @contextmanager
@@ -88,10 +89,18 @@ class Context:
     def state(self) -> State:
         return current_state(self.repo)
 
+    def _end_detour(self) -> None:
+        """Put the work tree back, if a command was killed while its checks ran."""
+        if detours.is_open(self.repo):
+            from gitflow_state.workspace.detours import recover
+
+            self.warnings += recover(self.repo)
+
     def snapshot(self, *, any_version: bool = False) -> "Snapshot":
         """The records, for deciding what to do before the lock is taken."""
         from gitflow_state.store.snapshot import Snapshot
 
+        self._end_detour()
         state = self.state()
         if not any_version:
             state.require_pinned_version()
@@ -106,12 +115,13 @@ class Context:
 
         `any_version` is for moving the policy's pin.
         """
+        from gitflow_state.evidence import riders
         from gitflow_state.store.lock import locked
         from gitflow_state.store.transaction import Transaction
-        from gitflow_state.workers import reviewers
 
         actor = self.actor
         State(self.repo)  # says that `init` is missing before the lock makes a folder
+        self._end_detour()
         with locked(self.repo):
             self.repo.reread(keep_config=True)
             state = open_state(self.repo)
@@ -125,7 +135,7 @@ class Context:
                 transaction.format = layout.FORMAT
             yield transaction
             changed = transaction.commit()
-            reviewers.add_to_gates(self.repo, changed)
+            riders.add_to_gates(transaction, changed)
             if changed and transaction.format != state.format:
                 self.warnings.append(
                     f"the state now has format {transaction.format}, which older versions cannot"

@@ -11,9 +11,11 @@ from gitflow_state.agenda.actions import is_quiet
 from gitflow_state.agenda.reading import next_action
 from gitflow_state.audit import signing
 from gitflow_state.errors import Refusal, WorkflowError
+from gitflow_state.evidence import policy_commands
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Approval, Channel, Proof, Question, Record
 from gitflow_state.model.exception import Exemption
+from gitflow_state.model.project import Policy
 from gitflow_state.model.task import Task
 from gitflow_state.rules import gates as gate_rules
 from gitflow_state.rules import policy
@@ -149,7 +151,10 @@ def _approve(
                 channel=channel,
                 signature=signature,
             )
+            before = tx.project.policy
             gate_rules.approve(record, approval, tx)
+            if _has_shown_commands(question, before, tx.project.policy):
+                policy_commands.trust(ctx.repo, tx.project.policy)
         elif own and question.kind == "task_cancellation":
             tasks.close(ctx, tx, tx.get(Task, record.id), own["reason"])
         _trust_what_was_shown(ctx.repo, question, own)
@@ -166,6 +171,14 @@ def _approve(
     ):
         return {**_start(ctx, record.id), "proof": proof}
     return _outcome(ctx, question, proof=proof)
+
+
+def _has_shown_commands(question: Question, before: Policy, now: Policy) -> bool:
+    """Did a gate show the commands of the policy? The first does, and one that changes them."""
+    if question.binds.get("policyHash") != now.hash():
+        return False
+    is_first = question.kind == "knowledge_map_approval"
+    return is_first or (before.checks, before.setup) != (now.checks, now.setup)
 
 
 def _trust_what_was_shown(repo: Repo, question: Question, own: LocalGate | None) -> None:

@@ -2,7 +2,7 @@
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal
-from gitflow_state.evidence import checks
+from gitflow_state.evidence.standing import require_trusted
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.local_base import require_landed
 from gitflow_state.model.milestone import Disposition, Milestone
@@ -59,10 +59,12 @@ def amend(
 
 def validate(ctx: Context, milestone_id: str | None = None, seconds: float | None = None) -> Json:
     """Run the Milestone's checks at the clean base HEAD, in the worktree that holds the base."""
+    from gitflow_state.evidence import checks  # 6 ms, which the other commands need not pay
+
     snapshot = ctx.snapshot()
     seen = _named(ctx, snapshot, milestone_id, "active", "awaiting_final_acceptance")
     milestone_rules.require_complete(seen, snapshot)
-    checks.require_trusted(ctx.repo, seen.id, seen.plan_hash())
+    require_trusted(ctx.repo, seen.id, seen.plan_hash())
     paths = list(
         dict.fromkeys(
             path for task in milestone_rules.members(seen, snapshot) for path in task.all_paths()
@@ -73,7 +75,8 @@ def validate(ctx: Context, milestone_id: str | None = None, seconds: float | Non
         require_landed(snapshot.state, seen.required, head)
     with ctx.on_branch(snapshot.project.policy.base) as there:
         _bring_base_to(there.repo, head, paths)
-        evidence, failure = checks.gather(there.repo, snapshot, seen.checks, paths, seconds)
+        with checks.bench(there.repo, snapshot, seen, paths, ctx.warnings, seconds) as bench:
+            evidence, failure = bench.gather(seen.checks)
     with ctx.transaction("milestone validate") as tx:
         milestone_rules.validate(
             ctx.unchanged(tx, seen), evidence, failure.message if failure else None, tx

@@ -54,7 +54,7 @@ def _read_value(key: str, values: list[str]) -> list[str] | str | None:
         )
     if key != "approvers" and isinstance(known[key].default, list):
         return [value for value in values if value]
-    if not values and known[key].default is None:
+    if not any(values) and known[key].default is None:
         return None
     if len(values) != 1:
         raise BadInput(

@@ -4,7 +4,8 @@ from gitflow_state.actions import landed
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda.reading import broken_assumption, next_action
 from gitflow_state.errors import Refusal
-from gitflow_state.evidence import checks, measuring
+from gitflow_state.evidence import measuring
+from gitflow_state.evidence.standing import require_trusted
 from gitflow_state.git.merges import merge_commit, merge_trees
 from gitflow_state.model.task import Task
 from gitflow_state.rules import branching, results, tasks
@@ -96,6 +97,8 @@ def follow_head(ctx: Context, snapshot: Snapshot, seen: Task) -> str:
 
     The same change reruns its checks; any other needs a repair.
     """
+    from gitflow_state.evidence import checks, recheck  # 8 ms, which a plain merge need not pay
+
     assert seen.branch
     tip = branches.starting_point(snapshot.state, seen)
     found = measuring.same_change(snapshot.state, seen, tip)
@@ -104,9 +107,11 @@ def follow_head(ctx: Context, snapshot: Snapshot, seen: Task) -> str:
             results.reopen_changed(ctx.unchanged(tx, seen), tip, tx)
         return "opened a repair Step, because its content changed"
     measured, bases = found
-    checks.require_trusted(ctx.repo, seen.id, seen.definition_hash())
+    require_trusted(ctx.repo, seen.id, seen.definition_hash())
     with ctx.on_branch(seen.branch) as there:
-        evidence, failure = checks.gather(there.repo, snapshot, seen.all_checks(), seen.all_paths())
+        evidence, cautions, failure = recheck.run(
+            there.repo, snapshot, seen, measured, ctx.warnings
+        )
     with ctx.transaction("refresh") as tx:
         task = ctx.unchanged(tx, seen)
         if evidence.commit != tip:
@@ -115,7 +120,7 @@ def follow_head(ctx: Context, snapshot: Snapshot, seen: Task) -> str:
             )
         branching.add_bases(task, *bases)
         if failure is None:
-            results.carry(task, measured.work, evidence, tx)
+            results.carry(task, measured.work, evidence, cautions, tx)
         elif failure.code == checks.CHANGED_THE_TREE:
             why = f"On the new base, {failure.message}. Commit what they wrote"
             planning.open_repair_over(tx, task, why, failure.lines)

@@ -6,6 +6,7 @@ from gitflow_state.actions import policy
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda.reading import next_action
 from gitflow_state.errors import BadInput, Broken
+from gitflow_state.evidence import proposal
 from gitflow_state.formats.approvers import read_approvers
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import wiring
@@ -52,16 +53,20 @@ def init(
     approvers: str | None = None,
     base: str | None = None,
     landing: str | None = None,
+    checks: list[str] | None = None,
 ) -> Json:
     """Create the state and install the hooks.
 
-    On a later run, a different option opens a policy gate.
+    Without `checks`, the first run proposes those that it finds. On a later run, a different option
+    opens a policy gate.
     """
     repo = ctx.repo
     require_recent_git(repo)
     signers = read_approvers(approvers) if approvers else None
     given = {"approval": approval, "approvers": signers, "landing": landing, "base": base}
     wanted: Json = {key: value for key, value in given.items() if value}
+    if checks is not None:
+        wanted["checks"] = [check for check in checks if check.strip()]
     created = not is_initialized(repo) and _create(ctx, wanted)
     if not created and (wanted or ctx.state().knowledge_map()["status"] == "rejected"):
         with ctx.transaction("init") as tx:
@@ -86,7 +91,8 @@ def init(
 
 def _create(ctx: Context, wanted: Json) -> bool:
     repo = ctx.repo
-    first = Policy.parse({**wanted, "base": wanted.get("base") or usual_base(repo)}, "policy")
+    base = wanted.get("base") or usual_base(repo)
+    first = Policy.parse({"checks": proposal.checks(repo), **wanted, "base": base}, "policy")
     require_usable(first)
     policy.require_branch(repo, first.base)
     with locked(repo):

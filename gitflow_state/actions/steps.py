@@ -5,7 +5,8 @@ from itertools import islice
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Conflict, Refusal
-from gitflow_state.evidence import checks, completion
+from gitflow_state.evidence import policy_commands, strays
+from gitflow_state.evidence.standing import require_trusted, staleness
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.local_base import require_landed
 from gitflow_state.model.task import FINISHING, WORKING, Step, Task
@@ -16,6 +17,7 @@ from gitflow_state.state.reader import State
 from gitflow_state.store.lock import claim
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
+from gitflow_state.wording.cautions import advice, shown, to_clear
 from gitflow_state.workspace import branches, checkout, shelves
 from gitflow_state.workspace.planning import follow_branch
 
@@ -31,11 +33,11 @@ def _startable(
         # the winner of a race may be done with the Step already
         branches.require_not_elsewhere(ctx.repo, task)
     steps = step_rules.choose(task, step_ids, checkout.holder(ctx.repo), tx)
-    checks.require_trusted(ctx.repo, task.id, task.definition_hash())
+    require_trusted(ctx.repo, task.id, task.definition_hash())
     start = branches.starting_point(tx.state, task)
     if task.depends_on and not task.branch:
         require_landed(tx.state, task.depends_on, start)
-    stale = completion.staleness(
+    stale = staleness(
         tx.state, task, start, with_targets=any(map(step_rules.counts_targets, steps))
     )
     # a member may have landed since `next` answered
@@ -79,6 +81,7 @@ def start(
         ctx.warnings += branches.take_here(tx.state, task)
         step_rules.start(task, steps, checkout.holder(ctx.repo), tx)
         shelves.note_start(ctx.repo, task.id, task.all_paths())
+        strays.note_start(tx.state, task.id)
         if is_resumed:
             ctx.warnings += shelves.bring_back(ctx.repo, task.id)
     overlaps = _overlaps(ctx.state(), task)
@@ -91,6 +94,7 @@ def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims:
     The branch is recorded first, so that no one else takes the Task during the set-up.
     """
     from gitflow_state.hosts import installation  # 3 ms, which other starts need not pay
+    from gitflow_state.workspace import submodules
 
     with ctx.transaction("step start --worktree") as tx:
         if task_id is None:
@@ -102,12 +106,16 @@ def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims:
                 f"another agent is starting {task.id}",
                 hint="run `git workflow next` again",
             )
+        set_up = [tx.project.policy.setup, ctx.repo.config("workflow.worktreesetup")]
+        if tx.project.policy.setup:
+            policy_commands.require_seen(tx, task.id)
         path = branches.take_aside(tx.state, task)
         if task.is_started and path != ctx.repo.top:
             shelves.put_away_own(tx.state, task.id)
     faults = installation.equip_worktree(ctx.repo, path)
     with ctx.beside(path) as there:
-        if command := ctx.repo.config("workflow.worktreesetup"):
+        ctx.warnings += submodules.check_out(there.repo, ctx.repo)
+        for command in filter(None, set_up):
             _run_set_up(there.repo, command, path)
         return {**start(there, task.id, step_ids), "setUp": faults}
 
@@ -120,8 +128,9 @@ def _first_without_branch(state: State) -> str | None:
 
 
 def _run_set_up(repo: Repo, command: str, path: str) -> None:
-    _, failure = checks.run_command(repo, command)
-    if failure:
+    from gitflow_state.evidence import commands  # as `completion`
+
+    if failure := commands.run_set_up(repo, command):
         raise Refusal(
             "worktree_setup_failed",
             f"the worktree's set-up {failure.message}",
@@ -171,7 +180,7 @@ def take_over(ctx: Context, task_id: str | None = None) -> Json:
             raise Refusal(
                 "no_lease", f"no one holds {task.id}", hint=f"`git workflow next --id {task.id}`"
             )
-        checks.require_trusted(repo, task.id, task.definition_hash())
+        require_trusted(repo, task.id, task.definition_hash())
         checkout.require_guard(repo)
         if repo.branch != task.branch:
             ctx.warnings += branches.take_from_others(tx.state, task)
@@ -188,14 +197,16 @@ def complete(
 ) -> Json:
     """Judge the Task's commits, run the Step's checks, and record the evidence.
 
-    The last Step also runs `verify`.
+    The last Step runs every check of the Task and of the policy, and questions them.
     """
+    from gitflow_state.evidence import completion  # 10 ms, which a start need not pay
+
     snapshot = ctx.snapshot()
     seen = ctx.task(snapshot, task_id, "in_progress")
     step = step_rules.running_step(seen, step_id)
     step_rules.require_holder(seen, checkout.holder(ctx.repo))
-    checks.require_trusted(ctx.repo, seen.id, seen.definition_hash())
-    found = completion.examine(snapshot, seen, step, seconds)
+    require_trusted(ctx.repo, seen.id, seen.definition_hash())
+    found = completion.examine(snapshot, seen, step, seconds, ctx.warnings)
     with ctx.transaction("step complete") as tx:
         task = ctx.unchanged(tx, seen)
         assert task.branch
@@ -211,7 +222,17 @@ def complete(
             found.evidence,
             shortfall,
             found.lost_steps,
+            found.cautions,
         )
     if found.shortfall:
         raise ctx.in_repair(task.id, found.shortfall)
-    return ctx.outcome(task.id, step=step.id, checks=[run.dump() for run in found.evidence.checks])
+    checks = [run.dump() for run in found.evidence.checks]
+    return ctx.outcome(task.id, step=step.id, checks=checks, **_about_cautions(task))
+
+
+def _about_cautions(task: Task) -> Json:
+    """Tell the agent what a person will be told, while it can still remove the cause."""
+    found = shown([caution.whole() for caution in task.cautions])
+    if not found:
+        return {"cautions": []}
+    return {"cautions": found, "toClear": to_clear(found), "aboutCautions": advice(task.whole())}

@@ -1,13 +1,17 @@
 """Creating, planning and stopping Tasks."""
 
 from gitflow_state.actions.context import Context
+from gitflow_state.errors import BadInput
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import FINISHING, WORKING, Task
+from gitflow_state.rules import results
 from gitflow_state.rules import tasks as task_rules
 from gitflow_state.store import local_questions
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
 from gitflow_state.workspace.planning import follow_branch, give_plan
+
+_LONGEST_CLAIM = 300
 
 
 def new(ctx: Context, plan: object, adopt: bool = False, start: bool = False) -> Json:
@@ -108,4 +112,19 @@ def reopen(ctx: Context, reason: str, task_id: str | None = None) -> Json:
     with ctx.transaction("task reopen") as tx:
         task, tx.reason = ctx.task(tx, task_id, *FINISHING), reason
         task_rules.reopen(task, reason, tx)
+    return ctx.outcome(task.id)
+
+
+def explain(ctx: Context, kind: str, reason: str, task_id: str | None = None) -> Json:
+    """Put one line beside a caution. Gates and notes show it as the agent's claim."""
+    claim = " ".join(reason.split()).encode(errors="replace").decode()
+    if not 0 < len(claim) <= _LONGEST_CLAIM:
+        raise BadInput(
+            "usage",
+            f"the reason has {len(claim)} characters",
+            hint=f"give one line of at most {_LONGEST_CLAIM}",
+        )
+    with ctx.transaction("task explain") as tx:
+        task = ctx.task(tx, task_id, *FINISHING)
+        results.explain(task, kind, claim, tx)
     return ctx.outcome(task.id)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from gitflow_state.agenda import actions, facts, warnings
 from gitflow_state.git import worktrees
-from gitflow_state.state import fields, layout, local_gates, reports
+from gitflow_state.state import detours, fields, layout, local_gates, reports
 from gitflow_state.state.reader import State
 
 TYPE_CHECKING = False
@@ -142,15 +142,29 @@ def waiting_gates(state: State, most: int) -> list[WaitingGate]:
 
 
 def _finished(state: State, answer: Answer) -> Answer:
-    """Add the warnings. A Git command that is in the way takes the answer's place."""
-    if stopped := _stopped_operation(state, answer):
+    """Add the warnings. A Git command or a detour that is in the way takes the answer's place."""
+    if detours.is_open(state.repo):
+        answer = _on_a_detour(state, answer)
+    elif stopped := _stopped_operation(state, answer):
         why = (
             f"A {stopped} has stopped half-way here. Resolve it and go on, or run `git {stopped}"
             " --abort`"
         )
         answer = actions.answer("resolve", why, answer["id"], ["git", stopped, "--continue"])
         answer["role"] = "worker"
+    if "step" in answer and state.settings["checks"]:
+        answer = {**answer, "policyChecks": state.settings["checks"]}
     return {**answer, "warnings": warnings.about(state, answer)}
+
+
+def _on_a_detour(state: State, answer: Answer) -> Answer:
+    """Answer while checks have the work tree. What needs a person does not depend on that."""
+    if not detours.is_attended(state.repo):
+        why = "Checks were interrupted here, and the work tree must be put back"
+        return actions.answer("refresh", why, answer["id"], ["git", "workflow", "refresh"])
+    if actions.needs_person(answer):
+        return answer
+    return actions.answer("wait", "Checks are running in this worktree", answer["id"])
 
 
 def _stopped_operation(state: State, answer: Answer) -> str | None:

@@ -160,6 +160,8 @@ def _result_faults(task: Task) -> Iterator[str]:
             yield "its Result is not the one that was accepted"
     elif task.status != "awaiting_final_acceptance" and task.milestone_id is None:
         yield f"it is {task.status}, and no one accepted it"
+    elif task.status != "awaiting_final_acceptance" and result.cautions:
+        yield f"it is {task.status} with a caution, and no one accepted it"
 
 
 def _slots(record: Record) -> list[tuple[str, Approval]]:

@@ -15,7 +15,7 @@ from gitflow_state.actions.context import Context
 from gitflow_state.cli import terminal
 from gitflow_state.hosts import presence
 from gitflow_state.state.local_gates import PersonNeeded
-from gitflow_state.values import Json
+from gitflow_state.values import Json, inert
 from gitflow_state.views.answers import answer_text, outcome_text
 from gitflow_state.views.output import print_json
 from gitflow_state.workspace import progress
@@ -146,13 +146,19 @@ def _with_patience(handler: Handler) -> Handler:
     return run
 
 
+def _say(line: str) -> None:
+    print(inert(line), file=sys.stderr, flush=True)
+
+
 def _with_person(handler: Handler) -> Handler:
-    """At a terminal, show which check is running, and ask a local gate at once."""
+    """Show which check is running. At a terminal, also ask a local gate at once."""
 
     @functools.wraps(handler)
     def run(call: Call, **parameters: object) -> Any:
         if call.is_interactive:
             progress.show_with(terminal.spinner)
+        else:
+            progress.show_with(progress.heartbeat(_say))
         try:
             return handler(call, **parameters)
         except PersonNeeded as need:

@@ -1,118 +1,151 @@
-"""Runs a Plan's commands at a clean HEAD, and turns the outcome into evidence."""
+"""Runs checks so that their result is true of HEAD, and turns the outcome into evidence."""
 
-import hashlib
-import tempfile
+import os
 import time
-from contextlib import closing
-from typing import IO
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 
 from gitflow_state.errors import Refusal
+from gitflow_state.evidence import commands, environment, junit, outcomes
+from gitflow_state.evidence.commands import Outcome
+from gitflow_state.evidence.path_kinds import PathKinds, is_code
+from gitflow_state.evidence.strays import Strays
+from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
-from gitflow_state.model.base import now
-from gitflow_state.model.task import CheckRun, Evidence
-from gitflow_state.rules.world import World
-from gitflow_state.state import local
+from gitflow_state.model.base import Record, now
+from gitflow_state.model.evidence import Evidence
+from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import listed
-from gitflow_state.workspace import byproducts, checkout, logs, processes, progress
-from gitflow_state.workspace.processes import PipedLaunch
+from gitflow_state.workspace import byproducts, checkout, detours
+from gitflow_state.workspace.detours import Detour
 
 CHANGED_THE_TREE = "tree_changed_by_check"  # a failure whose lines are the changed files
-_KEPT_BYTES = 1 << 20
-_TAIL_BYTES, _TAIL_LINES = 4000, 25
-_TIMED_OUT = 124  # as timeout(1) exits
 
 
-def require_trusted(repo: Repo, record_id: str, definition_hash: str) -> None:
-    if not local.is_trusted(repo, definition_hash):
-        raise Refusal(
-            "not_authorized_here",
-            f"{record_id} was authorized in another clone, so this one will not run its commands",
-            hint=f"`git workflow next --id {record_id}` shows the gate for this clone",
-        )
+class Bench:
+    """A clean work tree in which the checks of `record` run, which may change `paths`.
 
-
-class _Output:
-    """A command's output: the hash of it all, and a log with its start and its end."""
-
-    def __init__(self, log: IO[bytes]) -> None:
-        self.digest = hashlib.sha256()
-        self.end = b""
-        self._log = log
-        self._size = 0
-
-    def take(self, chunk: bytes) -> None:
-        self.digest.update(chunk)
-        self._log.write(chunk[: max(0, _KEPT_BYTES - self._size)])
-        self._log.flush()
-        self._size += len(chunk)
-        self.end = self.end[-_KEPT_BYTES // 4 :] + chunk
-
-    def close(self) -> None:
-        unwritten = self._size - _KEPT_BYTES
-        if unwritten > len(self.end):
-            self._log.write(f"\n[{unwritten - len(self.end):,} bytes are left out]\n".encode())
-        if unwritten > 0:
-            self._log.write(self.end[-unwritten:])
-
-
-def run_command(
-    repo: Repo, command: str, seconds: float | None = None
-) -> tuple[CheckRun, Refusal | None]:
-    """Run one command within its time limit. Its output goes to a local log only."""
-    limit = processes.time_limit(repo, "workflow.checkTimeout", seconds)
-    descriptor, log_path = tempfile.mkstemp(
-        ".log", time.strftime("%Y%m%d-%H%M%S-"), logs.folder(repo)
-    )
-    with open(descriptor, "wb") as log, progress.announce(command), closing(_Output(log)) as output:
-        launch = PipedLaunch(["sh", "-c", command], repo.work_tree, limit, output.take)
-        processes.run(launch)
-    status = _TIMED_OUT if launch.stopped else launch.status
-    took = round(launch.took * 1000)
-    run = CheckRun(
-        command=command, exit_status=status, duration_ms=took, output_hash=output.digest.hexdigest()
-    )
-    if status == 0:
-        return run, None
-    tail = (
-        output.end[-_TAIL_BYTES:].decode(errors="replace").expandtabs().splitlines()[-_TAIL_LINES:]
-    )
-    hint = f"fix the cause, then run the command again; the output is in {log_path}"
-    if not launch.stopped:
-        return run, Refusal(
-            "check_failed", f"`{command}` failed with status {status}", lines=tail, hint=hint
-        )
-    hint += "; `git config workflow.checkTimeout SECONDS` allows longer"
-    message = f"`{command}` was stopped at its time limit of {limit:g} s"
-    return run, Refusal("check_timeout", message, lines=tail, hint=hint)
-
-
-def gather(
-    repo: Repo, world: World, commands: list[str], paths: list[str], seconds: float | None = None
-) -> tuple[Evidence, Refusal | None]:
-    """Run `commands` in order, up to the first that fails, which is returned with the evidence.
-
-    The work tree must be clean, also of untracked files within `paths`.
+    Stray files are set aside before the first check runs, and stay so until the detour ends.
     """
-    checkout.require_clean(repo, paths)
-    if commands:
-        checkout.require_nothing_hidden(repo, paths)
-    head, began = repo.head(), time.time()
-    assert head
-    runs, failure = [], None
-    for command in dict.fromkeys(commands):
-        run, failure = run_command(repo, command, seconds)
-        runs.append(run)
-        if failure:
-            break
-    if runs:
-        changed = byproducts.note(repo, paths, began)
-        if not failure and (changed or repo.head() != head):
-            failure = _changed_the_tree(changed)
-    tree = repo.objects.tree_of(head)
-    evidence = Evidence(
-        commit=head, tree=tree, checks=runs, actor=world.actor, via=world.via, recorded_at=now()
-    )
-    return evidence, failure
+
+    def __init__(
+        self,
+        repo: Repo,
+        world: Snapshot,
+        record: Record,
+        paths: list[str],
+        detour: Detour,
+        limit: float,
+    ) -> None:
+        self.repo, self.detour, self.paths = repo, detour, paths
+        self._world = world
+        self.limit = limit
+        self.edited: list[str] = []  # the files that the work has changed
+        self.outcomes: dict[str, Outcome] = {}  # on HEAD
+        self._record = record
+        self._kinds = PathKinds(world.state.settings)
+        self._is_cleared = False
+        head = repo.head()
+        assert head
+        self.head, self.tree = head, repo.objects.tree_of(head)
+        self._untracked = checkout.require_clean(repo, paths)
+
+    @cached_property
+    def strays(self) -> Strays:
+        return Strays(self.repo, self._kinds, self._record, self.paths, self._untracked)
+
+    def clear(self) -> None:
+        """Leave nothing in the work tree that could sway a check."""
+        if self._is_cleared:
+            return
+        self._is_cleared = True
+        checkout.require_nothing_hidden(self.repo, self._must_be_as_committed)
+        self.detour.set_aside(self._to_set_aside)
+        if self.edited:
+            detours.renew_times(self.repo, self.edited)
+
+    def _must_be_as_committed(self, path: str) -> bool:
+        return any_match(self.paths, path) or self._kinds.of(path) in ("test", "test_config")
+
+    @cached_property
+    def _to_set_aside(self) -> list[str]:
+        """List the stray code, and the tests that the work deleted from Git alone."""
+        tests = [path for path in self.edited if self._kinds.of(path) in ("test", "test_config")]
+        deleted = [
+            path
+            for path, blob in self.repo.objects.blobs(self.head, tests).items()
+            if not blob and is_code(path) and os.path.isfile(f"{self.repo.work_tree}/{path}")
+        ]
+        return sorted({*self.strays.code, *deleted})
+
+    def gather(self, checks: list[str]) -> tuple[Evidence, Refusal | None]:
+        """Run `checks` in order, up to the first that fails. Return that with the evidence."""
+        failure = None
+        fresh = []
+        began = time.time()
+        for command in dict.fromkeys(checks):
+            outcome = outcomes.recall(self.repo, self.tree, command)
+            if outcome is None or not outcome.run.passed:
+                outcome = self._run(command, outcome)
+                fresh.append(outcome)
+            self.outcomes[command] = outcome
+            if failure := outcome.failure:
+                self._explain(failure)
+                break
+        if fresh:
+            changed = byproducts.note(self.repo, self.paths, began)
+            if changed or self.repo.head() != self.head:
+                failure = failure or _changed_the_tree(changed)
+            else:
+                for outcome in fresh:
+                    outcomes.remember(self.repo, self.tree, outcome)
+        evidence = Evidence(
+            commit=self.head,
+            tree=self.tree,
+            checks=[outcome.run for outcome in self.outcomes.values()],
+            actor=self._world.actor,
+            via=self._world.via,
+            recorded_at=now(),
+        )
+        return evidence, failure
+
+    def _run(self, command: str, earlier: Outcome | None) -> Outcome:
+        """Run a check on HEAD. `earlier` is how it has failed there."""
+        self.clear()
+        outcome = commands.run_check(self.repo, command, self.limit)
+        if earlier:
+            outcome.run.failed_before = earlier.run.failed_before + 1
+            failed = [*earlier.run.flaky, *junit.that("failed", earlier.endings)]
+            known = [name for name in dict.fromkeys(failed) if name in (outcome.endings or {})]
+            outcome.run.flaky = junit.to_store(known)
+        return outcome
+
+    def _explain(self, failure: Refusal) -> None:
+        """Say how the check's run differed from one in the caller's shell."""
+        if self._to_set_aside:
+            names = listed(self._to_set_aside, 20)
+            failure.lines.append(f"Set aside meanwhile, since no commit has them: {names}")
+        if variables := environment.left_out(self.repo.work_tree):
+            failure.lines.append(
+                f"Left out of its environment: {listed(variables)}. A check that needs one must"
+                " set it itself."
+            )
+
+
+@contextmanager
+def bench(
+    repo: Repo,
+    world: Snapshot,
+    record: Record,
+    paths: list[str],
+    told: list[str],
+    seconds: float | None = None,
+) -> Iterator[Bench]:
+    """Yield a `Bench`, and put the work tree back afterwards. `told` gets what to tell the user."""
+    limit = commands.time_limit(repo, seconds)
+    with detours.taken(repo, told) as detour:
+        yield Bench(repo, world, record, paths, detour, limit)
 
 
 def _changed_the_tree(changed: list[str]) -> Refusal:

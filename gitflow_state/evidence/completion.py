@@ -3,15 +3,25 @@
 from dataclasses import dataclass
 
 from gitflow_state.errors import Refusal
-from gitflow_state.evidence import checks, measuring
+from gitflow_state.evidence import (
+    cautions,
+    checks,
+    measuring,
+    policy_commands,
+    questioning,
+    secrets,
+    sorting,
+)
+from gitflow_state.evidence.checks import Bench
 from gitflow_state.evidence.measuring import Measured
+from gitflow_state.evidence.sorting import SortedChange
+from gitflow_state.evidence.standing import staleness
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.patterns import any_match, matches
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard.knowledge import stale_documents
-from gitflow_state.model.task import Evidence, Step, Task, Work
-from gitflow_state.rules import binding
+from gitflow_state.model.evidence import Caution, Evidence, Questioning
+from gitflow_state.model.task import Step, Task, Work
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import listed
@@ -24,69 +34,91 @@ class Completion:
 
     work: Work
     evidence: Evidence
+    cautions: list[Caution]
     lost_steps: list[str]
     shortfall: Refusal | None
 
 
-def staleness(state: State, task: Task, commit: str, *, with_targets: bool) -> Refusal | None:
-    """Refuse a commit at which the documents that the Task relies on have changed."""
-    relied_on = binding.relied_on(task, with_targets=with_targets)
-    if stale := stale_documents(state, commit, relied_on, task.canonical_files):
-        return Refusal(
-            "knowledge_stale",
-            f"the Task's Knowledge Map is stale: {listed(stale)} changed after the Plan was"
-            " authorized",
-            hint=(
-                f"run `git workflow refresh --id {task.id}` to rebind it, then have the Plan"
-                " authorized again"
-            ),
-        )
-    return None
+def examine(
+    world: Snapshot, task: Task, step: Step, seconds: float | None, told: list[str]
+) -> Completion:
+    """Judge the Task's commits and run the checks. After the last Step, question them too.
 
-
-def examine(world: Snapshot, task: Task, step: Step, seconds: float | None) -> Completion:
-    """Judge the Task's commits and run the checks.
-
-    Raise what the Step itself must still put right.
+    Raise what the Step itself must still put right. `told` gets what to tell the user.
     """
     state = world.state
-    measured = _judged_work(state, task, step)
-    is_last = task.unfinished_steps == [step]
-    commands = list(step.checks)
-    unchanged = None
-    if is_last:
-        unchanged = _unchanged_targets(task, measured)
-        commands += _closing_checks(state, task, measured.work.head)
-    if unchanged and all(any_match(task.paths_of(step), path) for path in unchanged.lines):
-        raise unchanged
-    evidence, failure = checks.gather(state.repo, world, commands, task.all_paths(), seconds)
-    if failure and (
-        failure.code == checks.CHANGED_THE_TREE or evidence.checks[-1].command in step.checks
-    ):
-        raise failure
+    _require_own_branch(state.repo, task)
+    with checks.bench(state.repo, world, task, task.all_paths(), told, seconds) as bench:
+        measured = _judged_work(state, task, step, bench.head)
+        bench.edited = list(measured.changes)
+        is_last = task.unfinished_steps == [step]
+        commands = list(step.checks)
+        unchanged = None
+        if is_last:
+            policy_commands.require_seen(world, task.id)
+            unchanged = _unchanged_targets(task, measured)
+            commands += [*task.all_checks(), *world.project.policy.checks]
+        if unchanged and all(any_match(task.paths_of(step), path) for path in unchanged.lines):
+            raise unchanged
+        evidence, failure = bench.gather(commands)
+        if failure and _is_the_step_s(failure, evidence, task, step):
+            raise failure
+        lost = measuring.lost_steps(task, measured.commits)
+        if lost and is_last and not step.repair:
+            what = f"the branch no longer has the work of Step {listed(lost)}"
+            failure = Refusal("work_lost", what, hint="")
+        shortfall = failure or unchanged
+        change = sorting.sort(state, measured.changes, commands)
+        found: list[Caution] = []
+        if is_last and not shortfall:
+            evidence.questioning, found = _question(world, task, bench, change, measured.work)
+    found += secrets.find(state.repo, measured.commits, measured.work.base)
+    found += cautions.sensitive(task, change)
+    found += cautions.unreadable(state.repo, measured.work, change)
     evidence.commits = _commits_of(task, step, measured.commits)
-    lost = measuring.lost_steps(task, measured.commits)
-    if lost and is_last and not step.repair:
-        failure = Refusal(
-            "work_lost", f"the branch no longer has the work of Step {listed(lost)}", hint=""
-        )
-    return Completion(measured.work, evidence, lost, failure or unchanged)
+    return Completion(measured.work, evidence, found, lost, shortfall)
 
 
-def _judged_work(state: State, task: Task, step: Step) -> Measured:
-    """Measure what is committed, and refuse it unless it is all there, within scope, and the Step's
-    own.
-    """
-    repo = state.repo
+def _is_the_step_s(failure: Refusal, evidence: Evidence, task: Task, step: Step) -> bool:
+    """Must the Step itself mend a failure? Otherwise a repair Step does, with all the paths."""
+    if failure.code == checks.CHANGED_THE_TREE:
+        return True
+    command = evidence.checks[-1].command
+    has_all_paths = set(task.paths_of(step)) >= set(task.all_paths())
+    return command in step.checks or (has_all_paths and command not in task.verify)
+
+
+def _question(
+    world: Snapshot, task: Task, bench: Bench, change: SortedChange, work: Work
+) -> tuple[Questioning | None, list[Caution]]:
+    """Find out what the checks show about the finished work, now that all have passed."""
+    outcomes = list(bench.outcomes.values())
+    found = cautions.unchecked(change, outcomes) + cautions.unproven_criteria(task, outcomes)
+    if not outcomes:
+        return None, found
+    found += cautions.uncommitted_files(bench, change)
+    if world.project.policy.evidence == "checks":
+        return Questioning(is_off=True), found
+    may_change_source = any(map(change.kinds.may_hold_source, task.all_paths()))
+    answers, raised = questioning.question(
+        bench, change, work.base, may_change_source=may_change_source
+    )
+    return answers, found + raised
+
+
+def _require_own_branch(repo: Repo, task: Task) -> None:
     checkout.require_at_rest(repo)
-    head = repo.head()
-    if repo.branch != task.branch or not head:
+    if repo.branch != task.branch or not repo.head():
         raise Refusal(
             "wrong_branch",
             f"the Step runs on {task.branch}",
             hint=f"run `git switch {task.branch}` first",
         )
-    checkout.require_clean(repo, task.all_paths())
+
+
+def _judged_work(state: State, task: Task, step: Step, head: str) -> Measured:
+    """Measure what is committed, and refuse it unless it is within scope and the Step's own."""
+    repo = state.repo
     measured = measuring.measure(state, task, head, task.bases)
     if refusal := measuring.scope_refusal(state, task, measured.commits):
         raise refusal
@@ -133,17 +165,6 @@ def _unchanged_targets(task: Task, measured: Measured) -> Refusal | None:
         lines=missing,
         hint="update and commit them, or amend the Plan with `git workflow task plan`",
     )
-
-
-def _closing_checks(state: State, task: Task, head: str) -> list[str]:
-    """List `verify`, after the checks of each Step whose evidence is for a commit that the branch
-    has lost.
-    """
-    commands = []
-    for step in task.steps:
-        if step.evidence and not state.repo.is_ancestor(step.evidence.commit, head):
-            commands += step.checks
-    return commands + task.verify
 
 
 def _commits_of(task: Task, step: Step, commits: list[Commit]) -> list[str]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from gitflow_state.errors import Refusal
+from gitflow_state.evidence.file_list import files_of
+from gitflow_state.evidence.path_kinds import PathKinds
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Changes, Commit
 from gitflow_state.git.merges import merge_trees
@@ -14,12 +16,10 @@ from gitflow_state.guard.prints import Prints
 from gitflow_state.guard.scope import fault_lines, started_permit
 from gitflow_state.guard.suspects import changes_hash, paths_hash
 from gitflow_state.guard.task_commits import how_to_drop, own_commits, uncovered
-from gitflow_state.model.task import FileStat, Step, Task, Work
+from gitflow_state.model.task import Step, Task, Work
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.reader import State
 from gitflow_state.values import counted
-
-_FILES_LISTED = 40
 
 
 @dataclass
@@ -60,24 +60,12 @@ def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
         changes_hash=changes_hash(net),
         print=f"{Prints(repo).of(net):x}",
         files=len(net),
-        stat=_largest_files(repo, base, tip),
+        stat=files_of(repo, base, tip, net, PathKinds(state.settings)),
         stacked_on=[
             name for name in state.tasks_with(base) if name != task.id and state.entry(name)
         ],
     )
     return Measured(work, commits, net)
-
-
-def _largest_files(repo: Repo, base: str, tip: str) -> list[FileStat]:
-    """List the files with the most changed lines, by path. A binary file counts as none."""
-    files = []
-    for row in repo.git("diff-tree", "-r", "-z", "--numstat", base, tip).split("\0")[:-1]:
-        added, removed, path = row.split("\t", 2)
-        if added == "-":
-            added = removed = "0"
-        files.append(FileStat(path=path, added=int(added), removed=int(removed)))
-    files.sort(key=lambda file: file.added + file.removed, reverse=True)
-    return sorted(files[:_FILES_LISTED], key=lambda file: file.path)
 
 
 def open_conflicts(repo: Repo, step: Step, head: str) -> list[str] | None:

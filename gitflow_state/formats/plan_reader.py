@@ -23,6 +23,7 @@ _KINDS = (
     "title",
     "priority",
 )
+_NAMES_ITS_TEST = re.compile(r"(?P<text>.*\S)\s\((?i:test): ?`(?P<test>[^`]+)`\)\.?", re.DOTALL)
 PRIORITIES = {
     "critical": 0,
     "urgent": 0,
@@ -200,7 +201,16 @@ def read(source: Source) -> Json:
     """Read a whole Plan, or say what keeps the file from being one."""
     reading = understand(source)
     _require_complete(source, reading)
-    return {**reading.fields, "steps": [_step(phase) for phase in reading.phases]}
+    plan = {**reading.fields, "steps": [_step(phase) for phase in reading.phases]}
+    if "acceptance" in plan:
+        plan["acceptance"] = [_criterion(text) for text in plan["acceptance"]]
+    return plan
+
+
+def _criterion(text: str) -> str | Json:
+    if match := _NAMES_ITS_TEST.fullmatch(text):
+        return match.groupdict()
+    return text
 
 
 def _require_complete(source: Source, reading: Reading) -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from gitflow_state.formats.plan_settings import SETTINGS
 
 if TYPE_CHECKING:
-    from gitflow_state.state.record_types import PlanJson, PlanStepJson
+    from gitflow_state.state.record_types import CriterionJson, PlanJson, PlanStepJson
 
 
 _MARKUP = re.compile(
@@ -50,6 +50,12 @@ def _code(text: str) -> str:
     if not text.isprintable() or "``" in text or text != text.strip():
         return _literal(text)
     return f"`` {text} ``" if "`" in text else f"`{text}`"
+
+
+def _criterion(criterion: str | CriterionJson) -> str:
+    if isinstance(criterion, str):
+        return _text(criterion)
+    return _text(f"{criterion['text']} (test: `{criterion['test']}`)")
 
 
 def _paragraph(text: str | None) -> list[str]:
@@ -113,7 +119,7 @@ def write(plan: PlanJson) -> str:
         ["## Goal"],
         _paragraph(plan["objective"]),
         ["## Acceptance Criteria"],
-        [f"- {_text(text)}" for text in plan["acceptance"] if text],
+        [f"- {_criterion(criterion)}" for criterion in plan["acceptance"] if criterion],
         ["## Execution Boundary"],
         ["Do not modify:"] if plan["forbidden"] else [],
         [f"- {_code(path)}" for path in plan["forbidden"]],

@@ -20,6 +20,8 @@ Changes = dict[str, tuple[str | None, str | None]]
 # id.
 MERGED = "merged"
 
+SYMLINK_MODE, SUBMODULE_MODE, EXECUTABLE_MODE = "120000", "160000", "100755"
+
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _PLAIN_LOG = (
     "--no-show-signature",
@@ -47,6 +49,18 @@ class Commit:
     @property
     def is_clean_merge(self) -> bool:
         return len(self.parents) > 1 and not self.changes
+
+
+def mode_of(version: str) -> str:
+    return version.partition(" ")[0]
+
+
+def blob_of(version: str) -> str:
+    return version.partition(" ")[2]
+
+
+def is_submodule(version: str | None) -> bool:
+    return version is not None and mode_of(version) == SUBMODULE_MODE
 
 
 def _read_change(header: str, fields: Iterator[str], into: Changes) -> None:

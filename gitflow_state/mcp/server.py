@@ -91,9 +91,9 @@ class Server:
     ) -> CallToolResult:
         """Create a Task from a Plan, or replace a Task's Plan.
 
-        Either opens a gate. A Plan is {title, objective?, acceptance?: [text], forbidden?: [glob],
-        verify?: [command], knowledgeTargets?: [path], steps: [{title, paths: [glob], checks?:
-        [command]}]}.
+        Either opens a gate. A Plan is {title, objective?, acceptance?: [text or {text, test}],
+        forbidden?: [glob], verify?: [command], knowledgeTargets?: [path], steps: [{title, paths:
+        [glob], checks?: [command]}]}.
         """
 
         def act(ctx: Context) -> Json:
@@ -152,13 +152,18 @@ class Server:
 
     def task(
         self,
-        action: Literal["merge", "refresh", "takeover", "block", "unblock", "reopen", "cancel"],
+        action: Literal[
+            "merge", "refresh", "takeover", "block", "unblock", "reopen", "cancel", "explain"
+        ],
         id: Id = "",
         reason: Words = "",
+        caution: str = "",
         expectedRevision: Revision = 0,
     ) -> CallToolResult:
         """Move a Task on as `next` says.
-        block, reopen and cancel need `reason`; for unblock it is the user's answer.
+
+        block, reopen and cancel need `reason`; for unblock it is the user's answer. explain gives
+        one for the kind of `caution`.
         """
 
         def act(ctx: Context) -> Json:
@@ -171,6 +176,8 @@ class Server:
                 raise BadInput(
                     "usage", f"{action} needs a reason", hint="give a few words as `reason`"
                 )
+            if action == "explain":
+                return tasks.explain(ctx, caution, reason, id or None)
             explained = {"block": tasks.block, "reopen": tasks.reopen, "cancel": tasks.cancel}
             return explained[action](ctx, reason.strip(), id or None)
 

@@ -14,8 +14,8 @@ from gitflow_state.model.base import (
     Title,
     id_pattern,
 )
+from gitflow_state.model.evidence import Evidence
 from gitflow_state.model.plan import Brief, Commands
-from gitflow_state.model.task import Evidence
 from gitflow_state.values import digest
 
 Disposition = Literal["required", "waived", "cancelled"]

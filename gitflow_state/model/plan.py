@@ -3,7 +3,7 @@
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Discriminator, Field, StringConstraints, Tag, model_validator
 
 from gitflow_state.git.patterns import any_match, is_literal, spelled
 from gitflow_state.model.base import Model, Text, Title
@@ -56,6 +56,23 @@ KnowledgeImpact = Literal["none", "update", "create", "retire"]
 GraphUse = Literal["code-aware", "not-applicable"]
 
 
+class Criterion(Model):
+    """An acceptance criterion that names the test which proves it."""
+
+    text: Text = Field(min_length=1)
+    test: Title
+
+
+def _form(criterion: object) -> str:
+    return "object" if isinstance(criterion, dict | Criterion) else "text"
+
+
+# With the tags, a mistake is reported for the form that was meant, and not for both.
+_TextOrCriterion = Annotated[
+    Annotated[Text, Tag("text")] | Annotated[Criterion, Tag("object")], Discriminator(_form)
+]
+
+
 class PlanStep(Model):
     """`id` and `dependsOn` are filled in when the Plan is validated."""
 
@@ -70,7 +87,7 @@ class PlanStep(Model):
 class Plan(Model):
     title: Title
     objective: Text | None = None
-    acceptance: Texts = []
+    acceptance: list[_TextOrCriterion] = Field(default=[], max_length=1000)
     risks: Texts = []
     priority: int = Field(default=2, ge=0, le=4, strict=True)
     depends_on: list[Title] = Field(default=[], max_length=1000)

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Proof, Record
-from gitflow_state.model.plan import Patterns
+from gitflow_state.model.plan import Command, Commands, Patterns
 from gitflow_state.values import digest
 
 
@@ -15,6 +15,19 @@ class Policy(Model):
     ungoverned: Patterns = []
     base: BranchName
     tool_version: str | None = None
+    checks: Commands = []  # of every Task
+    setup: Command | None = None  # prepares a new worktree
+    evidence: Literal["full", "checks"] = "full"
+    # These four correct what `evidence.path_kinds` takes a path to be.
+    tests: Patterns = []
+    test_config: Patterns = []
+    sources: Patterns = []
+    documents: Patterns = []
+
+    def commands(self) -> list[str]:
+        if self.setup:
+            return [*self.checks, self.setup]
+        return self.checks
 
 
 class Settings(Policy):

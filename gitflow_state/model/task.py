@@ -19,7 +19,8 @@ from gitflow_state.model.base import (
     Via,
     id_pattern,
 )
-from gitflow_state.model.plan import Brief, GraphUse, KnowledgeImpact, Plan, PlanStep
+from gitflow_state.model.evidence import Caution, Evidence
+from gitflow_state.model.plan import Brief, Criterion, GraphUse, KnowledgeImpact, Plan, PlanStep
 from gitflow_state.values import Json, digest
 
 if TYPE_CHECKING:
@@ -45,25 +46,6 @@ WORKING: tuple[TaskStatus, ...] = ("authorized", "in_progress")
 FINISHING: tuple[TaskStatus, ...] = ("awaiting_review", "awaiting_final_acceptance", "accepted")
 STRICT = ("isolated", "person")  # the reviews that count under the policy `review: strict`
 CLOSED: tuple[TaskStatus, ...] = ("merged", "cancelled")
-
-
-class CheckRun(Model):
-    """One run of a check. Output can hold secrets, so only its hash is stored."""
-
-    command: str
-    exit_status: int
-    duration_ms: int
-    output_hash: str
-
-
-class Evidence(Model):
-    commit: ObjectId
-    tree: ObjectId
-    commits: list[ObjectId] = []
-    checks: list[CheckRun]
-    actor: str
-    via: Via | None = None
-    recorded_at: str
 
 
 class Step(Model):
@@ -102,16 +84,25 @@ class Grant(Model):
     protected: list[str]
 
 
+FileMark = Literal[
+    "deleted", "moved_away", "binary", "symlink", "submodule", "now_executable", "not_executable"
+]
+
+
 class FileStat(Model):
+    """One changed path. Of a rename, the new path has `was`, and the old one is `moved_away`."""
+
     path: str
     added: int
     removed: int
+    marks: list[FileMark] = []
+    was: str | None = None
 
 
 class Work(Model):
     """The Task's change as it was last judged: `base..head`, made by `commits`.
 
-    `stat` has the largest files.
+    `stat` has the largest files, and each that is marked, sensitive, or a test that lost lines.
     """
 
     base: ObjectId
@@ -125,6 +116,11 @@ class Work(Model):
     stat: list[FileStat]
     stacked_on: list[str] = []  # the unmerged Tasks whose commits `base` is among
 
+    @property
+    def identity(self) -> str:
+        """Name the change in a way that a rebase leaves alone."""
+        return self.print or self.changes_hash
+
 
 class ReviewOutcome(Model):
     id: str
@@ -133,6 +129,7 @@ class ReviewOutcome(Model):
     independence: str
     rounds: int
     rejected_findings: list[str] = []
+    open_findings: list[str] = []  # the major ones that came with the approval
 
 
 class Incident(Model):
@@ -143,6 +140,8 @@ class Incident(Model):
     by: str
     via: Via | None = None
     at: str
+    is_major: bool = False  # of a finding
+    change: str | None = None  # of a rejected Result: its `identity`
 
 
 class Result(Work):
@@ -153,6 +152,7 @@ class Result(Work):
     evidence_hash: str
     review: ReviewOutcome
     history: list[Incident] = []
+    cautions: list[Caution] = []
 
 
 class Rebind(Model):
@@ -195,7 +195,7 @@ class Task(Record):
 
     title: Title
     plan_objective: Text | None = None
-    acceptance_criteria: list[str] = []
+    acceptance_criteria: list[str | Criterion] = []
     risks: list[str] = []
     priority: int = Field(default=2, ge=0, le=4)
     depends_on: list[str] = []
@@ -227,6 +227,7 @@ class Task(Record):
     work: Work | None = None
     lost_steps: list[str] = []  # the completed Steps of which no change is left in `work`
     rechecks: list[Evidence] = []
+    cautions: list[Caution] = []  # about `work`
 
     history: list[Incident] = []
     earlier_rounds: int = 0  # of the Reviews that a block ended
@@ -299,6 +300,12 @@ class Task(Record):
         checks = [check for step in self.planned_steps for check in step.checks]
         return list(dict.fromkeys(checks + self.verify))
 
+    def passed_checks(self) -> set[str]:
+        """The commands that have passed on the tree of `work`."""
+        evidence = [step.evidence for step in self.steps if step.evidence] + self.rechecks
+        current = [one for one in evidence if self.work and one.tree == self.work.tree]
+        return {run.command for one in current for run in one.checks if run.passed}
+
     def plan(self) -> PlanJson:
         """Return the Plan, in the shape that `--plan` reads.
 
@@ -307,7 +314,10 @@ class Task(Record):
         plan: PlanJson = {
             "title": self.title,
             "objective": self.plan_objective,
-            "acceptance": self.acceptance_criteria,
+            "acceptance": [
+                criterion if isinstance(criterion, str) else criterion.whole()
+                for criterion in self.acceptance_criteria
+            ],
             "risks": self.risks,
             "priority": self.priority,
             "dependsOn": self.depends_on,

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Unpack, cast
 
 from gitflow_state.agenda import actions
 from gitflow_state.model.base import Question, Record
+from gitflow_state.model.evidence import Caution
+from gitflow_state.wording.cautions import caution_lines, shown
 
 if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import (
@@ -61,15 +63,17 @@ def wait(record_id: str, why: str) -> Answer:
     return actions.answer("wait", why, record_id)
 
 
-def ask(question: Question, why: str, lines: list[str]) -> Answer:
+def ask(question: Question, why: str, lines: list[str], cautions: Sequence[Caution] = ()) -> Answer:
     """Build the answer that shows a gate: what it binds, its words, and the line to send back."""
     code = question.code()
+    whole = [caution.whole() for caution in cautions]
     gate: ShownGate = {
         "kind": question.kind,
         "id": question.id,
         "revision": question.revision,
         "confirmationCode": code,
-        "shows": lines,
+        "cautions": shown(whole),
+        "shows": caution_lines(whole) + lines,
         "reply": f"approve {code}",
     }
     with_binds = cast("ShownGate", {**question.binds, **gate})

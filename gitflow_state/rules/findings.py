@@ -69,7 +69,8 @@ def decide(
             _place(decision, finding, review, task, files)
         earlier, finding.decision = finding.decision, decision
         if task and (kind := _incident(earlier, decision)):
-            tasks.record_incident(task, kind, dispute_line(finding, decision), world, by)
+            incident = tasks.record_incident(task, kind, dispute_line(finding, decision), world, by)
+            incident.is_major = finding.is_significant
 
 
 def _invalid(message: str, findings: Iterable[str]) -> BadInput:

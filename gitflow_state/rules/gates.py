@@ -10,12 +10,22 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic
 
 from gitflow_state.model.base import Approval, Gate, Record
+from gitflow_state.model.evidence import Caution
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.knowledge import KnowledgeMap
 from gitflow_state.model.milestone import Milestone
 from gitflow_state.model.project import Project
 from gitflow_state.model.task import Task
-from gitflow_state.rules import entries, exceptions, knowledge, milestones, policy, results, tasks
+from gitflow_state.rules import (
+    cautions,
+    entries,
+    exceptions,
+    knowledge,
+    milestones,
+    policy,
+    results,
+    tasks,
+)
 from gitflow_state.rules.world import R, World
 from gitflow_state.values import Json
 from gitflow_state.wording import project_gates, task_gates
@@ -34,7 +44,7 @@ class GateRule(Generic[R]):
     """One kind of gate, on one kind of `record`.
 
     `binds` gives what such a gate must bind now, or None if the record can have none as it stands.
-    With `binds_more`, the gate may bind further keys.
+    With `binds_more`, the gate may bind further keys. Its `cautions` lead what it shows.
     """
 
     record: type[R]
@@ -43,6 +53,7 @@ class GateRule(Generic[R]):
     yes: Callable[[R, Approval, World], None]
     no: Callable[[R, str, World], None]
     binds_more: bool = False
+    cautions: Callable[[R, World], list[Caution]] = lambda record, world: []
 
 
 def _show_map(record: KnowledgeMap, world: World) -> Prompt:
@@ -95,6 +106,21 @@ def _show_milestone_result(milestone: Milestone, world: World) -> Prompt:
     )
 
 
+def _milestone_plan_cautions(milestone: Milestone, world: World) -> list[Caution]:
+    """Gather the cautions of the members' Plans, each under its Task's title."""
+    return [
+        caution.model_copy(update={"why": f'in "{task.title}", {caution.why}'})
+        for task in milestones.members(milestone, world)
+        if task.status != "merged"
+        for caution in cautions.of_plan(task)
+    ]
+
+
+def _result_cautions(task: Task, world: World) -> list[Caution]:
+    assert task.result
+    return task.result.cautions
+
+
 GATES: dict[GateKind, GateRule[Any]] = {
     "knowledge_map_approval": GateRule[KnowledgeMap](
         KnowledgeMap,
@@ -125,6 +151,7 @@ GATES: dict[GateKind, GateRule[Any]] = {
         Task,
         binds=tasks.authorization_binds,
         shows=_show_plan,
+        cautions=lambda task, world: cautions.of_plan(task),
         yes=tasks.authorize,
         no=tasks.reject_plan,
     ),
@@ -132,6 +159,7 @@ GATES: dict[GateKind, GateRule[Any]] = {
         Task,
         binds=results.acceptance_binds,
         shows=_show_result,
+        cautions=_result_cautions,
         yes=results.accept,
         no=results.reject,
     ),
@@ -139,6 +167,7 @@ GATES: dict[GateKind, GateRule[Any]] = {
         Milestone,
         binds=milestones.authorization_binds,
         shows=_show_milestone_plan,
+        cautions=_milestone_plan_cautions,
         yes=milestones.authorize,
         no=milestones.reject_plan,
     ),
@@ -156,8 +185,9 @@ def ask(record: Record, world: World) -> Answer:
     """Build the answer of `next` that shows a record's open gate."""
     question = record.question()
     assert question
-    why, lines = GATES[question.kind].shows(record, world)
-    return entries.ask(question, why, lines)
+    rule = GATES[question.kind]
+    why, lines = rule.shows(record, world)
+    return entries.ask(question, why, lines, rule.cautions(record, world))
 
 
 def approve(record: Record, approval: Approval, world: World) -> None:

@@ -2,8 +2,9 @@
 
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import Approval, Gate, new_id
+from gitflow_state.model.evidence import Evidence
 from gitflow_state.model.milestone import Disposition, Membership, Milestone, MilestoneResult
-from gitflow_state.model.task import CLOSED, Evidence, Task
+from gitflow_state.model.task import CLOSED, Task
 from gitflow_state.rules import membership, results, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json, digest, listed

@@ -1,18 +1,22 @@
 """From an approved review to the Result, its acceptance and its landing."""
 
 from gitflow_state.model.base import Approval, Gate
-from gitflow_state.model.task import Evidence, Landing, Result, ReviewOutcome, Task, Work
-from gitflow_state.rules import membership, tasks
+from gitflow_state.model.evidence import Caution, Evidence
+from gitflow_state.model.task import Landing, Result, ReviewOutcome, Task, Work
+from gitflow_state.rules import cautions, membership, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
 
 def present(task: Task, review: ReviewOutcome, world: World) -> None:
-    """Make the Result, and ask for its acceptance unless an unattended Milestone will ask at its
-    end.
+    """Make the Result, and ask for its acceptance.
+
+    An unattended Milestone asks only at its end, if the review is independent and no caution is
+    left.
     """
     assert task.work and task.grant
     task.review = review
+    task.cautions = cautions.standing(task)
     task.result = Result(
         **task.work.dump(),
         plan_hash=task.plan_hash(),
@@ -20,11 +24,22 @@ def present(task: Task, review: ReviewOutcome, world: World) -> None:
         evidence_hash=task.evidence_hash(),
         review=review,
         history=task.history,
+        cautions=cautions.standing(task),
     )
-    if membership.is_unattended(task, world) and review.independence in ("isolated", "sealed"):
+    is_independent = review.independence in ("isolated", "sealed")
+    if membership.is_unattended(task, world) and is_independent and not task.cautions:
+        task.gate = None
         task.status = "accepted"
     else:
         request_acceptance(task)
+
+
+def explain(task: Task, kind: str, claim: str, world: World) -> None:
+    """Record the agent's reason for a caution. A gate that is open shows it under a new code."""
+    tasks.require_status(task, "in_progress", "awaiting_review", "awaiting_final_acceptance")
+    cautions.explain(task, kind, claim)
+    if task.status == "awaiting_final_acceptance" and task.review:
+        present(task, task.review, world)
 
 
 def review_again(task: Task) -> None:
@@ -56,7 +71,9 @@ def accept(task: Task, approval: Approval, world: World) -> None:
 
 
 def reject(task: Task, reason: str, world: World) -> None:
-    tasks.record_incident(task, "rejection", f"the Result: {reason}", world)
+    incident = tasks.record_incident(task, "rejection", f"the Result: {reason}", world)
+    if task.work:
+        incident.change = task.work.identity
     if task.status == "merged":
         tasks.follow_up(task, reason, world)
     else:
@@ -72,13 +89,22 @@ def reopen_changed(task: Task, tip: str, world: World) -> None:
     tasks.open_repair(task, "The branch's content changed after the evidence was recorded")
 
 
-def carry(task: Task, work: Work, evidence: Evidence, world: World) -> None:
-    """Record that the same change passed its checks on another base. Review and acceptance hold."""
+def carry(task: Task, work: Work, evidence: Evidence, found: list[Caution], world: World) -> None:
+    """Record that the same change passed its checks on another base, with the cautions `found`.
+
+    The review holds. So does an acceptance, unless there is a caution that it did not have.
+    """
+    is_worse = not {one.kind for one in found} <= {one.kind for one in task.cautions}
+    review = task.review
     task.work = work
     task.rechecks.append(evidence)
-    if task.status == "awaiting_final_acceptance":
-        assert task.review
-        present(task, task.review, world)
+    if task.status == "accepted" and is_worse:
+        tasks.withdraw_result(task)
+    elif task.status == "accepted":
+        return
+    cautions.record(task, found)
+    if review and task.status != "awaiting_review":
+        present(task, review, world)
 
 
 def land(task: Task, landing: Landing) -> None:

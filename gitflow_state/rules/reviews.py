@@ -243,6 +243,11 @@ def _approve(task: Task, review: Review, answered: Round, world: World) -> None:
             for finding in review.rejected
             if finding.decision
         ],
+        open_findings=[
+            first_line(finding.line())
+            for finding in answered.findings
+            if finding.is_significant and not finding.decision
+        ],
     )
     if _is_followed_by_qa(task, world):
         task.review = outcome

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitflow_state.errors import BadInput, Conflict, Refusal
-from gitflow_state.model.task import WORKING, Evidence, Lease, Step, Task, Work
-from gitflow_state.rules import membership, tasks
+from gitflow_state.model.evidence import Caution, Evidence
+from gitflow_state.model.task import WORKING, Lease, Step, Task, Work
+from gitflow_state.rules import cautions, membership, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import listed
 
@@ -145,8 +146,9 @@ def complete(
     evidence: Evidence,
     shortfall: str | None,
     lost_steps: Sequence[str] = (),
+    found: Sequence[Caution] = (),
 ) -> None:
-    """Record a Step's evidence.
+    """Record a Step's evidence, and the cautions `found` in the work so far.
 
     `shortfall` is what the Task still lacks when its last Step is done.
     """
@@ -154,6 +156,7 @@ def complete(
     step.evidence = evidence
     task.work = work
     task.lost_steps = list(lost_steps)
+    cautions.record(task, list(found))
     if not task.running_steps:
         task.lease = None
     if shortfall:

@@ -131,10 +131,12 @@ def is_as_strict(new: Policy, old: Policy) -> bool:
 
 
 def is_as_guarded(new: Policy, old: Policy) -> bool:
-    """Does it also ask for as much review, and leave no further branch alone?"""
+    """Does it also ask for as much review and evidence, and leave no further branch alone?"""
     return (
         is_as_strict(new, old)
         and new.review in (old.review, "strict")
+        and new.evidence in (old.evidence, "full")
+        and {*new.checks} >= {*old.checks}
         and {*new.ungoverned} <= {*old.ungoverned}
     )
 

@@ -69,7 +69,7 @@ def draft(title: str, world: World, **fields: object) -> Task:
 
 def record_incident(
     task: Task, kind: IncidentKind, text: str, world: World, by: str | None = None
-) -> None:
+) -> Incident:
     """Add to the history that the Task's gates and notes show.
 
     `by` names a worker, in place of the actor.
@@ -79,6 +79,7 @@ def record_incident(
         kind=kind, text=text[:_LONGEST_INCIDENT], by=by or world.actor, via=via, at=world.now
     )
     task.history.append(incident)
+    return incident
 
 
 def request_spec_approval(task: Task) -> None:
@@ -134,11 +135,7 @@ def _carried_steps(task: Task, plan: Plan) -> list[Step]:
                 f"{old.id} is the id of a repair Step",
                 hint="give your Step another id",
             )
-        if (
-            old.evidence
-            and not old.repair
-            and (new is None or new.definition() != old.definition())
-        ):
+        if old.evidence and not old.repair and (new is None or _differs(new, old)):
             raise Refusal(
                 "completed_step_changed",
                 f"Step {old.id} is completed, and the new Plan changes or drops it",
@@ -152,6 +149,11 @@ def _carried_steps(task: Task, plan: Plan) -> list[Step]:
             new.since = old.since
             new.evidence = old.evidence
     return [*planned.values(), *(step for step in task.steps if step.repair)]
+
+
+def _differs(new: Step, completed: Step) -> bool:
+    """Does a Plan change a completed Step? Its checks may, since all run again at the end."""
+    return {**new.definition(), "checks": []} != {**completed.definition(), "checks": []}
 
 
 def _refuse_cycle(task: Task, depends_on: list[str], world: World) -> None:
@@ -337,13 +339,9 @@ def _leave_review(task: Task, review_id: str, world: World) -> None:
 
     review = world.get(Review, review_id)
     for finding in review.undecided:
-        record_incident(
-            task,
-            "unanswered",
-            f"{finding.severity}: {finding.summary}",
-            world,
-            review.answered[-1].reviewer,
-        )
+        text, reviewer = f"{finding.severity}: {finding.summary}", review.answered[-1].reviewer
+        incident = record_incident(task, "unanswered", text, world, reviewer)
+        incident.is_major = finding.is_significant
     if review.status != "approved":
         task.earlier_rounds += len(review.answered)
     task.review_id = None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from gitflow_state.audit.auditor import Auditor
+from gitflow_state.evidence import policy_commands
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Record
 from gitflow_state.model.milestone import Milestone
@@ -25,14 +26,15 @@ def pin(state: State, approvers: list[str]) -> None:
 
 
 def trust_signed(snapshot: Snapshot, ids: Iterable[str]) -> None:
-    """Let a Plan run here if an approver of the policy, whose key is also pinned in this clone,
-    signed it.
-    """
+    """Let a Plan or the policy's commands run here, if an approver signed with a pinned key."""
     repo = snapshot.state.repo
     pinned = local.pinned(repo)
     if not pinned:
         return
     auditor = Auditor(snapshot, pinned)
+    policy = snapshot.project.policy
+    if policy_commands.unseen(repo, policy) and auditor.vouches("policyHash", policy.hash()):
+        policy_commands.trust(repo, policy)
     for record in map(snapshot.record, ids):
         if (
             isinstance(record, Task | Milestone)

@@ -54,10 +54,18 @@ class WaitingGate(TypedDict):
     confirmationCode: str
 
 
+class ShownCaution(TypedDict):
+    kind: str
+    why: str
+    paths: list[str]
+    claim: NotRequired[str]
+
+
 class ShownGate(WaitingGate):
     """A gate as `next` gives it. It also has each key that the gate binds, such as `head`."""
 
     revision: int
+    cautions: list[ShownCaution]
     shows: list[str]
     reply: str
     head: NotRequired[str]
@@ -84,6 +92,7 @@ class Details(TypedDict, total=False):
     title: str
     objective: str
     step: StepBriefing
+    policyChecks: list[str]
     forbidden: list[str]
     read: list[str]
     answer: str

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         "milestone_final_acceptance",
         "exception",
         "policy_change",
+        "policy_commands",
         "reviewer_command",
         "state_replacement",
         "task_cancellation",
@@ -43,6 +44,7 @@ GATE_KINDS: dict[GateKind, GateNames] = {
     "exception": GateNames("EXC", "allowed", "the exception"),
     "policy_change": GateNames("POL", "approved", "the policy change"),
     # Local gates, which are never stored in the state: see `store.local_questions`.
+    "policy_commands": GateNames("CHK", "approved", "the policy's commands"),
     "reviewer_command": GateNames("CMD", "approved", "the reviewer's command"),
     "state_replacement": GateNames("JOIN", "approved", "replacing the state"),
     "task_cancellation": GateNames("END", "approved", "the cancellation"),

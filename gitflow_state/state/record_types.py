@@ -11,7 +11,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 
 class ApprovalJson(TypedDict):
-    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'reviewer_command', 'state_replacement', 'task_cancellation']
+    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation']
     binds: dict[str, Any]
     nonce: str
     projectId: str
@@ -42,11 +42,22 @@ class BriefJson(TypedDict):
     successSignal: str | None
 
 
+class CautionJson(TypedDict):
+    kind: Literal['secret', 'tests_weakened', 'tests_unquestioned', 'tests_prove_nothing', 'criterion_unproven', 'no_checks', 'no_tests_ran', 'checks_blind', 'uncommitted_file', 'disputed', 'sensitive_path', 'unreadable', 'wide_scope']
+    why: str
+    paths: list[str]
+    claim: str
+
+
 class CheckRunJson(TypedDict):
     command: str
     exitStatus: int
     durationMs: int
     outputHash: str
+    tests: TallyJson | None
+    reportFault: Literal['missing', 'too_large', 'malformed'] | None
+    failedBefore: int
+    flaky: list[str]
 
 
 class ContractJson(TypedDict):
@@ -63,6 +74,11 @@ class ContractJson(TypedDict):
     findings: list[ReportedJson]
     decisions: list[DecisionJson]
     fixScope: str | None
+
+
+class CriterionJson(TypedDict):
+    text: str
+    test: str
 
 
 class DecisionJson(TypedDict):
@@ -127,6 +143,7 @@ class EvidenceJson(TypedDict):
     actor: str
     via: Literal['terminal', 'chat', 'elicitation', 'agent', 'script'] | None
     recordedAt: str
+    questioning: QuestioningJson | None
 
 
 class ExemptionJson(TypedDict):
@@ -159,6 +176,8 @@ class FileStatJson(TypedDict):
     path: str
     added: int
     removed: int
+    marks: list[Literal['deleted', 'moved_away', 'binary', 'symlink', 'submodule', 'now_executable', 'not_executable']]
+    was: str | None
 
 
 class FindingJson(TypedDict):
@@ -174,7 +193,7 @@ class FindingJson(TypedDict):
 
 
 class GateJson(TypedDict):
-    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'reviewer_command', 'state_replacement', 'task_cancellation']
+    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation']
     binds: dict[str, Any]
     nonce: str
 
@@ -211,6 +230,8 @@ class IncidentJson(TypedDict):
     by: str
     via: Literal['terminal', 'chat', 'elicitation', 'agent', 'script'] | None
     at: str
+    isMajor: bool
+    change: str | None
 
 
 class JobJson(TypedDict):
@@ -326,7 +347,7 @@ class ObservationJson(TypedDict):
 class PlanJson(TypedDict):
     title: str
     objective: str | None
-    acceptance: list[str]
+    acceptance: list[str | CriterionJson]
     risks: list[str]
     priority: int
     dependsOn: list[str]
@@ -357,6 +378,13 @@ class PolicyJson(TypedDict):
     ungoverned: list[str]
     base: str
     toolVersion: str | None
+    checks: list[str]
+    setup: str | None
+    evidence: Literal['full', 'checks']
+    tests: list[str]
+    testConfig: list[str]
+    sources: list[str]
+    documents: list[str]
 
 
 class PolicyChangeJson(TypedDict):
@@ -391,12 +419,25 @@ class PublicationJson(TypedDict):
 
 
 class QuestionJson(TypedDict):
-    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'reviewer_command', 'state_replacement', 'task_cancellation']
+    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation']
     binds: dict[str, Any]
     nonce: str
     projectId: str
     id: str
     revision: int
+
+
+class QuestioningJson(TypedDict):
+    isOff: bool
+    oldTestsHold: bool
+    newTests: int
+    newTestsFailing: int
+    otherTestsFailing: int
+    failingNames: list[str]
+    failsOnOldCode: str | None
+    failsWithoutSource: str | None
+    flaky: list[str]
+    notShown: list[str]
 
 
 class RebindJson(TypedDict):
@@ -435,6 +476,7 @@ class ResultJson(TypedDict):
     evidenceHash: str
     review: ReviewOutcomeJson
     history: list[IncidentJson]
+    cautions: list[CautionJson]
 
 
 class ReviewJson(TypedDict):
@@ -466,6 +508,7 @@ class ReviewOutcomeJson(TypedDict):
     independence: str
     rounds: int
     rejectedFindings: list[str]
+    openFindings: list[str]
 
 
 class RoundJson(TypedDict):
@@ -532,6 +575,13 @@ class SettingsJson(TypedDict):
     ungoverned: list[str]
     base: str
     toolVersion: str | None
+    checks: list[str]
+    setup: str | None
+    evidence: Literal['full', 'checks']
+    tests: list[str]
+    testConfig: list[str]
+    sources: list[str]
+    documents: list[str]
     projectId: str
     baseline: list[str]
     openWork: list[str]
@@ -554,6 +604,12 @@ class StepJson(TypedDict):
     evidence: EvidenceJson | None
 
 
+class TallyJson(TypedDict):
+    passed: int
+    failed: int
+    skipped: int
+
+
 class TaskJson(TypedDict):
     schemaVersion: Literal[1]
     revision: int
@@ -573,7 +629,7 @@ class TaskJson(TypedDict):
     briefApproval: ApprovalJson | None
     title: str
     planObjective: str | None
-    acceptanceCriteria: list[str]
+    acceptanceCriteria: list[str | CriterionJson]
     risks: list[str]
     priority: int
     dependsOn: list[str]
@@ -603,6 +659,7 @@ class TaskJson(TypedDict):
     work: WorkJson | None
     lostSteps: list[str]
     rechecks: list[EvidenceJson]
+    cautions: list[CautionJson]
     history: list[IncidentJson]
     earlierRounds: int
     wasAccepted: bool

@@ -12,7 +12,8 @@ from gitflow_state.errors import Broken
 from gitflow_state.git.objects import TREE_MODE
 from gitflow_state.git.repo import Repo
 
-Edits = dict[str, str | None]  # the new blob at each path, or None to remove it
+# The new blob at each path, after its mode and a space unless it is a plain file. None removes it.
+Edits = dict[str, str | None]
 
 DURABLE = (
     "-c",
@@ -49,16 +50,23 @@ class ObjectBatch:
             if rest:
                 below[name][rest] = blob
             elif blob:
-                entries[name] = (_FILE_MODE, blob)
+                mode, _, object_id = blob.rpartition(" ")
+                entries[name] = (mode or _FILE_MODE, object_id)
             else:
                 entries.pop(name, None)
         for name, more in below.items():
-            if child := self.tree(entries.pop(name, (None, None))[1], more):
+            folder = None
+            if name in entries and entries[name][0] == TREE_MODE:
+                _, folder = entries.pop(name)
+            if child := self.tree(folder, more):
                 entries[name] = (TREE_MODE, child)
         tree = Tree()
         for name, (mode, object_id) in entries.items():
             tree.add(os.fsencode(name), int(mode, 8), ObjectID(object_id.encode()))
         return self._add(tree) if entries else None
+
+    def empty_tree(self) -> str:
+        return self._add(Tree())
 
     def commit(self, tree: str, parents: list[str], actor: str, message: str) -> str:
         commit = Commit()

@@ -7,13 +7,15 @@ from __future__ import annotations
 
 from gitflow_state.values import Json
 from gitflow_state.views.wrapping import command_lines, fitted, screen_width, unwrapped
+from gitflow_state.wording.cautions import caution_lines
+from gitflow_state.wording.labels import indented
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Answer, ShownGate
 
 
-_NOT_BOUND = ("kind", "id", "revision", "confirmationCode", "shows", "reply")
+_NOT_BOUND = ("kind", "id", "revision", "confirmationCode", "cautions", "shows", "reply")
 
 
 def gate_text(answer: Answer, *, is_preview: bool = False) -> str:
@@ -72,6 +74,7 @@ def _action_lines(answer: Answer) -> list[str]:
         if "forbidden" in answer:
             lines.append(f"  Must not change: {', '.join(answer['forbidden'])}")
         lines += [f"  Check: {check}" for check in step["checks"]]
+        lines += [f"  At the end: {check}" for check in answer.get("policyChecks", [])]
     return lines + run_lines(answer, answer["command"], screen_width())
 
 
@@ -83,10 +86,22 @@ def run_lines(answer: Answer, command: list[str] | None, width: int) -> list[str
     return command_lines(label, command, width)
 
 
+def _caution_lines(outcome: Json) -> list[str]:
+    """Tell the agent what a person will see, and how to remove each cause."""
+    lines = []
+    for caution in outcome.get("cautions", []):
+        lines += indented(caution_lines([caution]))
+        lines.append(f"    To clear it: {outcome['toClear'][caution['kind']]}")
+    if "aboutCautions" in outcome:
+        lines.append(f"  {outcome['aboutCautions']}")
+    return lines
+
+
 def outcome_text(outcome: Json) -> str:
     """Say what a write did, without what comes next."""
     lines = [f"{outcome['id']} is {outcome['status'].replace('_', ' ')}"]
     lines += [f"  passed: {run['command']}" for run in outcome.get("checks", [])]
+    lines += _caution_lines(outcome)
     lines += [f"  {done}" for done in outcome.get("done", [])]
     lines += [
         f"  overlaps {task['id']} in {', '.join(task['paths'])}"

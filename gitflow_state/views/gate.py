@@ -23,6 +23,8 @@ _GATE_STYLES = {
     rf"(?m)^ +(Runs( at the end)?|Risk):{_REST}|^  Reviewed: No independent review": (
         "not dim yellow"
     ),
+    rf"(?m)^  Caution:{_REST}": "not dim bold red",
+    rf"(?m)^  (Not shown|Flaky):{_REST}": "not dim yellow",
     rf"(?m)^  \+ {_REST}": "good",
     rf"(?m)^  - {_REST}": "bad",
     rf"(?m)^  (Record|Binds):{_REST}": "quiet",

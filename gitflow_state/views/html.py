@@ -10,7 +10,17 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gitflow_state.values import Json, counted, inert, short_id
 from gitflow_state.views import graph
-from gitflow_state.wording import decisions, events, labels, plans, records, statuses, work
+from gitflow_state.wording import (
+    cautions,
+    decisions,
+    events,
+    labels,
+    plans,
+    questioning,
+    records,
+    statuses,
+    work,
+)
 
 if TYPE_CHECKING:
     from gitflow_state.state.record_types import MilestoneJson, TaskJson
@@ -24,7 +34,9 @@ _COLUMNS = {
     "Closed": ("merged", "cancelled"),
 }
 _HELPERS = {
+    "cautions": cautions,
     "decisions": decisions,
+    "questioning": questioning,
     "events": events,
     "labels": labels,
     "plans": plans,

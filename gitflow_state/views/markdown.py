@@ -8,13 +8,22 @@ from typing import TYPE_CHECKING
 
 from gitflow_state.state import fields
 from gitflow_state.values import inert
+from gitflow_state.wording.cautions import caution_fields
 from gitflow_state.wording.decisions import decision_fields
-from gitflow_state.wording.labels import spaced
+from gitflow_state.wording.labels import Field, spaced
+from gitflow_state.wording.plans import criterion_text
+from gitflow_state.wording.questioning import questioning_fields
 from gitflow_state.wording.records import objective
-from gitflow_state.wording.work import check_outcome, last_checks, unlisted_files
+from gitflow_state.wording.work import (
+    check_outcome,
+    file_change,
+    last_checks,
+    listed_files,
+    unlisted_files,
+)
 
 if TYPE_CHECKING:
-    from gitflow_state.state.record_types import StepJson, WorkJson
+    from gitflow_state.state.record_types import FileStatJson, StepJson, WorkJson
 
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]")
@@ -52,10 +61,18 @@ def _step(step: StepJson) -> str:
     )
 
 
+def _change(file: FileStatJson) -> str:
+    return escaped(file_change(file)).replace("\\+", "+", 1)
+
+
+def _labelled(fields: list[Field]) -> list[str]:
+    return [f"**{label.strip()}:** {escaped(text)}" for label, text in fields]
+
+
 def _files(work: WorkJson | None) -> list[str]:
     if work is None:
         return []
-    rows = [f"{code(stat['path'])} +{stat['added']} -{stat['removed']}" for stat in work["stat"]]
+    rows = [f"{code(file['path'])} {_change(file)}" for file in listed_files(work)]
     return rows + unlisted_files(work)
 
 
@@ -64,18 +81,19 @@ def task_markdown(stored: Mapping[str, object]) -> str:
     task = fields.complete_record(stored)
     assert task["kind"] == "task"
     lines = [f"## {escaped(task['title'])}", ""]
+    lines += _section("Cautions", _labelled(caution_fields(task["cautions"])))
     if goal := objective(task):
         lines += [escaped(goal), ""]
-    checks = [f"{code(run['command'])} {check_outcome(run)}" for run in last_checks(task)]
+    checks = [f"{code(run['command'])} {escaped(check_outcome(run))}" for run in last_checks(task)]
+    checks += _labelled(questioning_fields(task))
+    criteria = [escaped(criterion_text(item)) for item in task["acceptanceCriteria"]]
     lines += [
-        *_section("Done when", [escaped(item) for item in task["acceptanceCriteria"]]),
+        *_section("Done when", criteria),
         *_section("Steps", [_step(step) for step in task["steps"]]),
         *_section("Risks", [escaped(item) for item in task["risks"]]),
         *_section("Changes", _files(task["work"])),
         *_section("Checks", checks or ["None has run."]),
-        *_section(
-            "Decisions", [f"**{label}:** {escaped(text)}" for label, text in decision_fields(task)]
-        ),
+        *_section("Decisions", _labelled(decision_fields(task))),
         (
             f"{code(task['id'])} is {spaced(task['status'])}, at revision {task['revision']}."
             " `git workflow verify --accepted` checks the commits against its record."

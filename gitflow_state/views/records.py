@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, cast
 from gitflow_state.values import Json, counted, listed, short_id
 from gitflow_state.views.overview import id_cell, what_next
 from gitflow_state.views.page import Cell, Page, status_cell
+from gitflow_state.wording.cautions import caution_fields
 from gitflow_state.wording.decisions import approval_fields, decision_fields, who
 from gitflow_state.wording.labels import Field, labelled, moment, spaced
 from gitflow_state.wording.plans import brief_fields, plan_fields
+from gitflow_state.wording.questioning import questioning_fields
 from gitflow_state.wording.records import (
     edit_kind,
     milestone_fields,
@@ -19,7 +21,15 @@ from gitflow_state.wording.records import (
     title,
 )
 from gitflow_state.wording.statuses import tone
-from gitflow_state.wording.work import change_size, checked, landing_fields, unlisted_files
+from gitflow_state.wording.work import (
+    change_size,
+    checked,
+    file_remarks,
+    has_passed,
+    landing_fields,
+    listed_files,
+    unlisted_files,
+)
 
 if TYPE_CHECKING:
     from gitflow_state.state.record_types import (
@@ -27,6 +37,7 @@ if TYPE_CHECKING:
         CheckRunJson,
         DivergenceJson,
         ExemptionJson,
+        FileStatJson,
         JobJson,
         KnowledgeMapJson,
         MembershipJson,
@@ -107,7 +118,7 @@ def _named(label: str, record_id: str | None, related: _Related) -> list[Field]:
 
 
 def _check_fields(runs: list[CheckRunJson]) -> list[tuple[str, Cell]]:
-    return [("Checked", (checked(run), "bad" if run["exitStatus"] else "")) for run in runs]
+    return [("Checked", (checked(run), "" if has_passed(run) else "bad")) for run in runs]
 
 
 def _step(page: Page, step: StepJson) -> None:
@@ -128,14 +139,18 @@ def _step(page: Page, step: StepJson) -> None:
     page.fields(rows, indent=6)
 
 
+def _file_row(file: FileStatJson) -> list[Cell]:
+    name = file["path"]
+    if remarks := file_remarks(file):
+        name += f" ({', '.join(remarks)})"
+    if remarks and not file["added"] and not file["removed"]:
+        return ["", "", name]
+    return [(f"+{file['added']}", "good"), (f"-{file['removed']}", "bad"), name]
+
+
 def _change(page: Page, work: WorkJson) -> None:
     page.heading(f"Change: {change_size(work)} (git diff {work['base'][:12]} {work['head'][:12]})")
-    page.rows(
-        [
-            [(f"+{file['added']}", "good"), (f"-{file['removed']}", "bad"), file["path"]]
-            for file in work["stat"]
-        ]
-    )
+    page.rows([_file_row(file) for file in listed_files(work)])
     for line in unlisted_files(work):
         page.line(f"  {line}", "quiet")
 
@@ -153,6 +168,7 @@ def _task(page: Page, task: TaskJson, related: _Related) -> None:
         *(field for name in task["dependsOn"] for field in _named("After", name, related)),
         *plan_fields(task),
     ]
+    page.section("Cautions", caution_fields(task["cautions"]))
     page.section("Plan", plan)
     if task["steps"]:
         page.heading("Steps")
@@ -160,6 +176,7 @@ def _task(page: Page, task: TaskJson, related: _Related) -> None:
         _step(page, step)
     if task["work"] and task["work"]["files"]:
         _change(page, task["work"])
+    page.section("What the checks show", questioning_fields(task))
     if task["rechecks"]:
         page.section("Checked again on a new base", _check_fields(task["rechecks"][-1]["checks"]))
     review = related.get(task["reviewId"] or "")

@@ -14,6 +14,7 @@ _EVENTS = {
     "task unblock": "unblocked the Task",
     "task cancel": "cancelled the Task",
     "task reopen": "reopened the Task",
+    "task explain": "gave a reason for a caution",
     "task merge": "ran the merge",
     "task publish": "published the Task",
     "milestone new": "created the Milestone",

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from gitflow_state.wording.cautions import caution_lines
 from gitflow_state.wording.decisions import approved, reviewed, setback_fields
 from gitflow_state.wording.labels import as_lines, labelled_lines
+from gitflow_state.wording.questioning import questioning_fields
 from gitflow_state.wording.work import check_lines, last_checks
 
 TYPE_CHECKING = False
@@ -66,9 +68,11 @@ def _steps_story(task: TaskJson, steps: list[StepJson]) -> list[str]:
 def _whole_story(task: TaskJson, result: ResultJson) -> list[str]:
     lines = [
         f"Task: {task['title']} ({task['id']})",
+        *caution_lines(result["cautions"]),
         *labelled_lines("Objective", task["planObjective"]),
         *_authorized_steps(task, task["steps"]),
         *check_lines(last_checks(task)),
+        *as_lines(questioning_fields(task)),
         *as_lines(setback_fields(task)),
         f"Reviewed: {reviewed(result['review'])}",
     ]

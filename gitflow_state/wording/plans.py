@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitflow_state.state.record_types import (
         BriefJson,
+        CriterionJson,
         PlanJson,
         PlanStepJson,
         TaskJson,
@@ -43,10 +44,18 @@ def _patterns(patterns: list[str]) -> str:
     return ", ".join(map(spelled, patterns))
 
 
-def aim_fields(objective: str | None, criteria: list[str], risks: list[str]) -> list[Field]:
+def criterion_text(criterion: str | CriterionJson) -> str:
+    if isinstance(criterion, str):
+        return criterion
+    return f"{criterion['text']} (test: {criterion['test']})"
+
+
+def aim_fields(
+    objective: str | None, criteria: list[str | CriterionJson], risks: list[str]
+) -> list[Field]:
     return [
         *labelled("Objective", objective),
-        *labelled("Done when", criteria),
+        *labelled("Done when", [criterion_text(criterion) for criterion in criteria]),
         *labelled("Risk", risks),
     ]
 

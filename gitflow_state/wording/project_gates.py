@@ -24,10 +24,21 @@ def _setting(value: object) -> str:
 
 def policy_change_lines(before: PolicyJson, after: PolicyJson) -> list[str]:
     old = dict(before)
-    return [
+    lines = [
         f"{key}: from {_setting(old[key])} to {_setting(value)}"
         for key, value in after.items()
         if value != old[key]
+    ]
+    if (before["checks"], before["setup"]) != (after["checks"], after["setup"]):
+        lines += _command_lines(after)
+    return lines
+
+
+def _command_lines(policy: PolicyJson) -> list[str]:
+    """Tell each command of a policy on a line of its own. A yes lets this clone run them."""
+    return [
+        *labelled_lines("Every Task must pass", policy["checks"]),
+        *labelled_lines("Each new worktree runs", policy["setup"]),
     ]
 
 
@@ -63,12 +74,14 @@ def map_change_lines(knowledge: KnowledgeMapJson) -> list[str]:
 def first_gate_lines(knowledge: KnowledgeMapJson, project: ProjectJson) -> list[str]:
     """Tell the first Map, and the policy and the baseline that its gate binds too."""
     policy = project["policy"]
+    settings = {key: value for key, value in policy.items() if key not in ("checks", "setup")}
     lines = [
         "Agents rely on these documents, and change them only where a Plan says so:",
         *indented(_documents(_latest(knowledge)) or ["none yet"]),
         *_survey_lines(knowledge),
         "Policy:",
-        *(f"  {key}: {_setting(value)}" for key, value in policy.items() if value),
+        *(f"  {key}: {_setting(value)}" for key, value in settings.items() if value),
+        *_command_lines(policy),
         f"Baseline: the history that {policy['base']} has now needs no Task",
     ]
     if project["openWork"]:

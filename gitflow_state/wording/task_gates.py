@@ -6,7 +6,15 @@ from gitflow_state.values import counted
 from gitflow_state.wording.decisions import reviewed, setback_fields
 from gitflow_state.wording.labels import as_lines, indented, labelled, labelled_lines
 from gitflow_state.wording.plans import aim_fields, brief_fields, plan_lines
-from gitflow_state.wording.work import check_lines, last_checks, unlisted_files
+from gitflow_state.wording.questioning import questioning_fields
+from gitflow_state.wording.work import (
+    check_lines,
+    file_change,
+    file_count,
+    last_checks,
+    listed_files,
+    unlisted_files,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +24,9 @@ if TYPE_CHECKING:
 
 
 _UNATTENDED = (
-    "UNATTENDED: a member whose checks pass and whose review is isolated or sealed merges into the"
-    " local base without asking. Nothing reaches a remote's base before you accept the Milestone."
+    "UNATTENDED: a member with passing checks, no caution and an isolated or sealed review merges"
+    " into the local base without asking. Nothing reaches a remote's base before you accept the"
+    " Milestone."
 )
 
 
@@ -68,9 +77,9 @@ def acceptance_lines(task: TaskJson) -> list[str]:
     """Tell a Result: its aim, its change, its checks, its setbacks and its review."""
     result = task["result"]
     assert result
-    commits, files = counted(len(result["commits"]), "commit"), counted(result["files"], "file")
+    commits, files = counted(len(result["commits"]), "commit"), file_count(result)
     diff = f"git diff {result['base'][:12]} {result['head'][:12]}"
-    stat = [f"{file['path']} +{file['added']} -{file['removed']}" for file in result["stat"]]
+    stat = [f"{file['path']} {file_change(file)}" for file in listed_files(result)]
     lost = [f"Step {name}" for name in task["lostSteps"]]
     checks = check_lines(last_checks(task)) or ["Checked: nothing, as the Plan has no checks"]
     return [
@@ -80,6 +89,7 @@ def acceptance_lines(task: TaskJson) -> list[str]:
         *indented(stat + unlisted_files(result)),
         *labelled_lines("Completed, but no change of it is left", lost),
         *checks,
+        *as_lines(questioning_fields(task)),
         *as_lines(setback_fields(task)),
         f"Reviewed: {reviewed(result['review'])}",
     ]

@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gitflow_state.formats.inputs import read_text
+from gitflow_state.git import patches
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import Worker, schema_for
 from gitflow_state.model.task import Task
+from gitflow_state.rules import cautions
 from gitflow_state.values import DATA, Json
+from gitflow_state.wording.cautions import shown, to_clear
 from gitflow_state.wording.work import last_checks
 from gitflow_state.workers import review_subject
 from gitflow_state.workers.review_subject import Target
 
-_LONGEST_DIFF = 1 << 20
 NO_CHANGE: Json = {"base": None, "head": None, "diff": "", "evidence": []}
 
 
@@ -21,15 +23,12 @@ def role(name: str) -> str:
 
 
 def diff(repo: Repo, base: str, head: str) -> str:
-    plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--find-renames")
-    patch = (
-        repo.start("-c", "core.quotePath=false", "diff-tree", "-p", *plain, base, head)
-        .succeed()
-        .out
-    )
-    text = patch[:_LONGEST_DIFF].decode(errors="replace")
-    if len(patch) > _LONGEST_DIFF:
-        text += f"\n[cut at {_LONGEST_DIFF >> 20} MiB; `git diff {base} {head}` has the rest]\n"
+    patch = patches.between(repo, base, head)
+    text = patch[: patches.MOST_REVIEWED].decode(errors="replace")
+    if len(patch) > patches.MOST_REVIEWED:
+        text += (
+            f"\n[cut at {patches.MOST_REVIEWED >> 20} MiB; `git diff {base} {head}` has the rest]\n"
+        )
     return text
 
 
@@ -75,6 +74,14 @@ def _about_task(task: Task) -> Json:
     return {"id": task.id, **plan, "brief": task.brief.dump() if task.brief else None}
 
 
+def _cautions(worker: Worker, task: Task | None) -> Json:
+    """Lead with the Task's cautions. An implementer is also told what would clear each."""
+    found = shown([caution.whole() for caution in cautions.standing(task)] if task else [])
+    if found and worker == "implement-plan":
+        return {"cautions": found, "toClear": to_clear(found)}
+    return {"cautions": found}
+
+
 def build(
     worker: Worker,
     persona: str | None,
@@ -87,6 +94,7 @@ def build(
     `canonical` is the Knowledge Map's canonical files, each with its category.
     """
     return {
+        **_cautions(worker, task),
         "worker": worker,
         "persona": persona,
         "instructions": _instructions(worker, persona),

@@ -20,8 +20,10 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.model.review import Opinion, Review
 from gitflow_state.model.task import Task
 from gitflow_state.state import reports
+from gitflow_state.wording.cautions import caution_lines
 from gitflow_state.wording.labels import as_lines
 from gitflow_state.wording.plans import brief_fields, plan_lines
+from gitflow_state.wording.questioning import questioning_fields
 from gitflow_state.wording.work import check_lines, last_checks
 from gitflow_state.workers import envelopes
 
@@ -56,9 +58,11 @@ def _context(task: Task) -> list[str]:
     """Tell a reviewer what the work is for, and what has checked it."""
     whole = task.whole()
     return [
+        *caution_lines(whole["cautions"]),
         *as_lines(brief_fields(whole["brief"])),
         *plan_lines(task.plan()),
         *check_lines(last_checks(whole)),
+        *as_lines(questioning_fields(whole)),
     ]
 
 

@@ -7,17 +7,9 @@ import re
 
 from gitflow_state.git.repo import Repo
 from gitflow_state.hosts.known import HOSTS
-from gitflow_state.model.base import Record
-from gitflow_state.state import local, local_gates
+from gitflow_state.state import local
 from gitflow_state.values import digest
 from gitflow_state.workers.runners import REVIEWERS
-
-_GATES = (
-    "task_execution_authorization",
-    "task_final_acceptance",
-    "milestone_execution_authorization",
-    "milestone_final_acceptance",
-)
 
 
 def grant_for(repo: Repo, command: str) -> str:
@@ -40,21 +32,8 @@ def line_for(command: str) -> str:
     return f"A yes makes this an independent reviewer in this clone: {command}"
 
 
-def add_to_gates(repo: Repo, changed: list[Record]) -> None:
-    """Show the unseen commands at the gates that have just opened.
-
-    Each gate keeps them as they are now.
-    """
-    questions = [one for record in changed if (one := record.question()) and one.kind in _GATES]
-    if not questions:
-        return
+def unseen(repo: Repo) -> dict[str, list[str]]:
+    """Return a line for each reviewer's command that no one has seen, under what a yes grants."""
     configured = dict.fromkeys(local.configured_runner(repo, worker) for worker in REVIEWERS)
-    unseen = [command for command in configured if command and not is_seen(repo, command)]
-    if not unseen:
-        return
-    grants = [grant_for(repo, command) for command in unseen]
-    lines = [line_for(command) for command in unseen]
-    for question in questions:
-        local_gates.keep(
-            repo, question.id, {"code": question.code(), "lines": lines, "grants": grants}
-        )
+    commands = [command for command in configured if command and not is_seen(repo, command)]
+    return {grant_for(repo, command): [line_for(command)] for command in commands}

@@ -1,7 +1,7 @@
 """The work tree in which a Task's branch is checked out, and whether it is fit to work in."""
 
 import os
-from collections.abc import Container
+from collections.abc import Callable, Container
 from pathlib import Path
 
 from gitflow_state.errors import Conflict, Refusal
@@ -9,11 +9,12 @@ from gitflow_state.git import worktrees
 from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import wiring
-from gitflow_state.state import local
+from gitflow_state.state import detours, local
 from gitflow_state.state.reader import State
 from gitflow_state.store.reading import current_state
 from gitflow_state.values import counted
 from gitflow_state.workspace import byproducts, shelves
+from gitflow_state.workspace.detours import busy
 
 
 def require_guard(repo: Repo) -> None:
@@ -27,6 +28,8 @@ def require_guard(repo: Repo) -> None:
 
 
 def require_at_rest(repo: Repo) -> None:
+    if detours.is_open(repo):
+        raise busy(repo)
     if name := worktrees.operation(repo):
         raise Refusal(
             "operation_in_progress",
@@ -52,13 +55,20 @@ def require_nothing_stranded(repo: Repo) -> None:
 def uncommitted(repo: Repo, paths: list[str]) -> list[str]:
     """List the changed files, and the untracked ones within `paths` that are no byproducts."""
     changed, untracked = worktrees.status(repo)
+    return changed + _new_work(repo, untracked, paths)
+
+
+def _new_work(repo: Repo, untracked: list[str], paths: list[str]) -> list[str]:
     left = byproducts.overlooked(repo)
-    return changed + [path for path in untracked if any_match(paths, path) and path not in left]
+    return [path for path in untracked if any_match(paths, path) and path not in left]
 
 
-def require_clean(repo: Repo, paths: list[str], excused: Container[str] = ()) -> None:
+def require_clean(repo: Repo, paths: list[str], excused: Container[str] = ()) -> list[str]:
+    """Refuse what is `uncommitted`. Return the untracked files, which are then no such work."""
     require_at_rest(repo)
-    if found := [path for path in uncommitted(repo, paths) if path not in excused]:
+    changed, untracked = worktrees.status(repo)
+    work = changed + _new_work(repo, untracked, paths)
+    if found := [path for path in work if path not in excused]:
         verb = "is" if len(found) == 1 else "are"
         raise Refusal(
             "dirty_tree",
@@ -66,6 +76,7 @@ def require_clean(repo: Repo, paths: list[str], excused: Container[str] = ()) ->
             lines=found[:20],
             hint="commit them, set them aside with `git stash -u`, or have Git ignore them",
         )
+    return untracked
 
 
 def require_no_step_here(state: State) -> None:
@@ -171,13 +182,13 @@ def _is_plain_file(path: Path) -> bool:
     return path.is_file() and not path.is_symlink()
 
 
-def require_nothing_hidden(repo: Repo, paths: list[str]) -> None:
+def require_nothing_hidden(repo: Repo, matters: Callable[[str], bool]) -> None:
     """Refuse edits that `git status` does not show, although a check would see them.
 
     Those are in files that are marked skip-worktree or assume-unchanged.
     """
     rows = repo.git("ls-files", "-v", "-z").split("\0")[:-1]
-    marked = [row[2:] for row in rows if row[0] != "H" and any_match(paths, row[2:])]
+    marked = [row[2:] for row in rows if row[0] != "H" and matters(row[2:])]
     stored = repo.objects.blobs(
         repo.head(), [p for p in marked if _is_plain_file(Path(repo.work_tree, p))]
     )

@@ -55,6 +55,7 @@ class Launch(ABC):
         self.arguments = arguments
         self.directory = directory
         self.seconds = seconds
+        self.env = detached_environment()
         self.status = 0
         self.stopped: str | None = None  # why it was ended early
         self.took = 0.0
@@ -72,7 +73,7 @@ class Launch(ABC):
         self._process = subprocess.Popen(
             ["sh", "-c", _LIFELINE, input_file, *self.arguments],
             cwd=self.directory,
-            env=detached_environment(),
+            env=self.env,
             stdin=subprocess.PIPE,
             stdout=stdout,
             stderr=stderr,

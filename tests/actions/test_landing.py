@@ -4,6 +4,7 @@ COUNTED = {"paths": ["src/**"], "checks": ["echo >>../runs; test ! -f poison"]}
 
 
 def runs(project):
+    """Count them: on the work, without its source, and again on each new base."""
     return len(project.path.with_name("runs").read_text())
 
 
@@ -21,7 +22,7 @@ def test_a_moved_base_is_merged_in_and_checked_again(project):
     move_base(project, {"README.md": "moved\n"})
     assert project.wf("task", "merge")["status"] == "merged"
     assert (
-        runs(project) == 2 and project.branch == "main" and project.wf("verify", "--accepted")["ok"]
+        runs(project) == 3 and project.branch == "main" and project.wf("verify", "--accepted")["ok"]
     )
     assert project.wf("task", "merge", "--id", task)["commit"] == project.rev()
 
@@ -60,7 +61,7 @@ def test_an_accepted_task_that_was_rebased_keeps_its_acceptance(project, rewrite
     project.git(*rewrite)
     assert [a["action"] for a in project.follow()] == ["refresh", "merge", "idle"]
     assert (
-        runs(project) == 2
+        runs(project) == 3
         and project.wf("verify", "--accepted")["ok"]
         and task in project.note("main^2")
     )

@@ -15,8 +15,8 @@ def work(answer):
     return {f"{answer['step']['paths'][0]}/file": answer["id"]}
 
 
-def milestone(project, *options, count=2):
-    tasks = [project.new_task(f"part{n}", title=f"Part {n}")["id"] for n in range(count)]
+def milestone(project, *options, count=2, **fields):
+    tasks = [project.new_task(f"part{n}", title=f"Part {n}", **fields)["id"] for n in range(count)]
     answer = project.wf(
         "milestone", "new", "Release", *(f"--task={task}" for task in tasks), *options
     )
@@ -182,7 +182,7 @@ def test_bad_members_change_nothing(project, second, code):
 
 
 def test_a_claimed_review_does_not_merge_unattended(project):
-    milestone(project, "--unattended", count=1)
+    milestone(project, "--unattended", count=1, verify=["test -e part0"])
     assert any("UNATTENDED" in line for line in project.next()["requiredHumanGate"]["shows"])
     project.approve()
     assert project.code(project.follow(work, until=["approve"])[-1]).startswith("ACC-")
@@ -211,7 +211,10 @@ def test_three_agents_finish_an_unattended_milestone_with_a_person_only_at_its_e
         after = [tasks[n - 3]] if n >= 3 else []
         tasks.append(
             project.new_task(
-                "README.md" if n == 1 else f"part{n}", title=f"Part {n}", dependsOn=after
+                "README.md" if n == 1 else f"part{n}",
+                title=f"Part {n}",
+                dependsOn=after,
+                verify=[] if n == 1 else [f"test -e part{n}"],
             )["id"]
         )
     project.approve(
@@ -250,7 +253,7 @@ def test_three_agents_finish_an_unattended_milestone_with_a_person_only_at_its_e
 
 def test_when_its_milestone_is_cancelled_unattended_work_asks_for_its_own_acceptance(project):
     Script(project)
-    _, tasks = milestone(project, "--unattended")
+    _, tasks = milestone(project, "--unattended", verify=["test -e part0"])
     project.approve(), project.follow(work, record=tasks[0], until=["review"])
     project.wf("review", "run"), project.wf("task", "merge")
     project.wf("milestone", "cancel")

@@ -94,14 +94,12 @@ def test_a_check_that_uses_git_elsewhere_leaves_this_repository_alone(project):
     )
     project.started({"paths": ["src/**"], "checks": [check]})
     head, git_dir = project.commit({"src/a": "a\n"}), project.path / ".git"
-    before = [(git_dir / name).read_bytes() for name in ("index", "config")]
+    before = project.git("ls-files", "--stage"), (git_dir / "config").read_text()
     project.wf(
         "step", "complete", env={"GIT_DIR": str(git_dir), "GIT_INDEX_FILE": str(git_dir / "index")}
     )
-    assert (
-        project.rev() == head
-        and [(git_dir / name).read_bytes() for name in ("index", "config")] == before
-    )
+    assert project.rev() == head
+    assert (project.git("ls-files", "--stage"), (git_dir / "config").read_text()) == before
 
 
 def test_a_failed_verify_opens_a_repair_step_that_reruns_everything(project):

@@ -65,7 +65,7 @@ KNOWN = {
     ],
     "a check that writes a tracked file": [("new_task", 22)],
     "unattended work that is sent back": [
-        ("new_task", 0),
+        ("new_task", 84),
         ("milestone", 0),
         ("follow", 3),
         ("follow", 0),

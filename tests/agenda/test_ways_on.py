@@ -99,7 +99,7 @@ def test_an_editor_that_needs_a_terminal_is_not_started_without_one(project):
 @pytest.mark.parametrize("how", ["reject", "reopen"])
 def test_unattended_work_that_is_sent_back_gets_a_task_that_mends_it(project, how):
     Script(project)
-    task = project.new_task()["id"]
+    task = project.new_task(verify=["test -f src/a.py"])["id"]
     project.approve(project.wf("milestone", "new", "Night", "--unattended", "--task", task))
     project.follow(lambda answer: {"src/a.py": "wrong\n"}, until=["review"])
     project.wf("review", "run"), project.wf("task", "merge"), project.wf("milestone", "cancel")
@@ -318,9 +318,8 @@ def test_a_check_s_log_keeps_its_start_and_its_end_and_old_logs_go(project):
     logs = project.path / ".git/workflow/logs"
     logs.mkdir(), (logs / "20200101-000000-old.log").touch()
     os.utime(logs / "20200101-000000-old.log", (0, time.time() - 30 * 86400))
-    project.completed(
-        None, {"paths": ["src"], "checks": ["echo first; head -c 50000000 /dev/zero; echo last"]}
-    )
+    check = "echo first; head -c 50000000 /dev/zero; echo last"
+    project.completed({"notes.md": "x"}, {"paths": ["notes.md"], "checks": [check]})
     [log] = (file.read_bytes() for file in logs.iterdir())
     assert (
         len(log) < 3 << 20
@@ -344,9 +343,8 @@ def run_after(project, preparation, *arguments, env=None):
 
 
 def test_the_project_s_own_modules_never_stand_in_for_the_tool_s_libraries(project):
-    project.write({"lib/click/__init__.py": "MINE = 1\n", "pydantic.py": ""})
-    project.started({"paths": ["src"], "checks": ["python -c 'from click import MINE'"]})
-    project.commit({"src/a": "1"})
+    project.started({"paths": ["lib", "*.py"], "checks": ["python -c 'from click import MINE'"]})
+    project.commit({"lib/click/__init__.py": "MINE = 1\n", "pydantic.py": ""})
     done = run_after(project, "", "step", "complete", env={"PYTHONPATH": "lib"})
     assert done.returncode == 0, done.stderr
 

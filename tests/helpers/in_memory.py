@@ -1,11 +1,12 @@
 """Records made by the rules alone: no Git, no files and no process."""
 
 from gitflow_state.model.base import Approval
+from gitflow_state.model.evidence import Evidence
 from gitflow_state.model.exception import Edit
 from gitflow_state.model.knowledge import KnowledgeMap
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.project import Policy, Project
-from gitflow_state.model.task import Evidence, Landing, ReviewOutcome, Work
+from gitflow_state.model.task import Landing, ReviewOutcome, Work
 from gitflow_state.rules import exceptions, gates, knowledge, milestones, results, steps, tasks
 from gitflow_state.rules.kinds import rules_for
 from gitflow_state.store.snapshot import Snapshot

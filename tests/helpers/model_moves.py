@@ -16,7 +16,9 @@ MOVES = []
 AREAS = ("src", "lib", "tests")
 # a check that writes a tracked file; another leaves an untracked one
 GENERATE = "cp src/app.py setup.cfg"
-CHECKS = ([], ["touch src/report.out"], ["test ! -e src/broken"], [GENERATE])
+# fails without the changed source, so that the work gets no caution
+SIGHTED = "git diff --quiet --diff-filter=D HEAD^ HEAD"
+CHECKS = ([], ["touch src/report.out"], ["test ! -e src/broken"], [GENERATE], [SIGHTED])
 CONTRACT = {"status": "PASS", "report": "Sound", "score": 9}
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 

@@ -12,10 +12,11 @@ from harness import STATE, Checkout, Done
 from teamwork import NOTES, Signing, edit, make_key, member, needs_ssh, path_of, push_raw, rewrite
 
 from gitflow_state import __version__
+from gitflow_state.model.evidence import Evidence
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.project import Policy, Project
-from gitflow_state.model.task import Evidence, Task
+from gitflow_state.model.task import Task
 from gitflow_state.state.layout import FORMAT, RULES
 
 ROOT = Path(__file__).parents[2]
@@ -256,9 +257,9 @@ def test_the_stored_states_verify_after_fields_are_added_and_the_notes_are_rewor
             "    risks: Texts = []\n",
             "    risks: Texts = []\n    budget: int | None = None\n",
         ),
-        "model/task.py": (
+        "model/evidence.py": (
             "    output_hash: str\n",
-            "    output_hash: str\n    tests: list[str] = []\n",
+            "    output_hash: str\n    warnings: list[str] = []\n",
         ),
         "wording/notes.py": ("Authorized: ", "Permitted by "),
         "wording/decisions.py": ("relayed by a command", "passed on"),

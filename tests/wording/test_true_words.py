@@ -229,7 +229,7 @@ def test_a_dispute_that_was_given_up_is_shown_so(project):
 
 
 def test_a_command_that_no_person_has_seen_is_no_independent_reviewer(project):
-    task = project.authorized()
+    task = project.authorized(verify=["test -f src/a.py"])
     project.approve(project.wf("milestone", "new", "Night", "--unattended", "--task", task))
     project.wf("step", "start"), project.commit({"src/a.py": "1\n"}), project.wf("step", "complete")
     project.git("config", "workflow.runner.default", ECHO)

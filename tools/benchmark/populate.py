@@ -15,8 +15,9 @@ from gitflow_state.actions.context import Context
 from gitflow_state.git import changes
 from gitflow_state.guard.suspects import changes_hash, paths_hash
 from gitflow_state.model.base import Approval
+from gitflow_state.model.evidence import CheckRun, Evidence
 from gitflow_state.model.plan import Plan
-from gitflow_state.model.task import CheckRun, Evidence, Landing, ReviewOutcome
+from gitflow_state.model.task import Landing, ReviewOutcome
 from gitflow_state.rules import gates as gate_rules
 from gitflow_state.rules import results, steps
 from gitflow_state.rules import tasks as rules

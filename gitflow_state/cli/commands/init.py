@@ -21,6 +21,13 @@ from gitflow_state.values import Json
     "--landing", type=click.Choice(["local", "forge"]), help="Merge here, or through pull requests."
 )
 @click.option(
+    "--check",
+    "checks",
+    metavar="COMMAND",
+    multiple=True,
+    help="A check of every Task, or '' for none. Repeatable. Default: the tests that it finds.",
+)
+@click.option(
     "--agent",
     "agents",
     type=click.Choice(list(HOSTS), False),
@@ -34,6 +41,7 @@ def command(
     approvers: str | None,
     base: str | None,
     landing: str | None,
+    checks: tuple[str, ...],
     agents: tuple[str, ...],
 ) -> Json:
     """Set this repository up. It is safe to repeat.
@@ -52,7 +60,7 @@ def command(
             "Land Tasks by a local merge, or by pull requests on a forge? [Local/forge] "
         )
         landing = "forge" if reply.startswith("f") else "local"
-    outcome = setup.init(call.ctx, approval, approvers, base, landing)
+    outcome = setup.init(call.ctx, approval, approvers, base, landing, list(checks) or None)
     for host in agents:
         outcome["setUp"] += hosts.install(call.ctx, host)["setUp"]
     return outcome

@@ -21,6 +21,12 @@ _LONGEST_WORDS = 300
 
 def settle(task: Task, world: World) -> None:
     """Follow the policy, and the Milestone, which takes the Task's gates or hands them back."""
+    if task.status in ("awaiting_review", "awaiting_final_acceptance"):
+        passed = task.passed_checks()
+        if missing := [check for check in world.project.policy.checks if check not in passed]:
+            tasks.open_repair(
+                task, f"The policy has a new check, which must pass: {listed(missing)}"
+            )
     if task.status == "awaiting_final_acceptance" and world.project.policy.review == "strict":
         if task.review and task.review.independence not in STRICT:
             results.review_again(task)

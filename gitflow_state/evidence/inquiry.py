@@ -1,0 +1,47 @@
+"""What the three questions to a Task's checks share: the change, its trials and the findings."""
+
+from gitflow_state.evidence import junit
+from gitflow_state.evidence.checks import Bench
+from gitflow_state.evidence.commands import Outcome
+from gitflow_state.evidence.sorting import SortedChange
+from gitflow_state.evidence.trials import Trial, Trials
+from gitflow_state.model.evidence import Caution, CautionKind, Questioning
+
+
+class Inquiry:
+    """All checks have passed on the bench, which holds `change` on top of the commit `base`."""
+
+    def __init__(self, bench: Bench, change: SortedChange, base: str) -> None:
+        self.bench, self.change, self.base = bench, change, base
+        self.trials = Trials(bench)
+        self.found = Questioning()
+        self.cautions: list[Caution] = []
+        tests = change.paths("test")
+        self.added_tests = [path for path in tests if change.is_added(path)]
+        self.altered_tests = [path for path in tests if not change.is_added(path)]  # or deleted
+        self.old_names: dict[str, set[str]] = {}  # the base's tests, by the check that ran them
+
+    def caution(self, kind: CautionKind, why: str, paths: list[str]) -> None:
+        self.cautions.append(Caution(kind=kind, why=why, paths=paths))
+
+    def has_caution(self, kind: CautionKind) -> bool:
+        return any(caution.kind == kind for caution in self.cautions)
+
+    def as_on_base(self, about: str, paths: list[str]) -> Trial:
+        return self.trials.make(about, {path: self.change.changes[path][0] for path in paths})
+
+    def flaky(self, command: str) -> set[str]:
+        """Name the tests of a check that have both failed and passed on one tree."""
+        return {*self.bench.outcomes[command].run.flaky, *self.found.flaky}
+
+    def doubt_about(self, command: str, failure: Outcome) -> str | None:
+        """Say why a check's failure on another tree proves nothing, if it does not."""
+        if failure.timed_out:
+            return f"`{command}` hung there, and was stopped"
+        if failed := junit.that("failed", failure.endings):
+            if self.flaky(command).issuperset(failed):
+                return f"`{command}` failed there only in flaky tests"
+        elif failure.endings is None:
+            if self.bench.outcomes[command].run.failed_before or command in self.found.flaky:
+                return f"`{command}` failed there, but may be flaky"
+        return None

@@ -1,0 +1,105 @@
+"""The second question: do the new tests fail on the base's code?"""
+
+import os
+from dataclasses import dataclass, field
+
+from gitflow_state.evidence import junit
+from gitflow_state.evidence.commands import Outcome
+from gitflow_state.evidence.inquiry import Inquiry
+from gitflow_state.evidence.trials import CannotRun
+from gitflow_state.values import counted, listed
+
+_QUESTION = "whether the new tests fail on the base's code"
+# With the base's versions of these, Git would take ignored files for new ones.
+_LEFT_ALONE = (".gitignore", ".gitattributes", ".gitmodules")
+
+
+@dataclass
+class _Names:
+    """Of the tests that pass on the new code: which are new, and how they end on the base's."""
+
+    new: set[str] = field(default_factory=set)
+    failing: set[str] = field(default_factory=set)
+    passing: set[str] = field(default_factory=set)
+
+
+def ask(inquiry: Inquiry) -> None:
+    change = inquiry.change
+    files = [path for path in change.paths("test") if not change.is_deleted(path)]
+    if not files:
+        return
+    code = change.paths("source", "setting", "document")
+    code = [path for path in code if os.path.basename(path) not in _LEFT_ALONE]
+    trial = inquiry.as_on_base("the new tests on the base's code", code)
+    try:
+        results = [inquiry.trials.outcome(trial, command) for command in inquiry.bench.outcomes]
+    except CannotRun as reason:
+        inquiry.found.not_shown.append(f"{_QUESTION}: {reason}")
+        return
+    names = _sort_names(inquiry, results)
+    _count(inquiry, names)
+    failed = {old.run.command: old for old in results if not old.run.passed}
+    doubts = {command: inquiry.doubt_about(command, old) for command, old in failed.items()}
+    proofs = [command for command, doubt in doubts.items() if doubt is None]
+    if _are_idle(inquiry, names):
+        idle = sorted(names.new)
+        why = (
+            f"{counted(len(idle), 'new test')} also passed on the base's code: {junit.named(idle)}"
+        )
+        inquiry.caution("tests_prove_nothing", why, files)
+    elif proofs:
+        inquiry.found.fails_on_old_code = proofs[0]
+    elif doubts:
+        inquiry.found.not_shown += [f"{_QUESTION}: {doubt}" for doubt in doubts.values()]
+    elif not _only_weakens(inquiry, names):
+        why = f"the checks also pass on the base's code with the new {listed(files, 5)}"
+        inquiry.caution("tests_prove_nothing", why, files)
+
+
+def _sort_names(inquiry: Inquiry, results: list[Outcome]) -> _Names:
+    names = _Names()
+    for old in results:
+        command = old.run.command
+        ours, theirs = inquiry.bench.outcomes[command].endings or {}, old.endings or {}
+        modules = [name for name in junit.that("failed", theirs) if name not in ours]
+        flaky = inquiry.flaky(command)
+        for name in junit.that("passed", ours):
+            if _is_new(inquiry, command, name):
+                names.new.add(name)
+            if theirs.get(name) == "passed":
+                names.passing.add(name)
+            elif theirs.get(name) == "failed" or junit.could_not_load(name, modules):
+                if name not in flaky:
+                    names.failing.add(name)
+    return names
+
+
+def _is_new(inquiry: Inquiry, command: str, name: str) -> bool:
+    """Did the base lack this test? If its file could not be loaded there, that is not known."""
+    if junit.is_in_any(name, inquiry.added_tests):
+        return True
+    old = inquiry.old_names.get(command)
+    if not old or name in old:
+        return False
+    modules = [name[:place] for place, letter in enumerate(name) if letter in ".:"]
+    return old.isdisjoint(modules)
+
+
+def _count(inquiry: Inquiry, names: _Names) -> None:
+    new, other = sorted(names.failing & names.new), sorted(names.failing - names.new)
+    found = inquiry.found
+    found.new_tests = len(names.new)
+    found.new_tests_failing = len(new)
+    found.other_tests_failing = len(other)
+    found.failing_names = junit.to_store(new + other)
+
+
+def _are_idle(inquiry: Inquiry, names: _Names) -> bool:
+    """Do all new tests pass on the base's code, while no test that may have been edited fails?"""
+    edited = [name for name in names.failing if junit.may_be_in(name, inquiry.altered_tests)]
+    return bool(names.new) and names.new <= names.passing and not edited
+
+
+def _only_weakens(inquiry: Inquiry, names: _Names) -> bool:
+    """Is there no new test, and a caution already about what was done to the old ones?"""
+    return bool(inquiry.old_names) and not names.new and inquiry.has_caution("tests_weakened")

@@ -1,0 +1,128 @@
+"""Finds the files that could sway a check although the commit lacks them."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import cache
+
+from gitflow_state.evidence.path_kinds import PathKinds, is_code
+from gitflow_state.git.patterns import any_match, literal_prefix
+from gitflow_state.git.repo import Repo
+from gitflow_state.model.base import Record
+from gitflow_state.state import local
+from gitflow_state.state.reader import State
+
+_INSTALLED_FOLDERS = frozenset(
+    [
+        "node_modules",
+        "bower_components",
+        "site-packages",
+        "__pypackages__",
+        "__pycache__",
+        "vendor",
+        ".eggs",
+        ".yarn",
+        ".pnpm-store",
+        ".tox",
+        ".nox",
+        ".venv",
+        ".direnv",
+        ".pixi",
+        ".bundle",
+        ".gradle",
+        ".terraform",
+        ".cache",
+        ".husky",
+    ]
+)
+# A folder that holds one of these is a repository, an environment or a cache.
+_SIGNS = (".git", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+_NEVER_MOVED = (".env", ".pnp.")
+
+
+def _ignored(repo: Repo) -> list[str]:
+    """List what Git ignores. A folder that is ignored whole ends in a slash."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return repo.git("ls-files", *options).split("\0")[:-1]
+
+
+def _start_file(repo: Repo, record_id: str) -> str:
+    return os.path.join(repo.git_dir, "workflow-starts", record_id)
+
+
+def note_start(state: State, task_id: str) -> None:
+    """Remember when a Task began in this worktree, and the ignored files that were here then."""
+    repo, file = state.repo, _start_file(state.repo, task_id)
+    if os.path.exists(file):
+        return
+    local.write(file, json.dumps([path for path in _ignored(repo) if is_code(path)]).encode())
+    for name in os.listdir(os.path.dirname(file)):
+        if name != task_id and not state.entry(name):
+            os.unlink(_start_file(repo, name))
+
+
+class Strays:
+    """The files in a work tree that HEAD lacks, as they matter to the work of `record`.
+
+    `code` is to be set aside while checks run. `data` stays.
+    """
+
+    def __init__(
+        self, repo: Repo, kinds: PathKinds, record: Record, paths: list[str], untracked: list[str]
+    ) -> None:
+        self._repo, self._kinds, self._paths = repo, kinds, paths
+        self._is_foreign = cache(self._is_foreign_folder)
+        found = [path for path in untracked if self._may_move(path)]
+        found += self._newly_ignored(record)
+        self.code = sorted({path for path in found if self._is_run(path)})
+        self.data = sorted(set(found).difference(self.code))
+
+    def _is_run(self, path: str) -> bool:
+        return is_code(path) or self._kinds.of(path) == "test_config" or path.endswith(".pyc")
+
+    def _is_foreign_folder(self, folder: str) -> bool:
+        if not folder:
+            return False
+        parent, name = os.path.split(folder)
+        if name in _INSTALLED_FOLDERS or self._is_foreign(parent):
+            return True
+        return any(os.path.lexists(f"{self._repo.work_tree}/{folder}/{sign}") for sign in _SIGNS)
+
+    def _may_move(self, path: str) -> bool:
+        folder, name = os.path.split(path)
+        return bool(name) and not name.startswith(_NEVER_MOVED) and not self._is_foreign(folder)
+
+    def _newly_ignored(self, record: Record) -> Iterator[str]:
+        """Yield the ignored files that are new: within the paths, or as test configuration."""
+        file = _start_file(self._repo, record.id)
+        if os.path.exists(file):
+            began, earlier = os.stat(file).st_mtime, set(json.loads(local.read(file) or "[]"))
+        else:
+            began, earlier = datetime.fromisoformat(record.created_at).timestamp(), set()
+        for path in self._files_in(_ignored(self._repo)):
+            matters = any_match(self._paths, path) or self._kinds.of(path) == "test_config"
+            if matters and path not in earlier and self._may_move(path):
+                if os.lstat(os.path.join(self._repo.work_tree, path)).st_ctime >= began:
+                    yield path
+
+    def _files_in(self, entries: Iterable[str]) -> Iterator[str]:
+        """Yield each file, and those below each folder that the paths reach into."""
+        for entry in entries:
+            if not entry.endswith("/"):
+                yield entry
+            elif self._is_reached(entry) and not self._is_foreign(entry[:-1]):
+                with os.scandir(os.path.join(self._repo.work_tree, entry)) as children:
+                    below = [entry + _as_listed(child) for child in children]
+                yield from self._files_in(below)
+
+    def _is_reached(self, folder: str) -> bool:
+        prefixes = map(literal_prefix, self._paths)
+        is_reached = any(one.startswith(folder) or folder.startswith(one) for one in prefixes)
+        return is_reached and os.access(os.path.join(self._repo.work_tree, folder), os.R_OK)
+
+
+def _as_listed(child: os.DirEntry[str]) -> str:
+    if child.is_dir(follow_symlinks=False):
+        return f"{child.name}/"
+    return child.name

@@ -1,0 +1,73 @@
+"""What the runs on other trees showed about a Task's checks."""
+
+from __future__ import annotations
+
+from gitflow_state.values import counted, listed
+from gitflow_state.wording.labels import Field, labelled
+from gitflow_state.wording.work import last_checks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import QuestioningJson, TaskJson
+
+
+def questioning_fields(task: TaskJson) -> list[Field]:
+    """Tell the questioning of the Task's finished work. Earlier versions did none."""
+    found = _latest(task)
+    if found is None:
+        return []
+    if found["isOff"]:
+        return [
+            ("Not shown", "whether the checks test this change: the policy is `evidence: checks`")
+        ]
+    fields = labelled("Tests", _tests(task, found))
+    if found["oldTestsHold"]:
+        fields.append(("Old tests", "they still pass as the base had them"))
+    if found["failsOnOldCode"] and not found["failingNames"]:
+        fields.append(
+            ("New tests", f"with them, {found['failsOnOldCode']} fails on the base's code")
+        )
+    if found["failsWithoutSource"]:
+        fields.append(("Reach", f"{found['failsWithoutSource']} fails without the changed source"))
+    if found["flaky"]:
+        flaky = listed(found["flaky"], 3)
+        fields.append(("Flaky", f"{flaky} failed once with the base's tests, and then passed"))
+    return fields + labelled("Not shown", found["notShown"])
+
+
+def _latest(task: TaskJson) -> QuestioningJson | None:
+    """Find the questioning of the Step that was completed last, if no Step is left."""
+    evidence = [step["evidence"] for step in task["steps"] if step["evidence"]]
+    if not evidence or len(evidence) < len(task["steps"]):
+        return None
+    # A repair Step comes after all planned ones, and only the one that ends the work is questioned.
+    questioned = [one["questioning"] for one in evidence if one["questioning"]]
+    return questioned[-1] if questioned else None
+
+
+def _tests(task: TaskJson, found: QuestioningJson) -> str:
+    """Count the tests, such as: 214 passed; 3 are new and fail without this change."""
+    tallies = [run["tests"] for run in last_checks(task) if run["tests"]]
+    if not tallies:
+        return ""
+    text = f"{sum(tally['passed'] for tally in tallies)} passed"
+    if skipped := sum(tally["skipped"] for tally in tallies):
+        text += f", {skipped} skipped"
+    new, failing, other = found["newTests"], found["newTestsFailing"], found["otherTestsFailing"]
+    if new:
+        text += f"; {new} {'is' if new == 1 else 'are'} new"
+    if failing == new and new:
+        text += f" and {_fail(new)} without this change"
+    elif failing:
+        text += f", of which {failing} {_fail(failing)} without this change"
+    if other:
+        text += f"; {counted(other, 'other test' if new else 'test')} {_fail(other)} without"
+        text += " it" if failing else " this change"
+    if names := found["failingNames"][:3]:
+        more = ", ..." if failing + other > len(names) else ""
+        text += f" ({', '.join(names)}{more})"
+    return text
+
+
+def _fail(number: int) -> str:
+    return "fails" if number == 1 else "fail"
