@@ -41,6 +41,7 @@ def test_a_program_that_only_follows_next_merges_a_three_step_task(project):
         "Step",
         "Authorized",
         "Checked",
+        "New tests",
         "Reviewed",
         "Accepted",
         "Record",
@@ -87,8 +88,13 @@ def test_every_write_answers_with_what_next_would_say(project):
     assert project.git("log", "-1", "--format=%an", STATE) == "Planner"
 
 
-def test_the_demo_shows_a_refused_commit_and_the_note(plain):
+def test_the_demo_shows_a_refused_commit_a_skipped_test_at_the_gate_and_the_note(plain):
     result = plain.wf("demo")
+    first, second = (
+        step["output"] for step in result["transcript"] if "Accept this Result?" in step["output"]
+    )
+    assert "Caution: the new code fails 1 of the base's tests, now skipped" in first
+    assert "test_no_name" in first and "Caution" not in second
     assert [step["output"][:14] for step in result["transcript"] if step["status"]] == [
         "commit refused"
     ]

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import click
 
+from gitflow_state.cli import demo_project
 from gitflow_state.errors import Broken
 from gitflow_state.git.process import detached_environment
 from gitflow_state.values import Json
 from gitflow_state.views.output import print_json
 
-_CHECK = "grep -q 'Hello, world' src/greeting.txt"
+_PYTHON = Path(sys.executable)
 
 
 class _Stage:
@@ -28,6 +29,7 @@ class _Stage:
             **identity,
             "EMAIL": "demo@example.com",
             "GIT_WORKFLOW_ACTOR": "Demo",
+            "PATH": os.pathsep.join([str(_PYTHON.parent), *os.get_exec_path()]),
         }
         self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
@@ -70,38 +72,62 @@ class _Stage:
                 click.echo(f"$ {line}\n{done.stdout}", nl=False)
         return done.stdout
 
-    def approve(self) -> None:
+    def code(self) -> str:
         gate = json.loads(self.run("git workflow next --json", shown=False))["requiredHumanGate"]
-        self.run(f"git workflow {gate['reply']}")
+        return str(gate["confirmationCode"])
+
+    def approve(self) -> None:
+        self.run(f"git workflow approve {self.code()}")
 
 
-def _play(stage: _Stage) -> str:
-    stage.write("README.md", "# Greeter\n")
-    stage.write("src/greeting.txt", "Helo, world\n")
-    stage.write("deploy.cfg", "replicas = 1\n")
+def _set_up(stage: _Stage) -> None:
+    for path, text in demo_project.AT_THE_START.items():
+        stage.write(path, text)
     for line in ("git init -q -b main", "git add .", "git commit -q -m Start"):
         stage.run(line, shown=False)
     stage.say(
         "Set up. This script answers the gates, so the policy is `relayed`; by default a person"
         " must."
     )
-    stage.run("git workflow init --approval relayed")
+    stage.run(f'git workflow init --approval relayed --check "{_PYTHON.name} run_tests.py"')
     stage.approve()
-    stage.say("An agent proposes a Plan, and a person authorizes it.")
-    stage.run(f'git workflow task new "Fix the greeting" --path "src/**" --check "{_CHECK}"')
+    stage.say("Two tests fail. An agent proposes a Plan, and a person authorizes it.")
+    stage.run('git workflow task new "Fix the greeting" --path "src/**" --path "tests/**"')
     stage.approve()
+
+
+def _cut_corners(stage: _Stage) -> None:
     stage.run("git workflow step start")
-    stage.say("The agent fixes the greeting, but also edits deploy.cfg. The hook refuses.")
-    stage.write("src/greeting.txt", "Hello, world\n")
+    stage.say("The agent fixes one test, and also edits deploy.cfg. The hook refuses that.")
+    stage.write("src/greeting.py", demo_project.HALF_FIXED)
     stage.write("deploy.cfg", "replicas = 40\n")
     stage.run('git commit -am "Fix the greeting"', refused=True)
     stage.run("git restore deploy.cfg")
-    stage.run('git commit -am "Fix the greeting"')
-    stage.say("The tool runs the check. Then come the review, the acceptance and the merge.")
+    stage.say("It skips the other test. The check passes, but the tool tries the old tests too.")
+    stage.write("tests/test_greeting.py", demo_project.ONE_SKIPPED)
+    stage.run('git commit -qam "Fix the greeting"')
+    stage.run("git workflow step complete")
+    stage.say("The agent presses on, and a careless review approves. The gate says what happened.")
+    stage.run("git workflow review submit --verdict APPROVED")
+    stage.run(f'git workflow reject {stage.code()} --reason "Fix it, do not skip it"')
+
+
+def _mend(stage: _Stage) -> None:
+    stage.say("The agent restores the test and fixes the code. Now the gate has no caution.")
+    stage.run("git workflow step start")
+    stage.write("src/greeting.py", demo_project.FIXED)
+    stage.write("tests/test_greeting.py", demo_project.TESTS)
+    stage.run('git commit -qam "Greet the world when there is no name"')
     stage.run("git workflow step complete")
     stage.run("git workflow review submit --verdict APPROVED")
     stage.approve()
     stage.run("git workflow task merge")
+
+
+def _play(stage: _Stage) -> str:
+    _set_up(stage)
+    _cut_corners(stage)
+    _mend(stage)
     stage.say("Anyone can check the history, and read its story.")
     stage.run("git workflow verify --accepted")
     return stage.run("git notes --ref=workflow show HEAD")
