@@ -3,9 +3,11 @@
 Their names, descriptions and schemas cost every chat tokens, so they are few and short.
 
 None launches a runner or contacts a remote. The only commands that they start are those of an
-authorized Plan.
+authorized Plan, and the policy's checks.
 """
 
+import asyncio
+import itertools
 import json
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, cast
@@ -25,6 +27,7 @@ from gitflow_state.model.review import Verdict
 from gitflow_state.state.agenda_types import Answer
 from gitflow_state.values import Json, listed
 from gitflow_state.views.answers import answer_text, gate_text
+from gitflow_state.workspace import progress
 
 _INSTRUCTIONS = (
     "Every change here belongs to a Step of a Plan that the user authorized. Call `next`, do the"
@@ -262,6 +265,16 @@ def _gate_tool(server: Server) -> Callable[..., CallToolResult]:
     return gate
 
 
+def _notifications(request: Request[Any, Any]) -> progress.Display:
+    """Tell a client that asked for progress which check is running. A tool runs in a thread."""
+    loop, beats = asyncio.get_running_loop(), itertools.count(1)
+
+    def say(line: str) -> None:
+        asyncio.run_coroutine_threadsafe(request.report_progress(next(beats), None, line), loop)
+
+    return progress.heartbeat(say)
+
+
 class _Strict(MCPServer[Any]):
     """Refuses an unknown argument.
 
@@ -278,6 +291,8 @@ class _Strict(MCPServer[Any]):
                 return _result(
                     BadInput("usage", message, hint=f"it takes {listed(known)}").as_json()
                 )
+        if context:
+            progress.show_with(_notifications(context))
         return await super().call_tool(name, arguments, context)
 
 

@@ -193,3 +193,21 @@ async def test_an_unknown_argument_is_an_error_and_nothing_is_done(project):
             "task", action="cancel", reason="No", task_id="TASK-NOPE"
         )
     assert project.show(task)["status"] == "authorized"
+
+
+async def test_a_long_check_sends_progress_and_a_caution_can_be_explained(project):
+    project.started({"paths": ["src"], "checks": ["until test -f ../go; do sleep .05; done"]})
+    project.commit({"src/a.py": "1\n"})
+    told = []
+
+    async def on_progress(progress, total, message):
+        told.append(message)
+        project.path.with_name("go").touch()
+
+    async with chatting(project) as chat:
+        arguments = {"action": "complete"}
+        done = await chat.client.call_tool("step", arguments, 60, progress_callback=on_progress)
+        [caution] = done.structured_content["cautions"]
+        answer = await chat("task", action="explain", caution=caution["kind"], reason="A constant")
+    assert told[0].startswith("running for ")
+    assert project.show(answer["id"])["cautions"][0]["claim"] == "A constant"
