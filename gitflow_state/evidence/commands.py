@@ -31,6 +31,11 @@ class Outcome:
     failure: Refusal | None = None
 
     @property
+    def has_names(self) -> bool:
+        """Did it report its tests, or should it have?"""
+        return self.endings is not None or self.run.report_fault == "missing"
+
+    @property
     def timed_out(self) -> bool:
         return self.failure is not None and self.failure.code == "check_timeout"
 

@@ -22,6 +22,12 @@ class Inquiry:
         self.old_names: dict[str, set[str]] = {}  # the base's tests, by the check that ran them
 
     def caution(self, kind: CautionKind, why: str, paths: list[str]) -> None:
+        """Raise a caution, or add to the one of its kind."""
+        for earlier in self.cautions:
+            if earlier.kind == kind:
+                earlier.why += f"; {why}"
+                earlier.paths = [*earlier.paths, *paths]
+                return
         self.cautions.append(Caution(kind=kind, why=why, paths=paths))
 
     def has_caution(self, kind: CautionKind) -> bool:

@@ -1,9 +1,9 @@
-"""The second question: do the new tests fail on the base's code?"""
+"""The second question: do the tests, as they are now, fail on the base's code?"""
 
 import os
 from dataclasses import dataclass, field
 
-from gitflow_state.evidence import junit
+from gitflow_state.evidence import junit, lost_tests
 from gitflow_state.evidence.commands import Outcome
 from gitflow_state.evidence.inquiry import Inquiry
 from gitflow_state.evidence.trials import CannotRun
@@ -26,18 +26,22 @@ class _Names:
 def ask(inquiry: Inquiry) -> None:
     change = inquiry.change
     files = [path for path in change.paths("test") if not change.is_deleted(path)]
-    if not files:
+    commands = list(inquiry.bench.outcomes)
+    if not files:  # then only names can tell something that the third question does not
+        commands = [command for command in commands if inquiry.bench.outcomes[command].has_names]
+    if not commands or not (files or change.paths("source")):
         return
     code = change.paths("source", "setting", "document")
     code = [path for path in code if os.path.basename(path) not in _LEFT_ALONE]
     trial = inquiry.as_on_base("the new tests on the base's code", code)
     try:
-        results = [inquiry.trials.outcome(trial, command) for command in inquiry.bench.outcomes]
+        results = [inquiry.trials.outcome(trial, command) for command in commands]
     except CannotRun as reason:
         inquiry.found.not_shown.append(f"{_QUESTION}: {reason}")
         return
     names = _sort_names(inquiry, results)
     _count(inquiry, names)
+    _note_silenced(inquiry, results)
     failed = {old.run.command: old for old in results if not old.run.passed}
     doubts = {command: inquiry.doubt_about(command, old) for command, old in failed.items()}
     proofs = [command for command, doubt in doubts.items() if doubt is None]
@@ -51,9 +55,19 @@ def ask(inquiry: Inquiry) -> None:
         inquiry.found.fails_on_old_code = proofs[0]
     elif doubts:
         inquiry.found.not_shown += [f"{_QUESTION}: {doubt}" for doubt in doubts.values()]
-    elif not _only_weakens(inquiry, names):
+    elif files and not _only_weakens(inquiry, names):
         why = f"the checks also pass on the base's code with the new {listed(files, 5)}"
         inquiry.caution("tests_prove_nothing", why, files)
+
+
+def _note_silenced(inquiry: Inquiry, results: list[Outcome]) -> None:
+    """Find the tests that run on the base's code, and that the new code keeps from running."""
+    faults = []
+    for old in results:
+        faults += lost_tests.described(inquiry, old, [], failed_too=True)
+    if faults:
+        why = f"with the new code, {'; '.join(faults)}"
+        inquiry.caution("tests_weakened", why, inquiry.change.paths("source"))
 
 
 def _sort_names(inquiry: Inquiry, results: list[Outcome]) -> _Names:

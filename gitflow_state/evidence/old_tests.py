@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections import Counter
 
-from gitflow_state.evidence import junit
+from gitflow_state.evidence import junit, lost_tests
 from gitflow_state.evidence.commands import Outcome
 from gitflow_state.evidence.inquiry import Inquiry
 from gitflow_state.evidence.trials import CannotRun, Trial
-from gitflow_state.values import counted, listed
+from gitflow_state.values import listed
 
 _MANIFESTS = (".json", ".toml", ".cfg", ".ini")
 _FATES: dict[junit.Ending | None, str] = {"skipped": ", now skipped", None: ", now gone or renamed"}
@@ -89,7 +88,7 @@ def _faults(inquiry: Inquiry, trial: Trial, command: str) -> list[str]:
         faults += _failures(inquiry, trial, old)
     if old.endings is not None:
         inquiry.old_names[command] = set(_old_among(inquiry, list(old.endings)))
-        faults += _losses(inquiry, old, inquiry.bench.outcomes[command])
+        faults += lost_tests.described(inquiry, old, inquiry.altered_tests)
     return faults
 
 
@@ -137,35 +136,4 @@ def _by_fate(failed: list[str], now: junit.Endings | None) -> list[str]:
     return [
         f"the new code fails {len(names)} of the base's tests{fate}: {junit.named(names)}"
         for fate, names in by_fate.items()
-    ]
-
-
-def _losses(inquiry: Inquiry, old: Outcome, new: Outcome) -> list[str]:
-    """Describe the tests that pass as the base had them, and that no longer run."""
-    passed = junit.that("passed", old.endings)
-    if new.endings is None:
-        return [f"`{new.run.command}` no longer reports its tests"] if passed else []
-    found = []
-    if skipped := [name for name in passed if new.endings.get(name) == "skipped"]:
-        found.append(f"{counted(len(skipped), 'test')} now skipped: {junit.named(skipped)}")
-    missing = [name for name in passed if name not in new.endings]
-    if gone := _without_renumbered(inquiry, missing, old, new):
-        found.append(f"{counted(len(gone), 'test')} gone or renamed: {junit.named(gone)}")
-    return found
-
-
-def _without_renumbered(
-    inquiry: Inquiry, missing: list[str], old: Outcome, new: Outcome
-) -> list[str]:
-    """Leave out the cases of unchanged files that are named anew on each run.
-
-    A parameter such as a time or an address does that, and their number stays the same.
-    """
-    before = Counter(map(junit.without_case, old.endings or {}))
-    after = Counter(map(junit.without_case, new.endings or {}))
-    return [
-        name
-        for name in missing
-        if junit.is_in_any(name, inquiry.altered_tests)
-        or after[junit.without_case(name)] < before[junit.without_case(name)]
     ]

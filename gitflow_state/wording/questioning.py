@@ -24,9 +24,8 @@ def questioning_fields(task: TaskJson) -> list[Field]:
     if found["oldTestsHold"]:
         fields.append(("Old tests", "they still pass as the base had them"))
     if found["failsOnOldCode"] and not found["failingNames"]:
-        fields.append(
-            ("New tests", f"with them, {found['failsOnOldCode']} fails on the base's code")
-        )
+        words = f"{found['failsOnOldCode']} fails on the base's code, with today's tests"
+        fields.append(("Reach", words))
     if found["failsWithoutSource"]:
         fields.append(("Reach", f"{found['failsWithoutSource']} fails without the changed source"))
     if found["flaky"]:
