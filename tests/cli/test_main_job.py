@@ -41,7 +41,7 @@ def test_a_program_that_only_follows_next_merges_a_three_step_task(project):
         "Step",
         "Authorized",
         "Checked",
-        "New tests",
+        "Reach",
         "Reviewed",
         "Accepted",
         "Record",

@@ -1,0 +1,96 @@
+"""While checks run, files are set aside and other commits checked out. Nothing may be lost."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from calculators import Calculator
+
+FILES = {"src/n": "1\n", "tests/want": "1\n"}
+CHANGE = {"src/n": "2\n", "tests/want": "2\n"}
+SAME = "cmp src/n tests/want"
+
+
+def on_run(number, action):
+    """A check that also does `action`, on that run: 1 is the Task's tree, 2 and 3 are trials."""
+    return f'echo >>../runs; if [ "$(wc -c <../runs)" = {number} ]; then {action}; fi; {SAME}'
+
+
+def ready(tmp_path, check):
+    project = Calculator.governed(tmp_path, FILES, check)
+    project.write({"helper.py": "mine\n"})
+    project.begin()
+    project.commit(CHANGE)
+    return project
+
+
+def completing(project):
+    """Start `step complete`, and return it once its check says that it is waiting."""
+    command = [sys.executable, "-m", "gitflow_state", "step", "complete"]
+    process = subprocess.Popen(command, cwd=project.path, stderr=subprocess.PIPE, text=True)
+    deadline = time.monotonic() + 30
+    while not project.path.with_name("waiting").exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return process
+
+
+@pytest.mark.parametrize(
+    "run, how", [(1, "SIGKILL"), (2, "SIGKILL"), (3, "SIGKILL"), (2, "SIGINT")]
+)
+def test_after_a_kill_next_leads_back_to_the_branch_and_no_file_is_lost(tmp_path, run, how):
+    project = ready(tmp_path, on_run(run, "touch ../waiting; sleep 600"))
+    head, process = project.rev(), completing(project)
+    assert project.next()["action"] == "wait"
+    assert project.refused("step", "complete", status=3)["code"] == "checks_running"
+    os.kill(process.pid, getattr(signal, how))
+    process.communicate()
+
+    project.follow(until=["work"])
+    assert (project.rev(), project.branch) == (head, "task/rate-limiting")
+    assert project.git("status", "--porcelain") == "?? helper.py"
+    assert (project.path / "helper.py").read_text() == "mine\n"
+    assert list(project.complete()) == ["tests_weakened"]
+
+
+def kept(project):
+    files = (project.path / ".git/workflow/kept").glob("*/**/*")
+    return {file.name: file.read_text() for file in files if file.is_file()}
+
+
+def test_a_file_that_is_written_while_it_is_set_aside_keeps_both_versions(tmp_path):
+    project = ready(tmp_path, on_run(1, "echo new >helper.py"))
+    assert "helper.py had been set aside" in str(project.wf("step", "complete")["next"]["warnings"])
+    assert (project.path / "helper.py").read_text() == "new\n"
+    assert kept(project) == {"helper.py": "mine\n"}
+
+
+def test_what_is_edited_while_other_code_is_checked_out_is_kept(tmp_path):
+    project = ready(tmp_path, on_run(3, "echo edit >src/n"))
+    assert "src/n changed while" in str(project.wf("step", "complete")["next"]["warnings"])
+    assert (project.path / "src/n").read_text() == "2\n" and kept(project) == {"n": "edit\n"}
+
+
+def test_a_file_that_the_task_untracked_and_ignored_is_never_overwritten(tmp_path):
+    project = Calculator.governed(tmp_path, {**FILES, "src/local.ini": "old\n"}, SAME)
+    project.begin(["src", "tests", ".gitignore"])
+    project.git("rm", "-q", "--cached", "src/local.ini")
+    project.write({"src/local.ini": "only copy\n"})
+    project.commit({**CHANGE, ".gitignore": "local.ini\n"})
+    project.complete()
+    assert (project.path / "src/local.ini").read_text() == "only copy\n"
+    assert "it would overwrite src/local.ini, which Git does not track" in project.shown()
+
+
+def test_a_long_check_shows_progress_without_a_terminal(tmp_path):
+    project = ready(
+        tmp_path, on_run(2, "touch ../waiting; until test -f ../go; do sleep .05; done")
+    )
+    process = completing(project)
+    line = process.stderr.readline()
+    (tmp_path / "go").touch()
+    process.communicate()
+    assert line.startswith("running for ") and "(the base's tests on the new code)" in line
