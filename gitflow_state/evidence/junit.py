@@ -122,9 +122,20 @@ def to_store(names: list[str]) -> list[str]:
     return [name[:_LONGEST_NAME] for name in names[:_MOST_STORED]]
 
 
+def folded(names: list[str]) -> list[str]:
+    """Name a test with several of its cases once."""
+    cases: dict[str, list[str]] = {}
+    for name in names:
+        cases.setdefault(without_case(name) if "::" in name else name, []).append(name)
+    return [
+        f"{test}[{len(found)} cases]" if len(found) > 1 else found[0]
+        for test, found in cases.items()
+    ]
+
+
 def named(names: list[str]) -> str:
     """Name the first few tests, and count the rest."""
-    return listed((name[:_LONGEST_NAME] for name in names), _MOST_NAMED)
+    return listed((name[:_LONGEST_NAME] for name in folded(names)), _MOST_NAMED)
 
 
 def without_case(name: str) -> str:

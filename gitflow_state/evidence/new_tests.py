@@ -20,6 +20,7 @@ class _Names:
 
     new: set[str] = field(default_factory=set)
     failing: set[str] = field(default_factory=set)
+    unloaded: set[str] = field(default_factory=set)  # those that fail only with their whole file
     passing: set[str] = field(default_factory=set)
 
 
@@ -47,9 +48,8 @@ def ask(inquiry: Inquiry) -> None:
     proofs = [command for command, doubt in doubts.items() if doubt is None]
     if _are_idle(inquiry, names):
         idle = sorted(names.new)
-        why = (
-            f"{counted(len(idle), 'new test')} also passed on the base's code: {junit.named(idle)}"
-        )
+        noun = "new or renamed test" if inquiry.found.may_be_renamed else "new test"
+        why = f"{counted(len(idle), noun)} also passed on the base's code: {junit.named(idle)}"
         inquiry.caution("tests_prove_nothing", why, files)
     elif proofs:
         inquiry.found.fails_on_old_code = proofs[0]
@@ -82,9 +82,11 @@ def _sort_names(inquiry: Inquiry, results: list[Outcome]) -> _Names:
                 names.new.add(name)
             if theirs.get(name) == "passed":
                 names.passing.add(name)
-            elif theirs.get(name) == "failed" or junit.could_not_load(name, modules):
-                if name not in flaky:
-                    names.failing.add(name)
+            elif theirs.get(name) == "failed" and name not in flaky:
+                names.failing.add(name)
+            elif name not in theirs and junit.could_not_load(name, modules):
+                names.failing.add(name)
+                names.unloaded.add(name)
     return names
 
 
@@ -100,12 +102,18 @@ def _is_new(inquiry: Inquiry, command: str, name: str) -> bool:
 
 
 def _count(inquiry: Inquiry, names: _Names) -> None:
-    new, other = sorted(names.failing & names.new), sorted(names.failing - names.new)
+    new = sorted(names.failing & names.new)
+    other = sorted(names.failing - names.new - names.unloaded)
     found = inquiry.found
     found.new_tests = len(names.new)
     found.new_tests_failing = len(new)
     found.other_tests_failing = len(other)
-    found.failing_names = junit.to_store(new + other)
+    found.new_tests_unloaded = len(names.unloaded & names.new)
+    found.failing_names = junit.to_store(junit.folded(new + other))
+    found.may_be_renamed = any(
+        not old.issubset(inquiry.bench.outcomes[command].endings or {})
+        for command, old in inquiry.old_names.items()
+    )
 
 
 def _are_idle(inquiry: Inquiry, names: _Names) -> bool:

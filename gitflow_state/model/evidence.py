@@ -64,9 +64,11 @@ class Questioning(Model):
     is_off: bool = False  # under the policy `evidence: checks`
     old_tests_hold: bool = False  # the base's tests pass on the new code
     new_tests: int = 0
+    may_be_renamed: bool = False  # since some of the base's names are gone
     new_tests_failing: int = 0  # on the base's code
+    new_tests_unloaded: int = 0  # those among them whose file cannot even be loaded there
     other_tests_failing: int = 0
-    failing_names: list[str] = []  # the first of those two
+    failing_names: list[str] = []  # the first of the new and the other ones
     fails_on_old_code: str | None = None  # a check that does
     fails_without_source: str | None = None
     flaky: list[str] = []  # the tests or checks that failed with the base's tests, and then passed

@@ -431,7 +431,9 @@ class QuestioningJson(TypedDict):
     isOff: bool
     oldTestsHold: bool
     newTests: int
+    mayBeRenamed: bool
     newTestsFailing: int
+    newTestsUnloaded: int
     otherTestsFailing: int
     failingNames: list[str]
     failsOnOldCode: str | None

@@ -55,15 +55,19 @@ def _tests(task: TaskJson, found: QuestioningJson) -> str:
     new, failing, other = found["newTests"], found["newTestsFailing"], found["otherTestsFailing"]
     if new:
         text += f"; {new} {'is' if new == 1 else 'are'} new"
+        if found["mayBeRenamed"]:
+            text += " or renamed"
     if failing == new and new:
         text += f" and {_fail(new)} without this change"
     elif failing:
         text += f", of which {failing} {_fail(failing)} without this change"
+    if unloaded := found["newTestsUnloaded"]:
+        text += f", {unloaded} by not loading"
     if other:
         text += f"; {counted(other, 'other test' if new else 'test')} {_fail(other)} without"
         text += " it" if failing else " this change"
     if names := found["failingNames"][:3]:
-        more = ", ..." if failing + other > len(names) else ""
+        more = ", ..." if found["failingNames"][3:] else ""
         text += f" ({', '.join(names)}{more})"
     return text
 

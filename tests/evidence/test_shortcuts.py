@@ -226,3 +226,15 @@ def test_the_gate_and_the_note_count_the_tests_and_name_the_new_ones(tmp_path):
     assert line in project.shown()
     project.follow()
     assert line in project.note() and project.wf("verify", "--accepted")["ok"]
+
+
+def test_the_gate_says_when_a_new_test_may_be_an_old_one_or_fails_only_by_not_loading(tmp_path):
+    project = Calculator.governed(tmp_path, WORKING, PYTEST)
+    tests = (
+        (TEST_NEG + TEST_ADD).replace("add, neg", "add, neg, ONE").replace("test_add", "test_sum")
+    )
+    cautions = project.finish({"src/calc.py": FIXED + "ONE = 1\n", TESTS: tests})
+    assert cautions == {"tests_weakened": f"1 test gone or renamed: {NAME}"}
+    assert (
+        "1 is new or renamed and fails without this change, 1 by not loading (" in project.shown()
+    )
