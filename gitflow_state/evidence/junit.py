@@ -177,6 +177,24 @@ def may_be_in(name: str, paths: list[str]) -> bool:
     )
 
 
+def stands_for_a_file(name: str, endings: Endings) -> bool:
+    """Is this failure a whole file that could not be loaded, as pytest and Node report one?"""
+    return "::" not in name and (is_code(name) or any("::" in other for other in endings))
+
+
+def moves(old: Endings, new: Endings) -> dict[str, str]:
+    """Pair each test that is gone with a new one of the same name in another file or class."""
+    arrived: dict[str, list[str]] = {}
+    for name in that("passed", new):
+        if name not in old:
+            arrived.setdefault(name.rpartition("::")[2], []).append(name)
+    pairs = {}
+    for name in old:
+        if name not in new and (places := arrived.get(name.rpartition("::")[2])):
+            pairs[name] = places.pop()
+    return pairs
+
+
 def could_not_load(name: str, failures: list[str]) -> bool:
     """Is one of `failures` the module that holds this test? pytest reports one that fails so."""
     return name.startswith(tuple(f"{module}{end}" for module in failures for end in (".", "::")))

@@ -25,7 +25,8 @@ def described(
         found.append(f"{counted(len(skipped), 'test')} now skipped: {junit.named(skipped)}")
     # A failure without `::` may stand for a file that could not be loaded.
     ran += [name for name in failed if "::" in name]
-    missing = [name for name in ran if name not in new.endings]
+    moved = junit.moves(old.endings or {}, new.endings)
+    missing = [name for name in ran if name not in new.endings and name not in moved]
     if gone := _without_renumbered(missing, edited, old, new):
         found.append(f"{counted(len(gone), 'test')} gone or renamed: {junit.named(gone)}")
     return found

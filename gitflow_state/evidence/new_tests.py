@@ -92,10 +92,12 @@ def _sort_names(inquiry: Inquiry, results: list[Outcome]) -> _Names:
 
 def _is_new(inquiry: Inquiry, command: str, name: str) -> bool:
     """Did the base lack this test? If its file could not be loaded there, that is not known."""
+    old = inquiry.old_names.get(command, set())
+    if name in old:
+        return False
     if junit.is_in_any(name, inquiry.added_tests):
         return True
-    old = inquiry.old_names.get(command)
-    if not old or name in old:
+    if not old:
         return False
     modules = [name[:place] for place, letter in enumerate(name) if letter in ".:"]
     return old.isdisjoint(modules)

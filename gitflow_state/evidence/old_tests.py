@@ -87,7 +87,9 @@ def _faults(inquiry: Inquiry, trial: Trial, command: str) -> list[str]:
     if not old.run.passed:
         faults += _failures(inquiry, trial, old)
     if old.endings is not None:
-        inquiry.old_names[command] = set(_old_among(inquiry, list(old.endings)))
+        moved = junit.moves(old.endings, inquiry.bench.outcomes[command].endings or {})
+        names = _old_among(inquiry, list(old.endings))
+        inquiry.old_names[command] = {moved.get(name, name) for name in names}
         faults += lost_tests.described(inquiry, old, inquiry.altered_tests)
     return faults
 
@@ -119,21 +121,35 @@ def _failures(inquiry: Inquiry, trial: Trial, old: Outcome) -> list[str]:
             f"whether the base's tests still pass: `{command}` runs none of them"
         )
         return []
-    # With every old test passing, it is a limit such as one on coverage that the new tests meet.
-    if failed or (old.endings and not inquiry.change.paths("test_config")):
+    if failed or _misses_a_limit(inquiry, old):
         return []
     if restored := [path for path, version in trial.edits.items() if version]:
         return [f"`{command}` fails with the base's {listed(restored, 3)}"]
     return [f"`{command}` fails without the new {listed(trial.edits, 3)}"]
 
 
+def _misses_a_limit(inquiry: Inquiry, old: Outcome) -> bool:
+    """Has every old test passed, so that a limit such as one on coverage must have failed?
+
+    Jest, which names no files, also leaves out of its report a file that it cannot load.
+    """
+    if not old.endings or inquiry.change.paths("test_config"):
+        return False
+    return not inquiry.altered_tests or any("::" in name for name in old.endings)
+
+
 def _by_fate(failed: list[str], now: junit.Endings | None) -> list[str]:
     """Name the base's tests that the new code fails, by what the change has done to them."""
     by_fate: dict[str, list[str]] = {}
+    files = [name for name in failed if junit.stands_for_a_file(name, now or {})]
     for name in failed:
-        fate = "" if now is None else _FATES.get(now.get(name), "")
-        by_fate.setdefault(fate, []).append(name)
-    return [
+        if name not in files:
+            fate = "" if now is None else _FATES.get(now.get(name), "")
+            by_fate.setdefault(fate, []).append(name)
+    found = [
         f"the new code fails {len(names)} of the base's tests{fate}: {junit.named(names)}"
         for fate, names in by_fate.items()
     ]
+    if files:
+        found.append(f"with the new code the base's {junit.named(files)} cannot be run")
+    return found

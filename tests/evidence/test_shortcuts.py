@@ -238,3 +238,24 @@ def test_the_gate_says_when_a_new_test_may_be_an_old_one_or_fails_only_by_not_lo
     assert (
         "1 is new or renamed and fails without this change, 1 by not loading (" in project.shown()
     )
+
+
+def test_a_test_that_moves_to_another_file_is_neither_gone_nor_new(tmp_path):
+    project = Calculator.governed(tmp_path, WORKING, PYTEST)
+    moved = {TESTS: TEST_NEG, "tests/test_sums.py": "from calc import add\n" + TEST_ADD}
+    assert project.finish(moved, "tests") == {}
+
+
+def test_an_old_test_file_that_no_longer_loads_is_named_as_a_file(tmp_path):
+    project = Calculator.governed(tmp_path, WORKING, PYTEST)
+    renamed = {name: WORKING[name].replace("neg(", "minus(") for name in ("src/calc.py", TESTS)}
+    renamed[TESTS] = renamed[TESTS].replace("add, neg", "add, minus")
+    why = "with the new code the base's tests.test_calc cannot be run"
+    assert project.finish(renamed)["tests_weakened"] == why
+
+
+def test_a_report_that_leaves_out_a_broken_file_does_not_hide_it(tmp_path):
+    report = """echo '<testsuite><testcase name="neg"/></testsuite>' >$GIT_WORKFLOW_JUNIT"""
+    project = Calculator.governed(tmp_path, SHELL, f"{report}; {SH}")
+    cautions = project.finish({"src/calc.sh": SH_BROKEN + "# tidy\n", "tests/calc.sh": SH_NEG})
+    assert cautions["tests_weakened"].endswith("fails with the base's tests/calc.sh")
