@@ -120,6 +120,31 @@ class Project:
         yield self.tool("sync one change", "sync", "team")
         yield self.warm("API write", self.api, PLAN)
 
+    def question(self, rounds):
+        """Complete an honest fix with its test, with the questioning on and off.
+
+        The check itself takes no time, and reports 2,000 tests.
+        """
+        cases = "".join(f'<testcase classname="tests.a" name="t{n}"/>' for n in range(2000))
+        report = f"{self.path}.xml"
+        write("/", report, f"<testsuite>{cases}</testsuite>")
+        check = f'cp {report} "$GIT_WORKFLOW_JUNIT"; test "$(cat src/n.py)" -ge "$(cat tests/n)"'
+        for number in range(2 * rounds + 2):
+            level = "full" if number % 2 else "checks"
+            self.approve(None, self.answer(None, "policy", "set", "evidence", level))
+            paths = ("--path", "src/**", "--path", "tests/**")
+            self.approve(
+                None, self.answer(None, "task", "new", "Fix", *paths, "--check", check, "--start")
+            )
+            for file in ("src/n.py", "tests/n"):
+                write(self.path, file, str(number))
+            self.git(None, "add", "src/n.py", "tests/n")
+            self.git(None, "commit", "-qm", "Fix")
+            row = f"step complete, 2,000 tests, evidence {level}" if number > 1 else None
+            assert not self.answer(row, "step", "complete")["cautions"]
+            self.approve(None, self.answer(None, "review", "submit", "--verdict", "APPROVED"))
+            self.tool(None, "task", "merge")
+
     def rebase(self):
         """Fifty commits, picked again with the hooks on and off."""
         self.approve(
