@@ -16,7 +16,7 @@ from gitflow_state.hosts import installation
 from gitflow_state.hosts.host_files import Files
 from gitflow_state.hosts.known import HOSTS
 from gitflow_state.sharing import recovery
-from gitflow_state.state import layout, local
+from gitflow_state.state import detours, layout, local
 from gitflow_state.state.reader import State
 from gitflow_state.store import upgrade
 from gitflow_state.store.lock import locked
@@ -80,6 +80,9 @@ def _faults(repo: Repo) -> Iterator[_Fault]:
         return
     state = State(repo)
     if repo.top:
+        if detours.is_open(repo) and not detours.is_attended(repo):
+            message = "checks were interrupted here, and the work tree is not back on its branch"
+            yield _Fault("checks_interrupted", message, "run `git workflow refresh`")
         yield from _hook_faults(repo)
         yield from _host_faults(repo)
     snapshot, ids = Snapshot(state), state.ids()

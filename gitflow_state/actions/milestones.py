@@ -76,7 +76,7 @@ def validate(ctx: Context, milestone_id: str | None = None, seconds: float | Non
     with ctx.on_branch(snapshot.project.policy.base) as there:
         _bring_base_to(there.repo, head, paths)
         with checks.bench(there.repo, snapshot, seen, paths, ctx.warnings, seconds) as bench:
-            evidence, failure = bench.gather(seen.checks)
+            evidence, failure = bench.gather(seen.checks, {})
     with ctx.transaction("milestone validate") as tx:
         milestone_rules.validate(
             ctx.unchanged(tx, seen), evidence, failure.message if failure else None, tx

@@ -2,6 +2,7 @@
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput
+from gitflow_state.evidence import secrets
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import FINISHING, WORKING, Task
 from gitflow_state.rules import results
@@ -124,6 +125,7 @@ def explain(ctx: Context, kind: str, reason: str, task_id: str | None = None) ->
             f"the reason has {len(claim)} characters",
             hint=f"give one line of at most {_LONGEST_CLAIM}",
         )
+    secrets.require_none(claim, "the reason")
     with ctx.transaction("task explain") as tx:
         task = ctx.task(tx, task_id, *FINISHING)
         results.explain(task, kind, claim, tx)

@@ -19,6 +19,8 @@ from gitflow_state.state import reports
 from gitflow_state.state.bases import base_tip, baseline, home_tip
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
+from gitflow_state.wording.cautions import shown
+from gitflow_state.wording.questioning import questioning_fields
 from gitflow_state.wording.records import objective
 from gitflow_state.wording.work import last_checks
 
@@ -129,6 +131,8 @@ def _story(task: TaskJson, commit: Commit, path: str | None) -> Json:
             {"id": step["id"], "title": step["title"], "paths": step["paths"]} for step in steps
         ],
         "checks": last_checks(task),
+        "cautions": shown(task["cautions"]),
+        "questioning": [{"label": label, "text": text} for label, text in questioning_fields(task)],
     }
 
 

@@ -1,12 +1,7 @@
 """Finds the cautions that need no further run: in the change, and in how its checks ended."""
 
-import os
-import re
-
 from gitflow_state.evidence import junit
-from gitflow_state.evidence.checks import Bench
 from gitflow_state.evidence.commands import Outcome
-from gitflow_state.evidence.new_lines import new_lines
 from gitflow_state.evidence.sorting import SortedChange
 from gitflow_state.git import patches
 from gitflow_state.git.changes import blob_of
@@ -16,9 +11,6 @@ from gitflow_state.model.plan import Criterion
 from gitflow_state.model.task import FileStat, Task, Work
 from gitflow_state.values import listed
 from gitflow_state.wording.work import file_remarks
-from gitflow_state.workspace import byproducts
-
-_MOST_LOOKED_FOR = 200
 
 
 def sensitive(task: Task, change: SortedChange) -> list[Caution]:
@@ -97,7 +89,7 @@ def _fault_of(test: str, outcomes: list[Outcome]) -> str | None:
     endings: junit.Endings = {}
     for outcome in outcomes:
         for name in junit.called(test, outcome.endings or {}):
-            if name in outcome.run.flaky:
+            if junit.stored_name(name) in outcome.run.flaky:
                 return "is flaky"
             if outcome.endings and endings.get(name) != "passed":
                 endings[name] = outcome.endings[name]
@@ -110,25 +102,10 @@ def _fault_of(test: str, outcomes: list[Outcome]) -> str | None:
     return "did not run"
 
 
-def uncommitted_files(bench: Bench, change: SortedChange) -> list[Caution]:
-    """Name the data files that new code names and the checks could read, but no commit has."""
-    left_by_checks = byproducts.overlooked(bench.repo)
-    data = [path for path in bench.strays.data if path not in left_by_checks]
-    data = [path for path in data if "." in os.path.basename(path)][:_MOST_LOOKED_FOR]
-    if not data:
-        return []
-    users: dict[str, str] = {}
-    for path in change.paths("source", "test"):
-        text = os.fsdecode(b"\n".join(new_lines(bench.repo, *change.changes[path])))
-        users |= {file: path for file in data if _is_quoted_in(text, file)}
+def uncommitted_files(users: dict[str, str]) -> list[Caution]:
+    """Name the files that no commit has, each with the changed file that names it."""
     if not users:
         return []
     which = listed((f"{file} (named in {path})" for file, path in users.items()), 5)
     why = f"the checks could read a file that no commit has: {which}"
     return [Caution(kind="uncommitted_file", why=why, paths=list(users))]
-
-
-def _is_quoted_in(text: str, file: str) -> bool:
-    """Does a string in the text end in this file's name?"""
-    name = os.path.basename(file)
-    return name in text and bool(re.search(rf"""["'`/]{re.escape(name)}["'`]""", text))

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from gitflow_state.errors import Refusal
-from gitflow_state.evidence import commands, environment, junit, outcomes
+from gitflow_state.evidence import commands, environment, junit, outcomes, uncommitted
 from gitflow_state.evidence.commands import Outcome
 from gitflow_state.evidence.path_kinds import PathKinds, is_code
 from gitflow_state.evidence.strays import Strays
+from gitflow_state.git.changes import Changes
 from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Record, now
@@ -41,7 +42,7 @@ class Bench:
         self.repo, self.detour, self.paths = repo, detour, paths
         self._world = world
         self.limit = limit
-        self.edited: list[str] = []  # the files that the work has changed
+        self.changes: Changes = {}  # the work's, from `gather` on
         self.outcomes: dict[str, Outcome] = {}  # on HEAD
         self._record = record
         self._kinds = PathKinds(world.state.settings)
@@ -62,8 +63,8 @@ class Bench:
         self._is_cleared = True
         checkout.require_nothing_hidden(self.repo, self._must_be_as_committed)
         self.detour.set_aside(self._to_set_aside)
-        if self.edited:
-            detours.renew_times(self.repo, self.edited)
+        if self.changes:
+            detours.renew_times(self.repo, list(self.changes))
 
     def _must_be_as_committed(self, path: str) -> bool:
         return any_match(self.paths, path) or self._kinds.of(path) in ("test", "test_config")
@@ -71,7 +72,7 @@ class Bench:
     @cached_property
     def _to_set_aside(self) -> list[str]:
         """List the stray code, and the tests that the work deleted from Git alone."""
-        tests = [path for path in self.edited if self._kinds.of(path) in ("test", "test_config")]
+        tests = [path for path in self.changes if self._kinds.of(path) in ("test", "test_config")]
         deleted = [
             path
             for path, blob in self.repo.objects.blobs(self.head, tests).items()
@@ -79,8 +80,9 @@ class Bench:
         ]
         return sorted({*self.strays.code, *deleted})
 
-    def gather(self, checks: list[str]) -> tuple[Evidence, Refusal | None]:
+    def gather(self, checks: list[str], changes: Changes) -> tuple[Evidence, Refusal | None]:
         """Run `checks` in order, up to the first that fails. Return that with the evidence."""
+        self.changes = changes
         failure = None
         fresh = []
         began = time.time()
@@ -91,15 +93,14 @@ class Bench:
                 fresh.append(outcome)
             self.outcomes[command] = outcome
             if failure := outcome.failure:
-                self._explain(failure)
+                self._explain(failure, outcome)
                 break
         if fresh:
             changed = byproducts.note(self.repo, self.paths, began)
             if changed or self.repo.head() != self.head:
                 failure = failure or _changed_the_tree(changed)
             else:
-                for outcome in fresh:
-                    outcomes.remember(self.repo, self.tree, outcome)
+                self._remember(fresh)
         evidence = Evidence(
             commit=self.head,
             tree=self.tree,
@@ -110,19 +111,42 @@ class Bench:
         )
         return evidence, failure
 
+    def _remember(self, fresh: list[Outcome]) -> None:
+        """Keep these outcomes. A program that was not there yet makes no check flaky."""
+        for outcome in fresh:
+            if outcome.run.passed:
+                outcome.strays = list(self.named_strays)
+            if outcome.run.exit_status not in commands.NOT_STARTED:
+                outcomes.remember(self.repo, self.tree, outcome)
+
+    @cached_property
+    def named_strays(self) -> dict[str, str]:
+        """The files of no commit that new code names, each with a file that does."""
+        code = {
+            path: sides
+            for path, sides in self.changes.items()
+            if self._kinds.of(path) in ("source", "test")
+        }
+        return uncommitted.named_files(self.repo, self.strays, code, self.outcomes.values())
+
     def _run(self, command: str, earlier: Outcome | None) -> Outcome:
         """Run a check on HEAD. `earlier` is how it has failed there."""
         self.clear()
         outcome = commands.run_check(self.repo, command, self.limit)
         if earlier:
             outcome.run.failed_before = earlier.run.failed_before + 1
-            failed = [*earlier.run.flaky, *junit.that("failed", earlier.endings)]
-            known = [name for name in dict.fromkeys(failed) if name in (outcome.endings or {})]
-            outcome.run.flaky = junit.to_store(known)
+            failed = junit.to_store([*earlier.run.flaky, *junit.that("failed", earlier.endings)])
+            known = set(map(junit.stored_name, outcome.endings or {}))
+            outcome.run.flaky = [name for name in failed if name in known]
         return outcome
 
-    def _explain(self, failure: Refusal) -> None:
+    def _explain(self, failure: Refusal, outcome: Outcome) -> None:
         """Say how the check's run differed from one in the caller's shell."""
+        if self.repo.worktree_name != "." and outcome.run.exit_status in commands.NOT_STARTED:
+            failure.lines.append(
+                "This worktree has no .venv or node_modules until they are installed here."
+                " `git workflow policy set setup COMMAND` does that for each new one."
+            )
         if self._to_set_aside:
             names = listed(self._to_set_aside, 20)
             failure.lines.append(f"Set aside meanwhile, since no commit has them: {names}")

@@ -4,11 +4,11 @@ import hashlib
 import tempfile
 import time
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO
 
 from gitflow_state.errors import Refusal
-from gitflow_state.evidence import environment, junit
+from gitflow_state.evidence import environment, junit, pytest_reports
 from gitflow_state.evidence.junit import Endings
 from gitflow_state.git.process import detached_environment
 from gitflow_state.git.repo import Repo
@@ -20,15 +20,25 @@ from gitflow_state.workspace.processes import PipedLaunch
 _KEPT_BYTES = 1 << 20
 _TAIL_BYTES, _TAIL_LINES = 4000, 25
 _TIMED_OUT = 124  # as timeout(1) exits
+NOT_STARTED = (126, 127)  # as bash exits if it cannot run or find a program
+_CLOCK_TICK, _START_UP = 0.01, 0.1  # by which a file's time may lag, and a run's start
 
 
 @dataclass
 class Outcome:
-    """How a command ended. `endings` has its tests, if it reported them."""
+    """How a command ended. `endings` has its tests, if it reported them.
+
+    `began` is when it started, and `strays` are the files of no commit that it could read.
+    """
 
     run: CheckRun
     endings: Endings | None = None
     failure: Refusal | None = None
+    began: float = 0
+    strays: list[str] = field(default_factory=list)
+
+    def was_running_at(self, moment: float) -> bool:
+        return -_CLOCK_TICK <= moment - self.began <= self.run.duration_ms / 1000 + _START_UP
 
     @property
     def has_names(self) -> bool:
@@ -92,15 +102,17 @@ def run_check(repo: Repo, command: str, limit: float, trial: str | None = None) 
     endings = None
     with tempfile.TemporaryDirectory(prefix="git-workflow-") as reports:
         env = environment.for_checks(repo.work_tree)
-        env |= junit.variables(reports, goes_on=trial is not None)
-        ended = _run(repo, command, label, env, limit)
+        env[junit.VARIABLE] = f"{reports}/report.xml"
+        with pytest_reports.collected(reports, goes_on=trial is not None) as variables:
+            began = time.time()
+            ended = _run(repo, command, label, env | variables, limit)
         try:
             if not ended.limit_passed:
                 endings = junit.read(reports, command)
         except junit.UnusableReport as error:
             ended.run.report_fault = error.fault
     ended.run.tests = junit.tally(endings, ended.output.end)
-    return Outcome(ended.run, endings, _failure(ended, endings))
+    return Outcome(ended.run, endings, _failure(ended, endings), began)
 
 
 def _run(repo: Repo, command: str, label: str, env: dict[str, str], limit: float) -> _Ended:
@@ -108,7 +120,7 @@ def _run(repo: Repo, command: str, label: str, env: dict[str, str], limit: float
     descriptor, log_path = tempfile.mkstemp(
         ".log", time.strftime("%Y%m%d-%H%M%S-"), logs.folder(repo)
     )
-    arguments = ["bash", "--norc", "-o", "pipefail", "-c", junit.PREAMBLE + command]
+    arguments = ["bash", "--norc", "-o", "pipefail", "-c", command]
     with open(descriptor, "wb") as log, progress.announce(label), closing(_Output(log)) as output:
         launch = PipedLaunch(arguments, repo.work_tree, limit, output.take)
         launch.env = env

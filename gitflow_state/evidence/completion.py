@@ -50,7 +50,6 @@ def examine(
     _require_own_branch(state.repo, task)
     with checks.bench(state.repo, world, task, task.all_paths(), told, seconds) as bench:
         measured = _judged_work(state, task, step, bench.head)
-        bench.edited = list(measured.changes)
         is_last = task.unfinished_steps == [step]
         commands = list(step.checks)
         unchanged = None
@@ -60,7 +59,7 @@ def examine(
             commands += [*task.all_checks(), *world.project.policy.checks]
         if unchanged and all(any_match(task.paths_of(step), path) for path in unchanged.lines):
             raise unchanged
-        evidence, failure = bench.gather(commands)
+        evidence, failure = bench.gather(commands, measured.changes)
         if failure and _is_the_step_s(failure, evidence, task, step):
             raise failure
         lost = measuring.lost_steps(task, measured.commits)
@@ -71,7 +70,7 @@ def examine(
         change = sorting.sort(state, measured.changes, commands)
         found: list[Caution] = []
         if is_last and not shortfall:
-            evidence.questioning, found = _question(world, task, bench, change, measured.work)
+            evidence.questioning, found = question(world, task, bench, change, measured.work)
     found += secrets.find(state.repo, measured.commits, measured.work.base)
     found += cautions.sensitive(task, change)
     found += cautions.unreadable(state.repo, measured.work, change)
@@ -88,7 +87,7 @@ def _is_the_step_s(failure: Refusal, evidence: Evidence, task: Task, step: Step)
     return command in step.checks or (has_all_paths and command not in task.verify)
 
 
-def _question(
+def question(
     world: Snapshot, task: Task, bench: Bench, change: SortedChange, work: Work
 ) -> tuple[Questioning | None, list[Caution]]:
     """Find out what the checks show about the finished work, now that all have passed."""
@@ -96,7 +95,7 @@ def _question(
     found = cautions.unchecked(change, outcomes) + cautions.unproven_criteria(task, outcomes)
     if not outcomes:
         return None, found
-    found += cautions.uncommitted_files(bench, change)
+    found += cautions.uncommitted_files(bench.named_strays)
     if world.project.policy.evidence == "checks":
         return Questioning(is_off=True), found
     may_change_source = any(map(change.kinds.may_hold_source, task.all_paths()))

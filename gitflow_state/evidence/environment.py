@@ -28,6 +28,7 @@ def for_checks(work_tree: str) -> dict[str, str]:
         for name, value in detached_environment().items()
         if not _STEERING.fullmatch(name)
     }
+    kept.pop("PYTEST_CURRENT_TEST", None)  # see `pytest_reports`
     folders = kept.pop("PYTHONPATH", "").split(os.pathsep)
     if harmless := [folder for folder in folders if folder and _is_harmless(folder, work_tree)]:
         kept["PYTHONPATH"] = os.pathsep.join(harmless)
@@ -37,9 +38,9 @@ def for_checks(work_tree: str) -> dict[str, str]:
 def left_out(work_tree: str) -> list[str]:
     """Name the variables that a check does not get as they are."""
     kept = for_checks(work_tree)
-    return sorted(
-        name for name, value in detached_environment().items() if value and kept.get(name) != value
-    )
+    given = detached_environment()
+    given.pop("PYTEST_CURRENT_TEST", None)
+    return sorted(name for name, value in given.items() if value and kept.get(name) != value)
 
 
 def _is_harmless(folder: str, work_tree: str) -> bool:

@@ -36,16 +36,17 @@ class Inquiry:
     def as_on_base(self, about: str, paths: list[str]) -> Trial:
         return self.trials.make(about, {path: self.change.changes[path][0] for path in paths})
 
-    def flaky(self, command: str) -> set[str]:
-        """Name the tests of a check that have both failed and passed on one tree."""
-        return {*self.bench.outcomes[command].run.flaky, *self.found.flaky}
+    def is_flaky(self, command: str, name: str) -> bool:
+        """Has this test of a check both failed and passed on one tree?"""
+        flaky = self.bench.outcomes[command].run.flaky + self.found.flaky
+        return junit.stored_name(name) in flaky
 
     def doubt_about(self, command: str, failure: Outcome) -> str | None:
         """Say why a check's failure on another tree proves nothing, if it does not."""
         if failure.timed_out:
             return f"`{command}` hung there, and was stopped"
         if failed := junit.that("failed", failure.endings):
-            if self.flaky(command).issuperset(failed):
+            if all(self.is_flaky(command, name) for name in failed):
                 return f"`{command}` failed there only in flaky tests"
         elif failure.endings is None:
             if self.bench.outcomes[command].run.failed_before or command in self.found.flaky:

@@ -1,10 +1,9 @@
-"""Asks a check for JUnit XML, and reads each test's name and how it ended."""
+"""Reads each test's name, and how it ended, from a check's JUnit XML."""
 
 from __future__ import annotations
 
 import os
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 from gitflow_state.evidence.path_kinds import is_code
 from gitflow_state.model.evidence import ReportFault, Tally
-from gitflow_state.values import listed
+from gitflow_state.values import counted
 
 if TYPE_CHECKING:
     from junitparser import TestCase, TestSuite
@@ -24,9 +23,6 @@ VARIABLE = "GIT_WORKFLOW_JUNIT"
 MOST_BYTES = 32 << 20
 _MOST_STORED, _MOST_NAMED = 10, 5
 _LONGEST_NAME = 200
-# pytest fills in the variable in its report's name. Bash sets it before each program that it
-# starts, so `pytest a && pytest b` leaves two reports, and a pytest inside a test is written over.
-PREAMBLE = "set -o functrace; trap 'export GIT_WORKFLOW_PART=$RANDOM$RANDOM' DEBUG; "
 # How unittest, `node --test` and Mocha count their tests. Each exits with 0 if it finds none.
 _COUNT = rb"(?m)^(?:Ran (\d+) tests? in |(?:#|\xe2\x84\xb9) tests (\d+)$|  (\d+) passing \()"
 
@@ -34,17 +30,6 @@ _COUNT = rb"(?m)^(?:Ran (\d+) tests? in |(?:#|\xe2\x84\xb9) tests (\d+)$|  (\d+)
 class UnusableReport(Exception):
     def __init__(self, fault: ReportFault) -> None:
         self.fault = fault
-
-
-def variables(folder: str, *, goes_on: bool) -> dict[str, str]:
-    """Return what makes a runner report into `folder`.
-
-    With `goes_on`, a test file that pytest cannot load does not keep it from running the others.
-    """
-    options = [f"--junitxml={folder}/pytest-${{GIT_WORKFLOW_PART}}.xml"]
-    if goes_on:
-        options.append("--continue-on-collection-errors")
-    return {VARIABLE: f"{folder}/report.xml", "PYTEST_ADDOPTS": shlex.join(options)}
 
 
 def read(folder: str, command: str) -> Endings | None:
@@ -57,7 +42,7 @@ def read(folder: str, command: str) -> Endings | None:
     if sum(file.stat().st_size for file in files) > MOST_BYTES:
         raise UnusableReport("too_large")
     endings: Endings = {}
-    for file in sorted(files, key=lambda file: file.stat().st_mtime_ns):
+    for file in sorted(files, key=lambda file: (file.stat().st_mtime_ns, file)):
         endings |= _read_file(file)
     return endings
 
@@ -118,24 +103,39 @@ def that(ending: Ending, endings: Endings | None) -> list[str]:
     return [name for name, found in (endings or {}).items() if found == ending]
 
 
+def stored_name(name: str) -> str:
+    """Leave out a test's parameters, which can come from the environment and be secret."""
+    if "::" in name:
+        name = without_case(name)
+    return name[:_LONGEST_NAME]
+
+
 def to_store(names: list[str]) -> list[str]:
-    return [name[:_LONGEST_NAME] for name in names[:_MOST_STORED]]
+    return list(dict.fromkeys(map(stored_name, names)))[:_MOST_STORED]
 
 
-def folded(names: list[str]) -> list[str]:
-    """Name a test with several of its cases once."""
-    cases: dict[str, list[str]] = {}
-    for name in names:
-        cases.setdefault(without_case(name) if "::" in name else name, []).append(name)
-    return [
-        f"{test}[{len(found)} cases]" if len(found) > 1 else found[0]
-        for test, found in cases.items()
-    ]
+def _folded(names: list[str]) -> dict[str, int]:
+    """Name each test once, with the number of its cases among these."""
+    found = {}
+    with_cases = {stored_name(name) for name in names if "::" in name and "[" in name}
+    for test, number in Counter(map(stored_name, names)).items():
+        if test in with_cases:
+            test += f"[{counted(number, 'case')}]"
+        found[test] = number
+    return found
+
+
+def first_named(names: list[str]) -> list[str]:
+    return list(_folded(names))[:_MOST_STORED]
 
 
 def named(names: list[str]) -> str:
     """Name the first few tests, and count the rest."""
-    return listed((name[:_LONGEST_NAME] for name in folded(names)), _MOST_NAMED)
+    tests = _folded(names)
+    text = ", ".join(list(tests)[:_MOST_NAMED])
+    if rest := sum(list(tests.values())[_MOST_NAMED:]):
+        text += f" and {rest} more"
+    return text
 
 
 def without_case(name: str) -> str:

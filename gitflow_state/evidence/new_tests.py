@@ -22,6 +22,7 @@ class _Names:
     failing: set[str] = field(default_factory=set)
     unloaded: set[str] = field(default_factory=set)  # those that fail only with their whole file
     passing: set[str] = field(default_factory=set)
+    skipped: set[str] = field(default_factory=set)  # new tests that do not run at all
 
 
 def ask(inquiry: Inquiry) -> None:
@@ -51,6 +52,9 @@ def ask(inquiry: Inquiry) -> None:
         noun = "new or renamed test" if inquiry.found.may_be_renamed else "new test"
         why = f"{counted(len(idle), noun)} also passed on the base's code: {junit.named(idle)}"
         inquiry.caution("tests_prove_nothing", why, files)
+    elif names.skipped and not names.new and not names.failing - names.unloaded:
+        skipped = junit.named(sorted(names.skipped))
+        inquiry.caution("tests_prove_nothing", f"every new test is skipped: {skipped}", files)
     elif proofs:
         inquiry.found.fails_on_old_code = proofs[0]
     elif doubts:
@@ -76,13 +80,14 @@ def _sort_names(inquiry: Inquiry, results: list[Outcome]) -> _Names:
         command = old.run.command
         ours, theirs = inquiry.bench.outcomes[command].endings or {}, old.endings or {}
         modules = [name for name in junit.that("failed", theirs) if name not in ours]
-        flaky = inquiry.flaky(command)
+        skipped = junit.that("skipped", ours)
+        names.skipped.update(name for name in skipped if _is_new(inquiry, command, name))
         for name in junit.that("passed", ours):
             if _is_new(inquiry, command, name):
                 names.new.add(name)
             if theirs.get(name) == "passed":
                 names.passing.add(name)
-            elif theirs.get(name) == "failed" and name not in flaky:
+            elif theirs.get(name) == "failed" and not inquiry.is_flaky(command, name):
                 names.failing.add(name)
             elif name not in theirs and junit.could_not_load(name, modules):
                 names.failing.add(name)
@@ -97,7 +102,7 @@ def _is_new(inquiry: Inquiry, command: str, name: str) -> bool:
         return False
     if junit.is_in_any(name, inquiry.added_tests):
         return True
-    if not old:
+    if not old or not junit.may_be_in(name, inquiry.change.paths("test", "test_config")):
         return False
     modules = [name[:place] for place, letter in enumerate(name) if letter in ".:"]
     return old.isdisjoint(modules)
@@ -111,7 +116,8 @@ def _count(inquiry: Inquiry, names: _Names) -> None:
     found.new_tests_failing = len(new)
     found.other_tests_failing = len(other)
     found.new_tests_unloaded = len(names.unloaded & names.new)
-    found.failing_names = junit.to_store(junit.folded(new + other))
+    found.new_tests_skipped = len(names.skipped)
+    found.failing_names = junit.first_named(new + other)
     found.may_be_renamed = any(
         not old.issubset(inquiry.bench.outcomes[command].endings or {})
         for command, old in inquiry.old_names.items()

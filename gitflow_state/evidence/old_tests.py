@@ -27,7 +27,8 @@ def ask(inquiry: Inquiry) -> None:
         suspects = [path for path in paths if path not in inquiry.added_tests] or paths
         inquiry.caution("tests_weakened", "; ".join(dict.fromkeys(faults)), suspects)
     if paths and not inquiry.cautions and not inquiry.found.not_shown:
-        inquiry.found.old_tests_hold = True
+        results = (inquiry.trials.outcome(trial, command) for command in inquiry.bench.outcomes)
+        inquiry.found.old_tests_hold = all(old.run.passed for old in results)
 
 
 def _to_restore(inquiry: Inquiry) -> list[str]:
@@ -131,11 +132,15 @@ def _failures(inquiry: Inquiry, trial: Trial, old: Outcome) -> list[str]:
 def _misses_a_limit(inquiry: Inquiry, old: Outcome) -> bool:
     """Has every old test passed, so that a limit such as one on coverage must have failed?
 
-    Jest, which names no files, also leaves out of its report a file that it cannot load.
+    A report need not have them all: Jest leaves out a file that it cannot load, and a second runner
+    in the same check may write none. So it must name each altered file.
     """
     if not old.endings or inquiry.change.paths("test_config"):
         return False
-    return not inquiry.altered_tests or any("::" in name for name in old.endings)
+    return all(
+        any("::" in name and junit.is_in_any(name, [path]) for name in old.endings)
+        for path in inquiry.altered_tests
+    )
 
 
 def _by_fate(failed: list[str], now: junit.Endings | None) -> list[str]:

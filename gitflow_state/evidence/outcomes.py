@@ -19,17 +19,29 @@ def _file(repo: Repo, tree: str, command: str) -> str:
 
 
 def recall(repo: Repo, tree: str, command: str) -> Outcome | None:
-    """Return the last outcome, without the words of its failure."""
+    """Return the last outcome, without the words of its failure.
+
+    One that may rest on a stray file does not outlast that file.
+    """
     try:
         kept = json.loads(local.read(_file(repo, tree, command)))
-        return Outcome(CheckRun.model_validate(kept["run"]), kept["endings"])
+        outcome = Outcome(CheckRun.model_validate(kept.pop("run")), **kept)
     except ValueError:  # there is none, or a crash has cut it short
         return None
+    if all(os.path.lexists(os.path.join(repo.work_tree, path)) for path in outcome.strays):
+        return outcome
+    return None
 
 
 def remember(repo: Repo, tree: str, outcome: Outcome) -> None:
     file = _file(repo, tree, outcome.run.command)
-    local.write(file, json.dumps({"run": outcome.run.dump(), "endings": outcome.endings}).encode())
+    kept = {
+        "run": outcome.run.dump(),
+        "endings": outcome.endings,
+        "began": outcome.began,
+        "strays": outcome.strays,
+    }
+    local.write(file, json.dumps(kept).encode())
     files = list(Path(file).parent.iterdir())
     if len(files) > _MOST_KEPT:
         with suppress(FileNotFoundError):  # another worktree may be doing the same

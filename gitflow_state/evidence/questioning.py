@@ -47,7 +47,7 @@ def _ask_without_source(inquiry: Inquiry) -> None:
     trial = inquiry.trials.make("without the changed source", dict.fromkeys(source))
     doubts = []
     try:
-        for command in inquiry.bench.outcomes:
+        for command in _telling(inquiry, source):
             outcome = inquiry.trials.outcome(trial, command)
             if outcome.run.passed:
                 continue
@@ -61,11 +61,24 @@ def _ask_without_source(inquiry: Inquiry) -> None:
         question = "whether the checks fail without the changed source"
         inquiry.found.not_shown += [f"{question}: {doubt}" for doubt in doubts]
         return
-    why = f"the checks also pass without {listed(source, 5)}"
+    which = "checks" if _telling(inquiry, source) == list(inquiry.bench.outcomes) else "tests"
+    why = f"the {which} also pass without {listed(source, 5)}"
     if inquiry.bench.repo.worktree_name != ".":
         why += "; in this worktree they may be running another checkout's code"
         inquiry.trials.forget()  # installing the project here mends that, and changes no tree
     inquiry.caution("checks_blind", why, source)
+
+
+def _telling(inquiry: Inquiry, source: list[str]) -> list[str]:
+    """Where there are tests, leave out a check such as `lint FILE`, which only misses FILE."""
+    outcomes = inquiry.bench.outcomes
+    if not any(outcome.endings for outcome in outcomes.values()):
+        return list(outcomes)
+    return [
+        command
+        for command, outcome in outcomes.items()
+        if outcome.endings or not any(path in command for path in source)
+    ]
 
 
 def _note_inline_tests(inquiry: Inquiry) -> None:

@@ -11,6 +11,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from gitflow_state.errors import BadInput
 from gitflow_state.evidence.new_lines import new_lines
 from gitflow_state.git.changes import MERGED, Commit
 from gitflow_state.git.repo import Repo
@@ -67,6 +68,14 @@ def find(repo: Repo, commits: list[Commit], base: str) -> list[Caution]:
     ]
     paths = list(dict.fromkeys(path for path, _ in places if path))
     return [Caution(kind="secret", why=f"a likely secret: {listed(where, 5)}", paths=paths)]
+
+
+def require_none(text: str, what: str) -> None:
+    """Refuse words that would be stored and synced with a likely secret in them."""
+    if sorts := _sorts_in(text.encode().splitlines(), ""):
+        raise BadInput(
+            "secret", f"{what} holds a likely secret ({sorts[0]})", hint="say it without the value"
+        )
 
 
 def _additions(repo: Repo, commit: Commit, base: str) -> Iterator[tuple[str, list[bytes]]]:

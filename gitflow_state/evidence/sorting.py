@@ -23,7 +23,10 @@ _TEST_KEYS = {
 _TASK_RUNNERS = {"make": r"(GNUm|[Mm])akefile", "just": r"[Jj]ustfile", "rake": "Rakefile"}
 _COMMAND_START = r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*"
 _SCRIPT = rf"""{_COMMAND_START}(?:(?:(?:ba|z)?sh|source|\.)\s+(?:-\w+\s+)*)?["']?([\w./-]+)"""
-_CHECKING_SCRIPT = r"[\w./-]*\b(?:check|verify|smoke)[\w-]*\.(?:py|[cm]?[jt]s|rb|pl|php|lua)\b"
+_CHECKING_SCRIPT = (
+    r"\b(?:python[\d.]*|node|tsx|ruby|perl|php|lua|run)\s+(?:-\w+\s+)*"
+    r"((?:[\w./-]*[/_-])?(?:checks?|verify|smoke)(?:[_-][\w-]+)?\.(?:py|[cm]?[jt]s|rb|pl|php|lua))\b"
+)
 
 
 @dataclass

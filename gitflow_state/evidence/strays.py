@@ -2,9 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
+from itertools import islice
 
 from gitflow_state.evidence.path_kinds import PathKinds, is_code
 from gitflow_state.git.patterns import any_match, literal_prefix
@@ -39,6 +41,7 @@ _INSTALLED_FOLDERS = frozenset(
 # A folder that holds one of these is a repository, an environment or a cache.
 _SIGNS = (".git", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 _NEVER_MOVED = (".env", ".pnp.")
+_MOST_LOOKED_AT = 20_000  # ignored files outside the Plan's paths
 
 
 def _ignored(repo: Repo) -> list[str]:
@@ -62,10 +65,18 @@ def note_start(state: State, task_id: str) -> None:
             os.unlink(_start_file(repo, name))
 
 
+def _start_of(repo: Repo, record: Record) -> tuple[float, set[str]]:
+    """Return when the work began here, and the ignored code that was here then."""
+    file = _start_file(repo, record.id)
+    if os.path.exists(file):
+        return os.stat(file).st_mtime, set(json.loads(local.read(file) or "[]"))
+    return datetime.fromisoformat(record.created_at).timestamp(), set()
+
+
 class Strays:
     """The files in a work tree that HEAD lacks, as they matter to the work of `record`.
 
-    `code` is to be set aside while checks run. `data` stays.
+    `code` is to be set aside while checks run. `data` stays, and so does what lies `elsewhere`.
     """
 
     def __init__(
@@ -73,8 +84,9 @@ class Strays:
     ) -> None:
         self._repo, self._kinds, self._paths = repo, kinds, paths
         self._is_foreign = cache(self._is_foreign_folder)
+        self._began, self._earlier = _start_of(repo, record)
         found = [path for path in untracked if self._may_move(path)]
-        found += self._newly_ignored(record)
+        found += self._newly_ignored()
         self.code = sorted({path for path in found if self._is_run(path)})
         self.data = sorted(set(found).difference(self.code))
 
@@ -93,33 +105,41 @@ class Strays:
         folder, name = os.path.split(path)
         return bool(name) and not name.startswith(_NEVER_MOVED) and not self._is_foreign(folder)
 
-    def _newly_ignored(self, record: Record) -> Iterator[str]:
+    def _newly_ignored(self) -> Iterator[str]:
         """Yield the ignored files that are new: within the paths, or as test configuration."""
-        file = _start_file(self._repo, record.id)
-        if os.path.exists(file):
-            began, earlier = os.stat(file).st_mtime, set(json.loads(local.read(file) or "[]"))
-        else:
-            began, earlier = datetime.fromisoformat(record.created_at).timestamp(), set()
-        for path in self._files_in(_ignored(self._repo)):
+        for path in self._files_in(_ignored(self._repo), self._is_reached):
             matters = any_match(self._paths, path) or self._kinds.of(path) == "test_config"
-            if matters and path not in earlier and self._may_move(path):
-                if os.lstat(os.path.join(self._repo.work_tree, path)).st_ctime >= began:
-                    yield path
+            if matters and path not in self._earlier and self._is_fresh(path):
+                yield path
 
-    def _files_in(self, entries: Iterable[str]) -> Iterator[str]:
-        """Yield each file, and those below each folder that the paths reach into."""
+    @cached_property
+    def elsewhere(self) -> list[str]:
+        """The ignored files written since the work began, as they are after its checks."""
+        files = islice(self._files_in(_ignored(self._repo), bool), _MOST_LOOKED_AT)
+        return [path for path in files if self._is_fresh(path)]
+
+    def _is_fresh(self, path: str) -> bool:
+        with suppress(FileNotFoundError):
+            file = os.path.join(self._repo.work_tree, path)
+            return self._may_move(path) and os.lstat(file).st_ctime >= self._began
+        return False
+
+    def _files_in(self, entries: Iterable[str], is_wanted: Callable[[str], bool]) -> Iterator[str]:
+        """Yield each file, and those below each wanted folder."""
         for entry in entries:
+            place = os.path.join(self._repo.work_tree, entry)
             if not entry.endswith("/"):
                 yield entry
-            elif self._is_reached(entry) and not self._is_foreign(entry[:-1]):
-                with os.scandir(os.path.join(self._repo.work_tree, entry)) as children:
+            elif (
+                is_wanted(entry) and not self._is_foreign(entry[:-1]) and os.access(place, os.R_OK)
+            ):
+                with os.scandir(place) as children:
                     below = [entry + _as_listed(child) for child in children]
-                yield from self._files_in(below)
+                yield from self._files_in(below, is_wanted)
 
     def _is_reached(self, folder: str) -> bool:
         prefixes = map(literal_prefix, self._paths)
-        is_reached = any(one.startswith(folder) or folder.startswith(one) for one in prefixes)
-        return is_reached and os.access(os.path.join(self._repo.work_tree, folder), os.R_OK)
+        return any(one.startswith(folder) or folder.startswith(one) for one in prefixes)
 
 
 def _as_listed(child: os.DirEntry[str]) -> str:

@@ -4,7 +4,7 @@ import os
 import time
 from dataclasses import dataclass, field
 
-from gitflow_state.evidence import commands, outcomes
+from gitflow_state.evidence import built, commands, outcomes
 from gitflow_state.evidence.checks import Bench
 from gitflow_state.evidence.commands import Outcome
 from gitflow_state.store.objects import Edits, ObjectBatch
@@ -39,6 +39,7 @@ class Trials:
         self._is_stored = True
         self._checked_out: Trial | None = None
         self._trees = {bench.tree}
+        self._output: list[str] | None = None  # what the checks built from the Task's code
 
     def make(self, about: str, edits: Edits) -> Trial:
         tree = self._batch.tree(self._bench.tree, edits) or self._batch.empty_tree()
@@ -82,9 +83,19 @@ class Trials:
         if not self._is_stored:
             self._batch.write()
             self._is_stored = True
+        self._drop_stale_output(trial)
         if not self._bench.detour.visit(trial.commit, list(trial.edits)):
             raise CannotRun("Git would not check it out over what the work tree holds")
         self._checked_out = trial
+
+    def _drop_stale_output(self, trial: Trial) -> None:
+        """Take away what the checks built from files that the trial lacks. Few builds do that."""
+        if self._output is None:
+            files = built.among(self._repo, self._bench.strays.elsewhere)
+            self._bench.detour.back_up(files)
+            self._output = built.by_a_check(self._repo, files, self._bench.outcomes.values())
+        gone = {built.stem(path) for path, version in trial.edits.items() if not version}
+        self._bench.detour.restore_built({one for one in self._output if built.stem(one) in gone})
 
     def _in_the_way(self, trial: Trial) -> list[str]:
         wanted = [path for path, version in trial.edits.items() if version]

@@ -67,6 +67,7 @@ class Questioning(Model):
     may_be_renamed: bool = False  # since some of the base's names are gone
     new_tests_failing: int = 0  # on the base's code
     new_tests_unloaded: int = 0  # those among them whose file cannot even be loaded there
+    new_tests_skipped: int = 0  # on the new code, and not counted among `new_tests`
     other_tests_failing: int = 0
     failing_names: list[str] = []  # the first of the new and the other ones
     fails_on_old_code: str | None = None  # a check that does

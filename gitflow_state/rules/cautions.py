@@ -48,13 +48,14 @@ def _disputed(task: Task) -> list[Caution]:
 
 def standing(task: Task) -> list[Caution]:
     """List all of a Task's cautions as it stands, gravest first, each with the agent's claim."""
-    measured = [one for one in task.cautions if one.kind not in ("disputed", "wide_scope")]
-    return _with_claims([*measured, *_disputed(task), *of_plan(task)], task.cautions)
+    return _completed(task, task.cautions)
 
 
-def _with_claims(cautions: list[Caution], earlier: list[Caution]) -> list[Caution]:
-    """Sort cautions. A claim holds for as long as its caution says the same."""
-    claims = {(one.kind, one.why): one.claim for one in earlier}
+def _completed(task: Task, found: list[Caution]) -> list[Caution]:
+    """Add the record's own cautions, and sort. A claim holds while its caution says the same."""
+    measured = [one for one in found if one.kind not in ("disputed", "wide_scope")]
+    cautions = [*measured, *_disputed(task), *of_plan(task)]
+    claims = {(one.kind, one.why): one.claim for one in task.cautions}
     return [
         one.model_copy(update={"claim": claims.get((one.kind, one.why), "")})
         for one in sorted(cautions, key=lambda one: KINDS.index(one.kind))
@@ -63,7 +64,7 @@ def _with_claims(cautions: list[Caution], earlier: list[Caution]) -> list[Cautio
 
 def record(task: Task, measured: list[Caution]) -> None:
     """Take what was found in the Task's work, in place of what was found before."""
-    task.cautions = _with_claims([*measured, *_disputed(task), *of_plan(task)], task.cautions)
+    task.cautions = _completed(task, measured)
 
 
 def explain(task: Task, kind: str, claim: str) -> None:

@@ -24,7 +24,7 @@ def present(task: Task, review: ReviewOutcome, world: World) -> None:
         evidence_hash=task.evidence_hash(),
         review=review,
         history=task.history,
-        cautions=cautions.standing(task),
+        cautions=[caution.model_copy() for caution in task.cautions],
     )
     is_independent = review.independence in ("isolated", "sealed")
     if membership.is_unattended(task, world) and is_independent and not task.cautions:

@@ -434,6 +434,7 @@ class QuestioningJson(TypedDict):
     mayBeRenamed: bool
     newTestsFailing: int
     newTestsUnloaded: int
+    newTestsSkipped: int
     otherTestsFailing: int
     failingNames: list[str]
     failsOnOldCode: str | None

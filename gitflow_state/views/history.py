@@ -8,6 +8,7 @@ from gitflow_state.values import Json, listed
 from gitflow_state.views.overview import shown_id
 from gitflow_state.views.page import Cell, Page
 from gitflow_state.wording import decisions
+from gitflow_state.wording.cautions import caution_fields
 from gitflow_state.wording.decisions import decision_fields
 from gitflow_state.wording.events import event_text
 from gitflow_state.wording.labels import Field, labelled, moment, spaced
@@ -59,6 +60,7 @@ def _task_fields(task: Json) -> list[Field]:
     """Tell the `task` of `why`: a Task's decisions, and only the Steps behind one commit."""
     decided = decision_fields(cast("TaskJson", {**task, "kind": "task"}))
     return [
+        *caution_fields(task["cautions"]),
         ("Task", f"{task['id']}, {spaced(task['status'])}"),
         *labelled("Milestone", task["milestoneId"]),
         *labelled("Objective", task["objective"]),
@@ -68,6 +70,7 @@ def _task_fields(task: Json) -> list[Field]:
         ),
         *((label, text) for label, text in decided if label == "Authorized"),
         *labelled("Checked", [checked(run) for run in task["checks"]] or "no check has run"),
+        *((line["label"], line["text"]) for line in task["questioning"]),
         *((label, text) for label, text in decided if label != "Authorized"),
         *landing_fields(task["landing"]),
     ]

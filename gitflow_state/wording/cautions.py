@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _TO_CLEAR = {
     "secret": "take it out of every commit with `git rebase` or `--amend`, and have it replaced",
-    "tests_weakened": "restore those tests, and make the code pass them",
+    "tests_weakened": "unless that is meant, restore those tests and make the code pass them",
     "tests_unquestioned": "put right what kept them from running",
     "tests_prove_nothing": "add a test that fails without the change",
     "criterion_unproven": "make that test run and pass, in a check that reports its tests",

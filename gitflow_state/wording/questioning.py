@@ -8,14 +8,16 @@ from gitflow_state.wording.work import last_checks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitflow_state.state.record_types import QuestioningJson, TaskJson
+    from gitflow_state.state.record_types import EvidenceJson, QuestioningJson, TaskJson
 
 
 def questioning_fields(task: TaskJson) -> list[Field]:
     """Tell the questioning of the Task's finished work. Earlier versions did none."""
-    found = _latest(task)
-    if found is None:
+    evidence = _latest(task)
+    if evidence is None:
         return []
+    found = evidence["questioning"]
+    assert found
     if found["isOff"]:
         return [
             ("Not shown", "whether the checks test this change: the policy is `evidence: checks`")
@@ -24,24 +26,26 @@ def questioning_fields(task: TaskJson) -> list[Field]:
     if found["oldTestsHold"]:
         fields.append(("Old tests", "they still pass as the base had them"))
     if found["failsOnOldCode"] and not found["failingNames"]:
-        words = f"{found['failsOnOldCode']} fails on the base's code, with today's tests"
-        fields.append(("Reach", words))
+        words = f"{found['failsOnOldCode']} would fail on the base's code, with today's tests"
+        fields.append(("Reach", f"the checks notice this change: {words}"))
     if found["failsWithoutSource"]:
-        fields.append(("Reach", f"{found['failsWithoutSource']} fails without the changed source"))
+        words = f"{found['failsWithoutSource']} would fail without those files"
+        fields.append(("Reach", f"the checks use the changed source: {words}"))
     if found["flaky"]:
         flaky = listed(found["flaky"], 3)
         fields.append(("Flaky", f"{flaky} failed once with the base's tests, and then passed"))
+    if fields and task["work"] and task["work"]["tree"] != evidence["tree"]:
+        fields.append(("Questioned", "before the base moved; the checks have run again since"))
     return fields + labelled("Not shown", found["notShown"])
 
 
-def _latest(task: TaskJson) -> QuestioningJson | None:
-    """Find the questioning of the Step that was completed last, if no Step is left."""
+def _latest(task: TaskJson) -> EvidenceJson | None:
+    """Find the evidence that was questioned last, if no Step is left."""
     evidence = [step["evidence"] for step in task["steps"] if step["evidence"]]
     if not evidence or len(evidence) < len(task["steps"]):
         return None
-    # A repair Step comes after all planned ones, and only the one that ends the work is questioned.
-    questioned = [one["questioning"] for one in evidence if one["questioning"]]
-    return questioned[-1] if questioned else None
+    questioned = [one for one in evidence + task["rechecks"] if one["questioning"]]
+    return max(reversed(questioned), key=lambda one: one["recordedAt"], default=None)
 
 
 def _tests(task: TaskJson, found: QuestioningJson) -> str:
@@ -52,6 +56,8 @@ def _tests(task: TaskJson, found: QuestioningJson) -> str:
     text = f"{sum(tally['passed'] for tally in tallies)} passed"
     if skipped := sum(tally["skipped"] for tally in tallies):
         text += f", {skipped} skipped"
+    if found["newTestsSkipped"]:
+        text += f" ({found['newTestsSkipped']} of them new)"
     new, failing, other = found["newTests"], found["newTestsFailing"], found["otherTestsFailing"]
     if new:
         text += f"; {new} {'is' if new == 1 else 'are'} new"

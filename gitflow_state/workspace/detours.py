@@ -11,7 +11,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict
@@ -25,6 +25,7 @@ from gitflow_state.values import listed
 
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "submodule.recurse=false")
 _LOOK_TRIES, _LOOK_PAUSE = 10, 0.02
+_LOCK_REASON = "files of it are set aside; `git workflow refresh` there brings them back"
 
 
 class _Route(TypedDict):
@@ -94,13 +95,44 @@ class Detour:
         self._repo, self._told = repo, told
         self._folder = Path(detours.folder(repo))
         self._aside = self._folder / "aside"
+        self._built = self._folder / "built"
         self._route_file = str(self._folder / "route")
         self._kept: Path | None = None
 
     def set_aside(self, paths: list[str]) -> None:
+        if paths and self._repo.worktree_name != ".":
+            # `git worktree remove` would find the worktree clean, and delete these with it.
+            self._folder.mkdir(exist_ok=True)
+            self._repo.run("worktree", "lock", "--reason", _LOCK_REASON, self._repo.work_tree)
         for path in paths:
             if os.path.lexists(file := Path(self._repo.work_tree, path)):
                 _move(file, self._aside / path)
+
+    def back_up(self, built: list[str]) -> None:
+        """Copy what was built from the branch's code, since a check may build other code there."""
+        copies = self._folder / "copying"
+        for path in built:
+            (copies / path).parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError, PermissionError):
+                shutil.copy2(Path(self._repo.work_tree, path), copies / path)
+        if built:
+            copies.rename(self._built)
+
+    def restore_built(self, without: Collection[str] = ()) -> None:
+        """Put back what `back_up` copied, and take away the files `without`.
+
+        What lay there goes to a folder that holds the last such version of each file.
+        """
+        for copy in _files_below(self._built):
+            path = str(copy.relative_to(self._built))
+            home = Path(self._repo.work_tree, path)
+            if path not in without and _is_same(copy, home):
+                continue
+            if home.is_file():
+                _move(home, Path(self._repo.git_dir, "workflow-rebuilt", path))
+            if path not in without and not _is_taken(home):
+                home.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(copy, home)
 
     def visit(self, commit: str, paths: list[str]) -> bool:
         """Check out a commit that differs from the branch in `paths`. False if Git refuses."""
@@ -120,7 +152,10 @@ class Detour:
             renew_times(self._repo, route["paths"])
             self._repo.run("update-index", "-q", "--refresh")
             os.unlink(self._route_file)
+        self.restore_built()
         self._bring_back()
+        if local.read(os.path.join(self._repo.git_dir, "locked")).strip() == _LOCK_REASON:
+            self._repo.run("worktree", "unlock", self._repo.work_tree)
         shutil.rmtree(self._folder)
 
     def _route(self) -> _Route | None:
@@ -133,10 +168,19 @@ class Detour:
     def _return(self, route: _Route) -> None:
         """Go back to the branch, unless someone has already gone elsewhere."""
         repo, branch = self._repo, route["branch"]
+        repo.reread(keep_config=True)
         head = repo.head()
-        if not branch or not head or head not in route["commits"]:
+        if not branch or not head or repo.branch:
             return
-        target = ("--ignore-other-worktrees", "--no-guess", branch)
+        if head not in route["commits"]:
+            if not any(repo.is_ancestor(commit, head) for commit in route["commits"]):
+                return
+            repo.run("branch", rescue := f"detached-{head[:12]}", head)
+            self._told.append(f"what was committed on a throwaway commit is kept on {rescue}")
+        target = ("--ignore-other-worktrees", "--no-guess", branch)  # those that are not present
+        if holder := worktrees.checkouts(repo).get(branch):
+            target = ("--detach", "--no-guess", f"refs/heads/{branch}")
+            self._told.append(f"{holder} has taken {branch} meanwhile, so HEAD is detached here")
         if not self._switch(*target).ok and repo.tip(branch):
             self._clear_the_way(list(changes.between(repo, head, f"refs/heads/{branch}")))
             if not (result := self._switch(*target)).ok:

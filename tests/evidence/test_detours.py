@@ -94,3 +94,75 @@ def test_a_long_check_shows_progress_without_a_terminal(tmp_path):
     (tmp_path / "go").touch()
     process.communicate()
     assert line.startswith("running for ") and "(the base's tests on the new code)" in line
+
+
+def killed_in(project):
+    process = completing(project)
+    process.kill()
+    process.communicate()
+
+
+def in_a_second_worktree(tmp_path, run):
+    project = Calculator.governed(tmp_path, FILES, on_run(run, "touch ../waiting; sleep 600"))
+    project.git("worktree", "add", "-q", "--detach", str(tmp_path / "second"))
+    second = Calculator(tmp_path / "second")
+    second.write({"helper.py": "mine\n"})
+    second.begin()
+    second.commit(CHANGE)
+    killed_in(second)
+    return project, second
+
+
+def test_a_worktree_cannot_be_removed_while_files_of_it_are_set_aside(tmp_path):
+    project, second = in_a_second_worktree(tmp_path, 1)
+    removal = subprocess.run(["git", "worktree", "remove", second.path], cwd=project.path)
+    assert removal.returncode
+    assert second.wf("doctor", status=1)["faults"][0]["code"] == "checks_interrupted"
+    second.follow(until=["work"])
+    assert (second.path / "helper.py").read_text() == "mine\n"
+    assert "locked" not in project.git("worktree", "list", "--porcelain")
+
+
+def test_the_way_back_never_puts_one_branch_in_two_worktrees(tmp_path):
+    project, second = in_a_second_worktree(tmp_path, 2)
+    project.git("switch", "-q", "task/rate-limiting")
+    assert "HEAD is detached here" in str(second.wf("refresh"))
+    assert second.rev() == project.rev() and not second.git("branch", "--show-current")
+
+
+def test_a_commit_on_a_throwaway_commit_is_kept_on_a_branch(tmp_path):
+    project = ready(tmp_path, on_run(2, "touch ../waiting; sleep 600"))
+    killed_in(project)
+    project.git("-c", "core.hooksPath=/dev/null", "commit", "-q", "--allow-empty", "-m", "Mine")
+    mine = project.rev()
+    assert f"is kept on detached-{mine[:12]}" in str(project.wf("refresh"))
+    assert project.branch == "task/rate-limiting" and project.rev(f"detached-{mine[:12]}") == mine
+
+
+BUILD = "mkdir -p dist; cp src/* dist 2>/dev/null; date +%N >>run.log"
+IGNORED = {".gitignore": "dist/\n*.log\n"}
+
+
+def test_what_the_checks_build_is_of_the_task_s_code_afterwards(tmp_path):
+    project = Calculator.governed(tmp_path, FILES | IGNORED, f"{BUILD}; cmp dist/n tests/want")
+    project.finish(CHANGE)
+    assert (project.path / "dist/n").read_text() == "2\n"
+    assert len((project.path / "run.log").read_text().split()) == 3
+
+
+def test_output_of_a_file_that_a_trial_lacks_does_not_stand_in_for_it(tmp_path):
+    project = Calculator.governed(tmp_path, FILES | IGNORED, f"{BUILD}; cmp dist/n tests/want")
+    assert project.finish({"src/n": "1\n", "src/m": "1\n"}) != {}  # the check never reads m
+    project.wf("task", "reopen", "--reason", "Use it")
+    project.set_policy("checks", f"{BUILD}; cmp dist/m tests/want")
+    project.follow(until=["work"])
+    assert project.complete() == {}
+    assert (project.path / "dist/m").exists()
+
+
+def test_output_that_was_built_by_hand_proves_nothing(tmp_path):
+    project = Calculator.governed(tmp_path, FILES | IGNORED, "cmp dist/m tests/want")
+    project.begin()
+    project.commit({"src/m": "broken\n"})
+    project.write({"dist/m": "1\n"})
+    assert list(project.complete()) == ["checks_blind"]

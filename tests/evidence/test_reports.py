@@ -113,4 +113,4 @@ def test_a_check_that_hangs_on_the_old_code_is_stopped_and_proves_nothing(tmp_pa
 
 def test_the_cases_of_one_test_are_named_once():
     names = ["a::one[1]", "a::one[2]", "a::two[1]", "takes [x]", "takes [y]"]
-    assert junit.named(names) == "a::one[2 cases], a::two[1], takes [x], takes [y]"
+    assert junit.named(names) == "a::one[2 cases], a::two[1 case], takes [x], takes [y]"
