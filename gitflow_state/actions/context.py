@@ -134,6 +134,10 @@ class Context:
                 state.require_writable_format()
                 transaction.format = layout.FORMAT
             yield transaction
+            if state.settings["standing"]:
+                from gitflow_state.evidence import by_rule  # 5 ms
+
+                by_rule.authorize_asked(transaction)
             changed = transaction.commit()
             riders.add_to_gates(transaction, changed)
             if changed and transaction.format != state.format:

@@ -8,22 +8,44 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.git.revisions import parse_range
 from gitflow_state.model.exception import Exemption, edits_in
 from gitflow_state.rules import exceptions as exception_rules
+from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
 
+_NO_REASON = "A change by hand"
 
-def allow(ctx: Context, reason: str, commit_range: str | None = None) -> Json:
+
+def allow(ctx: Context, reason: str | None = None, commit_range: str | None = None) -> Json:
     """Open a gate over what is staged, or over one commit or a range of commits that exist."""
     repo = ctx.repo
     with ctx.transaction("allow") as tx:
         if commit_range is None:
-            commits, head, changed = [], repo.head(), [_staged(repo)]
+            record = _request(tx, reason, repo.head(), [], [_staged(repo)])
         else:
             commits = _commits_in(repo, commit_range)
-            head, changed = commits[0].first_parent, [commit.changes for commit in commits]
-        unanswered = tx.linked(Exemption, "asked", head or "")
-        ids = [commit.id for commit in commits]
-        record = exception_rules.request(reason, head, ids, edits_in(changed), unanswered, tx)
+            ids, changed = [one.id for one in commits], [one.changes for one in commits]
+            record = _request(tx, reason, commits[0].first_parent, ids, changed)
     return ctx.outcome(record.id)
+
+
+def open_gate(ctx: Context, reason: str | None, changed: list[Changes]) -> str:
+    """Open a gate over the changes of a commit that is being made. Return its code."""
+    with ctx.transaction("allow") as tx:
+        record = _request(tx, reason, ctx.repo.head(), [], changed)
+    question = record.question()
+    assert question
+    return question.code()
+
+
+def _request(
+    tx: Transaction,
+    reason: str | None,
+    head: str | None,
+    commits: list[str],
+    changed: list[Changes],
+) -> Exemption:
+    unanswered = tx.linked(Exemption, "asked", head or "")
+    edits = edits_in(changed)
+    return exception_rules.request(reason or _NO_REASON, head, commits, edits, unanswered, tx)
 
 
 def _staged(repo: Repo) -> Changes:

@@ -8,9 +8,9 @@ from gitflow_state.actions import tasks
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda import facts
 from gitflow_state.agenda.actions import is_quiet
-from gitflow_state.agenda.reading import next_action
+from gitflow_state.agenda.reading import next_action, waiting_gates, with_small_diff
 from gitflow_state.audit import signing
-from gitflow_state.errors import Refusal, WorkflowError
+from gitflow_state.errors import Refusal
 from gitflow_state.evidence import policy_commands
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Approval, Channel, Proof, Question, Record
@@ -24,6 +24,7 @@ from gitflow_state.state.gate_kinds import GATE_KINDS, tidy_code
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
+from gitflow_state.wording.project_gates import shows_commands
 
 if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Answer, Entry
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 
 _LONGEST_REPORT = 2000
+_MOST_WAITING = 100
 
 
 def find(state: State, code: str) -> Answer:
@@ -51,10 +53,26 @@ def find(state: State, code: str) -> Answer:
     )
 
 
+def shown(state: State, code: str) -> Answer:
+    """Return the same as a person reads it, with a small diff in full."""
+    return with_small_diff(state, find(state, code))
+
+
+def waiting(state: State) -> list[str]:
+    """List the codes of the gates that wait for this clone's person, those of `next` first."""
+    gates = [next_action(state).get("requiredHumanGate"), *waiting_gates(state, _MOST_WAITING)]
+    codes = [gate["confirmationCode"] for gate in gates if gate]
+    return list(dict.fromkeys(codes + [gate["code"] for gate in local_gates.all_open(state)]))
+
+
 def _answer_with_code(state: State, entry: Entry, code: str) -> Answer | None:
     """Find a gate in an entry: as its own answer, or as that for a fact which does not hold."""
     if _has_code(entry["answer"], code):
         _require_standing(state, entry, code)
+        for fact in entry["assumes"]:  # a clone that never saw the earlier Plan is shown all of it
+            if (whole := fact["otherwise"]) and _has_code(whole, code):
+                if not facts.holds(state, fact):
+                    return whole
         return entry["answer"]
     others = (fact["otherwise"] for fact in entry["assumes"])
     return next((answer for answer in others if answer and _has_code(answer, code)), None)
@@ -164,12 +182,11 @@ def _approve(
 
             exception_files.hold(tx.state, record.whole())
         local_gates.drop(ctx.repo, record.id)
-    if (
-        isinstance(record, Task)
-        and record.start_when_authorized
-        and question.kind == "task_execution_authorization"
-    ):
-        return {**_start(ctx, record.id), "proof": proof}
+    is_due = isinstance(record, Task) and (record.start_when_authorized or record.resumes)
+    if is_due and question.kind == "task_execution_authorization":
+        from gitflow_state.actions import steps  # 4 ms, which other approvals need not pay
+
+        return {**steps.start_if_due(ctx, record.id), "proof": proof}
     return _outcome(ctx, question, proof=proof)
 
 
@@ -178,7 +195,7 @@ def _has_shown_commands(question: Question, before: Policy, now: Policy) -> bool
     if question.binds.get("policyHash") != now.hash():
         return False
     is_first = question.kind == "knowledge_map_approval"
-    return is_first or (before.checks, before.setup) != (now.checks, now.setup)
+    return is_first or shows_commands(before.whole(), now.whole())
 
 
 def _trust_what_was_shown(repo: Repo, question: Question, own: LocalGate | None) -> None:
@@ -207,20 +224,6 @@ def _outcome(ctx: Context, question: Question, **more: object) -> Json:
     ):
         outcome["next"] = {**upcoming, "warnings": outcome["next"]["warnings"]}
     return outcome
-
-
-def _start(ctx: Context, task_id: str) -> Json:
-    """Start the first Step. The approval stands even if it cannot start yet."""
-    from gitflow_state.actions import steps  # 4 ms, which other approvals need not pay
-
-    try:
-        return steps.start(ctx, task_id)
-    except WorkflowError as error:
-        outcome = ctx.outcome(task_id)
-        outcome["next"]["warnings"].append(
-            f"the Step has not started: {error.message}; {error.hint}"
-        )
-        return outcome
 
 
 def reject(ctx: Context, code: str, reason: str) -> Json:

@@ -3,7 +3,7 @@
 from gitflow_state.actions import landed, refresh
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Conflict, Refusal
-from gitflow_state.git import changes, merges, worktrees
+from gitflow_state.git import changes, worktrees
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
 from gitflow_state.guard.local_base import lacking, require_landed
 from gitflow_state.guard.task_commits import own_commits
@@ -15,8 +15,8 @@ from gitflow_state.state.reader import State
 from gitflow_state.store.lock import claim
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.store.transaction import Transaction
-from gitflow_state.values import Json, inert
-from gitflow_state.workspace import branches, checkout
+from gitflow_state.values import Json
+from gitflow_state.workspace import branches, checkout, landing_commits, leftovers
 
 _MOST_ROUNDS = 20  # other Tasks may land while this one's checks run
 
@@ -47,8 +47,9 @@ def _merge(ctx: Context, task: Task) -> Json:
         snapshot = ctx.snapshot()
         task = snapshot.get(Task, task.id)
         if task.status == "merged":
-            _end_on_base(ctx, task, snapshot.project.policy.base)
-            return ctx.outcome(task.id, commit=task.landing and task.landing.commit)
+            done = checkout.return_to_base(ctx.repo, task.branch, snapshot.project.policy.base)
+            done += leftovers.sweep(snapshot.state)
+            return ctx.outcome(task.id, commit=task.landing and task.landing.commit, done=done)
         tasks.require_status(task, "accepted")
         if snapshot.project.policy.landing == "forge" and task.acceptance:
             raise Refusal(
@@ -128,8 +129,7 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
     """
     repo, name = ctx.repo, tx.project.policy.base
     checkout.require_not_rebasing(repo, name)
-    message = f"Merge {inert(task.title)}\n\nTask: {task.id}\n"
-    commit = merges.merge_commit(repo, repo.objects.tree_of(tip), base, tip, message)
+    commit = landing_commits.build(tx.state, task, base, tip, ctx.warnings)
     if path := worktrees.checkouts(repo).get(name):
         with ctx.beside(path) as there:
             checkout.fast_forward(there.repo, commit)
@@ -147,15 +147,7 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
         old = base if repo.tip(name) else ""
         repo.git("update-ref", "-m", f"task merge {task.id}", f"refs/heads/{name}", commit, old)
     branching.add_bases(task, base)
-    landings.record(tx, task, Landing(commit=commit, how="merge", at=tx.now))
-
-
-def _end_on_base(ctx: Context, task: Task, base: str) -> None:
-    repo = ctx.repo
-    if (
-        repo.top
-        and repo.branch == task.branch
-        and repo.tip(base)
-        and base not in worktrees.checkouts(repo)
-    ):
-        repo.run("switch", "--quiet", "--no-overwrite-ignore", base)
+    landing = Landing(commit=commit, how="merge", at=tx.now)
+    if tx.project.policy.merge != "merge" and not repo.is_ancestor(tip, commit):
+        landing.how = "replay"
+    landings.record(tx, task, landing)

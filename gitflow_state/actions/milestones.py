@@ -2,7 +2,7 @@
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal
-from gitflow_state.evidence.standing import require_trusted
+from gitflow_state.evidence.authorization import require_trusted
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.local_base import require_landed
 from gitflow_state.model.milestone import Disposition, Milestone

@@ -58,9 +58,9 @@ def _current(task: Task) -> PlanJson:
     return plan
 
 
-def _submit(ctx: Context, seen: Task, plan: object) -> Json:
+def _submit(ctx: Context, seen: Task, plan: object, reason: str | None) -> Json:
     ctx.expected_revision = seen.revision  # what was read must still be what is recorded
-    return tasks.plan(ctx, plan, seen.id)
+    return tasks.plan(ctx, plan, seen.id, reason)
 
 
 def export(ctx: Context, task_id: str | None = None) -> Json:
@@ -75,7 +75,11 @@ def export(ctx: Context, task_id: str | None = None) -> Json:
 
 
 def extend(
-    ctx: Context, paths: Sequence[str] = (), checks: Sequence[str] = (), task_id: str | None = None
+    ctx: Context,
+    paths: Sequence[str] = (),
+    checks: Sequence[str] = (),
+    task_id: str | None = None,
+    reason: str | None = None,
 ) -> Json:
     """Submit the Plan that the Task holds, with `paths` added to each unfinished Step or else to
     repairs.
@@ -105,13 +109,15 @@ def extend(
             lines=[f"{step['id']} {step['title'][:70]}" for step in lacking[:10]],
             hint="add --path GLOB, or write the Plan with --edit or --plan FILE",
         )
-    return _submit(ctx, task, {**plan, "verify": list(dict.fromkeys([*plan["verify"], *checks]))})
+    plan["verify"] = list(dict.fromkeys([*plan["verify"], *checks]))
+    return _submit(ctx, task, plan, reason)
 
 
 def edit(
     ctx: Context,
     task_id: str | None = None,
     again: Callable[[WorkflowError], bool] = lambda _: False,
+    reason: str | None = None,
 ) -> Json:
     """Open the Plan in Git's editor.
 
@@ -138,7 +144,7 @@ def edit(
             _run_editor(editor.text, path)
             with inputs.plan_from(path) as plan:
                 outcome = _submit(
-                    ctx, task, {**_DELETED, **plan} if isinstance(plan, dict) else plan
+                    ctx, task, {**_DELETED, **plan} if isinstance(plan, dict) else plan, reason
                 )
         except WorkflowError as error:
             if isinstance(error, BadInput) and again(error):

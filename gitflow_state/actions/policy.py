@@ -5,14 +5,17 @@ import re
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput
 from gitflow_state.formats.approvers import read_approvers
+from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
-from gitflow_state.model.project import Policy
+from gitflow_state.model.project import Policy, StandingRule
+from gitflow_state.rules import plan_patterns
 from gitflow_state.rules import policy as policy_rules
-from gitflow_state.state import local
-from gitflow_state.state.bases import home_ref
+from gitflow_state.state import local, local_gates
+from gitflow_state.state.bases import base_tip, home_ref
 from gitflow_state.state.layout import PROJECT_ID
 from gitflow_state.store.transaction import Transaction
-from gitflow_state.values import Json
+from gitflow_state.values import Json, listed
+from gitflow_state.workspace import planning
 
 
 def require_branch(repo: Repo, base: str) -> None:
@@ -42,12 +45,65 @@ def set_value(ctx: Context, key: str, values: list[str]) -> Json:
     return ctx.outcome(PROJECT_ID)
 
 
+def add_rule(
+    ctx: Context,
+    name: str,
+    paths: list[str],
+    excepted: list[str] | None = None,
+    max_lines: int | None = None,
+    accept: str = "person",
+) -> Json:
+    """Open the gate for a standing rule. It takes the place of one with the same name."""
+    given = {"paths": paths, "excepted": excepted or [], "maxLines": max_lines, "accept": accept}
+    typed = StandingRule.parse({"name": name, **given}, "rule")
+    with ctx.transaction("policy standing add") as tx:
+        ctx.expect(tx.project)
+        files = planning.Files(ctx.repo, base_tip(tx.state))
+        rule = plan_patterns.read_rule(typed, files)
+        if not any(map(rule.holds, rule.paths)):
+            raise BadInput(
+                "invalid_rule",
+                f"the rule {name} covers nothing, since all of its paths are excepted",
+                hint="give a wider --path, or a narrower --except",
+            )
+        propose(tx, with_rule(tx, rule))
+    if not any(any_match(rule.paths, path) and rule.holds(path) for path in files.all()):
+        _flag(ctx, f"Caution: the rule {name} covers nothing so far: no file matches it")
+    return ctx.outcome(PROJECT_ID)
+
+
+def with_rule(tx: Transaction, rule: StandingRule) -> Json:
+    """Return the change to the policy that adds a rule, or replaces the one with its name."""
+    latest = tx.project.proposed or tx.project.policy
+    rules = {one.name: one for one in [*latest.standing, rule]}
+    return {"standing": [one.dump() for one in rules.values()]}
+
+
+def _flag(ctx: Context, line: str) -> None:
+    if question := ctx.snapshot().project.question():
+        local_gates.add_line(ctx.repo, PROJECT_ID, question.code(), line)
+
+
+def remove_rule(ctx: Context, name: str) -> Json:
+    """Open the gate that ends a standing rule. The work that it authorized stays covered."""
+    with ctx.transaction("policy standing remove") as tx:
+        rules = (ctx.expect(tx.project).proposed or tx.project.policy).standing
+        if name not in (names := [rule.name for rule in rules]):
+            hint = f"the policy has {listed(names) or 'none'}"
+            raise BadInput("unknown_rule", f"there is no standing rule {name}", hint=hint)
+        propose(tx, {"standing": [rule.dump() for rule in rules if rule.name != name]})
+    return ctx.outcome(PROJECT_ID)
+
+
 def _read_value(key: str, values: list[str]) -> list[str] | str | None:
     """Read what was typed for a key.
 
     A list takes any number of values, and an optional key one or none.
     """
     known = {str(field.alias): field for field in Policy.model_fields.values()}
+    if key == "standing":
+        hint = "use `git workflow policy standing add`, or `remove`"
+        raise BadInput("invalid_policy", "standing rules are not set as a value", hint=hint)
     if key not in known:
         raise BadInput(
             "unknown_policy_key", f"the policy has no key {key}", hint=f"it has {', '.join(known)}"

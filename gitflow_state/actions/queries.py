@@ -6,10 +6,12 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
-from gitflow_state.agenda import reading
+from gitflow_state.agenda import gate_diff, reading
+from gitflow_state.errors import Refusal
 from gitflow_state.git import worktrees
 from gitflow_state.state import fields, layout, local, reports
 from gitflow_state.state.bases import base_tip
+from gitflow_state.state.gate_kinds import tidy_code
 from gitflow_state.state.reader import State
 from gitflow_state.store.reading import open_state
 from gitflow_state.values import Json
@@ -30,10 +32,22 @@ def next_action(ctx: Context, record_id: str | None = None) -> Answer:
 def show(ctx: Context, record_id: str | None = None) -> Json:
     """Return the record itself, as it is stored."""
     state = ctx.state()
+    if record_id and (gates := state.linked("code", tidy_code(record_id))):
+        record_id = gates[0]
     means_a_task = not record_id and state.settings["approved"]
     name = ctx.choose(state, record_id, "TASK-" if means_a_task else "")
     state.record(name)  # refuses a field that this version does not know
     return reports.revealed(ctx.repo, state.stored(name))
+
+
+def diff(ctx: Context, record_id: str | None = None) -> Json:
+    """Return the whole diff of a Task, a Milestone's Result or an exception."""
+    name = show(ctx, record_id)["id"]
+    state = open_state(ctx.repo)
+    if not gate_diff.exists(state, name):
+        hint = "a Task has one once a Step is completed; until then, use `git diff`"
+        raise Refusal("no_diff", f"{name} has no recorded change", hint=hint)
+    return {"id": name, "diff": gate_diff.diff(state, name)}
 
 
 def show_in_context(ctx: Context, record_id: str | None = None) -> Json:
@@ -64,10 +78,13 @@ def _related_ids(record: RecordJson) -> list[str | None]:
 
 
 def _summary(entry: Entry | TaskJson) -> Json:
-    return {
+    found = {
         key: entry.get(key)
         for key in ("id", "title", "status", "priority", "branch", "milestoneId")
     }
+    if entry.get("isReverted"):
+        found["revertedBy"] = entry.get("revertId")
+    return found
 
 
 def list_tasks(ctx: Context, everything: bool = False, limit: int | None = None) -> Json:

@@ -1,12 +1,12 @@
 """The mechanical transitions that the facts call for."""
 
-from gitflow_state.actions import landed
+from gitflow_state.actions import landed, steps
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda.reading import broken_assumption, next_action
 from gitflow_state.errors import Refusal
 from gitflow_state.evidence import measuring
-from gitflow_state.evidence.standing import require_trusted
-from gitflow_state.git.merges import merge_commit, merge_trees
+from gitflow_state.evidence.authorization import require_trusted
+from gitflow_state.git import merges
 from gitflow_state.model.task import Task
 from gitflow_state.rules import branching, results, tasks
 from gitflow_state.state.bases import base_tip
@@ -15,7 +15,7 @@ from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json, listed
-from gitflow_state.workspace import branches, checkout, documents, planning
+from gitflow_state.workspace import branches, checkout, documents, leftovers, planning
 
 _MOST_MENDS = 6  # a branch that someone keeps moving must not hold the command for ever
 
@@ -29,7 +29,8 @@ def refresh(ctx: Context, record_id: str | None = None) -> Json:
     state = snapshot.state
     if record_id or state.branch_entry(ctx.repo.branch):
         task = ctx.task(snapshot, record_id)
-        return ctx.outcome(task.id, done=refresh_task(ctx, task.id))
+        mended = refresh_task(ctx, task.id)
+        return ctx.outcome(task.id, done=mended + leftovers.sweep(ctx.state()))
     ids = state.linked("started")
     upcoming = next_action(state)
     if upcoming["action"] == "refresh" and upcoming["id"]:
@@ -38,7 +39,8 @@ def refresh(ctx: Context, record_id: str | None = None) -> Json:
     with ctx.transaction("refresh") as tx:
         documents.follow(tx, base_tip(tx.state))
     first = [*done, *ids, MAP_ID][0]
-    return ctx.outcome(first, done=[line for lines in done.values() for line in lines])
+    mended = [line for lines in done.values() for line in lines]
+    return ctx.outcome(first, done=mended + leftovers.sweep(ctx.state()))
 
 
 def refresh_task(ctx: Context, task_id: str) -> list[str]:
@@ -62,6 +64,8 @@ def refresh_task(ctx: Context, task_id: str) -> list[str]:
             with ctx.transaction("refresh") as tx:
                 if _fact_to_mend(tx.state, task_id) == fact:  # another agent may have been quicker
                     done.append(_mend(tx, tx.get(Task, task_id), fact))
+            if fact == "knowledge":
+                steps.start_if_due(ctx, task_id)
     return done
 
 
@@ -84,9 +88,10 @@ def _mend(tx: Transaction, task: Task, fact: str) -> str:
     if task.branch and not tx.repo.tip(task.branch):
         branches.recover(tx.state, task)
         return f"found its work on {task.branch}"
-    tasks.pause(task)
     if fact != "knowledge":
+        tasks.pause(task)
         return "paused its Step"
+    tasks.interrupt(task)
     planning.follow_branch(tx, task)
     tasks.rebind_knowledge(task, tx)
     return "rebound its knowledge"
@@ -138,13 +143,12 @@ def merge_in(ctx: Context, seen: Task, name: str, commit: str, *, is_base: bool)
     half-way.
     """
     assert seen.branch and seen.work
-    tree, conflicts = merge_trees(ctx.repo, seen.work.head, commit)
+    tree, conflicts = merges.merge_trees(ctx.repo, seen.work.head, commit)
     if conflicts is None:
         with ctx.on_branch(seen.branch) as there:
             checkout.require_clean(there.repo, seen.all_paths())
-            merged = merge_commit(
-                there.repo, tree, seen.work.head, commit, f"Merge {name} into {seen.branch}\n"
-            )
+            message = f"Merge {name} into {seen.branch}\n"
+            merged = merges.commit(there.repo, tree, [seen.work.head, commit], message)
             checkout.fast_forward(there.repo, merged)
         return
     what = f"conflicts with {name} in {listed(conflicts)}"

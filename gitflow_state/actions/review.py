@@ -6,6 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
+from gitflow_state.agenda.reading import with_small_diff
 from gitflow_state.audit import signing
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.formats import review_answers, review_texts
@@ -222,7 +223,7 @@ def rehearse(
     opinion = _read(ctx.repo, given, review)
     reviews.record_verdict(review, target.task, opinion, None, "person", rehearsal)
     if target.task and target.task.gate:
-        return opinion, gates.ask(target.task, rehearsal)
+        return opinion, with_small_diff(rehearsal.state, gates.ask(target.task, rehearsal))
     return opinion, None
 
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from gitflow_state.actions import review as review_actions
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal
-from gitflow_state.evidence.standing import require_trusted
+from gitflow_state.evidence.authorization import require_trusted
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import PERSONAS, Contract, Worker
 from gitflow_state.model.task import Task

@@ -6,14 +6,14 @@ from gitflow_state.actions import policy
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda.reading import next_action
 from gitflow_state.errors import BadInput, Broken
-from gitflow_state.evidence import proposal
+from gitflow_state.evidence import proposal, riders
 from gitflow_state.formats.approvers import read_approvers
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import wiring
 from gitflow_state.model.knowledge import KnowledgeMap
-from gitflow_state.model.project import Policy, Project
+from gitflow_state.model.project import Policy, Project, StandingRule
 from gitflow_state.rules.policy import require_usable
-from gitflow_state.state import layout, local
+from gitflow_state.state import everyday, layout, local
 from gitflow_state.state.bases import home_ref
 from gitflow_state.state.reader import is_initialized
 from gitflow_state.store import notes
@@ -54,11 +54,12 @@ def init(
     base: str | None = None,
     landing: str | None = None,
     checks: list[str] | None = None,
+    light: bool = False,
 ) -> Json:
     """Create the state and install the hooks.
 
-    Without `checks`, the first run proposes those that it finds. On a later run, a different option
-    opens a policy gate.
+    Without `checks`, the first run proposes those that it finds. `light` adds the standing rule
+    `everyday`. On a later run, a different option opens a policy gate.
     """
     repo = ctx.repo
     require_recent_git(repo)
@@ -67,9 +68,13 @@ def init(
     wanted: Json = {key: value for key, value in given.items() if value}
     if checks is not None:
         wanted["checks"] = [check for check in checks if check.strip()]
+    if light:
+        wanted["standing"] = [_everyday_rule().dump()]
     created = not is_initialized(repo) and _create(ctx, wanted)
     if not created and (wanted or ctx.state().knowledge_map()["status"] == "rejected"):
         with ctx.transaction("init") as tx:
+            if light:
+                wanted |= policy.with_rule(tx, _everyday_rule())
             if wanted:
                 policy.propose(tx, wanted)
             if tx.knowledge.status == "rejected":
@@ -87,6 +92,16 @@ def init(
         "projectId": state.settings["projectId"],
         "setUp": wiring.remedy(repo, wiring.unwired(repo)),
     }
+
+
+def _everyday_rule() -> StandingRule:
+    return StandingRule(
+        name=everyday.NAME,
+        paths=["**"],
+        excepted=everyday.SENSITIVE,
+        max_lines=everyday.MOST_LINES,
+        accept="person",
+    )
 
 
 def _create(ctx: Context, wanted: Json) -> bool:
@@ -113,7 +128,7 @@ def _create(ctx: Context, wanted: Json) -> bool:
         )
         tx.add(KnowledgeMap(project_id=project_id))
         documents.propose_scan(tx, repo.head())
-        tx.commit()
+        riders.add_to_gates(tx, tx.commit())
     return True
 
 

@@ -1,16 +1,20 @@
 """Starting, pausing and completing Steps."""
 
+from __future__ import annotations
+
 from contextlib import ExitStack
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
-from gitflow_state.errors import Conflict, Refusal
-from gitflow_state.evidence import policy_commands, strays
-from gitflow_state.evidence.standing import require_trusted, staleness
+from gitflow_state.errors import Conflict, Refusal, WorkflowError
+from gitflow_state.evidence import policy_commands, strays, words
+from gitflow_state.evidence.authorization import require_trusted, staleness
+from gitflow_state.git import worktrees
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.local_base import require_landed
 from gitflow_state.model.task import FINISHING, WORKING, Step, Task
-from gitflow_state.rules import membership, ownership, tasks
+from gitflow_state.rules import membership, ownership, results, tasks
 from gitflow_state.rules import steps as step_rules
 from gitflow_state.state import local
 from gitflow_state.state.reader import State
@@ -18,8 +22,11 @@ from gitflow_state.store.lock import claim
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
 from gitflow_state.wording.cautions import advice, shown, to_clear
-from gitflow_state.workspace import branches, checkout, shelves
+from gitflow_state.workspace import branches, checkout, leftovers, shelves
 from gitflow_state.workspace.planning import follow_branch
+
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import TaskJson
 
 
 def _startable(
@@ -65,6 +72,8 @@ def start(
     task_id: str | None = None,
     step_ids: list[str] | None = None,
     worktree: bool = False,
+    *,
+    unasked: bool = False,
 ) -> Json:
     """Start the next Step, or those named, and take the lease.
 
@@ -76,16 +85,42 @@ def start(
     with ctx.transaction("step start") as tx:
         task, steps = _startable(ctx, tx, task_id, step_ids or [])
         is_resumed = task.is_started
+        if task.reverts and not is_resumed:
+            checkout.require_clean(ctx.repo, task.all_paths())
         checkout.require_guard(ctx.repo)
         local.name_clone(ctx.repo)
         ctx.warnings += branches.take_here(tx.state, task)
         step_rules.start(task, steps, checkout.holder(ctx.repo), tx)
+        if unasked:
+            step_rules.note_resumed(task)
         shelves.note_start(ctx.repo, task.id, task.all_paths())
         strays.note_start(tx.state, task.id)
         if is_resumed:
             ctx.warnings += shelves.bring_back(ctx.repo, task.id)
+    if task.reverts and not is_resumed:
+        from gitflow_state.workspace import reverts  # 6 ms
+
+        ctx.warnings += reverts.apply(ctx.state(), task)
     overlaps = _overlaps(ctx.state(), task)
     return ctx.outcome(task.id, branch=task.branch, worktree=ctx.repo.work_tree, overlaps=overlaps)
+
+
+def start_if_due(ctx: Context, task_id: str) -> Json:
+    """Start a Task that was to start, or to go on, once it is authorized.
+
+    The authorization stands even if it cannot start yet.
+    """
+    task = ctx.state().task(task_id)
+    place = worktrees.checkouts(ctx.repo).get(task["branch"] or "") if task["resumes"] else None
+    try:
+        if task["status"] == "authorized" and place:
+            with ctx.beside(place) as there:
+                return start(there, task_id, unasked=True)
+        if task["status"] == "authorized" and task["startWhenAuthorized"]:
+            return start(ctx, task_id, unasked=bool(task["isSpike"] or task["reverts"]))
+    except WorkflowError as error:
+        ctx.warnings.append(f"the Step has not started: {error.message}; {error.hint}")
+    return ctx.outcome(task_id)
 
 
 def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims: ExitStack) -> Json:
@@ -112,11 +147,12 @@ def _start_aside(ctx: Context, task_id: str | None, step_ids: list[str], claims:
         path = branches.take_aside(tx.state, task)
         if task.is_started and path != ctx.repo.top:
             shelves.put_away_own(tx.state, task.id)
-    faults = installation.equip_worktree(ctx.repo, path)
     with ctx.beside(path) as there:
-        ctx.warnings += submodules.check_out(there.repo, ctx.repo)
-        for command in filter(None, set_up):
-            _run_set_up(there.repo, command, path)
+        with leftovers.watching(there.repo):
+            faults = installation.equip_worktree(ctx.repo, path)
+            ctx.warnings += submodules.check_out(there.repo, ctx.repo)
+            for command in filter(None, set_up):
+                _run_set_up(there.repo, command, task)
         return {**start(there, task.id, step_ids), "setUp": faults}
 
 
@@ -127,15 +163,16 @@ def _first_without_branch(state: State) -> str | None:
     return None
 
 
-def _run_set_up(repo: Repo, command: str, path: str) -> None:
+def _run_set_up(repo: Repo, command: str, task: Task) -> None:
     from gitflow_state.evidence import commands  # as `completion`
 
-    if failure := commands.run_set_up(repo, command):
+    prefix = commands.confinement(task) if task.is_started or task.adopted else ()
+    if failure := commands.run_set_up(repo, command, prefix):
         raise Refusal(
             "worktree_setup_failed",
             f"the worktree's set-up {failure.message}",
             lines=failure.lines,
-            hint=f"set {path} up by hand, then run `git workflow step start` there",
+            hint=f"set {repo.top} up by hand, then run `git workflow step start` there",
         )
 
 
@@ -194,19 +231,34 @@ def complete(
     task_id: str | None = None,
     step_id: str | None = None,
     seconds: float | None = None,
+    summary: str | None = None,
 ) -> Json:
     """Judge the Task's commits, run the Step's checks, and record the evidence.
 
-    The last Step runs every check of the Task and of the policy, and questions them.
+    The last Step runs every check of the Task and of the policy, and questions them. The acceptance
+    gate shows `summary`. A spike ends with it, as its finding.
     """
     from gitflow_state.evidence import completion  # 10 ms, which a start need not pay
 
+    summary = words.summary(summary)
     snapshot = ctx.snapshot()
     seen = ctx.task(snapshot, task_id, "in_progress")
     step = step_rules.running_step(seen, step_id)
     step_rules.require_holder(seen, checkout.holder(ctx.repo))
     require_trusted(ctx.repo, seen.id, seen.definition_hash())
-    found = completion.examine(snapshot, seen, step, seconds, ctx.warnings)
+    if seen.is_spike:
+        return _conclude(ctx, seen, summary)
+    try:
+        found = completion.examine(snapshot, seen, step, seconds, ctx.warnings)
+    except Refusal as refusal:
+        if refusal.code == completion.OUTGROWN:
+            with ctx.transaction("rule outgrown") as tx:
+                task = ctx.unchanged(tx, seen)
+                if summary:
+                    results.summarize(task, summary, tx)
+                tasks.outgrow(task, refusal.message, tx)
+            refusal.extra = start_if_due(ctx, seen.id)  # another rule may cover it
+        raise
     with ctx.transaction("step complete") as tx:
         task = ctx.unchanged(tx, seen)
         assert task.branch
@@ -214,6 +266,8 @@ def complete(
             raise Refusal(
                 "head_moved", "the branch moved while the checks ran", hint="run the command again"
             )
+        if summary:
+            results.summarize(task, summary, tx)
         shortfall = found.shortfall.message if found.shortfall else None
         step_rules.complete(
             task,
@@ -227,12 +281,34 @@ def complete(
     if found.shortfall:
         raise ctx.in_repair(task.id, found.shortfall)
     checks = [run.dump() for run in found.evidence.checks]
-    return ctx.outcome(task.id, step=step.id, checks=checks, **_about_cautions(task))
+    return ctx.outcome(task.id, step=step.id, checks=checks, **about_cautions(task.whole()))
 
 
-def _about_cautions(task: Task) -> Json:
+def _conclude(ctx: Context, seen: Task, finding: str | None) -> Json:
+    """End a spike. Its commits stay on its branch, and its uncommitted edits go to the stash."""
+    if finding is None:
+        raise Refusal(
+            "finding_missing",
+            f"{seen.id} is a spike, which ends in a finding",
+            hint="give it with --summary, or keep the code: `git workflow task new TITLE --adopt`",
+        )
+    pause(ctx, seen.id)
+    with ctx.transaction("spike conclude") as tx:
+        tasks.conclude(tx.get(Task, seen.id), finding, tx)
+        shelves.put_away_own(tx.state, seen.id)
+        ctx.warnings += shelves.give_up(ctx.repo, seen.id)
+    done = checkout.return_to_base(ctx.repo, seen.branch, tx.project.policy.base)
+    done += leftovers.sweep(ctx.state())
+    if seen.work and ctx.repo.tip(seen.branch or "") not in (None, seen.work.head):
+        done.append(
+            f"its commits stay on {seen.branch}; there, `task new TITLE --adopt` keeps them"
+        )
+    return ctx.outcome(seen.id, finding=finding, done=done, cautions=[])
+
+
+def about_cautions(task: TaskJson) -> Json:
     """Tell the agent what a person will be told, while it can still remove the cause."""
-    found = shown([caution.whole() for caution in task.cautions])
+    found = shown(task["cautions"])
     if not found:
         return {"cautions": []}
-    return {"cautions": found, "toClear": to_clear(found), "aboutCautions": advice(task.whole())}
+    return {"cautions": found, "toClear": to_clear(found), "aboutCautions": advice(task)}

@@ -232,6 +232,10 @@ def _recognise_landings(ctx: Context, remote: Remote, report: Json, *, has_base:
             report["warnings"].append(
                 f"could not look for the landing of {task_id}: {error.message}"
             )
+    if report["landed"]:
+        from gitflow_state.workspace import leftovers
+
+        report["warnings"] += leftovers.sweep(ctx.state())
 
 
 def _fetch_home(state: State, remote: Remote, has_base: bool) -> list[str]:

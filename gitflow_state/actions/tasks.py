@@ -1,8 +1,8 @@
 """Creating, planning and stopping Tasks."""
 
 from gitflow_state.actions.context import Context
-from gitflow_state.errors import BadInput
-from gitflow_state.evidence import secrets
+from gitflow_state.errors import Refusal
+from gitflow_state.evidence import words
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import FINISHING, WORKING, Task
 from gitflow_state.rules import results
@@ -10,22 +10,55 @@ from gitflow_state.rules import tasks as task_rules
 from gitflow_state.store import local_questions
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
-from gitflow_state.workspace.planning import follow_branch, give_plan
-
-_LONGEST_CLAIM = 300
+from gitflow_state.workspace.planning import follow_branch, give_plan, give_plan_over
 
 
-def new(ctx: Context, plan: object, adopt: bool = False, start: bool = False) -> Json:
-    """Create a Task from a Plan, given as the JSON value, and open its authorization gate."""
+def new(
+    ctx: Context, plan: object, adopt: bool = False, start: bool = False, spike: bool = False
+) -> Json:
+    """Create a Task from a Plan, given as the JSON value.
+
+    Its authorization gate opens, unless a standing rule covers it.
+    """
     parsed = Plan.parse(plan, "Plan")
     with ctx.transaction("task new") as tx:
-        task = task_rules.draft(parsed.title, tx, startWhenAuthorized=start)
+        task = task_rules.draft(parsed.title, tx, startWhenAuthorized=start, isSpike=spike)
         if adopt:
-            from gitflow_state.evidence.adoption import adopt_branch  # 4 ms
-
-            adopt_branch(tx.state, task)
+            _adopt_branch(tx, task)
         give_plan(tx, task, parsed)
-    return ctx.outcome(task.id)
+    return _going_on(ctx, task)
+
+
+def adopt(ctx: Context, title: str, checks: list[str] | None = None, start: bool = False) -> Json:
+    """Create a Task from the current branch. It may change the files that its commits have."""
+    with ctx.transaction("task new") as tx:
+        task = task_rules.draft(title, tx, startWhenAuthorized=start)
+        if not (files := _adopt_branch(tx, task)):
+            hint = "commit the work first, or say what the Task may change with --path GLOB"
+            raise Refusal("cannot_adopt", "this branch has no change of its own", hint=hint)
+        give_plan_over(tx, task, files, {"checks": checks or []})
+    return _going_on(ctx, task)
+
+
+def _adopt_branch(tx: Transaction, task: Task) -> list[str]:
+    """Give a Task the current branch, and end a spike that has it. Return its changed paths."""
+    from gitflow_state.evidence.adoption import adopt_branch  # 4 ms
+
+    owner = tx.state.branch_entry(tx.repo.branch)
+    spike = tx.get(Task, owner["id"]) if owner else None
+    if spike is None or not spike.is_spike:
+        return adopt_branch(tx.state, task, None)
+    task_rules.conclude(spike, f"Its code was adopted as {task.id}", tx)
+    return adopt_branch(tx.state, task, spike.id)
+
+
+def _going_on(ctx: Context, task: Task) -> Json:
+    """Answer for a Task that a standing rule may have authorized just now."""
+    if not task.rule:
+        return ctx.outcome(task.id)
+    from gitflow_state.actions import steps  # 4 ms
+
+    return steps.start_if_due(ctx, task.id)
 
 
 def new_draft(ctx: Context, title: str, start: bool = False) -> Json:
@@ -35,15 +68,17 @@ def new_draft(ctx: Context, title: str, start: bool = False) -> Json:
     return ctx.outcome(task.id)
 
 
-def plan(ctx: Context, plan: object, task_id: str | None = None) -> Json:
-    """Give a draft its Plan, or amend one. The gate shows the difference."""
+def plan(ctx: Context, plan: object, task_id: str | None = None, reason: str | None = None) -> Json:
+    """Give a draft its Plan, or amend one. The gate shows `reason` and the difference."""
     parsed = Plan.parse(plan, "Plan")
+    reason = reason and words.one_line(reason, "the reason", words.LONGEST_SUMMARY)
     with ctx.transaction("task plan") as tx:
         task = ctx.task(tx, task_id, "draft")
         if task.knowledge_map_hash is None:
             parsed = _with_what_it_came_with(parsed, task)
-        give_plan(tx, task, parsed)
-    return ctx.outcome(task.id)
+        give_plan(tx, task, parsed, reason)
+        tx.reason = reason
+    return _going_on(ctx, task)
 
 
 def _with_what_it_came_with(plan: Plan, draft: Task) -> Plan:
@@ -64,7 +99,7 @@ def rebind_knowledge(ctx: Context, task_id: str | None = None) -> Json:
         task = ctx.task(tx, task_id, *WORKING)
         follow_branch(tx, task)
         task_rules.rebind_knowledge(task, tx)
-    return ctx.outcome(task.id)
+    return _going_on(ctx, task)
 
 
 def block(ctx: Context, reason: str, task_id: str | None = None) -> Json:
@@ -118,14 +153,7 @@ def reopen(ctx: Context, reason: str, task_id: str | None = None) -> Json:
 
 def explain(ctx: Context, kind: str, reason: str, task_id: str | None = None) -> Json:
     """Put one line beside a caution. Gates and notes show it as the agent's claim."""
-    claim = " ".join(reason.split()).encode(errors="replace").decode()
-    if not 0 < len(claim) <= _LONGEST_CLAIM:
-        raise BadInput(
-            "usage",
-            f"the reason has {len(claim)} characters",
-            hint=f"give one line of at most {_LONGEST_CLAIM}",
-        )
-    secrets.require_none(claim, "the reason")
+    claim = words.one_line(reason, "the reason", words.LONGEST_CLAIM)
     with ctx.transaction("task explain") as tx:
         task = ctx.task(tx, task_id, *FINISHING)
         results.explain(task, kind, claim, tx)

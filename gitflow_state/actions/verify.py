@@ -10,6 +10,8 @@ from gitflow_state.actions.context import Context
 from gitflow_state.audit import consistency, note_judge, shape
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.errors import BadInput, Broken
+from gitflow_state.evidence import sizes
+from gitflow_state.evidence.measuring import fork_point
 from gitflow_state.formats.approvers import read_approvers
 from gitflow_state.git import changes
 from gitflow_state.git.batch import read_many
@@ -18,6 +20,9 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.git.revisions import parse_range
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover, Coverage
 from gitflow_state.model.base import PROOFS
+from gitflow_state.model.task import Task
+from gitflow_state.rules import standing
+from gitflow_state.rules.standing import Term
 from gitflow_state.state import layout, local
 from gitflow_state.state.bases import baseline, home_tip
 from gitflow_state.state.reader import State
@@ -77,6 +82,7 @@ def verify(
         covers = Coverage(
             state, commits, auditor.distrust, None if commit_range else repo.branch
         ).covers
+        covers |= _outgrown(auditor.snapshot, commits, covers)
     judge = note_judge.NoteJudge(auditor)
     rows = list(_rows(auditor, judge, commits, covers, ACCEPTED if accepted else STARTED))
     if judge.vouched and (approvers or auditor.snapshot.project.policy.approval == "signed"):
@@ -127,6 +133,40 @@ def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], 
     return changes.commits(repo, tips, excluded), warnings
 
 
+def _rule_behind(snapshot: Snapshot, records: list[str]) -> Term | None:
+    """Find the standing rule that authorized the Task among the records that cover a commit."""
+    for record in map(snapshot.record, records):
+        if isinstance(record, Task) and record.authorizations and record.authorizations[-1].rule:
+            return standing.term_of(record.authorizations[-1], snapshot)
+    return None
+
+
+def _outgrown(
+    snapshot: Snapshot, commits: list[Commit], covers: dict[str, Cover]
+) -> dict[str, Cover]:
+    """Measure the work under each rule with a limit, and uncover that which exceeds it."""
+    by_task: dict[str, list[Commit]] = {}
+    for commit in commits:
+        for name in covers[commit.id].records:
+            by_task.setdefault(name, []).append(commit)
+    limited = []
+    for name, own in by_task.items():
+        term = _rule_behind(snapshot, [name])
+        if term and term.rule.max_lines:
+            limited.append((term.rule, own))
+    if not limited:
+        return {}
+    state = snapshot.state
+    found: dict[str, Cover] = {}
+    ranges = [(fork_point(state, own, own[0].id, own[-1].id), own[0].id) for _, own in limited]
+    for (rule, own), lines in zip(limited, sizes.changed_lines(state.repo, ranges), strict=True):
+        if how := sizes.excess(rule.name, rule.max_lines, lines):
+            cover = covers[own[0].id]
+            outside = Cover(UNCOVERED, f"{cover.records[0]}: {how}", cover.records)
+            found |= {commit.id: outside for commit in own}
+    return found
+
+
 def _rows(
     auditor: Auditor,
     judge: note_judge.NoteJudge,
@@ -143,6 +183,7 @@ def _rows(
             approval.proof for approval in consistency.approvals(snapshot.record(name), snapshot)
         ]
     )
+    rules = cache(lambda names: _shown_rule(_rule_behind(snapshot, list(names))))
     early = _on_base(
         snapshot.state, [name for name, cover in covers.items() if cover.level == STARTED]
     )
@@ -170,7 +211,14 @@ def _rows(
                 default=None,
             ),
             "records": cover.records,
+            "rule": rules(tuple(cover.records)),
         }
+
+
+def _shown_rule(term: Term | None) -> Json | None:
+    if term is None or term.approval is None:
+        return None
+    return {"name": term.rule.name, "approvedBy": term.approval.actor}
 
 
 def _on_base(state: State, commits: list[str]) -> set[str]:

@@ -40,6 +40,9 @@ _TASK_KEYS = (
     "review",
     "acceptance",
     "landing",
+    "reverts",
+    "revertId",
+    "isReverted",
 )
 
 

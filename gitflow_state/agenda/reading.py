@@ -154,7 +154,16 @@ def _finished(state: State, answer: Answer) -> Answer:
         answer["role"] = "worker"
     if "step" in answer and state.settings["checks"]:
         answer = {**answer, "policyChecks": state.settings["checks"]}
-    return {**answer, "warnings": warnings.about(state, answer)}
+    return {**with_small_diff(state, answer), "warnings": warnings.about(state, answer)}
+
+
+def with_small_diff(state: State, answer: Answer) -> Answer:
+    gate = answer.get("requiredHumanGate")
+    if gate and gate["kind"] in ("task_final_acceptance", "exception"):
+        from gitflow_state.agenda import small_diffs  # `tempfile` takes 5 ms
+
+        return small_diffs.with_diff(state, answer)
+    return answer
 
 
 def _on_a_detour(state: State, answer: Answer) -> Answer:

@@ -12,8 +12,9 @@ from gitflow_state.audit import consistency, signing
 from gitflow_state.errors import Broken
 from gitflow_state.model.base import PROOFS, Approval, Record
 from gitflow_state.model.project import Policy
+from gitflow_state.model.task import Task
 from gitflow_state.rules import policy as policy_rules
-from gitflow_state.rules import succession
+from gitflow_state.rules import standing, succession
 from gitflow_state.state import layout
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
@@ -117,6 +118,8 @@ class Auditor:
             return Doubt(why)
         if why := consistency.unbacked(record, world):
             return Doubt(why, forged=False)
+        if isinstance(record, Task) and (why := self._after_its_rule(record)):
+            return Doubt(why, forged=False)
         if record.id == layout.PROJECT_ID:
             return None  # `project_fault` judges each change by the policy before it
         approvals = consistency.approvals(record, world)
@@ -146,18 +149,33 @@ class Auditor:
             return Doubt(f"{gate} is not signed by a key in the approvers file", forged=False)
         return None
 
-    def _was_there(self, approval: Approval, change: Approval, record_id: str) -> bool:
-        """Was an approval in the state before a policy change?
+    def _before(self, change: Approval, record_id: str) -> Snapshot | None:
+        """Return the state before a policy change, if it has this record.
 
         A date can be forged, so the change binds the state whose approvals the old policy judges.
         """
         repo, name = self.snapshot.state.repo, str(change.binds.get("state"))
         if not name.isalnum() or not repo.objects.id(name):
-            return False
+            return None
         then = Snapshot(State(repo, name))
-        given = []
-        if then.state.has(record_id):
-            given = consistency.approvals(then.record(record_id), then)
+        return then if then.state.has(record_id) else None
+
+    def _after_its_rule(self, task: Task) -> str | None:
+        """Describe a share in a standing rule that was taken only after the rule had ended."""
+        for share in filter(None, [*task.authorizations[-1:], task.acceptance]):
+            term = share.rule and standing.term_of(share, self.snapshot)
+            if term and term.ended_by:
+                then = self._before(term.ended_by, task.id)
+                old = then and then.get(Task, task.id)
+                held = [*old.authorizations, old.acceptance] if old else []
+                if share.binds not in [one.binds for one in held if one and one.rule == share.rule]:
+                    return f"the standing rule {share.rule} had ended before it was used"
+        return None
+
+    def _was_there(self, approval: Approval, change: Approval, record_id: str) -> bool:
+        """Was an approval in the state before a policy change?"""
+        then = self._before(change, record_id)
+        given = consistency.approvals(then.record(record_id), then) if then else []
         return any(
             (old.statement(), old.proof) == (approval.statement(), approval.proof) for old in given
         )

@@ -12,7 +12,7 @@ from gitflow_state.model.knowledge import KnowledgeMap, classification_hash
 from gitflow_state.model.milestone import Milestone
 from gitflow_state.model.project import Project
 from gitflow_state.model.task import FINISHING, WORKING, Step, Task
-from gitflow_state.rules import gates, succession
+from gitflow_state.rules import gates, standing, succession
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
@@ -45,8 +45,8 @@ def inconsistency(record: Record, world: World) -> str | None:
             record.id,
             kind,
         )
-        is_a_share = isinstance(record, Task) and approval.id.startswith(Milestone.PREFIX)
-        if not is_its_own and not is_a_share:
+        is_a_share = approval.rule or approval.id.startswith(Milestone.PREFIX)
+        if (approval.rule or not is_its_own) and not (is_a_share and isinstance(record, Task)):
             return (
                 f"it holds an approval that was given for another gate ({approval.kind} of"
                 f" {approval.id})"
@@ -57,6 +57,7 @@ def inconsistency(record: Record, world: World) -> str | None:
 def _faults(record: Record, world: World) -> Iterator[str]:
     if isinstance(record, Task):
         yield from _task_faults(record)
+        yield from _rule_faults(record, world)
     elif isinstance(record, Exemption):
         yield from _exception_faults(record)
     elif isinstance(record, Milestone):
@@ -145,6 +146,27 @@ def _task_faults(task: Task) -> Iterator[str]:
         yield f"it is {task.status}, and has an acceptance"
 
 
+def _rule_faults(task: Task, world: World) -> Iterator[str]:
+    """No one has signed for a Task that a rule authorized, so it must lie within the rule."""
+    last = next(reversed(task.authorizations), None)
+    term = standing.term_of(last, world) if last and last.rule else None
+    if task.rule != (term.rule if term and task.authorization else None):
+        yield "its standing rule is not the one that was approved"
+    if term and task.grant:
+        paths = [path for paths in task.grant.steps.values() for path in paths]
+        is_guarded = set(term.rule.forbids(paths)) <= set(task.grant.forbidden)
+        if not is_guarded or not all(map(term.rule.holds, paths)):
+            yield f"its paths lie outside the standing rule {term.rule.name}"
+        checks = {check for policy in term.policies for check in policy.checks}
+        if task.authorization and not checks.issuperset(task.all_checks()):
+            yield f"its checks lie outside the standing rule {term.rule.name}"
+    if task.acceptance and task.acceptance.rule:
+        is_its_rule = term and standing.term_of(task.acceptance, world) == term
+        is_automatic = task.rule and task.rule.accept == "automatic"
+        if not (is_its_rule and is_automatic and task.result and standing.deserves_automatic(task)):
+            yield "no standing rule accepts its Result"
+
+
 def _result_faults(task: Task) -> Iterator[str]:
     result = task.result
     if result is None or task.grant is None:
@@ -183,7 +205,10 @@ def _slots(record: Record) -> list[tuple[str, Approval]]:
 
 
 def _whole(task: Task, kind: str, share: Approval, world: World) -> Approval | None:
-    """Find the Milestone's approval of which a member holds a share."""
+    """Find the approval of a Milestone or of a standing rule, of which a Task holds a share."""
+    if share.rule:
+        term = standing.term_of(share, world)
+        return term.approval if term else None
     if not share.id.startswith(Milestone.PREFIX) or not is_id(share.id):
         return None
     milestone = world.get(Milestone, share.id)
@@ -208,7 +233,7 @@ def unbacked(record: Record, world: World) -> str | None:
     if not isinstance(record, Task):
         return None
     for kind, share in _slots(record):
-        if share.id != record.id and _whole(record, kind, share, world) is None:
+        if (share.rule or share.id != record.id) and _whole(record, kind, share, world) is None:
             return f"{share.id} does not hold the approval that it claims a share of"
     return None
 

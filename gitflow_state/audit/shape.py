@@ -123,7 +123,13 @@ def _references(record: Record) -> dict[str, Sequence[str | None]]:
     if isinstance(record, Task):
         beneath = record.work.stacked_on if record.work else []
         return {
-            "TASK-": [*record.depends_on, *beneath, record.follow_up],
+            "TASK-": [
+                *record.depends_on,
+                *beneath,
+                record.follow_up,
+                record.reverts,
+                record.revert_id,
+            ],
             "MS-": [record.milestone_id],
             "REV-": [record.review_id],
             "PIPE-": [record.run_id],

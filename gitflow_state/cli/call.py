@@ -137,6 +137,11 @@ def timeout_option(help_text: str, name: str = "timeout") -> Callable[[Handler],
     return click.option("--timeout", name, type=seconds, metavar="SECONDS", help=help_text)
 
 
+summary_option = click.option(
+    "--summary", metavar="TEXT", help="What was done, for the gate; of a spike, its finding."
+)
+
+
 def _with_patience(handler: Handler) -> Handler:
     @functools.wraps(handler)
     def run(call: Call, **parameters: object) -> Any:

@@ -24,7 +24,7 @@ _SECTIONS = {
     "Set up": ("init", "demo", "policy", "agent", "doctor", "gateway", "uninstall"),
     "Ask": ("next", "status", "show", "log", "why", "report"),
     "Decide": ("approve", "reject", "allow"),
-    "Work": ("task", "step", "review", "refresh", "lease", "run", "job"),
+    "Work": ("task", "advance", "step", "review", "refresh", "lease", "run", "job"),
     "Plan ahead": ("discovery", "milestone", "import", "project-memory", "graph"),
     "Share and check": ("sync", "resolve", "verify", "state"),
 }

@@ -38,7 +38,7 @@ def submit(call: Call, given: Opinion | str, hand_in: Callable[[bool], Json]) ->
 
 
 def _submit_and_accept(call: Call, preview: Answer, hand_in: Callable[[bool], Json]) -> Json:
-    sys.stderr.write(f"{coloured_gate(preview, is_preview=True)}\n{_NOTICE}")
+    sys.stderr.write(f"{coloured_gate(preview)}\n{_NOTICE}")
     reply = terminal.reply_to(call.ctx, preview)
     outcome = hand_in(reply in terminal.YES + terminal.NO)
     if reply not in terminal.YES:

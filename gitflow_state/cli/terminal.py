@@ -64,13 +64,13 @@ def _show_diff(ctx: Context, gate: ShownGate) -> None:
     """Through Git's pager, with the settings that Git gives it."""
     import subprocess
 
-    from gitflow_state.evidence import gate_diff
+    from gitflow_state.agenda import gate_diff
     from gitflow_state.views.gate import diff_text
     from gitflow_state.views.page import console
 
     try:
         text = diff_text(
-            gate_diff.diff(ctx.state(), gate), colour=bool(console(stderr=True).color_system)
+            gate_diff.diff(ctx.state(), gate["id"]), colour=bool(console(stderr=True).color_system)
         )
     except WorkflowError as error:
         sys.stderr.write(error.as_text())
@@ -83,10 +83,10 @@ def _show_diff(ctx: Context, gate: ShownGate) -> None:
 
 def reply_to(ctx: Context, answer: Answer) -> str:
     """Ask until the reply is something other than a wish to see the diff."""
-    from gitflow_state.evidence import gate_diff
+    from gitflow_state.agenda import gate_diff
 
     gate = answer["requiredHumanGate"]
-    has_diff = gate_diff.exists(ctx.state(), gate)
+    has_diff = gate_diff.exists(ctx.state(), gate["id"])
     question = "\nApprove? [y/N] "
     if has_diff:
         question = "\nType d to see the full diff." + question

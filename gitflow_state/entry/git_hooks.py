@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import sys
 
-from gitflow_state.errors import WorkflowError, from_os_error
+from gitflow_state.errors import Refusal, WorkflowError, from_os_error
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.wiring import HOOKS, PROBE
 from gitflow_state.state.layout import HELD_REFS
 from gitflow_state.state.reader import State
 from gitflow_state.state.tracking import is_synced, tracking_ref
 from gitflow_state.store.reading import open_state
+
+_NO_STAMP = 10  # tells hooks/pre-commit to go on, and to let the next hook judge again
 
 
 def main(arguments: list[str]) -> int | None:
@@ -27,9 +29,7 @@ def main(arguments: list[str]) -> int | None:
             elif hook == "pre-push":
                 _judge_push(open_state(repo), remote=rest[0] if rest else "")
             else:
-                from gitflow_state.guard.staged import judge_staged
-
-                judge_staged(open_state(repo))
+                return _judge_commit(open_state(repo), rest)
     except (WorkflowError, OSError) as error:
         refusal = from_os_error(error) if isinstance(error, OSError) else error
         if hook in ("pre-push", "pre-receive"):
@@ -38,6 +38,21 @@ def main(arguments: list[str]) -> int | None:
             label = "commit refused"
         sys.stderr.write(refusal.as_text(label))
         return refusal.exit_status
+    return 0
+
+
+def _judge_commit(state: State, arguments: list[str]) -> int:
+    from gitflow_state.guard.staged import judge_staged
+
+    try:
+        judge_staged(state)
+    except Refusal as refusal:
+        from gitflow_state.entry import own_commits
+
+        if not own_commits.ask(state, refusal, arguments):
+            raise
+        if arguments == ["--stamps"]:
+            return _NO_STAMP
     return 0
 
 

@@ -10,7 +10,8 @@ from gitflow_state.state.reader import State
 from gitflow_state.workspace import branches, checkout
 
 
-def adopt_branch(state: State, task: Task) -> None:
+def adopt_branch(state: State, task: Task, spike_id: str | None) -> list[str]:
+    """Return the paths that the commits change. `spike_id` is a Task that gives its branch up."""
     repo, base = state.repo, state.settings["base"]
     checkout.require_at_rest(repo)
     head, start = repo.head(), base_tip(state)
@@ -21,7 +22,7 @@ def adopt_branch(state: State, task: Task) -> None:
             f"only a branch off {base} can be adopted",
             hint="put the commits on one: `git switch -c NAME`",
         )
-    if owner := state.branch_entry(repo.branch):
+    if (owner := state.branch_entry(repo.branch)) and owner["id"] != spike_id:
         raise Refusal(
             "branch_taken",
             f"{owner['id']} owns {repo.branch}",
@@ -29,16 +30,17 @@ def adopt_branch(state: State, task: Task) -> None:
         )
     commits = own_commits(state, task.id, head, [fork])
     if commits:
-        _require_no_one_else_s(state, commits[-1].id)
+        _require_no_one_else_s(state, commits[-1].id, spike_id)
     work = branches.no_work_yet(repo, measuring.fork_point(state, commits, head, fork))
     described = [f"{commit.id[:12]} {commit.subject}" for commit in reversed(commits)]
     branching.take(task, repo.branch, fork, work, described)
+    return sorted({path for commit in commits for path in commit.changes})
 
 
-def _require_no_one_else_s(state: State, commit: str) -> None:
+def _require_no_one_else_s(state: State, commit: str, spike_id: str | None) -> None:
     for other in state.started_tasks():
         tip = other["branch"] and state.repo.tip(other["branch"])
-        if tip and state.repo.is_ancestor(commit, tip):
+        if tip and other["id"] != spike_id and state.repo.is_ancestor(commit, tip):
             raise Refusal(
                 "cannot_adopt",
                 f"{commit[:12]} is unfinished work of {other['id']}",

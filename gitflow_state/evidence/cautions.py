@@ -14,8 +14,8 @@ from gitflow_state.wording.work import file_remarks
 
 
 def sensitive(task: Task, change: SortedChange) -> list[Caution]:
-    """Name the sensitive files, but for those that the authorized Plan names exactly."""
-    named = {*task.all_paths(), *task.required_targets()}
+    """Name the sensitive files, but for those named exactly in a Plan that a person saw."""
+    named = set() if task.rule else {*task.all_paths(), *task.required_targets()}
     by_sort: dict[str, list[str]] = {}
     for path in change.changes:
         if path not in named and (sort := change.kinds.sensitivity(path)):

@@ -18,7 +18,7 @@ from gitflow_state.model.base import Record, now
 from gitflow_state.model.evidence import Evidence
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import listed
-from gitflow_state.workspace import byproducts, checkout, detours
+from gitflow_state.workspace import byproducts, checkout, detours, leftovers
 from gitflow_state.workspace.detours import Detour
 
 CHANGED_THE_TREE = "tree_changed_by_check"  # a failure whose lines are the changed files
@@ -51,6 +51,10 @@ class Bench:
         assert head
         self.head, self.tree = head, repo.objects.tree_of(head)
         self._untracked = checkout.require_clean(repo, paths)
+
+    @cached_property
+    def prefix(self) -> tuple[str, ...]:
+        return commands.confinement(self._record)
 
     @cached_property
     def strays(self) -> Strays:
@@ -132,7 +136,7 @@ class Bench:
     def _run(self, command: str, earlier: Outcome | None) -> Outcome:
         """Run a check on HEAD. `earlier` is how it has failed there."""
         self.clear()
-        outcome = commands.run_check(self.repo, command, self.limit)
+        outcome = commands.run_check(self.repo, command, self.limit, self.prefix)
         if earlier:
             outcome.run.failed_before = earlier.run.failed_before + 1
             failed = junit.to_store([*earlier.run.flaky, *junit.that("failed", earlier.endings)])
@@ -146,6 +150,11 @@ class Bench:
             failure.lines.append(
                 "This worktree has no .venv or node_modules until they are installed here."
                 " `git workflow policy set setup COMMAND` does that for each new one."
+            )
+        if self.prefix:
+            failure.lines.append(
+                "Under a standing rule it ran in the agent's sandbox, without a network. If it"
+                " needs more, the user runs `git workflow advance` at a terminal."
             )
         if self._to_set_aside:
             names = listed(self._to_set_aside, 20)
@@ -168,7 +177,7 @@ def bench(
 ) -> Iterator[Bench]:
     """Yield a `Bench`, and put the work tree back afterwards. `told` gets what to tell the user."""
     limit = commands.time_limit(repo, seconds)
-    with detours.taken(repo, told) as detour:
+    with leftovers.watching(repo), detours.taken(repo, told) as detour:
         yield Bench(repo, world, record, paths, detour, limit)
 
 

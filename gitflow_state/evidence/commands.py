@@ -1,6 +1,7 @@
 """Runs one command of a Plan or the policy, and says how it ended."""
 
 import hashlib
+import shutil
 import tempfile
 import time
 from contextlib import closing
@@ -12,7 +13,10 @@ from gitflow_state.evidence import environment, junit, pytest_reports
 from gitflow_state.evidence.junit import Endings
 from gitflow_state.git.process import detached_environment
 from gitflow_state.git.repo import Repo
+from gitflow_state.hosts import presence
+from gitflow_state.model.base import Record
 from gitflow_state.model.evidence import CheckRun
+from gitflow_state.model.task import Task
 from gitflow_state.values import counted, listed
 from gitflow_state.workspace import logs, processes, progress
 from gitflow_state.workspace.processes import PipedLaunch
@@ -90,13 +94,32 @@ def time_limit(repo: Repo, seconds: float | None) -> float:
     return processes.time_limit(repo, "workflow.checkTimeout", seconds)
 
 
-def run_set_up(repo: Repo, command: str) -> Refusal | None:
+def confinement(record: Record) -> tuple[str, ...]:
+    """Return what goes before a command that runs a record's code.
+
+    Under a standing rule no one has been asked, so the agent's code stays in its host's sandbox.
+    """
+    if not isinstance(record, Task) or not record.rule:
+        return ()
+    prefix = presence.way_into_sandbox()
+    if prefix and not shutil.which(prefix[0]):
+        raise Refusal(
+            "sandbox_unavailable",
+            f"under a standing rule, checks need the sandbox of {prefix[0]}, which is not on PATH",
+            hint="put it there, or have the user run `git workflow advance` at a terminal",
+        )
+    return prefix
+
+
+def run_set_up(repo: Repo, command: str, prefix: tuple[str, ...]) -> Refusal | None:
     """Prepare a worktree, with the caller's variables as they are."""
     limit = time_limit(repo, None)
-    return _failure(_run(repo, command, command, detached_environment(), limit), None)
+    return _failure(_run(repo, command, command, detached_environment(), limit, prefix), None)
 
 
-def run_check(repo: Repo, command: str, limit: float, trial: str | None = None) -> Outcome:
+def run_check(
+    repo: Repo, command: str, limit: float, prefix: tuple[str, ...], trial: str | None = None
+) -> Outcome:
     """Run a check. `trial` says what the work tree holds, if that is not the Task's commit."""
     label = f"{command} ({trial})" if trial else command
     endings = None
@@ -105,7 +128,7 @@ def run_check(repo: Repo, command: str, limit: float, trial: str | None = None) 
         env[junit.VARIABLE] = f"{reports}/report.xml"
         with pytest_reports.collected(reports, goes_on=trial is not None) as variables:
             began = time.time()
-            ended = _run(repo, command, label, env | variables, limit)
+            ended = _run(repo, command, label, env | variables, limit, prefix)
         try:
             if not ended.limit_passed:
                 endings = junit.read(reports, command)
@@ -115,12 +138,14 @@ def run_check(repo: Repo, command: str, limit: float, trial: str | None = None) 
     return Outcome(ended.run, endings, _failure(ended, endings), began)
 
 
-def _run(repo: Repo, command: str, label: str, env: dict[str, str], limit: float) -> _Ended:
+def _run(
+    repo: Repo, command: str, label: str, env: dict[str, str], limit: float, prefix: tuple[str, ...]
+) -> _Ended:
     """Run a command in bash. Its output goes to a local log only."""
     descriptor, log_path = tempfile.mkstemp(
         ".log", time.strftime("%Y%m%d-%H%M%S-"), logs.folder(repo)
     )
-    arguments = ["bash", "--norc", "-o", "pipefail", "-c", command]
+    arguments = [*prefix, "bash", "--norc", "-o", "pipefail", "-c", command]
     with open(descriptor, "wb") as log, progress.announce(label), closing(_Output(log)) as output:
         launch = PipedLaunch(arguments, repo.work_tree, limit, output.take)
         launch.env = env

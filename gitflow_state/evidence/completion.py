@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gitflow_state.errors import Refusal
 from gitflow_state.evidence import (
+    by_rule,
     cautions,
     checks,
     measuring,
@@ -12,10 +13,10 @@ from gitflow_state.evidence import (
     secrets,
     sorting,
 )
+from gitflow_state.evidence.authorization import staleness
 from gitflow_state.evidence.checks import Bench
 from gitflow_state.evidence.measuring import Measured
 from gitflow_state.evidence.sorting import SortedChange
-from gitflow_state.evidence.standing import staleness
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.patterns import any_match, matches
@@ -26,6 +27,8 @@ from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import listed
 from gitflow_state.workspace import checkout
+
+OUTGROWN = "rule_outgrown"
 
 
 @dataclass
@@ -123,6 +126,8 @@ def _judged_work(state: State, task: Task, step: Step, head: str) -> Measured:
         raise refusal
     if refusal := staleness(state, task, head, with_targets=False):
         raise refusal
+    if task.rule and (how := by_rule.excess(repo, task.rule, measured.work)):
+        raise Refusal(OUTGROWN, how, hint=f"`git workflow next --id {task.id}` shows its gate")
     if not step.repair:
         _require_change(repo, step, measured)
     if (conflicts := measuring.open_conflicts(repo, step, head)) is not None:

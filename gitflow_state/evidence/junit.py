@@ -183,16 +183,26 @@ def stands_for_a_file(name: str, endings: Endings) -> bool:
 
 
 def moves(old: Endings, new: Endings) -> dict[str, str]:
-    """Pair each test that is gone with a new one of the same name in another file or class."""
+    """Pair each test that is gone with a new one of the same name in another file or class.
+
+    pytest numbers some cases by their place, so one that is put before them moves them too.
+    """
     arrived: dict[str, list[str]] = {}
     for name in that("passed", new):
         if name not in old:
-            arrived.setdefault(name.rpartition("::")[2], []).append(name)
+            arrived.setdefault(_without_place(name), []).append(name)
     pairs = {}
     for name in old:
-        if name not in new and (places := arrived.get(name.rpartition("::")[2])):
+        if name not in new and (places := arrived.get(_without_place(name))):
             pairs[name] = places.pop()
     return pairs
+
+
+def _without_place(name: str) -> str:
+    test, bracket, case = name.partition("[")
+    if "::" in test:
+        case = re.sub(r"(?<![^-])([a-z_]+)\d+(?=[-\]])", r"\1", case)
+    return test.rpartition("::")[2] + bracket + case
 
 
 def could_not_load(name: str, failures: list[str]) -> bool:

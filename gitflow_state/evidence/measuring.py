@@ -20,6 +20,7 @@ from gitflow_state.model.task import Step, Task, Work
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.reader import State
 from gitflow_state.values import counted
+from gitflow_state.workspace import reverts
 
 
 @dataclass
@@ -65,6 +66,8 @@ def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
             name for name in state.tasks_with(base) if name != task.id and state.entry(name)
         ],
     )
+    if task.reverts:
+        work.is_exact_revert = reverts.is_exact(state, task.reverts, base, tip)
     return Measured(work, commits, net)
 
 

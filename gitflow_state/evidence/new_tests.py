@@ -60,7 +60,7 @@ def ask(inquiry: Inquiry) -> None:
     elif doubts:
         inquiry.found.not_shown += [f"{_QUESTION}: {doubt}" for doubt in doubts.values()]
     elif files and not _only_weakens(inquiry, names):
-        why = f"the checks also pass on the base's code with the new {listed(files, 5)}"
+        why = f"the checks also pass on the base's code, with this change's {listed(files, 5)}"
         inquiry.caution("tests_prove_nothing", why, files)
 
 

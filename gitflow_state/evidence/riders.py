@@ -6,7 +6,9 @@ from gitflow_state.state import local_gates
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.workers import reviewers
 
+_POLICY_GATES = ("knowledge_map_approval", "policy_change")  # which show the policy themselves
 _GATES = (
+    *_POLICY_GATES,
     "task_execution_authorization",
     "task_final_acceptance",
     "milestone_execution_authorization",
@@ -22,7 +24,9 @@ def add_to_gates(tx: Transaction, changed: list[Record]) -> None:
     questions = [one for record in changed if (one := record.question()) and one.kind in _GATES]
     if not questions:
         return
-    unseen = policy_commands.unseen(tx.repo, tx.project.policy) | reviewers.unseen(tx.repo)
+    unseen = reviewers.unseen(tx.repo)
+    if any(question.kind not in _POLICY_GATES for question in questions):
+        unseen = policy_commands.unseen(tx.repo, tx.project.policy) | unseen
     if not unseen:
         return
     lines = [line for group in unseen.values() for line in group]

@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice
 
 from gitflow_state.evidence.path_kinds import PathKinds, is_code
@@ -14,40 +14,10 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Record
 from gitflow_state.state import local
 from gitflow_state.state.reader import State
+from gitflow_state.workspace import ignored
 
-_INSTALLED_FOLDERS = frozenset(
-    [
-        "node_modules",
-        "bower_components",
-        "site-packages",
-        "__pypackages__",
-        "__pycache__",
-        "vendor",
-        ".eggs",
-        ".yarn",
-        ".pnpm-store",
-        ".tox",
-        ".nox",
-        ".venv",
-        ".direnv",
-        ".pixi",
-        ".bundle",
-        ".gradle",
-        ".terraform",
-        ".cache",
-        ".husky",
-    ]
-)
-# A folder that holds one of these is a repository, an environment or a cache.
-_SIGNS = (".git", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 _NEVER_MOVED = (".env", ".pnp.")
 _MOST_LOOKED_AT = 20_000  # ignored files outside the Plan's paths
-
-
-def _ignored(repo: Repo) -> list[str]:
-    """List what Git ignores. A folder that is ignored whole ends in a slash."""
-    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    return repo.git("ls-files", *options).split("\0")[:-1]
 
 
 def _start_file(repo: Repo, record_id: str) -> str:
@@ -59,7 +29,9 @@ def note_start(state: State, task_id: str) -> None:
     repo, file = state.repo, _start_file(state.repo, task_id)
     if os.path.exists(file):
         return
-    local.write(file, json.dumps([path for path in _ignored(repo) if is_code(path)]).encode())
+    local.write(
+        file, json.dumps([path for path in ignored.entries(repo) if is_code(path)]).encode()
+    )
     for name in os.listdir(os.path.dirname(file)):
         if name != task_id and not state.entry(name):
             os.unlink(_start_file(repo, name))
@@ -83,7 +55,7 @@ class Strays:
         self, repo: Repo, kinds: PathKinds, record: Record, paths: list[str], untracked: list[str]
     ) -> None:
         self._repo, self._kinds, self._paths = repo, kinds, paths
-        self._is_foreign = cache(self._is_foreign_folder)
+        self._ignored = ignored.Ignored(repo)
         self._began, self._earlier = _start_of(repo, record)
         found = [path for path in untracked if self._may_move(path)]
         found += self._newly_ignored()
@@ -93,21 +65,17 @@ class Strays:
     def _is_run(self, path: str) -> bool:
         return is_code(path) or self._kinds.of(path) == "test_config" or path.endswith(".pyc")
 
-    def _is_foreign_folder(self, folder: str) -> bool:
-        if not folder:
-            return False
-        parent, name = os.path.split(folder)
-        if name in _INSTALLED_FOLDERS or self._is_foreign(parent):
-            return True
-        return any(os.path.lexists(f"{self._repo.work_tree}/{folder}/{sign}") for sign in _SIGNS)
-
     def _may_move(self, path: str) -> bool:
         folder, name = os.path.split(path)
-        return bool(name) and not name.startswith(_NEVER_MOVED) and not self._is_foreign(folder)
+        return (
+            bool(name)
+            and not name.startswith(_NEVER_MOVED)
+            and not self._ignored.is_foreign(folder)
+        )
 
     def _newly_ignored(self) -> Iterator[str]:
         """Yield the ignored files that are new: within the paths, or as test configuration."""
-        for path in self._files_in(_ignored(self._repo), self._is_reached):
+        for path in self._ignored.files(self._is_reached):
             matters = any_match(self._paths, path) or self._kinds.of(path) == "test_config"
             if matters and path not in self._earlier and self._is_fresh(path):
                 yield path
@@ -115,7 +83,7 @@ class Strays:
     @cached_property
     def elsewhere(self) -> list[str]:
         """The ignored files written since the work began, as they are after its checks."""
-        files = islice(self._files_in(_ignored(self._repo), bool), _MOST_LOOKED_AT)
+        files = islice(self._ignored.files(), _MOST_LOOKED_AT)
         return [path for path in files if self._is_fresh(path)]
 
     def _is_fresh(self, path: str) -> bool:
@@ -124,25 +92,6 @@ class Strays:
             return self._may_move(path) and os.lstat(file).st_ctime >= self._began
         return False
 
-    def _files_in(self, entries: Iterable[str], is_wanted: Callable[[str], bool]) -> Iterator[str]:
-        """Yield each file, and those below each wanted folder."""
-        for entry in entries:
-            place = os.path.join(self._repo.work_tree, entry)
-            if not entry.endswith("/"):
-                yield entry
-            elif (
-                is_wanted(entry) and not self._is_foreign(entry[:-1]) and os.access(place, os.R_OK)
-            ):
-                with os.scandir(place) as children:
-                    below = [entry + _as_listed(child) for child in children]
-                yield from self._files_in(below, is_wanted)
-
     def _is_reached(self, folder: str) -> bool:
         prefixes = map(literal_prefix, self._paths)
         return any(one.startswith(folder) or folder.startswith(one) for one in prefixes)
-
-
-def _as_listed(child: os.DirEntry[str]) -> str:
-    if child.is_dir(follow_symlinks=False):
-        return f"{child.name}/"
-    return child.name

@@ -60,7 +60,7 @@ class Trials:
         usual = bench.outcomes[command].run.duration_ms / 1000
         limit = min(bench.limit, round(usual * _PATIENCE_FACTOR + _PATIENCE_SECONDS))
         began = time.time()
-        outcome = commands.run_check(self._repo, command, limit, trial.about)
+        outcome = commands.run_check(self._repo, command, limit, bench.prefix, trial.about)
         trial.overwritten = byproducts.note(self._repo, [], began)
         if not outcome.timed_out and not trial.overwritten:
             outcomes.remember(self._repo, trial.tree, outcome)

@@ -56,10 +56,18 @@ def matches(pattern: str, path: str) -> bool:
         return False
     # Git drops the prefix first, so `src**` crosses slashes as `src/**` does
     rest = pattern[len(prefix) :]
-    return (
-        rest == "**"
-        or _compiled(rest).fullmatch(os.fsencode(path[len(prefix) :]) + b"/") is not None
-    )
+    if rest == "**":
+        return True
+    if not _has_every_word(rest, path):
+        return False
+    return _compiled(rest).fullmatch(os.fsencode(path[len(prefix) :]) + b"/") is not None
+
+
+def _has_every_word(pattern: str, path: str) -> bool:
+    """Rule most paths out cheaply. A hook would spend long on compiling a hundred patterns."""
+    if "[" in pattern or "\\" in pattern:
+        return True
+    return all(word in path for word in pattern.replace("?", "*").replace("/", "*").split("*"))
 
 
 def any_match(patterns: list[str], path: str) -> bool:

@@ -166,14 +166,18 @@ def _named_commits(task: TaskJson) -> list[str]:
 
 
 def _proof(approval: ApprovalJson) -> str:
-    return f"{approval['actor']}, {approval['proof']}"
+    words = f"{approval['actor']}, {approval['proof']}"
+    if approval["rule"]:
+        return f"standing rule {approval['rule']} of {words}"
+    return words
 
 
 def _finished_cover(task: TaskJson) -> Cover:
     if task["acceptance"]:
-        return Cover(
-            ACCEPTED, f"{task['id']} (accepted: {_proof(task['acceptance'])})", [task["id"]]
-        )
+        decided = f"accepted: {_proof(task['acceptance'])}"
+        if task["rule"] and task["authorizations"]:
+            decided = f"authorized: {_proof(task['authorizations'][-1])}; {decided}"
+        return Cover(ACCEPTED, f"{task['id']} ({decided})", [task["id"]])
     if task["followUp"]:
         return Cover(
             UNATTENDED,

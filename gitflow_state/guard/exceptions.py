@@ -99,7 +99,9 @@ class Exceptions:
         if self._only_wires_guard(path, old, new):
             return []
         edits = self._unspent_edits(path)
-        exact = [[edit] for edit in reversed(edits) if edit[1:] == (old, new)]
+        # A change that is undone and made again has two. Each must go to its own commit.
+        exact = [[edit] for edit in edits if edit[1:] == (old, new)]
+        exact.sort(key=lambda series: series[0][0]["head"] != parent)
         for series in chain(exact, self._likely_series(path, edits, old, new)):
             if not self._replays([(before, after) for _, before, after in series], old, new):
                 continue

@@ -55,7 +55,7 @@ class Believed:
     def __init__(self, state: State, distrust: Distrust | None = None) -> None:
         self.state = state
         self.doubts: dict[str, str] = {}
-        self._distrust = distrust or partial(doubts.about, state.repo)
+        self._distrust = distrust or partial(doubts.about, state)
         self._records: dict[str, RecordJson | None] = {}
 
     def record(self, record_id: str) -> RecordJson | None:
@@ -74,13 +74,13 @@ class Believed:
         return None
 
     def task(self, record_id: str) -> TaskJson | None:
-        """A Task that was authorized, and is not cancelled."""
+        """A Task that was authorized, and has not ended without landing."""
         record = self.record(record_id) if record_id.startswith("TASK-") else None
         if (
             record
             and record["kind"] == "task"
             and record["grant"]
-            and record["status"] != "cancelled"
+            and record["status"] not in ("cancelled", "concluded")
         ):
             return record
         return None

@@ -12,12 +12,15 @@ if TYPE_CHECKING:
     from gitflow_state.state.record_types import TaskJson
 
 
+FORBIDDEN = "forbidden by the Plan"
+
+
 def judge(permit: Permit, paths: Iterable[str]) -> dict[str, str]:
     """The paths that the permit does not allow, each with the reason."""
     faults = {}
     for path in paths:
         if any_match(permit["forbidden"], path):
-            faults[path] = "forbidden by the Plan"
+            faults[path] = FORBIDDEN
         elif not any_match(permit["paths"], path):
             faults[path] = "not among the Step's paths"
         elif path in permit["protected"]:

@@ -6,7 +6,7 @@ from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
 from gitflow_state.git.patterns import any_match
 from gitflow_state.guard.knowledge import stale_for
-from gitflow_state.guard.scope import fault_lines, judge
+from gitflow_state.guard.scope import FORBIDDEN, fault_lines, judge
 from gitflow_state.state import fields, local
 from gitflow_state.state.reader import State
 from gitflow_state.values import counted, listed
@@ -30,7 +30,7 @@ def judge_staged(state: State) -> None:
     """Raise a `Refusal` unless what is staged may be committed."""
     repo = state.repo
     head = repo.head()
-    if is_ungoverned(state, repo.branch) or _is_root_commit(state, head):
+    if needs_no_step(state):
         return
     staged, merged = changes.staged(repo), changes.merge_heads(repo)
     if merged and repo.branch == state.settings["base"]:
@@ -72,9 +72,10 @@ def _rewords_covered_commit(
     return bool(exceptions.cover(last.changes, last.first_parent, head))
 
 
-def _is_root_commit(state: State, head: str | None) -> bool:
-    return (
-        head is None
+def needs_no_step(state: State) -> bool:
+    """Would a commit here be on an ungoverned branch, or the first of all?"""
+    return is_ungoverned(state, state.repo.branch) or (
+        state.repo.head() is None
         and not state.settings["baseline"]
         and not state.repo.git("rev-list", "-1", "--branches")
     )
@@ -93,10 +94,7 @@ def path_refusal(state: State, entry: Entry | None, paths: Iterable[str]) -> Ref
         return Refusal(
             "no_running_step",
             f"no Step is running on {where}",
-            hint=(
-                "run `git workflow next`; for a small fix, a person can run `git workflow allow"
-                " --reason TEXT`"
-            ),
+            hint="run `git workflow next`; for a small fix, a person can run `git workflow allow`",
         )
     permit = entry.get("permit")
     if permit is None:
@@ -147,7 +145,11 @@ def _outside_permit(permit: StepPermit, paths: Iterable[str]) -> Refusal | None:
     faults = judge(permit, paths)
     if not faults:
         return None
-    if any(any_match(permit["forbidden"], path) for path in faults):
+    by_plan = permit.get("forbiddenByPlan", permit["forbidden"])
+    for path, fault in faults.items():
+        if fault == FORBIDDEN and not any_match(by_plan, path):
+            faults[path] = "left out by the standing rule, so a person must authorize it"
+    if FORBIDDEN in faults.values():
         way_on = "have the Plan amended"
     else:
         way_on = "ask for them: `git workflow task plan --path PATH`"

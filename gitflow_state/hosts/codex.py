@@ -21,7 +21,18 @@ _RULES: list[list[str | list[str]]] = [
     [
         "git",
         "workflow",
-        ["allow", "discovery", "graph", "job", "lease", "project-memory", "refresh", "run", "step"],
+        [
+            "advance",
+            "allow",
+            "discovery",
+            "graph",
+            "job",
+            "lease",
+            "project-memory",
+            "refresh",
+            "run",
+            "step",
+        ],
     ],
     [
         "git",
@@ -36,6 +47,7 @@ _RULES: list[list[str | list[str]]] = [
             "new",
             "plan",
             "reopen",
+            "revert",
             "unblock",
         ],
     ],
@@ -49,6 +61,7 @@ class Codex(Host):
     title = "Codex"
     agent_marks = ("CODEX_SANDBOX", "CODEX_THREAD_ID")
     shell_tools = ("Bash",)
+    agent_sandbox = ("codex", "sandbox", "--permission-profile", ":workspace", "--")
     places = (".agents", ".codex")
     trust_advice = (
         "Trust the project there, then its hooks with /hooks: until then Codex skips them."

@@ -42,6 +42,9 @@ class Host(ABC):
     # if not, its hook before a compaction has the next message brief it
     briefs_after_compaction = True
 
+    # Runs a command in its agent's sandbox, out of which its set-up lets this tool.
+    agent_sandbox: tuple[str, ...] = ()
+
     # Its set-up.
     places: tuple[str, ...] = ()  # the files and folders of the work tree that `parts` lie in
     trust_advice = ""

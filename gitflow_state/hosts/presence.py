@@ -19,9 +19,29 @@ if TYPE_CHECKING:
 _OTHER_AGENT_MARKS = ("AI_AGENT", "COPILOT_CLI", "CURSOR_AGENT", "OPENCODE", "QWEN_CODE")
 
 
-def _is_marked_as_agent() -> bool:
+def is_within_host() -> bool:
+    """Does this run below an agent host, for its agent or for its user?"""
+    return any(mark in os.environ for host in HOSTS.values() for mark in host.loose_marks)
+
+
+def is_marked_as_agent() -> bool:
     marks = [mark for host in HOSTS.values() for mark in host.agent_marks]
     return any(mark in os.environ for mark in (*marks, *_OTHER_AGENT_MARKS))
+
+
+def note_client(name: str) -> None:
+    """Mark this MCP server as its host marks its agent's commands. It starts servers without."""
+    for host in HOSTS.values():
+        if host.agent_sandbox and host.name in name.lower():
+            os.environ.setdefault(host.agent_marks[-1], "mcp")
+
+
+def way_into_sandbox() -> tuple[str, ...]:
+    """Return what puts a command back into the calling agent's sandbox, if this has left one."""
+    for host in HOSTS.values():
+        if host.agent_sandbox and any(mark in os.environ for mark in host.agent_marks):
+            return host.agent_sandbox
+    return ()
 
 
 def is_at_terminal() -> bool:
@@ -29,13 +49,12 @@ def is_at_terminal() -> bool:
 
     Questions go to stderr, so that stdout can stay one JSON object.
     """
-    return os.isatty(0) and os.isatty(2) and not _is_marked_as_agent()
+    return os.isatty(0) and os.isatty(2) and not is_marked_as_agent()
 
 
 def via() -> Literal["terminal", "agent", "script"]:
     if is_at_terminal():
         return "terminal"
-    is_within_host = any(mark in os.environ for host in HOSTS.values() for mark in host.loose_marks)
-    if is_within_host or _is_marked_as_agent():
+    if is_within_host() or is_marked_as_agent():
         return "agent"
     return "script"

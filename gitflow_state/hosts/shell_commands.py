@@ -20,6 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+COMMITTING = ("commit", "revert", "cherry-pick")
 _APPROVES, _POSES = "approves", "poses"
 _HOOKS_OFF = "this turns Git's hooks off"
 _ENTRY_POINT = "this calls an entry point that is for Git or the agent's host"
@@ -170,7 +171,9 @@ def _by_program(
         for script in scripts:
             yield from _offences(script, seen)
     elif program in _TERMINALS:  # at a terminal, a command that opens a gate asks for the yes
-        if re.search(r"\bgit[ -]workflow\b", " ".join(texts)):
+        if re.search(
+            rf"\bgit[ -]workflow\b|\bgit\b.*\b({'|'.join(COMMITTING)})\b", " ".join(texts)
+        ):
             yield _POSES
     elif program in HOSTS:  # its prompt would count as the user's message
         if re.search(rf"(?i)\b(?:approve|reject)\s+{GATE_CODE}", " ".join(texts)):

@@ -41,13 +41,13 @@ def tool_refusal(host: Host, cwd: str, tool: str, given: Json) -> Refusal | None
 def _shell_refusal(host: Host, directory: str, script: str) -> Refusal | None:
     if script.lstrip().startswith("apply_patch"):
         return _edit_refusal(list(_patched(directory, script)))
-    from gitflow_state.hosts.shell_commands import script_refusal
+    from gitflow_state.hosts.shell_commands import COMMITTING, script_refusal
 
     refusal = script_refusal(directory, script)
-    if refusal is None and not host.runs_git_hooks:
-        from gitflow_state.hosts.unhooked_git import git_refusal
+    if refusal is None and any(word in script for word in (*COMMITTING, "push")):
+        from gitflow_state.hosts.git_commands import git_refusal
 
-        return git_refusal(directory, script)
+        return git_refusal(directory, script, has_hooks=host.runs_git_hooks)
     return refusal
 
 
@@ -56,10 +56,10 @@ def _message_refusal(cwd: str, given: Json) -> Refusal | None:
 
     It would come back through the prompt hook like the user's own.
     """
-    from gitflow_state.hosts.messages import answer_in
+    from gitflow_state.hosts.messages import replies_in
 
     texts = [given[key] for key in ("prompt", "message") if isinstance(given.get(key), str)]
-    if not any(map(answer_in, texts)):
+    if not any(map(replies_in, texts)):
         return None
     with governed(cwd) as state:
         return for_the_person() if state else None
@@ -122,10 +122,7 @@ def _judge(state: State, paths: list[str]) -> Refusal | None:
     names = _not_ignored(repo, names)
     refusal = path_refusal(state, entry, names) if names else None
     if refusal and refusal.code == "path_out_of_scope":
-        refusal.hint = (
-            "keep to those paths, or amend the Plan with `git workflow task plan` for the user to"
-            " authorize"
-        )
+        refusal.hint = "ask for it first: `git workflow task plan --path PATH --reason TEXT`"
     elif refusal:
         refusal.lines = fault_lines(dict.fromkeys(names, "not written"))
     return refusal

@@ -2,8 +2,8 @@
 
 Their names, descriptions and schemas cost every chat tokens, so they are few and short.
 
-None launches a runner or contacts a remote. The only commands that they start are those of an
-authorized Plan, and the policy's checks.
+None contacts a remote. The only commands that they start are those of an authorized Plan, the
+policy's, and the reviewer that Git's configuration names.
 """
 
 import asyncio
@@ -20,9 +20,12 @@ from pydantic import BaseModel, Field
 
 from gitflow_state import __version__
 from gitflow_state.actions import gates, merge, queries, refresh, review, steps, tasks
+from gitflow_state.actions.advance import advance
 from gitflow_state.actions.context import Context
+from gitflow_state.actions.revert import revert
 from gitflow_state.errors import BadInput, Refusal, WorkflowError, from_os_error
 from gitflow_state.formats.inputs import MOST_BYTES
+from gitflow_state.hosts import presence
 from gitflow_state.model.review import Verdict
 from gitflow_state.state.agenda_types import Answer
 from gitflow_state.values import Json, listed
@@ -30,9 +33,9 @@ from gitflow_state.views.answers import answer_text, gate_text
 from gitflow_state.workspace import progress
 
 _INSTRUCTIONS = (
-    "Every change here belongs to a Step of a Plan that the user authorized. Call `next`, do the"
-    " one thing that it says with the matching tool, and repeat. Edit and commit with your own"
-    " tools. Only the user answers a gate."
+    "Every change here belongs to a Step of an authorized Plan. Call `plan`, edit and commit with"
+    " your own tools, then call `step` advance, and do what its `next` says. Only the user answers"
+    " a gate."
 )
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)
@@ -75,8 +78,8 @@ class Server:
     def next(self, id: Id = "") -> CallToolResult:
         """The one thing to do now.
 
-        `action` approve: call `gate`. work: edit within step.paths, commit, then `step` complete. A
-        `command` without a tool here is for the shell.
+        `action` approve: call `gate`. work: edit within step.paths, commit, then `step` advance,
+        which also does most others. A `command` without a tool here is for the shell.
         """
         return self.call(lambda ctx: queries.next_action(ctx, id or None))
 
@@ -90,11 +93,14 @@ class Server:
         id: Annotated[
             str, Field(description="The Task to plan or amend. Default: a new one.")
         ] = "",
+        start: bool = False,
+        reason: Words = "",
         expectedRevision: Revision = 0,
     ) -> CallToolResult:
         """Create a Task from a Plan, or replace a Task's Plan.
 
-        Either opens a gate. A Plan is {title, objective?, acceptance?: [text or {text, test}],
+        A gate opens, unless a standing rule covers it. `start` starts a new Task once authorized.
+        `reason` is for a change. A Plan is {title, objective?, acceptance?: [text or {text, test}],
         forbidden?: [glob], verify?: [command], knowledgeTargets?: [path], steps: [{title, paths:
         [glob], checks?: [command]}]}.
         """
@@ -107,25 +113,29 @@ class Server:
                     hint="split it",
                 )
             if id:
-                return tasks.plan(ctx, plan, id)
-            return tasks.new(ctx, plan)
+                return tasks.plan(ctx, plan, id, reason or None)
+            return tasks.new(ctx, plan, start=start)
 
         return self.call(act, expectedRevision)
 
     def step(
         self,
-        action: Literal["start", "complete", "pause"],
+        action: Literal["advance", "start", "complete", "pause"],
         id: Id = "",
         step: str = "",
+        summary: Words = "",
         expectedRevision: Revision = 0,
     ) -> CallToolResult:
-        """Start, complete or pause a Step, by default the one that is due.
+        """`advance` does all that needs no input: checks, review, the next Step, the merge.
 
-        Commit before `complete`, which runs the Plan's checks.
+        Commit first. `summary` tells the user what you did. The others act on the Step that is due.
         """
         actions: dict[str, Callable[[Context], Json]] = {
             "start": lambda ctx: steps.start(ctx, id or None, [step] if step else []),
-            "complete": lambda ctx: steps.complete(ctx, id or None, step or None),
+            "advance": lambda ctx: advance(ctx, id or None, summary or None),
+            "complete": lambda ctx: steps.complete(
+                ctx, id or None, step or None, summary=summary or None
+            ),
             "pause": lambda ctx: steps.pause(ctx, id or None),
         }
         return self.call(actions[action], expectedRevision)
@@ -135,7 +145,7 @@ class Server:
     ) -> CallToolResult:
         """Record a separate reviewer's verdict on a finished Task.
 
-        It counts as claimed, not as independent.
+        Only if advance has no reviewer to run, and never for your own work.
         """
         return self.call(
             lambda ctx: review.submit(ctx, verdict, summary, id or None), expectedRevision
@@ -156,7 +166,15 @@ class Server:
     def task(
         self,
         action: Literal[
-            "merge", "refresh", "takeover", "block", "unblock", "reopen", "cancel", "explain"
+            "merge",
+            "refresh",
+            "takeover",
+            "block",
+            "unblock",
+            "reopen",
+            "cancel",
+            "explain",
+            "revert",
         ],
         id: Id = "",
         reason: Words = "",
@@ -175,6 +193,8 @@ class Server:
                 return plain[action](ctx, id or None)
             if action == "unblock":
                 return tasks.unblock(ctx, reason.strip() or None, id or None)
+            if action == "revert":
+                return revert(ctx, id or None, reason.strip() or None)
             if not reason.strip():
                 raise BadInput(
                     "usage", f"{action} needs a reason", hint="give a few words as `reason`"
@@ -247,7 +267,8 @@ def _gate_tool(server: Server) -> Callable[..., CallToolResult]:
     def ask(shown: Annotated[Json, Resolve(find)]) -> Elicit[TypedAnswer] | None:
         if "error" in shown:
             return None
-        return Elicit(gate_text(cast("Answer", shown)), TypedAnswer)
+        code = shown["requiredHumanGate"]["confirmationCode"]
+        return Elicit(f"{gate_text(cast('Answer', shown))}\n  Code: {code}\n", TypedAnswer)
 
     def gate(
         shown: Annotated[Json, Resolve(find)],
@@ -293,6 +314,8 @@ class _Strict(MCPServer[Any]):
                 )
         if context:
             progress.show_with(_notifications(context))
+            if client := context.session.client_params:
+                presence.note_client(client.client_info.name)
         return await super().call_tool(name, arguments, context)
 
 

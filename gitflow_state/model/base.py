@@ -186,6 +186,7 @@ class Approval(Question):
     channel: Channel
     signature: str | None = None
     superseded_at: str | None = None
+    rule: str | None = None  # of a Task's share in the approval of this standing rule
 
 
 class Record(Model):

@@ -2,9 +2,34 @@
 
 from typing import Literal
 
+from pydantic import Field
+
+from gitflow_state.git.containment import is_within
 from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Proof, Record
 from gitflow_state.model.plan import Command, Commands, Patterns
 from gitflow_state.values import digest
+
+
+class StandingRule(Model):
+    """Authorizes each Plan that stays within `paths`, and runs only the policy's checks."""
+
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")
+    paths: Patterns = Field(min_length=1)
+    excepted: Patterns
+    max_lines: int | None = Field(ge=1)  # added and removed, over all of a Task's commits
+    accept: Literal["person", "automatic"]
+
+    def holds(self, pattern: str) -> bool:
+        """Is a Plan's pattern within the rule? One that only reaches into what is excepted is."""
+        return is_within(pattern, self.paths) and not is_within(pattern, self.excepted)
+
+    def forbids(self, patterns: list[str]) -> list[str]:
+        """List what a Plan with these patterns must not change under the rule.
+
+        A pattern also matches all below a folder of its name, which `**/*.md` does not hold.
+        """
+        below = [f"{pattern}/**" for pattern in patterns if not pattern.endswith("**")]
+        return self.excepted + [pattern for pattern in below if not is_within(pattern, self.paths)]
 
 
 class Policy(Model):
@@ -23,6 +48,9 @@ class Policy(Model):
     test_config: Patterns = []
     sources: Patterns = []
     documents: Patterns = []
+    standing: list[StandingRule] = Field(default=[], max_length=100)
+    merge: Literal["merge", "squash", "rebase"] = "merge"
+    own_commits: Literal["ask", "refuse"] = "ask"
 
     def commands(self) -> list[str]:
         if self.setup:

@@ -21,6 +21,7 @@ from gitflow_state.model.base import (
 )
 from gitflow_state.model.evidence import Caution, Evidence
 from gitflow_state.model.plan import Brief, Criterion, GraphUse, KnowledgeImpact, Plan, PlanStep
+from gitflow_state.model.project import StandingRule
 from gitflow_state.values import Json, digest
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ TaskStatus = Literal[
     "merged",
     "blocked",
     "cancelled",
+    "concluded",
 ]
 IncidentKind = Literal[
     "block", "answer", "rejection", "reopening", "dispute", "concession", "unanswered"
@@ -45,7 +47,8 @@ IncidentKind = Literal[
 WORKING: tuple[TaskStatus, ...] = ("authorized", "in_progress")
 FINISHING: tuple[TaskStatus, ...] = ("awaiting_review", "awaiting_final_acceptance", "accepted")
 STRICT = ("isolated", "person")  # the reviews that count under the policy `review: strict`
-CLOSED: tuple[TaskStatus, ...] = ("merged", "cancelled")
+CLOSED: tuple[TaskStatus, ...] = ("merged", "cancelled", "concluded")
+DONE: tuple[TaskStatus, ...] = ("merged", "concluded")  # a spike is concluded, and never merged
 
 
 class Step(Model):
@@ -71,6 +74,7 @@ class Lease(Model):
     epoch: int
     actor: str
     acquired_at: str
+    is_resumed: bool = False  # the tool took it up again after an amendment, unasked
 
 
 class Grant(Model):
@@ -115,6 +119,7 @@ class Work(Model):
     files: int
     stat: list[FileStat]
     stacked_on: list[str] = []  # the unmerged Tasks whose commits `base` is among
+    is_exact_revert: bool = False  # of the Task that this one `reverts`
 
     @property
     def identity(self) -> str:
@@ -153,6 +158,15 @@ class Result(Work):
     review: ReviewOutcome
     history: list[Incident] = []
     cautions: list[Caution] = []
+    summary: str | None = None
+
+
+class Seen(Model):
+    """The change in the last Result that a person decided on."""
+
+    base: ObjectId
+    head: ObjectId
+    decision: Literal["accepted", "rejected"]
 
 
 class Rebind(Model):
@@ -188,6 +202,10 @@ class Task(Record):
     status: TaskStatus = "draft"
     reason: Text | None = None  # why it is blocked, cancelled or a draft again
     origin: str | None = None  # the item that it was imported from
+    is_spike: bool = False
+    reverts: str | None = None  # the merged Task that this one undoes
+    revert_id: str | None = None  # the Task that undoes this one, open or merged
+    is_reverted: bool = False  # that Task has landed
     milestone_id: str | None = None
     run_id: str | None = None
     brief: Brief | None = None
@@ -205,6 +223,8 @@ class Task(Record):
     graph_use: GraphUse | None = None
     steps: list[Step] = []
     previous_plan: Json | None = None  # the Plan as last authorized, while an amendment waits
+    plan_reason: Text | None = None  # the agent's, for that amendment
+    outgrown: str | None = None  # how the work has left its rule, while a person is asked
 
     knowledge_impact: KnowledgeImpact | None = None
     knowledge_impact_reason: Text | None = None
@@ -218,7 +238,10 @@ class Task(Record):
 
     authorizations: list[Approval] = []
     grant: Grant | None = None
+    rule: StandingRule | None = None  # the one that `authorization` rests on
+    needs_person: bool = False  # no rule may give the next authorization
     start_when_authorized: bool = False
+    resumes: bool = False  # its work goes on as soon as it is authorized again
     branch: BranchName | None = None
     adopted: list[str] = []  # the commits that the branch came with, as the gate shows them
     bases: list[ObjectId] = []
@@ -228,6 +251,8 @@ class Task(Record):
     lost_steps: list[str] = []  # the completed Steps of which no change is left in `work`
     rechecks: list[Evidence] = []
     cautions: list[Caution] = []  # about `work`
+    summary: str | None = None  # the agent's words on `work`; of a spike, its finding
+    seen: Seen | None = None
 
     history: list[Incident] = []
     earlier_rounds: int = 0  # of the Reviews that a block ended
@@ -263,6 +288,11 @@ class Task(Record):
         if self.authorizations and not self.authorizations[-1].superseded_at:
             return self.authorizations[-1]
         return None
+
+    @property
+    def has_been_accepted(self) -> bool:
+        """Has a person accepted this Result, or an earlier one?"""
+        return self.was_accepted or bool(self.acceptance and not self.acceptance.rule)
 
     def question_again(self) -> Question | None:
         if self.authorization is None or self.status in CLOSED:
@@ -358,16 +388,25 @@ class Task(Record):
             steps["+repair"] = self.repair_paths  # no Step can have that id
         return Grant(
             steps=steps,
-            forbidden=self.forbidden,
+            forbidden=self.forbidden + self._ruled_out(),
             protected=sorted(self.knowledge_files.keys() - self.knowledge_targets),
         )
+
+    def _ruled_out(self) -> list[str]:
+        if self.rule is None:
+            return []
+        return self.rule.forbids(self.all_paths())
 
     def brief_hash(self) -> str:
         return digest(self.brief and self.brief.dump())
 
-    def definition_hash(self) -> str:
-        """Name the Plan with its commands, whatever knowledge it is bound to."""
-        return digest([self.project_id, self.id, self.plan(), self.brief_hash(), self.adopted])
+    def definition_hash(self, plan: Json | None = None) -> str:
+        """Name the Plan, or an earlier one, with its commands but not its knowledge."""
+        parts: list[object] = [self.project_id, self.id, plan or self.plan()]
+        parts += [self.brief_hash(), self.adopted]
+        if self.is_spike or self.reverts:
+            parts.append({"isSpike": self.is_spike, "reverts": self.reverts})
+        return digest(parts)
 
     def plan_hash(self) -> str:
         """Name the Plan together with the knowledge that it is bound to."""

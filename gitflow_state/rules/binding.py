@@ -3,19 +3,42 @@
 from gitflow_state.git.patterns import any_match, is_literal, literal_prefix
 from gitflow_state.model.knowledge import KnowledgeMap, MapEntry
 from gitflow_state.model.task import Task
+from gitflow_state.rules import project_parts
+from gitflow_state.rules.ownership import may_overlap
 from gitflow_state.values import digest
 
 
 def bind(task: Task, knowledge: KnowledgeMap) -> None:
     """Bind to a Map that has just been reconciled with the Task's branch."""
-    task.knowledge_files = {entry.path: entry.blob for entry in knowledge.entries}
-    task.canonical_files = dict(knowledge.canonical_files())
+    entries = _concerning(task, knowledge)
+    task.knowledge_files = {entry.path: entry.blob for entry in entries}
+    task.canonical_files = canonical_for(task, knowledge)
     task.knowledge_map_revision = knowledge.revision
-    task.knowledge_map_hash = digest([entry.dump() for entry in knowledge.entries])
+    task.knowledge_map_hash = digest([entry.dump() for entry in entries])
     if not task.targets_must_change:
-        task.knowledge_targets = sorted(
-            entry.path for entry in knowledge.entries if _is_named(task, entry)
-        )
+        task.knowledge_targets = sorted(entry.path for entry in entries if _is_named(task, entry))
+
+
+def _concerning(task: Task, knowledge: KnowledgeMap) -> list[MapEntry]:
+    """List the root's documents, and those of each part that the Task may change."""
+    parts = project_parts.parts_of(entry.path for entry in knowledge.entries)
+    paths = task.all_paths()
+    apart = tuple(
+        f"{part}/" for part in parts if not any(may_overlap(path, f"{part}/**") for path in paths)
+    )
+    return [entry for entry in knowledge.entries if not entry.path.startswith(apart)]
+
+
+def canonical_for(task: Task, knowledge: KnowledgeMap) -> dict[str, str]:
+    concerning = {entry.path for entry in _concerning(task, knowledge)}
+    canonical = knowledge.canonical_files()
+    return {path: category for path, category in canonical.items() if path in concerning}
+
+
+def to_read(task: Task) -> list[str]:
+    """List the canonical documents that a Task is bound to, and the guides to its parts."""
+    guides = filter(project_parts.is_guide, task.knowledge_files)
+    return sorted({*task.canonical_files, *guides})
 
 
 def _is_named(task: Task, entry: MapEntry) -> bool:
@@ -39,8 +62,9 @@ def _is_named(task: Task, entry: MapEntry) -> bool:
 
 def differences(task: Task, knowledge: KnowledgeMap) -> list[str]:
     """The files in which a reconciled Map differs from the binding."""
-    files = {entry.path: entry.blob for entry in knowledge.entries}
-    canonical = knowledge.canonical_files()
+    bound = {entry.path for entry in _concerning(task, knowledge)} | task.knowledge_files.keys()
+    files = {entry.path: entry.blob for entry in knowledge.entries if entry.path in bound}
+    canonical = {path: kind for path, kind in knowledge.canonical_files().items() if path in bound}
     return sorted(
         path
         for path in files.keys() | task.knowledge_files.keys()

@@ -5,6 +5,7 @@ from typing import get_args
 from gitflow_state.errors import BadInput
 from gitflow_state.git.patterns import matches
 from gitflow_state.model.evidence import Caution, CautionKind
+from gitflow_state.model.project import StandingRule
 from gitflow_state.model.task import Task
 from gitflow_state.values import listed
 
@@ -12,13 +13,25 @@ KINDS: tuple[CautionKind, ...] = get_args(CautionKind)
 _ANY_PATHS = ("a", "b/c.d", ".e/f/g.h")  # a pattern that matches these is taken to match all
 
 
-def of_plan(task: Task) -> list[Caution]:
-    wide = [
-        pattern
-        for pattern in task.all_paths()
-        if all(matches(pattern, path) for path in _ANY_PATHS)
+def _wide(patterns: list[str]) -> list[str]:
+    return [one for one in patterns if all(matches(one, path) for path in _ANY_PATHS)]
+
+
+def of_rules(rules: list[StandingRule]) -> list[Caution]:
+    """Name each standing rule under which anything may land with no one asked."""
+    return [
+        Caution(
+            kind="wide_scope",
+            why=f"under the rule {rule.name}, a change to nearly any file lands with no one asked",
+            paths=wide,
+        )
+        for rule in rules
+        if rule.accept == "automatic" and (wide := _wide(rule.paths))
     ]
-    if not wide:
+
+
+def of_plan(task: Task) -> list[Caution]:
+    if not (wide := _wide(task.all_paths())):
         return []
     why = "the Plan may change every file"
     if task.forbidden:

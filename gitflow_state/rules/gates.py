@@ -24,6 +24,7 @@ from gitflow_state.rules import (
     milestones,
     policy,
     results,
+    standing,
     tasks,
 )
 from gitflow_state.rules.world import R, World
@@ -61,7 +62,7 @@ def _show_map(record: KnowledgeMap, world: World) -> Prompt:
         return "Approve this change to the Knowledge Map?", project_gates.map_change_lines(
             record.whole()
         )
-    return "Approve the Knowledge Map?", project_gates.first_gate_lines(
+    return "Start with these rules, and this Knowledge Map?", project_gates.first_gate_lines(
         record.whole(), world.project.whole()
     )
 
@@ -82,7 +83,12 @@ def _show_spec(task: Task, world: World) -> Prompt:
 
 
 def _show_plan(task: Task, world: World) -> Prompt:
-    return "Authorize this Plan?", task_gates.authorization_lines(task.whole(), task.plan())
+    whole = task.whole()
+    if task_gates.has_earlier_plan(whole):
+        return "Authorize this Plan?", task_gates.amendment_lines(whole, task.plan())
+    misfits = standing.misfits(task, world)
+    outside = [f"Outside the rule {name}: {why}" for name, why in misfits.items()]
+    return "Authorize this Plan?", outside + task_gates.authorization_lines(whole, task.plan())
 
 
 def _show_result(task: Task, world: World) -> Prompt:
@@ -116,6 +122,12 @@ def _milestone_plan_cautions(milestone: Milestone, world: World) -> list[Caution
     ]
 
 
+def _policy_cautions(project: Project, world: World) -> list[Caution]:
+    assert project.proposed
+    rules = [rule for rule in project.proposed.standing if rule not in project.policy.standing]
+    return cautions.of_rules(rules)
+
+
 def _result_cautions(task: Task, world: World) -> list[Caution]:
     assert task.result
     return task.result.cautions
@@ -133,6 +145,7 @@ GATES: dict[GateKind, GateRule[Any]] = {
         Project,
         binds=policy.gate_binds,
         shows=_show_policy,
+        cautions=_policy_cautions,
         yes=policy.approve,
         no=policy.reject,
         binds_more=True,

@@ -1,7 +1,7 @@
 """What a Task's Milestone and dependencies mean for it."""
 
 from gitflow_state.model.milestone import Milestone
-from gitflow_state.model.task import Task
+from gitflow_state.model.task import CLOSED, DONE, Task
 from gitflow_state.rules.world import World
 
 
@@ -39,12 +39,12 @@ def is_unattended(task: Task, world: World) -> bool:
 
 
 def dependencies(task: Task, world: World) -> tuple[list[str], list[str]]:
-    """List the dependencies that are still to be merged, and those that never will be."""
+    """List the dependencies that are still to be merged, and those that are gone for good."""
     unmerged, dead = [], []
     for other in (world.get(Task, name) for name in task.depends_on):
-        if other.status == "merged":
+        if other.status in DONE and not other.is_reverted:
             continue
-        if other.status == "cancelled" or parked(other, world):
+        if other.status in CLOSED or parked(other, world):
             dead.append(other.id)
         else:
             unmerged.append(other.id)

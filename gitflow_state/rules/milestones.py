@@ -4,7 +4,7 @@ from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import Approval, Gate, new_id
 from gitflow_state.model.evidence import Evidence
 from gitflow_state.model.milestone import Disposition, Membership, Milestone, MilestoneResult
-from gitflow_state.model.task import CLOSED, Task
+from gitflow_state.model.task import CLOSED, DONE, Task
 from gitflow_state.rules import membership, results, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json, digest, listed
@@ -22,6 +22,11 @@ def unaccepted(milestone: Milestone, world: World) -> list[Task]:
     return [
         task for task in everyone if task.status == "merged" and task.result and not task.acceptance
     ]
+
+
+def is_settled(task: Task) -> bool:
+    """Is a member done, with no revert of it under way? One that was reverted is dropped."""
+    return task.status in DONE and (task.is_reverted or not task.revert_id)
 
 
 def require_open(milestone: Milestone) -> None:
@@ -56,7 +61,7 @@ def _set_membership(
     known = next((member for member in milestone.memberships if member.task_id == task.id), None)
     if disposition == "required":
         _require_free(task, milestone, world)
-        if task.status != "merged":
+        if task.status not in DONE:
             task.milestone_id = milestone.id
     elif known is None:
         raise BadInput(
@@ -209,7 +214,7 @@ def require_complete(milestone: Milestone, world: World) -> None:
     follow = f"`git workflow next --id {milestone.id}` says what it needs"
     if milestone.status not in ("active", "awaiting_final_acceptance"):
         raise Refusal("not_authorized", f"{milestone.id} is not authorized", hint=follow)
-    if open_ones := [task.id for task in members(milestone, world) if task.status != "merged"]:
+    if open_ones := [task.id for task in members(milestone, world) if not is_settled(task)]:
         raise Refusal(
             "members_not_merged", f"required, and not merged: {listed(open_ones)}", hint=follow
         )

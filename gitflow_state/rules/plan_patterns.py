@@ -13,6 +13,7 @@ from typing import Protocol
 from gitflow_state.errors import BadInput, UnclearPattern
 from gitflow_state.git.patterns import is_literal, matches
 from gitflow_state.model.plan import Plan
+from gitflow_state.model.project import StandingRule
 from gitflow_state.model.task import Task
 
 _MOST_CHOICES = 1000
@@ -53,6 +54,13 @@ def read(plan: Plan, task: Task, files: Files) -> Plan:
     targets = (choice for target in plan.knowledge_targets for choice in _choices(target, files))
     value["knowledgeTargets"] = [target.removeprefix("./") for target in targets]
     return Plan.parse(value, "Plan")
+
+
+def read_rule(rule: StandingRule, files: Files) -> StandingRule:
+    """Return a standing rule with its patterns read as a Plan's are."""
+    paths = _written_out(rule.paths, partial(_allowed, files=files, known=[]), files)
+    excepted = _written_out(rule.excepted, partial(_forbidden, files=files), files)
+    return StandingRule.parse({**rule.dump(), "paths": paths, "excepted": excepted}, "rule")
 
 
 def _written_out(

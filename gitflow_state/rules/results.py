@@ -2,8 +2,8 @@
 
 from gitflow_state.model.base import Approval, Gate
 from gitflow_state.model.evidence import Caution, Evidence
-from gitflow_state.model.task import Landing, Result, ReviewOutcome, Task, Work
-from gitflow_state.rules import cautions, membership, tasks
+from gitflow_state.model.task import Landing, Result, ReviewOutcome, Seen, Task, Work
+from gitflow_state.rules import cautions, membership, standing, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
@@ -12,7 +12,7 @@ def present(task: Task, review: ReviewOutcome, world: World) -> None:
     """Make the Result, and ask for its acceptance.
 
     An unattended Milestone asks only at its end, if the review is independent and no caution is
-    left.
+    left. A standing rule may accept it.
     """
     assert task.work and task.grant
     task.review = review
@@ -25,11 +25,15 @@ def present(task: Task, review: ReviewOutcome, world: World) -> None:
         review=review,
         history=task.history,
         cautions=[caution.model_copy() for caution in task.cautions],
+        summary=task.summary,
     )
     is_independent = review.independence in ("isolated", "sealed")
     if membership.is_unattended(task, world) and is_independent and not task.cautions:
         task.gate = None
         task.status = "accepted"
+    elif acceptance := standing.automatic_acceptance(task, world):
+        task.gate = None
+        accept(task, acceptance, world)
     else:
         request_acceptance(task)
 
@@ -38,6 +42,17 @@ def explain(task: Task, kind: str, claim: str, world: World) -> None:
     """Record the agent's reason for a caution. A gate that is open shows it under a new code."""
     tasks.require_status(task, "in_progress", "awaiting_review", "awaiting_final_acceptance")
     cautions.explain(task, kind, claim)
+    _present_again(task, world)
+
+
+def summarize(task: Task, summary: str, world: World) -> None:
+    """Record the agent's words on its work, for the acceptance gate."""
+    if summary != task.summary:
+        task.summary = summary
+        _present_again(task, world)
+
+
+def _present_again(task: Task, world: World) -> None:
     if task.status == "awaiting_final_acceptance" and task.review:
         present(task, task.review, world)
 
@@ -77,6 +92,9 @@ def reject(task: Task, reason: str, world: World) -> None:
     if task.status == "merged":
         tasks.follow_up(task, reason, world)
     else:
+        assert task.result
+        task.seen = Seen(base=task.result.base, head=task.result.head, decision="rejected")
+        task.summary = None
         tasks.open_repair(task, f"The Result was rejected: {reason}")
 
 

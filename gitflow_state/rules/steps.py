@@ -62,6 +62,8 @@ def choose(task: Task, step_ids: list[str], holder: Holder, world: World) -> lis
     """Return the Steps to start: those named, or the next one."""
     tasks.require_status(task, *WORKING)
     require_holder(task, holder)
+    if task.lease and task.lease.is_resumed:  # its holder may not know that, and start it again
+        tasks.pause(task)
     if running := task.running_steps:
         raise Conflict(
             "lease_held",
@@ -110,8 +112,14 @@ def start(task: Task, steps: list[Step], holder: Holder, world: World) -> None:
     assert task.work
     for step in steps:
         step.status, step.since = "in_progress", step.since or task.work.head
-    task.status, task.start_when_authorized = "in_progress", False
+    task.status = "in_progress"
+    task.start_when_authorized = task.resumes = False
     take_lease(task, holder, world)
+
+
+def note_resumed(task: Task) -> None:
+    assert task.lease
+    task.lease.is_resumed = True
 
 
 def take_lease(task: Task, holder: Holder, world: World) -> None:

@@ -138,6 +138,7 @@ def is_as_guarded(new: Policy, old: Policy) -> bool:
         and new.evidence in (old.evidence, "full")
         and {*new.checks} >= {*old.checks}
         and {*new.ungoverned} <= {*old.ungoverned}
+        and all(rule in old.standing for rule in new.standing)
     )
 
 

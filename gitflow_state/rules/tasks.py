@@ -12,12 +12,14 @@ from gitflow_state.model.task import (
     Incident,
     IncidentKind,
     Rebind,
+    Seen,
     Step,
     Task,
     TaskStatus,
 )
-from gitflow_state.rules import binding, membership
+from gitflow_state.rules import binding, membership, standing
 from gitflow_state.rules.knowledge import require_approved
+from gitflow_state.rules.standing import Term
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
@@ -96,7 +98,7 @@ def approve_spec(task: Task, approval: Approval, world: World) -> None:
     task.brief_approval = approval
 
 
-def set_plan(task: Task, plan: Plan, world: World) -> None:
+def set_plan(task: Task, plan: Plan, world: World, reason: str | None = None) -> None:
     """Give or amend the Plan.
 
     The Map has been reconciled with the Task's branch, and `dependsOn` has whole ids.
@@ -116,6 +118,8 @@ def set_plan(task: Task, plan: Plan, world: World) -> None:
     if task.authorizations and task.previous_plan is None:
         task.previous_plan = dict(task.plan())
     task.take_plan(plan, steps)
+    task.plan_reason = reason or task.plan_reason
+    task.resumes |= task.status in FINISHING and not task.run_id
     task.home = world.clone
     for step in task.unfinished_steps:
         if step.repair:
@@ -180,9 +184,17 @@ def pause(task: Task) -> None:
     task.lease = None
 
 
+def interrupt(task: Task) -> None:
+    """Pause a Task for a new authorization, after which its work goes on."""
+    task.resumes |= bool(task.running_steps) and not task.run_id
+    pause(task)
+
+
 def withdraw_result(task: Task) -> None:
     """Drop the review, the Result and the acceptance, since the work will change."""
-    task.was_accepted |= task.acceptance is not None
+    task.was_accepted = task.has_been_accepted
+    if task.result and task.acceptance and not task.acceptance.rule:
+        task.seen = Seen(base=task.result.base, head=task.result.head, decision="accepted")
     task.review = task.result = task.acceptance = task.gate = None
 
 
@@ -192,10 +204,12 @@ def _stop(task: Task, status: TaskStatus, reason: str | None, world: World) -> N
     if task.authorization:
         task.authorization.superseded_at = world.now
     task.status, task.reason = status, reason
+    task.rule = task.outgrown = None
 
 
 def request_authorization(task: Task, world: World) -> None:
     """Stop the Task until it is authorized: at its own gate, or at its Milestone's."""
+    interrupt(task)
     _stop(task, "awaiting_execution_authorization", None, world)
     if not membership.is_authorized_with_milestone(task, world):
         task.gate = Gate(kind="task_execution_authorization", binds=task.authorization_binds())
@@ -211,10 +225,27 @@ def authorize(task: Task, approval: Approval, world: World) -> None:
     task.home = world.clone
     task.authorizations.append(approval)
     task.grant = task.wanted_grant()
-    task.previous_plan = task.gate = None
+    task.previous_plan = task.plan_reason = task.outgrown = task.gate = None
+    task.needs_person = False
     if not task.unfinished_steps:
         open_repair(task, "Check the work again under its new authorization")
     task.status = "authorized"
+
+
+def authorize_by_rule(task: Task, term: Term, world: World) -> None:
+    task.rule = term.rule
+    authorize(task, standing.share(term, task.authorization_binds()), world)
+
+
+def leave_to_person(task: Task) -> None:
+    """Keep every rule from giving the authorization that is now asked for."""
+    task.needs_person = True
+
+
+def outgrow(task: Task, how: str, world: World) -> None:
+    """Ask a person for work that has left its rule. Its commits and Steps stay."""
+    request_authorization(task, world)
+    task.outgrown = how
 
 
 def open_repair(task: Task, why: str) -> None:
@@ -284,7 +315,7 @@ def _only_members_changed(task: Task, changed: list[str], world: World) -> bool:
     milestone = membership.milestone_of(task, world)
     if not milestone or not membership.is_unattended(task, world):
         return False
-    if task.canonical_files != world.knowledge.canonical_files():
+    if task.canonical_files != binding.canonical_for(task, world.knowledge):
         return False
     members = [world.get(Task, name) for name in milestone.required]
     authors = [member for member in members if member.status == "merged" or member.id == task.id]
@@ -295,6 +326,7 @@ def reject_plan(task: Task, reason: str, world: World) -> None:
     """Send a spec or a Plan back, which makes the Task a draft."""
     what = "spec" if task.status == "draft" else "Plan"
     record_incident(task, "rejection", f"the {what}: {reason}", world)
+    task.plan_reason = None
     _stop(task, "draft", reason, world)
 
 
@@ -316,6 +348,7 @@ def unblock(task: Task, answer: str | None, world: World) -> None:
             "not_blocked", f"{task.id} is not blocked", hint=f"`git workflow next --id {task.id}`"
         )
     record_incident(task, "answer", answer or "without an answer", world)
+    task.needs_person, task.resumes = True, False
     if dead and task.authorizations:
         task.previous_plan = task.previous_plan or dict(task.plan())
     task.depends_on = [name for name in task.depends_on if name not in dead]
@@ -349,14 +382,19 @@ def _leave_review(task: Task, review_id: str, world: World) -> None:
 
 def needs_person_to_cancel(task: Task, world: World) -> bool:
     """Would cancelling void a person's acceptance? It does also if the Task was reopened first."""
-    return (
-        task.acceptance is not None or task.was_accepted
-    ) and world.project.policy.approval != "relayed"
+    return task.has_been_accepted and world.project.policy.approval != "relayed"
 
 
 def cancel(task: Task, reason: str, world: World) -> None:
     require_open(task)
     _stop(task, "cancelled", reason, world)
+
+
+def conclude(task: Task, finding: str, world: World) -> None:
+    """End a spike with what it found. Its commits stay on its branch, covered by nothing."""
+    require_open(task)
+    task.summary = finding
+    _stop(task, "concluded", None, world)
 
 
 def reopen(task: Task, reason: str, world: World) -> None:
@@ -367,6 +405,7 @@ def reopen(task: Task, reason: str, world: World) -> None:
     require_open(task)
     require_status(task, *FINISHING)
     record_incident(task, "reopening", reason, world)
+    task.summary = None
     open_repair(task, f"Reopened: {reason}")
 
 

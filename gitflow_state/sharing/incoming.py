@@ -133,7 +133,7 @@ class Incoming:
     def _fault(self, record: Record, thorough: bool) -> str | None:
         if why := self._rewrite(record) or consistency.hazard(record, self.theirs):
             return why
-        if not thorough and record.status in ("merged", "cancelled", "approved"):
+        if not thorough and record.status in ("merged", "cancelled", "concluded", "approved"):
             return None
         if doubt := self.auditor.doubt(record):
             self.doubts[record.id] = doubt

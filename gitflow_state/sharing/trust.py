@@ -39,6 +39,7 @@ def trust_signed(snapshot: Snapshot, ids: Iterable[str]) -> None:
         if (
             isinstance(record, Task | Milestone)
             and record.authorizations
+            and not record.authorizations[-1].rule  # no key has signed that Plan
             and not auditor.doubt(record)
         ):
             local.trust(repo, record.authorizations[-1].binds["definitionHash"])

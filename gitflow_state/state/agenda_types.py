@@ -43,9 +43,13 @@ class Permit(TypedDict):
 
 
 class StepPermit(Permit):
-    """The permit of the running Steps, which `label` names."""
+    """The permit of the running Steps, which `label` names.
+
+    With `forbiddenByPlan`, a standing rule forbids the rest.
+    """
 
     label: str
+    forbiddenByPlan: NotRequired[list[str]]
 
 
 class WaitingGate(TypedDict):
@@ -94,6 +98,7 @@ class Details(TypedDict, total=False):
     step: StepBriefing
     policyChecks: list[str]
     forbidden: list[str]
+    standingRule: str
     read: list[str]
     answer: str
     knowledgeTargets: list[str]

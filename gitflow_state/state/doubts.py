@@ -9,6 +9,7 @@ import os
 
 from gitflow_state.git.repo import Repo
 from gitflow_state.state import local
+from gitflow_state.state.reader import State
 from gitflow_state.values import Json, digest
 
 TYPE_CHECKING = False
@@ -34,9 +35,10 @@ def record(repo: Repo, doubted: Json, why: str | None) -> None:
         os.unlink(file)
 
 
-def about(repo: Repo, stored: RecordJson) -> str | None:
+def about(state: State, doubted: RecordJson) -> str | None:
     """Say why `sync` doubted this version of a record, if it did."""
-    approvals, _, why = local.read(local.path(repo, "doubted", stored["id"])).partition(" ")
-    if why and approvals == _approvals(stored):
+    name = doubted["id"]
+    approvals, _, why = local.read(local.path(state.repo, "doubted", name)).partition(" ")
+    if why and approvals == _approvals(state.stored(name)):
         return why
     return None

@@ -62,15 +62,16 @@ def open_gate(state: State, record_id: str) -> LocalGate | None:
     return None
 
 
-def with_code(state: State, code: str) -> LocalGate | None:
+def all_open(state: State) -> list[LocalGate]:
     folder = local.path(state.repo, "gates")
     if not os.path.isdir(folder):
-        return None
-    for record_id in os.listdir(folder):
-        is_half_written = "." in record_id
-        if not is_half_written and (gate := open_gate(state, record_id)) and gate["code"] == code:
-            return gate
-    return None
+        return []
+    names = [name for name in sorted(os.listdir(folder)) if "." not in name]  # not half written
+    return [gate for name in names if (gate := open_gate(state, name))]
+
+
+def with_code(state: State, code: str) -> LocalGate | None:
+    return next((gate for gate in all_open(state) if gate["code"] == code), None)
 
 
 def rider(repo: Repo, record_id: str, code: str) -> Rider | None:
@@ -78,6 +79,13 @@ def rider(repo: Repo, record_id: str, code: str) -> Rider | None:
     if "lines" in found and found["code"] == code:
         return found
     return None
+
+
+def add_line(repo: Repo, record_id: str, code: str, line: str) -> None:
+    """Show one more line with a stored gate."""
+    found = rider(repo, record_id, code) or {"code": code, "lines": [], "grants": []}
+    if line not in found["lines"]:
+        keep(repo, record_id, {**found, "lines": [*found["lines"], line]})
 
 
 def with_rider(repo: Repo, answer: Answer) -> Answer:

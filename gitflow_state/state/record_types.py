@@ -23,6 +23,7 @@ class ApprovalJson(TypedDict):
     channel: Literal['command', 'terminal', 'chat', 'elicitation', 'ssh']
     signature: str | None
     supersededAt: str | None
+    rule: str | None
 
 
 class BatchJson(TypedDict):
@@ -282,6 +283,7 @@ class LeaseJson(TypedDict):
     epoch: int
     actor: str
     acquiredAt: str
+    isResumed: bool
 
 
 class MapConflictJson(TypedDict):
@@ -385,6 +387,9 @@ class PolicyJson(TypedDict):
     testConfig: list[str]
     sources: list[str]
     documents: list[str]
+    standing: list[StandingRuleJson]
+    merge: Literal['merge', 'squash', 'rebase']
+    ownCommits: Literal['ask', 'refuse']
 
 
 class PolicyChangeJson(TypedDict):
@@ -474,12 +479,14 @@ class ResultJson(TypedDict):
     files: int
     stat: list[FileStatJson]
     stackedOn: list[str]
+    isExactRevert: bool
     planHash: str
     grantHash: str
     evidenceHash: str
     review: ReviewOutcomeJson
     history: list[IncidentJson]
     cautions: list[CautionJson]
+    summary: str | None
 
 
 class ReviewJson(TypedDict):
@@ -570,6 +577,12 @@ class RunJson(TypedDict):
     reason: str | None
 
 
+class SeenJson(TypedDict):
+    base: str
+    head: str
+    decision: Literal['accepted', 'rejected']
+
+
 class SettingsJson(TypedDict):
     approval: Literal['relayed', 'witnessed', 'signed']
     approvers: list[str]
@@ -585,12 +598,23 @@ class SettingsJson(TypedDict):
     testConfig: list[str]
     sources: list[str]
     documents: list[str]
+    standing: list[StandingRuleJson]
+    merge: Literal['merge', 'squash', 'rebase']
+    ownCommits: Literal['ask', 'refuse']
     projectId: str
     baseline: list[str]
     openWork: list[str]
     hookDirectories: list[str]
     approved: bool
     canonical: dict[str, str]
+
+
+class StandingRuleJson(TypedDict):
+    name: str
+    paths: list[str]
+    excepted: list[str]
+    maxLines: int | None
+    accept: Literal['person', 'automatic']
 
 
 class StepJson(TypedDict):
@@ -618,7 +642,7 @@ class TaskJson(TypedDict):
     revision: int
     id: str
     projectId: str
-    status: Literal['draft', 'awaiting_execution_authorization', 'authorized', 'in_progress', 'awaiting_review', 'awaiting_final_acceptance', 'accepted', 'merged', 'blocked', 'cancelled']
+    status: Literal['draft', 'awaiting_execution_authorization', 'authorized', 'in_progress', 'awaiting_review', 'awaiting_final_acceptance', 'accepted', 'merged', 'blocked', 'cancelled', 'concluded']
     createdAt: str
     updatedAt: str
     gate: GateJson | None
@@ -626,6 +650,10 @@ class TaskJson(TypedDict):
     kind: Literal['task']
     reason: str | None
     origin: str | None
+    isSpike: bool
+    reverts: str | None
+    revertId: str | None
+    isReverted: bool
     milestoneId: str | None
     runId: str | None
     brief: BriefJson | None
@@ -642,6 +670,8 @@ class TaskJson(TypedDict):
     graphUse: Literal['code-aware', 'not-applicable'] | None
     steps: list[StepJson]
     previousPlan: dict[str, Any] | None
+    planReason: str | None
+    outgrown: str | None
     knowledgeImpact: Literal['none', 'update', 'create', 'retire'] | None
     knowledgeImpactReason: str | None
     knowledgeTargets: list[str]
@@ -653,7 +683,10 @@ class TaskJson(TypedDict):
     knowledgeRebinds: list[RebindJson]
     authorizations: list[ApprovalJson]
     grant: GrantJson | None
+    rule: StandingRuleJson | None
+    needsPerson: bool
     startWhenAuthorized: bool
+    resumes: bool
     branch: str | None
     adopted: list[str]
     bases: list[str]
@@ -663,6 +696,8 @@ class TaskJson(TypedDict):
     lostSteps: list[str]
     rechecks: list[EvidenceJson]
     cautions: list[CautionJson]
+    summary: str | None
+    seen: SeenJson | None
     history: list[IncidentJson]
     earlierRounds: int
     wasAccepted: bool
@@ -691,6 +726,7 @@ class WorkJson(TypedDict):
     files: int
     stat: list[FileStatJson]
     stackedOn: list[str]
+    isExactRevert: bool
 
 
 RecordJson = KnowledgeMapJson | ProjectJson | TaskJson | ReviewJson | ExemptionJson | MilestoneJson | DiscoveryJson | GraphBindingJson | RunJson | DivergenceJson

@@ -9,6 +9,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Record
 from gitflow_state.rules import policy
 from gitflow_state.rules.kinds import rules_for
+from gitflow_state.rules.world import R
 from gitflow_state.state import layout
 from gitflow_state.state.reader import State
 from gitflow_state.store import derived, notes
@@ -49,6 +50,12 @@ class Transaction(Snapshot):
         record.revision = before["revision"] + 1 if before else 1
         record.updated_at = self.now
         return True
+
+    def stored_form(self, record: R) -> R | None:
+        """Return a record as it was before this transaction, unless it is new."""
+        if record.id not in self._before:
+            return None
+        return type(record).model_validate(self._before[record.id])
 
     def _watchers(self, record_id: str) -> list[str]:
         """List the records that follow this one. Every open record follows the policy."""

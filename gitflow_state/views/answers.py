@@ -5,8 +5,11 @@ Standard library only, because `next` prints them.
 
 from __future__ import annotations
 
-from gitflow_state.values import Json
-from gitflow_state.views.wrapping import command_lines, fitted, screen_width, unwrapped
+import os
+import shlex
+
+from gitflow_state.values import Json, short_id
+from gitflow_state.views.wrapping import fitted, unwrapped
 from gitflow_state.wording.cautions import caution_lines
 from gitflow_state.wording.labels import indented
 
@@ -15,27 +18,9 @@ if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Answer, ShownGate
 
 
-_NOT_BOUND = ("kind", "id", "revision", "confirmationCode", "cautions", "shows", "reply")
-
-
-def gate_text(answer: Answer, *, is_preview: bool = False) -> str:
-    """Show a gate. A preview is of one that is not open yet, and so has no code."""
-    gate = answer["requiredHumanGate"]
-    lines = [answer["why"], "", *(f"  {line}" for line in gate["shows"])]
-    if is_preview:
-        return fitted(lines)
-    bound = [
-        f"{key}={value[:12]}"
-        for key, value in gate.items()
-        if key not in _NOT_BOUND and isinstance(value, str)
-    ]
-    lines += [
-        "",
-        f"  Record: {gate['id']}, revision {gate['revision']}",
-        f"  Binds: {', '.join(bound)}",
-        f"  Code: {gate['confirmationCode']}",
-    ]
-    return fitted(lines)
+def gate_text(answer: Answer) -> str:
+    """Show a gate, without its code."""
+    return fitted([answer["why"], "", *indented(answer["requiredHumanGate"]["shows"])])
 
 
 def answer_text(answer: Answer) -> str:
@@ -52,9 +37,8 @@ def answer_text(answer: Answer) -> str:
 def _how_to_answer(gate: ShownGate) -> list[str]:
     return [
         "",
-        f"A person decides. In a terminal: git workflow {gate['reply']}",
-        f"In the agent's chat, as the first line: {gate['reply']}",
-        f'To say no: git workflow reject {gate["confirmationCode"]} --reason "..."',
+        f"A person answers: {gate['reply']}",
+        "For a no: reject, that code, and why. At a terminal: git workflow approve",
     ]
 
 
@@ -66,48 +50,73 @@ def _action_lines(answer: Answer) -> list[str]:
         lines.append(f"  Objective: {answer['objective']}")
     if "answer" in answer:
         lines.append(f"  Answer: {answer['answer']}")
-    if step := answer.get("step"):
-        lines.append(f"  Step {step['id']}: {step['title']}")
+    if (step := answer.get("step")) and answer["action"] != "start_step":  # which tells all this
+        if step["title"] != answer.get("title"):
+            lines.append(f"  Step {step['id']}: {step['title']}")
         if "description" in step:
             lines.append(f"  About: {step['description']}")
         lines.append(f"  May change: {', '.join(step['paths'])}")
         if "forbidden" in answer:
             lines.append(f"  Must not change: {', '.join(answer['forbidden'])}")
+        if "standingRule" in answer:
+            lines.append(f"  Rule: {answer['standingRule']}")
+        if "read" in answer:
+            lines.append(f"  Read: {', '.join(answer['read'])}")
+        if "knowledgeTargets" in answer:
+            lines.append(f"  Must change: {', '.join(answer['knowledgeTargets'])}")
         lines += [f"  Check: {check}" for check in step["checks"]]
         lines += [f"  At the end: {check}" for check in answer.get("policyChecks", [])]
-    return lines + run_lines(answer, answer["command"], screen_width())
+    for finding in answer.get("findings", []):
+        lines.append(f"  {finding['id']} ({finding['severity']}): {finding['summary']}")
+        lines.append(f"    Evidence: {finding['evidence']}")
+    return lines + run_lines(answer, answer["command"])
 
 
-def run_lines(answer: Answer, command: list[str] | None, width: int) -> list[str]:
+def run_lines(answer: Answer, command: list[str] | None) -> list[str]:
     """Show the command that carries an answer out, if there is one."""
     if not command:
         return []
-    label = "  Commit, then run:" if answer["action"] == "work" else "  Run:"
-    return command_lines(label, command, width)
+    if answer["action"] == "work" and "--summary" not in command:
+        return ["  Commit, then run: git workflow advance"]
+    return [f"  Run: {shlex.join(short_id(word) if _is_id(word) else word for word in command)}"]
+
+
+def _is_id(word: str) -> bool:
+    return word.startswith(("TASK-", "MS-", "REV-"))
 
 
 def _caution_lines(outcome: Json) -> list[str]:
     """Tell the agent what a person will see, and how to remove each cause."""
+    if "toClear" not in outcome:
+        return []
     lines = []
-    for caution in outcome.get("cautions", []):
+    if "requiredHumanGate" in outcome["next"]:  # which tells the cautions
+        lines = [f"  To clear {kind}: {how}" for kind, how in outcome["toClear"].items()]
+        return [*lines, f"  {outcome['aboutCautions']}"]
+    for caution in outcome["cautions"]:
         lines += indented(caution_lines([caution]))
         lines.append(f"    To clear it: {outcome['toClear'][caution['kind']]}")
-    if "aboutCautions" in outcome:
-        lines.append(f"  {outcome['aboutCautions']}")
-    return lines
+    return [*lines, f"  {outcome['aboutCautions']}"]
+
+
+def _unless_here(worktree: str) -> str:
+    is_here = os.path.exists(worktree) and os.path.samefile(worktree, os.curdir)
+    return "" if is_here else f" in {worktree}"
 
 
 def outcome_text(outcome: Json) -> str:
     """Say what a write did, without what comes next."""
+    if outcome["id"] is None:
+        return "Nothing is open\n"
     lines = [f"{outcome['id']} is {outcome['status'].replace('_', ' ')}"]
     lines += [f"  passed: {run['command']}" for run in outcome.get("checks", [])]
-    lines += _caution_lines(outcome)
     lines += [f"  {done}" for done in outcome.get("done", [])]
+    lines += _caution_lines(outcome)
     lines += [
         f"  overlaps {task['id']} in {', '.join(task['paths'])}"
         for task in outcome.get("overlaps", [])
     ]
     to_copy = outcome.get("setUp", [])
     if "worktree" in outcome:
-        to_copy = [f"  on {outcome['branch']} in {outcome['worktree']}", *to_copy]
+        to_copy = [f"  on {outcome['branch']}{_unless_here(outcome['worktree'])}", *to_copy]
     return fitted(lines) + unwrapped(to_copy)

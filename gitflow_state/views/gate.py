@@ -25,15 +25,14 @@ _GATE_STYLES = {
     ),
     rf"(?m)^  Caution:{_REST}": "not dim bold red",
     rf"(?m)^  (Not shown|Flaky):{_REST}": "not dim yellow",
-    rf"(?m)^  \+ {_REST}": "good",
-    rf"(?m)^  - {_REST}": "bad",
-    rf"(?m)^  (Record|Binds):{_REST}": "quiet",
+    rf"(?m)^  (\+ |  \+){_REST}": "good",
+    rf"(?m)^  (- |  -){_REST}": "bad",
 }
 _DIFF_STYLES = {"+++": "1", "---": "1", "diff": "1", "Task:": "1", "@@": "36", "+": "32", "-": "31"}
 
 
-def coloured_gate(answer: Answer, *, is_preview: bool = False) -> str:
-    text = Text(gate_text(answer, is_preview=is_preview))
+def coloured_gate(answer: Answer) -> str:
+    text = Text(gate_text(answer))
     for pattern, style in _GATE_STYLES.items():
         text.highlight_regex(pattern, style)
     return rendered(text, stderr=True)

@@ -12,6 +12,7 @@ from gitflow_state.wording.cautions import caution_fields
 from gitflow_state.wording.decisions import decision_fields
 from gitflow_state.wording.events import event_text
 from gitflow_state.wording.labels import Field, labelled, moment, spaced
+from gitflow_state.wording.records import fate_fields
 from gitflow_state.wording.work import checked, landing_fields
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ def _task_fields(task: Json) -> list[Field]:
     return [
         *caution_fields(task["cautions"]),
         ("Task", f"{task['id']}, {spaced(task['status'])}"),
+        *fate_fields(cast("TaskJson", {**task, "result": None, "work": None})),
         *labelled("Milestone", task["milestoneId"]),
         *labelled("Objective", task["objective"]),
         *(

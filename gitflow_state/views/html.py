@@ -21,6 +21,7 @@ from gitflow_state.wording import (
     statuses,
     work,
 )
+from gitflow_state.wording.statuses import is_delivered
 
 if TYPE_CHECKING:
     from gitflow_state.state.record_types import MilestoneJson, TaskJson
@@ -31,7 +32,7 @@ _COLUMNS = {
     "For a person": ("awaiting_execution_authorization", "awaiting_final_acceptance", "blocked"),
     "Authorized": ("authorized",),
     "Under way": ("in_progress", "awaiting_review", "accepted"),
-    "Closed": ("merged", "cancelled"),
+    "Closed": ("merged", "cancelled", "concluded"),
 }
 _HELPERS = {
     "cautions": cautions,
@@ -63,7 +64,7 @@ def _milestone(milestone: MilestoneJson, tasks: dict[str, TaskJson]) -> Json:
         **milestone,
         "graph": graph.lay_out(required),
         "required": len(required),
-        "merged": sum(task["status"] == "merged" for task in required),
+        "merged": sum(map(is_delivered, required)),
         "dropped": [member for member in members if member["disposition"] != "required"],
     }
 

@@ -13,7 +13,7 @@ from gitflow_state.wording.decisions import decision_fields
 from gitflow_state.wording.labels import Field, spaced
 from gitflow_state.wording.plans import criterion_text
 from gitflow_state.wording.questioning import questioning_fields
-from gitflow_state.wording.records import objective
+from gitflow_state.wording.records import fate_fields, objective, summary_fields
 from gitflow_state.wording.work import (
     check_outcome,
     file_change,
@@ -84,6 +84,8 @@ def task_markdown(stored: Mapping[str, object]) -> str:
     lines += _section("Cautions", _labelled(caution_fields(task["cautions"])))
     if goal := objective(task):
         lines += [escaped(goal), ""]
+    for line in _labelled(summary_fields(task) + fate_fields(task)):
+        lines += [line, ""]
     checks = [f"{code(run['command'])} {escaped(check_outcome(run))}" for run in last_checks(task)]
     checks += _labelled(questioning_fields(task))
     criteria = [escaped(criterion_text(item)) for item in task["acceptanceCriteria"]]

@@ -40,13 +40,14 @@ def _shortened(text: str) -> str:
     return re.sub(r"\b[A-Z]+-[0-9A-Z]{18}([0-9A-Z]{8})\b", r"\1", text)
 
 
+def _status_of(task: Json) -> Cell:
+    return status_cell("reverted" if "revertedBy" in task else task["status"])
+
+
 def list_text(result: Json) -> str:
     page = Page()
     page.rows(
-        [
-            [id_cell(task["id"]), status_cell(task["status"]), task["title"]]
-            for task in result["tasks"]
-        ],
+        [[id_cell(task["id"]), _status_of(task), task["title"]] for task in result["tasks"]],
         0,
     )
     if not result["tasks"]:
@@ -79,6 +80,8 @@ def _rows(item: Json, group: str) -> list[list[Cell]]:
             ["", "", (f"{item['step']}, {item['where']}", "quiet")],
         ]
     if gate := answer.get("requiredHumanGate"):
+        if cautions := len(gate["cautions"]):
+            title = f"({counted(cautions, 'caution')}) {title}"
         return [[name, (gate["reply"], "person"), title]]
     if group == "wait":
         return [[name, (_shortened(answer["why"].removeprefix(item["id"] + " ")), "quiet"), title]]
@@ -143,7 +146,7 @@ def what_next(page: Page, answer: Answer) -> None:
     command = answer["command"]
     if gate := answer.get("requiredHumanGate"):
         command = ["git", "workflow", *gate["reply"].split()]
-    for line in run_lines(answer, command, page.width):
+    for line in run_lines(answer, command):
         page.line(line)
     for warning in answer["warnings"]:
         page.line(f"warning: {warning}", "bad")

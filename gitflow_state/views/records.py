@@ -15,12 +15,14 @@ from gitflow_state.wording.plans import brief_fields, plan_fields
 from gitflow_state.wording.questioning import questioning_fields
 from gitflow_state.wording.records import (
     edit_kind,
+    fate_fields,
     milestone_fields,
     round_fields,
     round_title,
+    summary_fields,
     title,
 )
-from gitflow_state.wording.statuses import tone
+from gitflow_state.wording.statuses import is_delivered, tone
 from gitflow_state.wording.work import (
     change_size,
     checked,
@@ -79,6 +81,9 @@ def record_text(result: Json) -> str:
         head += labelled("Branch", record["branch"])
     page.fields(head)
     _body(page, record, result["related"])
+    if gate := record["gate"]:
+        bound = [(key, value) for key, value in gate["binds"].items() if isinstance(value, str)]
+        page.section("Its gate binds", [(key, value[:12]) for key, value in bound])
     if result["next"]["action"] != "idle":
         what_next(page, result["next"])
     return str(page)
@@ -163,6 +168,8 @@ def _rounds(page: Page, review: ReviewJson) -> None:
 def _task(page: Page, task: TaskJson, related: _Related) -> None:
     plan = [
         *labelled("Reason", task["reason"]),
+        *fate_fields(task),
+        *summary_fields(task),
         *_named("Milestone", task["milestoneId"], related),
         *labelled("Pipeline run", task["runId"]),
         *(field for name in task["dependsOn"] for field in _named("After", name, related)),
@@ -188,7 +195,7 @@ def _task(page: Page, task: TaskJson, related: _Related) -> None:
 def _member_row(member: MembershipJson, task: TaskJson) -> list[Cell]:
     status: str = member["disposition"]
     if status == "required":
-        status = task["status"]
+        status = "reverted" if task["isReverted"] else task["status"]
     text = task["title"]
     if task["dependsOn"]:
         text += f" (after {listed(map(short_id, task['dependsOn']), 3)})"
@@ -202,7 +209,7 @@ def _milestone(page: Page, milestone: MilestoneJson, related: _Related) -> None:
     tasks = {name: record for name, record in related.items() if record["kind"] == "task"}
     members = [(member, tasks[member["taskId"]]) for member in milestone["memberships"]]
     required = [task for member, task in members if member["disposition"] == "required"]
-    merged = sum(task["status"] == "merged" for task in required)
+    merged = sum(map(is_delivered, required))
     page.heading(f"Tasks: {merged} of {len(required)} merged")
     page.rows([_member_row(member, task) for member, task in members])
     if validation := milestone["validation"]:

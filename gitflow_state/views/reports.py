@@ -2,6 +2,8 @@
 
 from gitflow_state.values import Json, counted
 from gitflow_state.views.wrapping import fitted, unwrapped
+from gitflow_state.wording.labels import labelled_lines
+from gitflow_state.wording.standing import rule_lines
 
 
 def verify_text(result: Json) -> str:
@@ -105,6 +107,14 @@ def doctor_text(result: Json) -> str:
 def fields_text(result: Json) -> str:
     """Show any flat result, a field a line."""
     return unwrapped([f"{key}: {_value_text(value)}" for key, value in result.items()])
+
+
+def policy_text(policy: Json) -> str:
+    lines = []
+    for rule in policy["standing"]:
+        lines += rule_lines(rule)
+        lines += labelled_lines("  Its excepted patterns", " ".join(rule["excepted"]))
+    return fields_text({k: v for k, v in policy.items() if k != "standing"}) + fitted(lines)
 
 
 def _value_text(value: object) -> str:

@@ -50,7 +50,7 @@ def to_clear(cautions: list[ShownCaution]) -> dict[str, str]:
 
 def advice(task: TaskJson) -> str:
     mend = "Remove the cause"
-    if task["status"] == "awaiting_review":
+    if task["status"] in ("awaiting_review", "awaiting_final_acceptance"):
         mend += " after `git workflow task reopen`"
     return (
         f"A person will see each caution first. {mend}. If it is meant, give your reason in one"

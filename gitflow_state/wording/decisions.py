@@ -60,7 +60,10 @@ def setback_fields(task: TaskJson) -> list[Field]:
 
 
 def approved(approval: ApprovalJson) -> str:
-    return f"{approval['actor']}, {_CHANNELS[approval['channel']]}, {approval['at'][:10]}"
+    words = f"{approval['actor']}, {_CHANNELS[approval['channel']]}, {approval['at'][:10]}"
+    if rule := approval.get("rule"):
+        return f"by the standing rule {rule}, approved by {words}"
+    return words
 
 
 def approval_fields(label: str, approval: ApprovalJson | None) -> list[Field]:

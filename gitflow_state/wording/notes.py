@@ -6,6 +6,7 @@ from gitflow_state.wording.cautions import caution_lines
 from gitflow_state.wording.decisions import approved, reviewed, setback_fields
 from gitflow_state.wording.labels import as_lines, labelled_lines
 from gitflow_state.wording.questioning import questioning_fields
+from gitflow_state.wording.records import fate_fields, summary_fields
 from gitflow_state.wording.work import check_lines, last_checks
 
 TYPE_CHECKING = False
@@ -70,6 +71,7 @@ def _whole_story(task: TaskJson, result: ResultJson) -> list[str]:
         f"Task: {task['title']} ({task['id']})",
         *caution_lines(result["cautions"]),
         *labelled_lines("Objective", task["planObjective"]),
+        *as_lines(summary_fields(task) + fate_fields(task)),
         *_authorized_steps(task, task["steps"]),
         *check_lines(last_checks(task)),
         *as_lines(questioning_fields(task)),

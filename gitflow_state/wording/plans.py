@@ -108,6 +108,25 @@ def plan_lines(plan: PlanJson) -> list[str]:
     return as_lines(fields)
 
 
+def plan_statements(plan: PlanJson) -> list[str]:
+    """Tell a Plan in lines that each stand alone, so that two Plans can be compared by line."""
+    bare: PlanJson = {**plan, "steps": [], "forbidden": [], "repairPaths": []}
+    fields = [
+        *labelled("A repair may also change", list(map(spelled, plan.get("repairPaths", [])))),
+        *labelled("Must not change", list(map(spelled, plan["forbidden"]))),
+    ]
+    for step in plan["steps"]:
+        name = f"Step {step['id']}"
+        fields += [
+            (name, step["title"]),
+            *labelled(f"{name} is about", step["description"]),
+            *labelled(f"{name} comes after", ", ".join(step["dependsOn"])),
+            *labelled(f"{name} may change", list(map(spelled, step["paths"]))),
+            *labelled(f"{name} runs", step["checks"]),
+        ]
+    return plan_lines(bare) + as_lines(fields)
+
+
 def plan_fields(task: TaskJson) -> list[Field]:
     """Tell a Task's Brief, and its Plan without the Steps."""
     objective = task["planObjective"]

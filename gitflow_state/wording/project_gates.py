@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from gitflow_state.values import counted
+from gitflow_state.wording.diffs import whole_diff_line
 from gitflow_state.wording.labels import indented, labelled_lines
+from gitflow_state.wording.records import edit_text
+from gitflow_state.wording.standing import rule_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,18 +29,35 @@ def policy_change_lines(before: PolicyJson, after: PolicyJson) -> list[str]:
     lines = [
         f"{key}: from {_setting(old[key])} to {_setting(value)}"
         for key, value in after.items()
-        if value != old[key]
+        if value != old[key] and key != "standing"
     ]
-    if (before["checks"], before["setup"]) != (after["checks"], after["setup"]):
+    names = [rule["name"] for rule in after["standing"]]
+    for rule in before["standing"]:
+        if rule["name"] not in names:
+            lines.append(f"Ends the standing rule {rule['name']}. Its work stays covered")
+    for rule in after["standing"]:
+        if rule not in before["standing"]:
+            lines.append(f"Adds or changes the standing rule {rule['name']}")
+    if shows_commands(before, after):
         lines += _command_lines(after)
     return lines
 
 
+def shows_commands(before: PolicyJson, after: PolicyJson) -> bool:
+    """Does the gate of this change show the commands and the standing rules, all of them?"""
+    old, new = dict(before), dict(after)
+    keys = ["checks", "setup", "standing"]
+    if after["standing"]:
+        keys += ["approval", "approvers"]  # the rules then rest on this approval
+    return any(old[key] != new[key] for key in keys)
+
+
 def _command_lines(policy: PolicyJson) -> list[str]:
-    """Tell each command of a policy on a line of its own. A yes lets this clone run them."""
+    """Tell each command and rule of a policy. A yes lets this clone act on them."""
     return [
         *labelled_lines("Every Task must pass", policy["checks"]),
         *labelled_lines("Each new worktree runs", policy["setup"]),
+        *(line for rule in policy["standing"] for line in rule_lines(rule)),
     ]
 
 
@@ -74,37 +93,49 @@ def map_change_lines(knowledge: KnowledgeMapJson) -> list[str]:
 def first_gate_lines(knowledge: KnowledgeMapJson, project: ProjectJson) -> list[str]:
     """Tell the first Map, and the policy and the baseline that its gate binds too."""
     policy = project["policy"]
-    settings = {key: value for key, value in policy.items() if key not in ("checks", "setup")}
-    lines = [
+    told = ("checks", "setup", "standing")
+    settings = [
+        f"{key}: {_setting(value)}" for key, value in policy.items() if value and key not in told
+    ]
+    return [
+        *_what_is_refused(project),
+        *_command_lines(policy),
         "Agents rely on these documents, and change them only where a Plan says so:",
         *indented(_documents(_latest(knowledge)) or ["none yet"]),
         *_survey_lines(knowledge),
-        "Policy:",
-        *(f"  {key}: {_setting(value)}" for key, value in settings.items() if value),
-        *_command_lines(policy),
-        f"Baseline: the history that {policy['base']} has now needs no Task",
+        f"Policy: {'; '.join(settings)}",
+    ]
+
+
+def _what_is_refused(project: ProjectJson) -> list[str]:
+    policy = project["policy"]
+    base = policy["base"]
+    own = "Before a commit of your own, run `git workflow allow`."
+    if policy["ownCommits"] == "ask" and policy["approval"] != "signed":
+        own = "A commit of your own, at a terminal, passes after one question."
+    lines = [
+        "From now on, Git refuses:",
+        "  a commit, unless a Task is running and the commit keeps to its files;",
+        f"  a merge or a push to {base} of work that no one has accepted.",
+        own,
+        f"What {base} has now needs no Task, nor does adding the guard's line to a hook in"
+        f" {', '.join(project['hookDirectories']) or 'no folder'}.",
     ]
     if project["openWork"]:
-        tips = counted(len(project["openWork"]), "other tip")
-        lines.append(f"Open work: {tips}, which may be pushed, but not land without a Task")
-    directories = ", ".join(project["hookDirectories"])
-    return lines + labelled_lines(
-        "Allows a commit that only adds the guard's lines in", directories
-    )
-
-
-def _version(version: str | None) -> str:
-    return version[:15] if version else "absent"
+        lines.append(
+            f"Your other branches and tags may be pushed, but need a Task to reach {base}."
+        )
+    return [*lines, "`git workflow uninstall` ends all of this."]
 
 
 def exception_lines(exception: ExemptionJson) -> list[str]:
     lines = [
         f"Reason: {exception['reason']}",
-        *labelled_lines("Commit", exception["commits"]),
+        *labelled_lines("Commit", [commit[:12] for commit in exception["commits"]]),
         "Changes:",
     ]
-    for edit in exception["changes"]:
-        lines.append(f"  {edit['path']} ({_version(edit['old'])} to {_version(edit['new'])})")
+    lines += indented([edit_text(edit) for edit in exception["changes"]])
+    lines.append(whole_diff_line(exception["id"]))
     if exception["lands"]:
         lines.append(
             f"Counts as the landing of {exception['lands']}. It differs from what was accepted:"

@@ -26,17 +26,21 @@ def questioning_fields(task: TaskJson) -> list[Field]:
     if found["oldTestsHold"]:
         fields.append(("Old tests", "they still pass as the base had them"))
     if found["failsOnOldCode"] and not found["failingNames"]:
-        words = f"{found['failsOnOldCode']} would fail on the base's code, with today's tests"
-        fields.append(("Reach", f"the checks notice this change: {words}"))
+        check = _check(task, found["failsOnOldCode"])
+        fields.append(("Reach", f"{check} would fail on the base's code, as it should"))
     if found["failsWithoutSource"]:
-        words = f"{found['failsWithoutSource']} would fail without those files"
-        fields.append(("Reach", f"the checks use the changed source: {words}"))
+        check = _check(task, found["failsWithoutSource"])
+        fields.append(("Reach", f"{check} would fail without the changed source, as it should"))
     if found["flaky"]:
         flaky = listed(found["flaky"], 3)
         fields.append(("Flaky", f"{flaky} failed once with the base's tests, and then passed"))
     if fields and task["work"] and task["work"]["tree"] != evidence["tree"]:
         fields.append(("Questioned", "before the base moved; the checks have run again since"))
     return fields + labelled("Not shown", found["notShown"])
+
+
+def _check(task: TaskJson, command: str) -> str:
+    return f"`{command}`" if len(last_checks(task)) > 1 else "the check"
 
 
 def _latest(task: TaskJson) -> EvidenceJson | None:

@@ -26,6 +26,28 @@ def objective(task: TaskJson) -> str | None:
     return task["planObjective"] or None
 
 
+def summary_fields(task: TaskJson) -> list[Field]:
+    """Tell the agent's own words on its work, as just that."""
+    if task["isSpike"]:
+        return labelled("Finding", task["summary"])
+    return labelled("The agent's summary", (task["result"] or task)["summary"])
+
+
+def revert_fields(task: TaskJson) -> list[Field]:
+    """Say which Task this one undoes, and once it has work, whether it does just that."""
+    undone, work = task["reverts"], task["result"] or task["work"]
+    if undone and work and work["commits"]:
+        undone += ", exactly" if work["isExactRevert"] else ", but NOT exactly: read the diff"
+    return labelled("Reverts", undone)
+
+
+def fate_fields(task: TaskJson) -> list[Field]:
+    """Say which Task this one undoes, and which undoes it."""
+    if task["isReverted"]:
+        return [("Reverted", f"by {task['revertId']}, so its work is gone"), *revert_fields(task)]
+    return labelled("Being reverted by", task["revertId"]) + revert_fields(task)
+
+
 def title(record: RecordJson) -> str:
     """Name any record in a few words."""
     if record["kind"] == "exception":
@@ -86,3 +108,10 @@ def edit_kind(edit: EditJson) -> str:
     if edit["new"] is None:
         return "deleted"
     return "changed"
+
+
+def edit_text(edit: EditJson) -> str:
+    """Name a path, what happens to it, and its new mode unless that is a plain file's."""
+    mode = (edit["new"] or "").partition(" ")[0]
+    sort = {"100755": ", executable", "120000": ", symlink", "160000": ", submodule"}.get(mode, "")
+    return f"{edit['path']} ({edit_kind(edit)}{sort})"

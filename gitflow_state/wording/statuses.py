@@ -1,6 +1,12 @@
 """A status in few words, and its colour."""
 
+from __future__ import annotations
+
 from gitflow_state.wording.labels import spaced
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import TaskJson
 
 _SHORT = {
     "awaiting_execution_authorization": "to authorize",
@@ -9,10 +15,24 @@ _SHORT = {
     "awaiting_approval": "to approve",
 }
 _TONES = {
-    "good": ("accepted", "merged", "completed", "approved", "materialized", "finished", "pass"),
+    "good": (
+        "accepted",
+        "merged",
+        "completed",
+        "approved",
+        "materialized",
+        "finished",
+        "pass",
+        "concluded",
+    ),
     "busy": ("authorized", "in_progress", "active", "awaiting_review", "open"),
     "bad": ("blocked", "failed", "limit", "rejected", "needs_work", "unverified", "fail"),
 }
+
+
+def is_delivered(task: TaskJson) -> bool:
+    """Is a Task's work on the base, or for a spike, its finding in?"""
+    return task["status"] in ("merged", "concluded") and not task["isReverted"]
 
 
 def short_status(status: str) -> str:

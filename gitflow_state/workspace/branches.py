@@ -16,7 +16,7 @@ from gitflow_state.rules.task_facts import FETCH_IT
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.reader import State
 from gitflow_state.values import numbered, short_id, slug
-from gitflow_state.workspace import checkout, shelves
+from gitflow_state.workspace import checkout, leftovers, shelves
 
 _LONG_LIVED = re.compile(
     r"(?i)main|master|trunk|dev|develop|development|prod|production|staging|stable|next|live|gh-pages|v?\d+\.[\dx.]+"
@@ -143,6 +143,7 @@ def _take_first_branch(state: State, task: Task, start: str) -> list[str]:
         repo.git("switch", "--quiet", "--no-track", "--create", name)
     else:
         told = checkout.switch(repo, name, start)
+    leftovers.note_branch(repo, task.id, name)
     branching.take(task, name, start, no_work_yet(repo, start))
     return told
 
@@ -164,6 +165,7 @@ def take_aside(state: State, task: Task) -> str:
     with Repo(path) as there:
         checkout.mark_as_own(there)
     if not task.branch:
+        leftovers.note_branch(repo, task.id, name)
         branching.take(task, name, start, no_work_yet(repo, start))
     return path
 

@@ -134,6 +134,18 @@ def switch(repo: Repo, branch: str, start: str | None = None) -> list[str]:
     return told
 
 
+def return_to_base(repo: Repo, branch: str | None, base: str) -> list[str]:
+    """Leave a closed Task's branch for the base, if that is free. Return what to tell the user."""
+    if not repo.top or repo.branch != branch or not repo.tip(base):
+        return []
+    if base in worktrees.checkouts(repo):
+        return []
+    if not repo.run("switch", "--quiet", "--no-overwrite-ignore", base).ok:
+        return []
+    repo.reread(keep_config=True)
+    return [f"switched to {base}"]
+
+
 def held_elsewhere(repo: Repo, branch: str) -> str | None:
     """Return the path of the worktree that holds a branch, unless that is this one."""
     if repo.top and repo.branch == branch:
@@ -182,19 +194,19 @@ def _is_plain_file(path: Path) -> bool:
     return path.is_file() and not path.is_symlink()
 
 
-def require_nothing_hidden(repo: Repo, matters: Callable[[str], bool]) -> None:
-    """Refuse edits that `git status` does not show, although a check would see them.
-
-    Those are in files that are marked skip-worktree or assume-unchanged.
-    """
+def hidden_edits(repo: Repo, matters: Callable[[str], bool]) -> list[str]:
+    """List the edited files that are marked skip-worktree or assume-unchanged."""
     rows = repo.git("ls-files", "-v", "-z").split("\0")[:-1]
     marked = [row[2:] for row in rows if row[0] != "H" and matters(row[2:])]
     stored = repo.objects.blobs(
         repo.head(), [p for p in marked if _is_plain_file(Path(repo.work_tree, p))]
     )
-    if edited := [
-        path for path, blob in stored.items() if repo.git("hash-object", "--", path) != blob
-    ]:
+    return [path for path, blob in stored.items() if repo.git("hash-object", "--", path) != blob]
+
+
+def require_nothing_hidden(repo: Repo, matters: Callable[[str], bool]) -> None:
+    """Refuse edits that `git status` does not show, although a check would see them."""
+    if edited := hidden_edits(repo, matters):
         raise Refusal(
             "dirty_tree",
             "these differ from HEAD, though they are marked so that `git status` does not show it",
@@ -215,6 +227,11 @@ def mark_as_own(repo: Repo) -> None:
     local.write(_own_mark(repo, repo.worktree_name), b"")
 
 
+def is_own(repo: Repo, name: str) -> bool:
+    """Has the tool made the worktree with this name?"""
+    return name != "." and os.path.exists(_own_mark(repo, name))
+
+
 def is_reserved(repo: Repo, branch: str) -> bool:
     """Does a worktree of the user's that is out of sight hold the branch?
 
@@ -223,7 +240,7 @@ def is_reserved(repo: Repo, branch: str) -> bool:
     """
     reserved = False
     for worktree in worktrees.absent_holders(repo, branch):
-        if os.path.exists(_own_mark(repo, worktree.name)) and (tip := repo.tip(branch)):
+        if is_own(repo, worktree.name) and (tip := repo.tip(branch)):
             repo.git("update-ref", "--no-deref", f"worktrees/{worktree.name}/HEAD", tip)
         else:
             reserved = True

@@ -1,5 +1,6 @@
 """Gives a Task its Plan, read against the files that it will work on."""
 
+import re
 from functools import cached_property
 
 from gitflow_state.git.patterns import any_match
@@ -9,7 +10,10 @@ from gitflow_state.model.task import Task
 from gitflow_state.rules import plan_patterns, tasks
 from gitflow_state.state.bases import base_tip
 from gitflow_state.store.transaction import Transaction
+from gitflow_state.values import Json
 from gitflow_state.workspace import documents
+
+_MOST_PATHS = 1000
 
 
 def _commit_of(tx: Transaction, task: Task) -> str | None:
@@ -22,7 +26,7 @@ def follow_branch(tx: Transaction, task: Task) -> None:
     documents.follow(tx, _commit_of(tx, task))
 
 
-class _Files:
+class Files:
     """What one commit holds, for `plan_patterns`."""
 
     def __init__(self, repo: Repo, commit: str | None) -> None:
@@ -44,7 +48,7 @@ class _Files:
 
 
 def read_patterns(tx: Transaction, task: Task, plan: Plan) -> Plan:
-    return plan_patterns.read(plan, task, _Files(tx.repo, _commit_of(tx, task)))
+    return plan_patterns.read(plan, task, Files(tx.repo, _commit_of(tx, task)))
 
 
 def open_repair_over(tx: Transaction, task: Task, why: str, paths: list[str]) -> None:
@@ -61,10 +65,24 @@ def open_repair_over(tx: Transaction, task: Task, why: str, paths: list[str]) ->
         tasks.set_plan(task, plan, tx)
 
 
-def give_plan(tx: Transaction, task: Task, plan: Plan) -> None:
+def give_plan_over(tx: Transaction, task: Task, files: list[str], fields: Json) -> None:
+    """Give a Task the one-Step Plan that may change exactly these files, or else their folders.
+
+    `fields` may have the Plan's `objective` and its Step's `checks`.
+    """
+    paths = [re.sub(r"^[:!~\s]|\s$", "?", file) for file in files]  # which no pattern may have
+    if len(paths) > _MOST_PATHS:
+        paths = list(dict.fromkeys(path.partition("/")[0] for path in paths))
+    step = {"title": task.title, "paths": paths, "checks": fields.get("checks", [])}
+    plan = {"title": task.title, "objective": fields.get("objective"), "steps": [step]}
+    follow_branch(tx, task)
+    tasks.set_plan(task, Plan.parse(plan, "Plan"), tx)
+
+
+def give_plan(tx: Transaction, task: Task, plan: Plan, reason: str | None = None) -> None:
     plan = read_patterns(tx, task, plan)
     plan.depends_on = list(
         dict.fromkeys(tx.state.resolve(name, "TASK-") for name in plan.depends_on)
     )
     follow_branch(tx, task)
-    tasks.set_plan(task, plan, tx)
+    tasks.set_plan(task, plan, tx, reason)

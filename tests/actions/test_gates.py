@@ -18,7 +18,7 @@ def test_by_default_the_code_and_the_user_s_name_approve_nothing(plain):
 
 
 def test_at_a_terminal_a_new_gate_is_asked_at_once_and_start_starts(plain):
-    plain.at_terminal("init")
+    plain.at_terminal("init", "--no-light")
     screen = plain.at_terminal(
         "task", "new", "Fix", "--path", "src/**", "--check", "test -d src", "--start"
     )

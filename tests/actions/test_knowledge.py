@@ -93,7 +93,6 @@ def test_reclassifying_a_canonical_file_stales_a_running_task(project):
     assert [a["action"] for a in project.follow(until=["work"])] == [
         "refresh",
         "approve",
-        "start_step",
         "work",
     ]
 

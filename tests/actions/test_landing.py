@@ -242,10 +242,10 @@ def test_an_edit_that_git_was_told_to_overlook_gives_no_evidence(project, mark):
 def test_work_that_landed_rebased_and_was_reverted_does_not_return_unasked(project):
     teammate = project.add_remote().clone("teammate")
     teammate.commit({"theirs": "x\n"}), teammate.git("push", "-q")
-    project.merged()
+    accepted = project.show(project.merged())["result"]["head"]
     project.git("pull", "-q", "--rebase"), project.git("push", "-q")
     project.merged({"src/limit.py": None}, title="Take it out"), project.git("push", "-q")
-    project.git("merge", "-q", "--no-edit", "task/rate-limiting")
+    project.git("merge", "-q", "--no-edit", accepted)
     assert (
         project.try_git("push").status
         and not project.wf("verify", "--accepted", "HEAD~..HEAD", status=1)["ok"]

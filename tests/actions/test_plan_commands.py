@@ -55,7 +55,7 @@ def test_an_edit_opens_a_gate_on_the_difference(project):
     task = project.authorized()
     assert project.wf("task", "plan", "--edit")["status"] == "authorized"
     answer = project.wf("task", "plan", "--edit", env=editor("s,src/\\*\\*,lib/**,"))
-    assert "+   May change: lib/**" in answer["next"]["requiredHumanGate"]["shows"]
+    assert "+ Step S1 may change: lib/**" in answer["next"]["requiredHumanGate"]["shows"]
     assert project.show(task)["steps"][0]["paths"] == ["lib/**"]
     assert not list(project.path.glob(".git/PLAN_EDITMSG*"))
 

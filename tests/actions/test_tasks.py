@@ -135,8 +135,7 @@ def test_amending_step_three_keeps_evidence_and_shows_a_diff(project):
     ]
 
     assert [" ".join(line.split()) for line in gate["shows"] if line[0] in "+-"] == [
-        "- May change: c",
-        "+ May change: c, e",
+        "+ Step S3 may change: e"
     ]
     assert (
         project.show(task)["steps"][:2] == before

@@ -63,7 +63,7 @@ def test_a_repair_step_can_be_given_one_more_path(project):
     project.approve(asked)
     assert (
         project.wf("task", "plan", "--plan", "-", stdin=project.run("task", "export").out)["status"]
-        == "authorized"
+        == "in_progress"
     )
     project.follow(lambda answer: {"setup.cfg": "more\n"})
     assert project.show(task)["status"] == "merged" and project.wf("verify", "--accepted")["ok"]

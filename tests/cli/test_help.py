@@ -40,7 +40,8 @@ def test_every_example_names_only_options_that_exist():
         example = re.sub(r"\\\n|'[^']*'|\"[^\"]*\"", " ", described(ctx)["example"])
         for call in re.findall(r"git workflow [^&|>)\n]*", example):
             words = call.split()
-            command = (known.get(" ".join(words[:4])) or known[" ".join(words[:3])]).command
+            paths = (" ".join(words[:length]) for length in (5, 4, 3))
+            command = next(known[path] for path in paths if path in known).command
             options = {name for parameter in command.params for name in parameter.opts}
             assert {word.partition("=")[0] for word in words if word.startswith("--")} <= options, (
                 call

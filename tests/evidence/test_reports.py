@@ -114,3 +114,10 @@ def test_a_check_that_hangs_on_the_old_code_is_stopped_and_proves_nothing(tmp_pa
 def test_the_cases_of_one_test_are_named_once():
     names = ["a::one[1]", "a::one[2]", "a::two[1]", "takes [x]", "takes [y]"]
     assert junit.named(names) == "a::one[2 cases], a::two[1 case], takes [x], takes [y]"
+
+
+def test_cases_that_an_inserted_one_has_renumbered_are_not_gone():
+    old = dict.fromkeys(["t::style[given0-red]", "t::style[given1-blue]"], "passed")
+    cases = ["given0-red", "given1-green", "given2-blue"]
+    new = {f"t::style[{case}]": "passed" for case in cases}
+    assert junit.moves(old, new) == {"t::style[given1-blue]": "t::style[given2-blue]"}

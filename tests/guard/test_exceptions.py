@@ -10,7 +10,7 @@ def fix(project, number):
 
 
 def test_a_typo_takes_two_commands_and_no_new_tracked_file(plain):
-    plain.at_terminal("init")
+    plain.at_terminal("init", "--no-light")
     tracked = plain.git("ls-files")
     plain.write({"README.md": "# Exemplary\n"})
     plain.git("add", "README.md")

@@ -54,7 +54,7 @@ def contracts(text):
 
 def shell(text):
     list(shell_commands._offences(text, set()))
-    messages.answer_in(text)
+    messages.replies_in(text)
 
 
 def payloads(text):

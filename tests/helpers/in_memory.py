@@ -97,6 +97,9 @@ def task_in(status, world):
         tasks.block(advance(task, "in_progress", world), "No key", world)
     elif status == "cancelled":
         tasks.cancel(advance(task, "in_progress", world), "Not needed", world)
+    elif status == "concluded":
+        task.is_spike = True
+        tasks.conclude(advance(task, "in_progress", world), "It works", world)
     return advance(task, status, world)
 
 

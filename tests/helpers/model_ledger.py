@@ -118,10 +118,12 @@ class Ledger:
         """Beside the paths that people wrote,
         a yes grants those that the tool proposed and the gate showed.
         """
-        listed = (
-            re.fullmatch(r"[ +]*(?:May|A repair may also) change: (.*)", line) for line in shown
-        )
-        self.scope[task] = {path for found in listed if found for path in found[1].split(", ")}
+        label = r"(?:May|Step \S+ may|A repair may also) change: (.*)"
+        listed = (re.fullmatch(rf"[ +]*{label}", line) for line in shown)
+        paths = {path for found in listed if found for path in found[1].split(", ")}
+        if not any("May change: " in line for line in shown):  # it shows only what changed
+            paths |= self.scope[task]
+        self.scope[task] = paths
         if task not in self.plans:  # a Task that mends unattended work
             self.plans[task] = {
                 "title": task,

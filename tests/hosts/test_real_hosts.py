@@ -203,3 +203,19 @@ def test_codex_keeps_hooks_and_config_from_the_agent(plain, home):
         plain.try_git("config", "a.b").status
         and not (plain.path / ".git/hooks/post-commit").exists()
     )
+
+
+def test_under_a_rule_codex_s_checks_cannot_leave_its_sandbox(plain, home):
+    host = Program("codex", plain, home)
+    outside = plain.path / ".git/hooks/escaped"
+    options = ("--light", f"--check=touch {outside}; test -f src/limit.py")
+    host.turn(f"approve {plain.code(plain.wf('init', *options))}")
+    told = host.turn(
+        "Go",
+        host.shell("git workflow task new Limit --path src --start"),
+        host.write("src/limit.py"),
+        host.shell("git add src"),
+        host.shell("git commit -m Work"),
+        host.shell("git workflow step complete"),
+    )
+    assert "is awaiting review" in told and not outside.exists()

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 from agent_host import witnessed
+from everyday import FIX, light
 from harness import STATE, plan
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
@@ -211,3 +212,16 @@ async def test_a_long_check_sends_progress_and_a_caution_can_be_explained(projec
         answer = await chat("task", action="explain", caution=caution["kind"], reason="A constant")
     assert told[0].startswith("running for ")
     assert project.show(answer["id"])["cautions"][0]["claim"] == "A constant"
+
+
+@pytest.mark.anyio
+async def test_under_a_rule_a_fix_takes_one_form_and_three_calls(tmp_path):
+    project = light(tmp_path)
+    async with chatting(project, "legacy") as chat:
+        await chat("plan", plan=plan(["src/**", "tests/**"]), start=True)
+        project.commit(FIX)
+        await chat("step", action="advance", summary="It subtracted")
+        await chat("gate")
+        assert (await chat("step", action="advance"))["status"] == "merged"
+    [form] = chat.forms
+    assert "The agent's summary: It subtracted" in form.message and "+add()" in form.message

@@ -94,6 +94,7 @@ TASKS = {
         "unblock": ASKS_PLAN,
     },
     "cancelled": CLOSED_TASK,
+    "concluded": CLOSED_TASK,
 }
 
 MILESTONE_EVENTS = {

@@ -143,9 +143,9 @@ def test_a_command_that_is_too_long_for_its_line_can_still_be_pasted(project):
     task = project.started()
     text = project.run("next", env={"COLUMNS": "50"}).out
     pasted = subprocess.run(
-        ["sh", "-c", "echo" + text.partition("run:\n")[2]], capture_output=True, text=True
+        ["sh", "-c", "echo" + text.partition("Run:")[2]], capture_output=True, text=True
     ).stdout
-    assert pasted == f"git workflow step complete --id {task}\n"
+    assert pasted == f"git workflow step complete --id {task[-8:]}\n"
 
 
 @pytest.mark.parametrize(

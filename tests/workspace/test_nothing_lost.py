@@ -389,7 +389,7 @@ def test_a_moved_clone_is_the_same_clone(project):
 
 @pytest.fixture
 def witnessed(plain):
-    plain.at_terminal("init")
+    plain.at_terminal("init", "--no-light")
     return plain
 
 

@@ -6,7 +6,7 @@ from gitflow_state.values import Json
 
 
 @click.command("allow")
-@reason_option("Why it needs no Task.")
+@reason_option("Why it needs no Task.", required=False)
 @click.option(
     "--commit",
     "commit_range",
@@ -14,9 +14,11 @@ from gitflow_state.values import Json
     help="Cover commits that exist, not what is staged.",
 )
 @writes()
-def command(call: Call, reason: str, commit_range: str | None) -> Json:
+def command(call: Call, reason: str | None, commit_range: str | None) -> Json:
     """Let a small staged fix through without a Task.
 
-    Example: git add README.md && git workflow allow --reason "Fix a typo"
+    At a terminal, `git commit` asks by itself. This is for an editor's commit button.
+
+    Example: git add README.md && git workflow allow
     """
     return allow(call.ctx, reason, commit_range)

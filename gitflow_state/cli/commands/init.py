@@ -34,6 +34,11 @@ from gitflow_state.values import Json
     multiple=True,
     help="Set this host up too. Repeatable.",
 )
+@click.option(
+    "--light/--no-light",
+    default=None,
+    help="Let small Tasks start without asking: the standing rule `everyday`.",
+)
 @writes()
 def command(
     call: Call,
@@ -43,24 +48,30 @@ def command(
     landing: str | None,
     checks: tuple[str, ...],
     agents: tuple[str, ...],
+    light: bool | None,
 ) -> Json:
     """Set this repository up. It is safe to repeat.
 
     Scans for documents, installs the hooks and opens the Knowledge Map's gate. It changes no
     tracked file.
 
-    Example: git workflow init --agent claude
+    Example: git workflow init --light --agent claude
     """
     repo = call.ctx.repo
     for host in agents:
         hosts.check(call.ctx, host)
-    asks = landing is None and call.is_interactive and not reader.is_initialized(repo)
-    if asks and home_ref(repo, base or setup.usual_base(repo)):
+    asks = call.is_interactive and not reader.is_initialized(repo)
+    if asks and landing is None and home_ref(repo, base or setup.usual_base(repo)):
         reply = terminal.prompt(
             "Land Tasks by a local merge, or by pull requests on a forge? [Local/forge] "
         )
         landing = "forge" if reply.startswith("f") else "local"
-    outcome = setup.init(call.ctx, approval, approvers, base, landing, list(checks) or None)
+    if asks and light is None:
+        question = "Let small Tasks start without asking, so that you only accept them? [y/N] "
+        light = terminal.prompt(question) in terminal.YES
+    outcome = setup.init(
+        call.ctx, approval, approvers, base, landing, list(checks) or None, bool(light)
+    )
     for host in agents:
         outcome["setUp"] += hosts.install(call.ctx, host)["setUp"]
     return outcome

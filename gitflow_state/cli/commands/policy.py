@@ -4,11 +4,11 @@ from gitflow_state.actions import queries
 from gitflow_state.cli.call import Call, reads, writes
 from gitflow_state.state import fields
 from gitflow_state.values import Json, in_words
-from gitflow_state.views.reports import fields_text
+from gitflow_state.views.reports import policy_text
 
 _SET_HELP = f"""Open a gate to change one key.
 
-The keys are {in_words(fields.names("Policy"), "and")}.
+The keys are {in_words([name for name in fields.names("Policy") if name != "standing"], "and")}.
 
 Example: git workflow policy set ungoverned 'wip/*' 'scratch/*'
 """
@@ -23,7 +23,7 @@ def command() -> None:
 
 
 @command.command("show")
-@reads(fields_text)
+@reads(policy_text)
 def show(call: Call) -> Json:
     """Show the policy in force.
 
@@ -40,3 +40,66 @@ def set_value(call: Call, key: str, values: tuple[str, ...]) -> Json:
     from gitflow_state.actions import policy  # `policy show` needs no models
 
     return policy.set_value(call.ctx, key, list(values))
+
+
+@command.group("standing")
+def standing() -> None:
+    """Let Plans within limits start without asking.
+
+    Example: git workflow policy standing add docs --path 'docs/**'
+    """
+
+
+@standing.command("add")
+@click.argument("name")
+@click.argument("more_paths", metavar="[GLOB]...", nargs=-1)
+@click.option(
+    "--path",
+    "paths",
+    metavar="GLOB",
+    multiple=True,
+    required=True,
+    help="What its Tasks may change. More may follow.",
+)
+@click.option("--except", "excepted", metavar="GLOB", multiple=True, help="What they may not.")
+@click.option(
+    "--max-lines", type=click.IntRange(1), metavar="N", help="The most changed lines of a Task."
+)
+@click.option(
+    "--accept",
+    type=click.Choice(["person", "automatic"]),
+    default="person",
+    help="Who accepts a Result. Default: a person.",
+)
+@writes()
+def add(
+    call: Call,
+    name: str,
+    more_paths: tuple[str, ...],
+    paths: tuple[str, ...],
+    excepted: tuple[str, ...],
+    max_lines: int | None,
+    accept: str,
+) -> Json:
+    """Open a gate to add a rule, or to replace one.
+
+    Example: git workflow policy standing add docs --path 'docs/**' --max-lines 100
+    """
+    from gitflow_state.actions import policy  # as above
+
+    if more_paths and excepted:
+        raise click.UsageError(f"write --path or --except before {more_paths[0]}")
+    return policy.add_rule(call.ctx, name, [*paths, *more_paths], list(excepted), max_lines, accept)
+
+
+@standing.command("remove")
+@click.argument("name")
+@writes()
+def remove(call: Call, name: str) -> Json:
+    """Open a gate to end a rule. Its work stays covered.
+
+    Example: git workflow policy standing remove docs
+    """
+    from gitflow_state.actions import policy  # as above
+
+    return policy.remove_rule(call.ctx, name)

@@ -1,7 +1,7 @@
 import click
 
 from gitflow_state.actions import steps
-from gitflow_state.cli.call import Call, timeout_option, writes
+from gitflow_state.cli.call import Call, summary_option, timeout_option, writes
 from gitflow_state.values import Json
 
 
@@ -28,15 +28,16 @@ def start(call: Call, step: str | None, worktree: bool) -> Json:
 @command.command("complete")
 @click.option("--step", metavar="ID", help="Default: the one that is running.")
 @timeout_option("The limit for each check.")
+@summary_option
 @writes()
-def complete(call: Call, step: str | None, timeout: float | None) -> Json:
+def complete(call: Call, step: str | None, timeout: float | None, summary: str | None) -> Json:
     """Run the Step's checks, and record the evidence.
 
     A check may take as long as `git config workflow.checkTimeout` says, by default 1800 seconds.
 
     Example: git workflow step complete
     """
-    return steps.complete(call.ctx, call.id, step, timeout)
+    return steps.complete(call.ctx, call.id, step, timeout, summary)
 
 
 @command.command("pause")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gitflow_state.agenda.actions import MILESTONE_RANK
 from gitflow_state.model.milestone import Milestone
-from gitflow_state.model.task import Task
+from gitflow_state.model.task import DONE, Task
 from gitflow_state.rules import entries, gates, milestones, task_facts
 from gitflow_state.rules.entries import Link, Situation, act, wait
 from gitflow_state.rules.kinds import task as task_kind
@@ -27,8 +27,8 @@ def entry(milestone: Milestone, world: World) -> Entry | None:
         situation.assumes.insert(0, entries.trusted(again, milestone_lines(milestone.whole())))
     found = entries.entry(milestone, milestone.title, MILESTONE_RANK, situation)
     found["progress"] = {
-        "merged": sum(task.status == "merged" for task in required),
-        "required": len(required),
+        "merged": sum(task.status in DONE and not task.is_reverted for task in required),
+        "required": sum(not task.is_reverted for task in required),
     }
     return found
 
@@ -60,7 +60,8 @@ def _situation(milestone: Milestone, required: list[Task], world: World) -> Situ
     if milestone.status == "awaiting_execution_authorization":
         assumes = [*entries.left_to_its_home(milestone), *_plans_stand(required)]
         return Situation("person", gates.ask(milestone, world), assumes)
-    if unmerged := [task.id for task in required if task.status != "merged"]:
+    unsettled = (task for task in required if not milestones.is_settled(task))
+    if unmerged := [task.revert_id or task.id for task in unsettled]:
         return Situation(
             "wait", wait(milestone.id, f"{milestone.id} waits for {listed(unmerged, 3)}")
         )

@@ -14,7 +14,7 @@ from gitflow_state.rules.world import World
 from gitflow_state.values import counted
 
 if TYPE_CHECKING:
-    from gitflow_state.state.agenda_types import Answer, Details, Entry, FindingBriefing
+    from gitflow_state.state.agenda_types import Answer, Details, Entry, Fact, FindingBriefing
 
 
 _FINDINGS_SHOWN = 10
@@ -24,10 +24,13 @@ def entry(review: Review, world: World) -> Entry | None:
     """A Task's Review has no entry: it speaks through its Task."""
     if review.task_id or review.status != "open":
         return None
-    answer = _under_way(review, review.id) or _hand_in(
-        review.id, f"{review.title} awaits its review"
-    )
-    return entries.entry(review, review.title, WITHOUT_TASK_RANK, Situation("work", answer))
+    why = f"{review.title} awaits its review"
+    if under_way := _under_way(review, review.id):
+        situation = Situation("work", under_way)
+    else:
+        has_none: Fact = {"fact": "noReviewer", "otherwise": _launch(review.id, why)}
+        situation = Situation("work", _hand_in(review.id, why), [has_none])
+    return entries.entry(review, review.title, WITHOUT_TASK_RANK, situation)
 
 
 def links(review: Review) -> list[Link]:

@@ -47,7 +47,7 @@ def settle(run: Run, world: World) -> None:
         return
     if task.status == "merged":
         run.status = "finished"
-    elif task.status == "cancelled":
+    elif task.status in ("cancelled", "concluded"):
         run.status = "cancelled"
     elif task.status == "blocked":
         run.status = "waiting"

@@ -2,18 +2,38 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from gitflow_state.agenda import actions
 from gitflow_state.model.task import CLOSED, STRICT, WORKING, Step, Task
-from gitflow_state.rules import entries, gates, membership, results, steps, task_facts, tasks
+from gitflow_state.rules import (
+    binding,
+    cautions,
+    entries,
+    gates,
+    membership,
+    results,
+    reverts,
+    steps,
+    task_facts,
+    tasks,
+)
 from gitflow_state.rules.entries import Link, Situation, act, wait
 from gitflow_state.rules.world import World
+from gitflow_state.state import everyday
 from gitflow_state.values import listed
-from gitflow_state.wording.task_gates import authorization_lines
+from gitflow_state.wording.standing import limits
+from gitflow_state.wording.task_gates import authorization_lines, has_earlier_plan
 
 if TYPE_CHECKING:
-    from gitflow_state.state.agenda_types import Details, Entry, Fact, StepBriefing, StepPermit
+    from gitflow_state.state.agenda_types import (
+        Answer,
+        Details,
+        Entry,
+        Fact,
+        StepBriefing,
+        StepPermit,
+    )
 
 
 _LONGEST_WORDS = 300
@@ -21,6 +41,7 @@ _LONGEST_WORDS = 300
 
 def settle(task: Task, world: World) -> None:
     """Follow the policy, and the Milestone, which takes the Task's gates or hands them back."""
+    reverts.settle(task, world)
     if task.status in ("awaiting_review", "awaiting_final_acceptance"):
         passed = task.passed_checks()
         if missing := [check for check in world.project.policy.checks if check not in passed]:
@@ -51,7 +72,7 @@ def links(task: Task) -> list[Link]:
         found.append(("origin", task.origin))
     if task.branch:
         found.append(("branch", task.branch))
-    if task.status == "cancelled":
+    if task.status in ("cancelled", "concluded"):
         if task.work and task.work.commits:
             found.append(("dropped", task.work.head))
         return found
@@ -154,7 +175,7 @@ def _situation(task: Task, world: World) -> Situation:
     if task.status == "blocked":
         return _blocked(task, f"Blocked: {task.reason}")
     if dead and not task.running_steps:
-        return _blocked(task, f"{listed(dead)} will never be merged")
+        return _blocked(task, f"{listed(dead)} will never be merged, or was reverted")
     if task.gate:
         return _at_gate(task, world)
     if task.status == "draft":
@@ -181,10 +202,22 @@ def _blocked(task: Task, why: str) -> Situation:
 def _at_gate(task: Task, world: World) -> Situation:
     answer = gates.ask(task, world)
     if task.status == "awaiting_execution_authorization":
-        return Situation("person", {**answer, **_graph_use(task)}, _plan_stands(task))
+        assumes = [*_plan_stands(task), *_seen_here(task, answer, world)]
+        return Situation("person", {**answer, **_graph_use(task)}, assumes)
     if task.status == "awaiting_final_acceptance":
         return Situation("person", answer, [task_facts.branch_unmoved(task)])
     return Situation("person", answer)
+
+
+def _seen_here(task: Task, answer: Answer, world: World) -> list[Fact]:
+    """A gate shows only what changed. A clone that has not seen the rest is shown the whole."""
+    question = task.question()
+    if not question or not has_earlier_plan(task.whole()):
+        return []
+    lines = authorization_lines(task.whole(), task.plan())
+    whole = entries.ask(question, answer["why"], lines, cautions.of_plan(task))
+    earlier = task.definition_hash(task.previous_plan)
+    return [{"fact": "trusted", "hash": earlier, "otherwise": {**whole, **_graph_use(task)}}]
 
 
 def _plan_stands(task: Task) -> list[Fact]:
@@ -232,8 +265,11 @@ def _startable(task: Task, unmerged: list[str], world: World) -> Situation:
 
 def _running(task: Task) -> Situation:
     step = task.running_steps[0]
-    command = ("step", "complete", "--id", task.id)
-    answer = act("work", task.id, f"Step {step.id} is running", *command, **_briefing(task, step))
+    why, command = f"Step {step.id} is running", ["step", "complete", "--id", task.id]
+    if task.is_spike:
+        why = "End the spike with its finding, or keep it: `git workflow task new TITLE --adopt`"
+        command += ["--summary", "FINDING"]
+    answer = act("work", task.id, why, *command, **_briefing(task, step))
     return Situation("work", answer, task_facts.running_here(task))
 
 
@@ -321,15 +357,25 @@ def _briefing(task: Task, step: Step) -> Details:
         else:
             shown["description"] = _clipped(step.description)
     details: Details = {**_goal(task), **_graph_use(task), "step": shown}
-    if task.forbidden:
-        details["forbidden"] = task.forbidden
-    if task.canonical_files:
-        details["read"] = sorted(task.canonical_files)
+    if forbidden := task.forbidden + _excepted(task):
+        details["forbidden"] = forbidden
+    if task.rule:
+        details["standingRule"] = limits(task.rule.whole())
+    if documents := binding.to_read(task):
+        details["read"] = documents
     if task.reason:
         details["answer"] = task.reason
     if targets := task.required_targets():
         details["knowledgeTargets"] = targets
     return details
+
+
+def _excepted(task: Task) -> list[str]:
+    """List what the Task's rule excepts. The hundred sensitive patterns are told in two words."""
+    if task.rule is None:
+        return []
+    further = everyday.beyond_sensitive(task.rule.excepted)
+    return task.rule.excepted if further is None else further
 
 
 def _graph_use(task: Task) -> Details:
@@ -342,4 +388,7 @@ def _permit(task: Task) -> StepPermit | None:
     if not task.running_steps or task.grant is None:
         return None
     label = " and ".join(f'Step {step.id} "{step.title}"' for step in task.running_steps)
-    return {**steps.running_permit(task), "label": label}
+    permit = cast("StepPermit", {**steps.running_permit(task), "label": label})
+    if task.rule:
+        permit["forbiddenByPlan"] = task.forbidden
+    return permit

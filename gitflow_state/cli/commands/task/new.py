@@ -38,7 +38,14 @@ def _require_from_top(top: str, pattern: str) -> None:
 @click.option(
     "--check", "checks", metavar="CMD", multiple=True, help="What must pass at its end. Repeatable."
 )
-@click.option("--adopt", is_flag=True, help="Take the current branch with its commits.")
+@click.option(
+    "--adopt",
+    is_flag=True,
+    help="Take the current branch with its commits. Their files are the default paths.",
+)
+@click.option(
+    "--spike", is_flag=True, help="Try something out, and end in a finding. It starts at once."
+)
 @click.option(
     "--start", is_flag=True, help="Start the first Step as soon as the Task is authorized."
 )
@@ -50,12 +57,15 @@ def command(
     paths: tuple[str, ...],
     checks: tuple[str, ...],
     adopt: bool,
+    spike: bool,
     start: bool,
 ) -> Json:
     """Create a Task, and ask for its authorization.
 
+    A standing rule that covers its Plan authorizes it at once.
+
     With only a TITLE it is a draft, which still needs a Plan. Paths start at the top of the
-    repository. The shortest Plans, in Markdown and in JSON:
+    repository. A Plan in Markdown, and one with two Steps in JSON:
 
     \b
       # Fix the typo
@@ -63,8 +73,9 @@ def command(
       - src/cli.py
 
     \b
-      {"title": "Fix the typo",
-       "steps": [{"title": "Fix", "paths": ["src/cli.py"]}]}
+      {"title": "Rate limiting", "objective": "Answer 429 above the limit",
+       "steps": [{"title": "Limiter", "paths": ["src/**", "tests/**"]},
+                 {"title": "Document it", "paths": ["README.md"]}]}
 
     Example: git workflow task new "Fix the typo" --path src/cli.py --check "pytest -q" --start
     """
@@ -74,14 +85,16 @@ def command(
         with plan_from(file) as plan:
             if title and isinstance(plan, dict):
                 plan = {**plan, "title": title}
-            return tasks.new(call.ctx, plan, adopt, start)
+            return tasks.new(call.ctx, plan, adopt, start or spike, spike)
     if title is None:
         raise click.UsageError("give a TITLE or --plan FILE")
     for path in paths:
         _require_from_top(call.ctx.repo.directory, path)
-    if paths:
-        step = {"title": title, "paths": list(paths), "checks": list(checks)}
-        return tasks.new(call.ctx, {"title": title, "steps": [step]}, adopt, start)
-    if checks or adopt:
+    if paths or spike:
+        step = {"title": title, "paths": list(paths) or ["**"], "checks": list(checks)}
+        return tasks.new(call.ctx, {"title": title, "steps": [step]}, adopt, start or spike, spike)
+    if adopt:
+        return tasks.adopt(call.ctx, title, list(checks), start)
+    if checks:
         raise click.UsageError("say what the Task may change, with --path GLOB")
     return tasks.new_draft(call.ctx, title, start)

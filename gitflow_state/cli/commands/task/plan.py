@@ -4,7 +4,7 @@ import click
 
 from gitflow_state.actions import plans, tasks
 from gitflow_state.cli import terminal
-from gitflow_state.cli.call import Call, writes
+from gitflow_state.cli.call import Call, reason_option, writes
 from gitflow_state.errors import WorkflowError
 from gitflow_state.formats.inputs import plan_from
 from gitflow_state.values import Json
@@ -29,22 +29,29 @@ from gitflow_state.values import Json
     multiple=True,
     help="Add a command to run at the end. Repeatable.",
 )
+@reason_option("Why it changes. The gate shows it.", required=False)
 @writes()
 def command(
-    call: Call, file: str | None, edit: bool, paths: tuple[str, ...], checks: tuple[str, ...]
+    call: Call,
+    file: str | None,
+    edit: bool,
+    paths: tuple[str, ...],
+    checks: tuple[str, ...],
+    reason: str | None,
 ) -> Json:
     """Give a Task its Plan, or amend it.
 
     Without --plan or --edit it submits the Plan that the Task holds, such as an imported one.
-    Completed Steps must stay as they are. The gate shows what changed.
+    Completed Steps must stay as they are. The gate shows what changed, and after a yes a Step that
+    was running goes on.
 
-    Example: git workflow task plan --plan plan.md
+    Example: git workflow task plan --path CHANGELOG.md --reason "It needs an entry"
     """
     if [file is not None, edit, bool(paths or checks)].count(True) > 1:
         raise click.UsageError("give only one of --plan, --edit, and --path or --check")
     if file is not None:
         with plan_from(file) as plan:
-            return tasks.plan(call.ctx, plan, call.id)
+            return tasks.plan(call.ctx, plan, call.id, reason)
 
     def again(error: WorkflowError) -> bool:
         if not call.is_interactive:
@@ -53,5 +60,5 @@ def command(
         return terminal.prompt("Edit it again? [y/N] ") in ("y", "yes")
 
     if edit:
-        return plans.edit(call.ctx, call.id, again)
-    return plans.extend(call.ctx, paths, checks, call.id)
+        return plans.edit(call.ctx, call.id, again, reason)
+    return plans.extend(call.ctx, paths, checks, call.id, reason)

@@ -1,21 +1,19 @@
-"""The full diff behind a gate."""
+"""The diff behind a gate. It is made when it is shown, since source never enters the state."""
 
 from __future__ import annotations
-
-from typing import TYPE_CHECKING
 
 from gitflow_state.errors import Broken
 from gitflow_state.git.scratch import Scratch
 from gitflow_state.state.reader import State
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitflow_state.state.agenda_types import ShownGate
-    from gitflow_state.state.record_types import EditJson, ExemptionJson
+    from gitflow_state.state.record_types import EditJson, ExemptionJson, SeenJson, WorkJson
 
 
-def _ranges(state: State, gate: ShownGate) -> list[tuple[str, str, str]]:
-    """List a title, a base and a head for each change that a gate accepts or adopts."""
-    record = state.record(gate["id"])
+def _ranges(state: State, record_id: str) -> list[tuple[str, str, str]]:
+    """List a title, a base and a head for each change that a record's gate accepts or adopts."""
+    record = state.record(record_id)
     tasks = []
     if record["kind"] == "task":
         tasks = [record]
@@ -29,8 +27,8 @@ def _ranges(state: State, gate: ShownGate) -> list[tuple[str, str, str]]:
     return found
 
 
-def exists(state: State, gate: ShownGate) -> bool:
-    return gate["kind"] == "exception" or bool(_ranges(state, gate))
+def exists(state: State, record_id: str) -> bool:
+    return record_id.startswith("EXC-") or bool(_ranges(state, record_id))
 
 
 def _layers(edits: list[EditJson]) -> list[list[EditJson]]:
@@ -56,20 +54,37 @@ def _tree(scratch: Scratch, versions: list[tuple[str, str | None]]) -> str:
     return scratch.git("write-tree", "--missing-ok")
 
 
-def diff(state: State, gate: ShownGate) -> str:
+def diff(state: State, record_id: str) -> str:
     """Make the diff in a throwaway repository, where no attribute or diff driver can hide a part of
     it.
     """
     with Scratch(state.repo) as scratch:
-        if gate["kind"] == "exception":
-            return _exception_diff(scratch, state.exception(gate["id"]))
-        ranges = _ranges(state, gate)
+        if record_id.startswith("EXC-"):
+            return _exception_diff(scratch, state.exception(record_id))
+        ranges = _ranges(state, record_id)
         parts = []
         for title, base, head in ranges:
             if len(ranges) > 1:
                 parts.append(f"Task: {' '.join(title.split())}")
             parts.append(_patch(scratch, base, head, "fetch the Task's branch"))
         return "\n".join(parts)
+
+
+def since(state: State, seen: SeenJson, now: WorkJson) -> str | None:
+    """Make the diff from an earlier Result, without what the base has gained meanwhile.
+
+    None if that Result is gone, or conflicts with the new base.
+    """
+    objects = state.repo.objects
+    if not all(map(objects.id, (seen["base"], seen["head"], now["base"]))):
+        return None
+    with Scratch(state.repo) as scratch:
+        earlier: str | None = seen["head"]
+        if seen["base"] != now["base"]:
+            earlier = scratch.apply(
+                *map(objects.tree_of, (seen["base"], seen["head"], now["base"]))
+            )
+        return earlier and _patch(scratch, earlier, now["head"], "fetch the Task's branch")
 
 
 def _exception_diff(scratch: Scratch, exception: ExemptionJson) -> str:

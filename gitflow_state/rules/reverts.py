@@ -1,0 +1,40 @@
+"""A Task that undoes a merged one, and what the two records say of each other."""
+
+from gitflow_state.errors import Refusal
+from gitflow_state.model.task import Task
+from gitflow_state.rules import tasks
+from gitflow_state.rules.world import World
+
+
+def begin(original: Task, world: World) -> Task:
+    """Make the draft that will undo a merged Task."""
+    if original.status != "merged":
+        raise Refusal(
+            "not_merged",
+            f"{original.id} is {original.status}, so the base has nothing of it to revert",
+            hint=f"`git workflow task cancel --id {original.id}` drops a Task that is open",
+        )
+    if original.revert_id:
+        tense = "was" if original.is_reverted else "is being"
+        raise Refusal(
+            "already_reverted",
+            f"{original.id} {tense} reverted by {original.revert_id}",
+            hint=f"see `git workflow show {original.revert_id}`",
+        )
+    title = f'Revert "{original.title[:980]}"'
+    task = tasks.draft(title, world, reverts=original.id, startWhenAuthorized=True)
+    original.revert_id = task.id
+    return task
+
+
+def settle(task: Task, world: World) -> None:
+    """Tell the Task that this one undoes how that stands. Undoing this one brings it back."""
+    if task.reverts is None:
+        return
+    original = world.get(Task, task.reverts)
+    if original.revert_id not in (None, task.id):
+        return
+    if task.status == "cancelled" or task.is_reverted:
+        original.revert_id, original.is_reverted = None, False
+    else:
+        original.revert_id, original.is_reverted = task.id, task.status == "merged"
