@@ -60,7 +60,7 @@ def test_the_readme_merges_a_first_task_in_at_most_six_commands_and_a_fix_in_one
     plain.stage({"setup.cfg": "fixed\n"})
     type_in(
         plain.path,
-        re.search(r"`(git workflow allow .*?)`", (ROOT / "README.md").read_text())[1],
+        re.search(r"`(git workflow allow.*?)`", (ROOT / "README.md").read_text())[1],
         ["y"],
     )
     plain.git("commit", "-qm", "Typo")

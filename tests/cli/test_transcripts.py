@@ -17,6 +17,7 @@ CODE = r"\b(MAP|RUN|ACC|EXC|POL|MSR|MSA)-[0-9A-Z]{8}\b"
 VARYING = {
     CODE: r"\1-CODE",
     r"\b(TASK|REV|MS|EXC)-[0-9A-Z]{26}\b": r"\1-ID",
+    r"--id [0-9A-Z]{8}\b": "--id ID",
     r"\btask/[\w-]+": "task/BRANCH",
     r"/logs/\S+": "/logs/NAME",
     r"\b\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?Z?)?": "DATE",
