@@ -10,11 +10,14 @@ from gitflow_state.agenda.actions import is_quiet
 from gitflow_state.agenda.reading import next_action, next_for
 from gitflow_state.errors import Refusal, WorkflowError
 from gitflow_state.evidence import words
+from gitflow_state.git import changes
+from gitflow_state.git.patterns import any_match
+from gitflow_state.git.repo import Repo
 from gitflow_state.model.task import Task
 from gitflow_state.rules import results
 from gitflow_state.state import local
 from gitflow_state.state.reader import State
-from gitflow_state.values import Json, short_id
+from gitflow_state.values import Json, listed, short_id
 
 if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Answer
@@ -76,7 +79,7 @@ class _Course:
     def run(self) -> None:
         for _ in range(_MOST_MOVES):
             answer = self._answer()
-            if self._summary and answer["action"] != "work" and self._current == self._first:
+            if answer["action"] not in ("work", "start_step") and self._current == self._first:
                 self._keep_summary()
             outcome = self._carry_out(answer)
             if outcome is None:
@@ -85,8 +88,7 @@ class _Course:
             if outcome.get("worktree", self._ctx.repo.top) != self._ctx.repo.top:
                 self._elsewhere = outcome
                 break
-        if self._summary:
-            self._keep_summary()
+        self._keep_summary()
 
     def outcome(self) -> Json:
         upcoming = self._elsewhere.get("next") or self._answer()
@@ -106,6 +108,7 @@ class _Course:
         if is_quiet(answer):
             other = next_action(state)
             if other["id"] and not is_quiet(other) and self._may_turn_to(state, other["id"]):
+                self._keep_summary()
                 self._current = other["id"]
                 return other
         return answer
@@ -127,7 +130,10 @@ class _Course:
             case ["step", "complete", *_] if name and self._may_complete:
                 return self._complete(name)
             case ["step", "start", *options]:
-                self._may_complete = False
+                # A spike needs no commit, so its finding may have come with this very command.
+                self._may_complete = bool(
+                    self._summary and name and ctx.state().task(name)["isSpike"]
+                )
                 outcome = steps.start(ctx, name, worktree="--worktree" in options)
                 return self._told(outcome, f"started Step {answer['step']['id']}")
             case ["refresh", *_]:
@@ -157,6 +163,11 @@ class _Course:
         task = ctx.state().task(task_id)
         if not _may_be_done(task, ctx.repo.head()):
             self.done.append("the Step has no commit yet; `step complete` ends one that needs none")
+            return None
+        if not self._summary and (untouched := _still_to_change(ctx.repo, task)):
+            self.done.append(
+                f"no commit changes {listed(untouched, 3)} yet; --summary says it is done"
+            )
             return None
         summary, self._summary = self._summary, None
         try:
@@ -191,6 +202,15 @@ class _Course:
         if summary and self._ctx.state().record(self._first)["status"] in _TAKES_SUMMARY:
             with self._ctx.transaction("task summary") as tx:
                 results.summarize(self._ctx.task(tx, self._first), summary, tx)
+
+
+def _still_to_change(repo: Repo, task: TaskJson) -> list[str]:
+    """List the paths that were asked for just now, if the work has not touched any of them."""
+    added, lease, work, head = task["addedPaths"], task["lease"], task["work"], repo.head()
+    if not (added and lease and work and head and lease["head"] == head):
+        return []
+    changed = changes.between(repo, work["base"], head)
+    return [] if any(any_match(added, path) for path in changed) else added
 
 
 def _may_be_done(task: TaskJson, head: str | None) -> bool:

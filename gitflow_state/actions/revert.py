@@ -4,12 +4,14 @@ from gitflow_state.actions import steps
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.git import changes
-from gitflow_state.guard.local_base import require_landed
+from gitflow_state.guard.local_base import landed_range, require_landed
+from gitflow_state.model.task import Task
 from gitflow_state.rules import reverts as revert_rules
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.reader import State
+from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
-from gitflow_state.workspace import planning, reverts
+from gitflow_state.workspace import checkout, planning
 
 
 def revert(ctx: Context, task_id: str | None = None, reason: str | None = None) -> Json:
@@ -17,15 +19,26 @@ def revert(ctx: Context, task_id: str | None = None, reason: str | None = None) 
 
     As soon as it is authorized, it starts and commits the revert.
     """
+    return revert_each(ctx, [task_id or _last_landed(ctx.state())], reason)
+
+
+def revert_each(ctx: Context, task_ids: list[str], reason: str | None) -> Json:
+    """Make a revert for each of these Tasks, and answer for the first."""
     with ctx.transaction("task revert") as tx:
-        original = ctx.task(tx, task_id or _last_landed(tx.state))
-        task, tx.reason = revert_rules.begin(original, tx), reason
-        require_landed(tx.state, [original.id], base_tip(tx.state) or "HEAD")
-        files = sorted(changes.between(ctx.repo, *reverts.landed_range(tx.state, original.id)))
-        if not files:
-            raise Refusal("no_change", f"{original.id} changed nothing", hint="leave it as it is")
-        planning.give_plan_over(tx, task, files, {"objective": reason})
-    return {**steps.start_if_due(ctx, task.id), "reverts": original.id}
+        checkout.require_no_step_here(tx.state)
+        tx.reason = reason
+        first, *_ = [_plan(tx, ctx.task(tx, name), reason) for name in task_ids]
+    return {**steps.start_if_due(ctx, first.id), "reverts": first.reverts}
+
+
+def _plan(tx: Transaction, original: Task, reason: str | None) -> Task:
+    task = revert_rules.begin(original, tx)
+    require_landed(tx.state, [original.id], base_tip(tx.state) or "HEAD")
+    files = sorted(changes.between(tx.repo, *landed_range(tx.state, original.id)))
+    if not files:
+        raise Refusal("no_change", f"{original.id} changed nothing", hint="leave it as it is")
+    planning.give_plan_over(tx, task, files, {"objective": reason})
+    return task
 
 
 def _last_landed(state: State) -> str:

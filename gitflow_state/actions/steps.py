@@ -92,17 +92,20 @@ def start(
         ctx.warnings += branches.take_here(tx.state, task)
         step_rules.start(task, steps, checkout.holder(ctx.repo), tx)
         if unasked:
-            step_rules.note_resumed(task)
+            step_rules.note_resumed(task, ctx.repo.head())
         shelves.note_start(ctx.repo, task.id, task.all_paths())
         strays.note_start(tx.state, task.id)
         if is_resumed:
             ctx.warnings += shelves.bring_back(ctx.repo, task.id)
+    more: Json = {"branch": task.branch, "worktree": ctx.repo.work_tree}
     if task.reverts and not is_resumed:
         from gitflow_state.workspace import reverts  # 6 ms
 
-        ctx.warnings += reverts.apply(ctx.state(), task)
-    overlaps = _overlaps(ctx.state(), task)
-    return ctx.outcome(task.id, branch=task.branch, worktree=ctx.repo.work_tree, overlaps=overlaps)
+        if faults := reverts.apply(ctx.state(), task):
+            ctx.warnings += faults
+        else:
+            more["done"] = [f"committed the revert of {task.reverts}, so only `advance` is left"]
+    return ctx.outcome(task.id, **more, overlaps=_overlaps(ctx.state(), task))
 
 
 def start_if_due(ctx: Context, task_id: str) -> Json:
@@ -202,7 +205,7 @@ def pause(ctx: Context, task_id: str | None = None) -> Json:
         step_rules.require_holder(task, checkout.holder(ctx.repo))
         tasks.pause(task)
         shelves.note_pause(ctx.repo, task.id, task.all_paths())
-    return ctx.outcome(task.id)
+    return ctx.outcome(task.id, done=["paused its Step; uncommitted edits stay with it"])
 
 
 def take_over(ctx: Context, task_id: str | None = None) -> Json:
@@ -309,6 +312,6 @@ def _conclude(ctx: Context, seen: Task, finding: str | None) -> Json:
 def about_cautions(task: TaskJson) -> Json:
     """Tell the agent what a person will be told, while it can still remove the cause."""
     found = shown(task["cautions"])
-    if not found:
-        return {"cautions": []}
+    if not found or (task["work"] and task["work"]["isExactRevert"]):  # which is meant as it is
+        return {"cautions": found}
     return {"cautions": found, "toClear": to_clear(found), "aboutCautions": advice(task)}

@@ -158,13 +158,33 @@ def _outgrown(
         return {}
     state = snapshot.state
     found: dict[str, Cover] = {}
-    ranges = [(fork_point(state, own, own[0].id, own[-1].id), own[0].id) for _, own in limited]
+    between = {
+        commit.id: commit
+        for commit in commits
+        if not any(name.startswith(Task.PREFIX) for name in covers[commit.id].records)
+    }
+    spans = [_with_gaps(own, between) for _, own in limited]
+    ranges = [(fork_point(state, span, span[0].id, span[-1].id), span[0].id) for span in spans]
     for (rule, own), lines in zip(limited, sizes.changed_lines(state.repo, ranges), strict=True):
         if how := sizes.excess(rule.name, rule.max_lines, lines):
             cover = covers[own[0].id]
             outside = Cover(UNCOVERED, f"{cover.records[0]}: {how}", cover.records)
             found |= {commit.id: outside for commit in own}
     return found
+
+
+def _with_gaps(own: list[Commit], others: dict[str, Commit]) -> list[Commit]:
+    """Add to a Task's commits the merges and exceptions that lie between two of them."""
+    ids, span = {commit.id for commit in own}, []
+    for commit in own:
+        span.append(commit)
+        gap, parent = [], commit.first_parent
+        while commit is not own[-1] and parent in others:
+            gap.append(others[parent])
+            parent = others[parent].first_parent
+        if parent in ids:
+            span += gap
+    return span
 
 
 def _rows(

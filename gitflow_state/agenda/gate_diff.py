@@ -22,6 +22,12 @@ def _ranges(state: State, record_id: str) -> list[tuple[str, str, str]]:
     found = []
     for task in tasks:
         work = task["result"] or task["work"]
+        if work and task["landing"] and not state.repo.objects.id(work["head"]):
+            if state.repo.objects.id(task["landing"]["commit"]):  # it was squashed or rebased
+                from gitflow_state.guard.local_base import landed_range  # 4 ms
+
+                found.append((task["title"], *landed_range(state, task["id"])))
+                continue
         if work and work["base"] != work["head"]:
             found.append((task["title"], work["base"], work["head"]))
     return found

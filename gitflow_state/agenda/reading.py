@@ -152,14 +152,19 @@ def _finished(state: State, answer: Answer) -> Answer:
         )
         answer = actions.answer("resolve", why, answer["id"], ["git", stopped, "--continue"])
         answer["role"] = "worker"
-    if "step" in answer and state.settings["checks"]:
+    is_spike = "--summary" in (answer["command"] or [])
+    if "step" in answer and state.settings["checks"] and not is_spike:
         answer = {**answer, "policyChecks": state.settings["checks"]}
     return {**with_small_diff(state, answer), "warnings": warnings.about(state, answer)}
 
 
 def with_small_diff(state: State, answer: Answer) -> Answer:
     gate = answer.get("requiredHumanGate")
-    if gate and gate["kind"] in ("task_final_acceptance", "exception"):
+    if gate and gate["kind"] in (
+        "task_final_acceptance",
+        "milestone_final_acceptance",
+        "exception",
+    ):
         from gitflow_state.agenda import small_diffs  # `tempfile` takes 5 ms
 
         return small_diffs.with_diff(state, answer)

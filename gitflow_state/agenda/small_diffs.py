@@ -9,10 +9,11 @@ from gitflow_state.errors import Broken
 from gitflow_state.git.changes import blob_of
 from gitflow_state.state.reader import State
 from gitflow_state.wording.diffs import diff_lines, whole_diff_line
+from gitflow_state.wording.labels import indented
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitflow_state.state.agenda_types import Answer
+    from gitflow_state.state.agenda_types import Answer, ShownGate
     from gitflow_state.state.record_types import ExemptionJson, TaskJson
 
 _MOST_CHANGED, _MOST_CHARACTERS = 60, 4000
@@ -20,22 +21,41 @@ _MOST_FILES, _MOST_BYTES = 20, 1 << 20  # of an exception, whose lines no one ha
 
 
 def with_diff(state: State, answer: Answer) -> Answer:
-    """Return an acceptance or an exception with the diff in the place of the command for it."""
+    """Return an acceptance or an exception with each diff in the place of the command for it."""
     gate = answer["requiredHumanGate"]
-    pointer = whole_diff_line(gate["id"])
-    if pointer not in gate["shows"] or any(one["kind"] == "secret" for one in gate["cautions"]):
+    if any(caution["kind"] == "secret" for caution in gate["cautions"]):
         return answer
-    lines = None
+    diffs = {}
     with suppress(Broken):  # this clone lacks the commits, as that command will say
-        if gate["kind"] == "exception":
-            lines = _of_exception(state, state.exception(gate["id"]))
-        else:
-            lines = _of_task(state, state.task(gate["id"]))
-    if lines is None:
-        return answer
-    place = gate["shows"].index(pointer)
-    shows = [*gate["shows"][:place], *lines, *gate["shows"][place + 1 :]]
+        diffs = _diffs(state, gate)
+    shows = [line for shown in gate["shows"] for line in diffs.get(shown, [shown])]
     return {**answer, "requiredHumanGate": {**gate, "shows": shows}}
+
+
+def _diffs(state: State, gate: ShownGate) -> dict[str, list[str]]:
+    """Return the lines that take the place of each line of a gate."""
+    if gate["kind"] == "milestone_final_acceptance":
+        return _of_members(state, gate)
+    if gate["kind"] == "exception":
+        lines = _of_exception(state, state.exception(gate["id"]))
+    else:
+        lines = _of_task(state, state.task(gate["id"]))
+    return {} if lines is None else {whole_diff_line(gate["id"]): lines}
+
+
+def _of_members(state: State, gate: ShownGate) -> dict[str, list[str]]:
+    """Show the diffs of the Tasks that a Milestone accepts, if they are small together."""
+    members = [state.task(name) for name in gate.get("tasks", {})]
+    if sum(map(_changed_lines, members)) > _MOST_CHANGED:
+        return {}
+    found = {whole_diff_line(task["id"]): _of_task(state, task) for task in members}
+    return {f"  {pointer}": indented(lines) for pointer, lines in found.items() if lines}
+
+
+def _changed_lines(task: TaskJson) -> int:
+    work = task["result"] or task["work"]
+    assert work
+    return sum(file["added"] + file["removed"] for file in work["stat"])
 
 
 def _if_small(heading: str, patch: str) -> list[str] | None:
@@ -54,8 +74,7 @@ def _of_task(state: State, task: TaskJson) -> list[str] | None:
         lines = _if_small(heading, patch) if patch else [f"{heading} no change"]
         if lines:
             return [*lines, whole_diff_line(task["id"])]
-    changed = sum(file["added"] + file["removed"] for file in work["stat"])
-    if changed > _MOST_CHANGED or work["files"] > len(work["stat"]):
+    if _changed_lines(task) > _MOST_CHANGED or work["files"] > len(work["stat"]):
         return None
     return _if_small("Diff:", gate_diff.diff(state, task["id"]))
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import WorkflowError
-from gitflow_state.values import Json
+from gitflow_state.values import Json, inert
 
 if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Answer, ShownGate
@@ -93,6 +93,15 @@ def reply_to(ctx: Context, answer: Answer) -> str:
     while (reply := prompt(question)) in ("d", "diff") and has_diff:
         _show_diff(ctx, gate)
     return reply
+
+
+def agrees(ctx: Context, answer: Answer, proviso: str) -> bool:
+    """Show a gate with one more line, and ask."""
+    from gitflow_state.views.gate import coloured_gate
+
+    sys.stdout.flush()
+    sys.stderr.write(f"{coloured_gate(answer)}\n{inert(proviso)}\n")
+    return reply_to(ctx, answer) in YES
 
 
 def decide(ctx: Context, answer: Answer, key: str | None = None) -> Json | None:

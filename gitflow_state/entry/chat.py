@@ -66,7 +66,7 @@ def _answer(ctx: Context, reply: Reply, code: str) -> Json:
     if reply.dropped:
         from gitflow_state.actions.drop import drop
 
-        outcome, rest = drop(ctx, code, reply.dropped)
+        outcome, rest = drop(ctx, code, reply.dropped, "witnessed")
         return gates.approve_witnessed(ctx, rest, "chat") if rest else outcome
     return gates.approve_witnessed(ctx, code, "chat")
 
@@ -85,6 +85,8 @@ def _exact_lines(state: State, codes: list[str]) -> tuple[str, str] | None:
             f" message that begins, with no condition after it, as one of:\n"
             f"approve {code}\nreject {code} REASON"
         )
+        if code.startswith("MS"):
+            text += f"\napprove {code} --drop ID"
         return (
             (
                 f"{text}\nOnly the user can send it. If they meant to answer, give them the line"

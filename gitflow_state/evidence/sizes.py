@@ -27,4 +27,4 @@ def excess(name: str, most: int | None, lines: int) -> str | None:
     """Say how work of this size lies outside a rule, if it does."""
     if most is None or lines <= most:
         return None
-    return f"it changes {lines} lines, and the standing rule {name} allows {most}"
+    return f"{lines} changed lines, where the standing rule {name} allows {most}"

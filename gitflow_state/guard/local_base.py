@@ -106,3 +106,16 @@ def require_landed(state: State, task_ids: list[str], tip: str) -> None:
             " work, `allow --commit` that"
         ),
     )
+
+
+def landed_range(state: State, task_id: str) -> tuple[str, str]:
+    """Return the commits before and after a merged Task's change."""
+    repo, task = state.repo, state.task(task_id)
+    work, result, landing = task["work"], task["result"], task["landing"]
+    assert work and result and landing
+    if repo.objects.id(work["head"]) and landing["how"] != "exception":
+        return work["base"], work["head"]
+    commits = changes.commits(repo, [landing["commit"]], [result["base"], *task["bases"]])
+    own = {landing["commit"], *Coverage(state, commits).commits_of(task_id)}
+    oldest = next(commit for commit in reversed(commits) if commit.id in own)
+    return oldest.parents[0], landing["commit"]

@@ -11,12 +11,17 @@ _FLAGS = re.IGNORECASE | re.ASCII
 _MOST_CODES, _LONGEST_REASON = 20, 10_000
 _AND = r"[ \t,;&]+(?:and[ \t]+)?"
 _CODES = rf"(approve|reject)[ \t]+({GATE_CODE}(?:{_AND}(?:\1[ \t]+)?{GATE_CODE})*)"
-_DROP = r"[ \t,]+(?:--|\u2014)drop[ \t]+([\w-]+)"  # phones make a dash of two hyphens
-# After these, `approve CODE` is a question, a condition or a part, and so no plain yes.
-_NO_YES = (
-    r"[ \t,:;(-]*(?:\?|(?:but[ \t]+)?(?:if|unless|only|once|when|after|provided|later|not|no"
-    rf"|without|except|drop|or)\b)|[\w-]|.*(?:\breject[ \t]+{GATE_CODE}|drop[ \t]+(?:TASK-)?\w*\d)"
+_DROP = r"(?:--|\u2014)drop\b"  # phones make a dash of two hyphens
+# With one of these on its line, `approve CODE` is a question or has a condition.
+_CONDITION = r"\?|\b(?:if|unless|provided|providing|assuming|long as|wait|reject)\b"
+# So it may be with one of these, unless the words begin as a further wish does.
+_DOUBT = (
+    r"\b(?:only|once|when|after|before|until|first|later|hold|not?|never|without|except|or|maybe"
+    r"|cancel|actually|dont)\b|n['\u2019]t\b"
 )
+_FURTHER_WISH = r"(?:and|then|also|please|thanks|thank you|now|next)\b"
+# With one of these anywhere after it, the yes to a Milestone may not be for all of its Tasks.
+_PART = r"\b(?:drop|without|except|skip|leave|omit|exclude|include|remove|but)\b"
 
 
 class Reply:
@@ -41,19 +46,35 @@ def replies_in(message: str) -> list[Reply]:
         found[-1].words = "\n".join([found[-1].words, *lines]).strip()
     for reply in found:
         reply.words = reply.words[:_LONGEST_REASON].encode(errors="replace").decode()
-    return [reply for reply in found if reply.verb == "approve" or reply.words]
+    return list(filter(_is_plain, found))
+
+
+def _is_plain(reply: Reply) -> bool:
+    if reply.verb == "reject":
+        return bool(reply.words)
+    is_for_milestone = any(code.upper().startswith("MS") for code in reply.codes)
+    return not (is_for_milestone and re.search(_PART, reply.words, _FLAGS))
 
 
 def _reply_on(line: str) -> Reply | None:
-    found = re.match(rf"[ \t]*{_CODES}((?:{_DROP})*)(.*)", line, _FLAGS)
+    found = re.match(rf"[ \t]*{_CODES}(?!-\w)(.*)", line, _FLAGS)
     if not found:
         return None
-    verb, codes, drops, _, words = found.groups()
-    verb, dropped = verb.lower(), re.findall(_DROP, drops, _FLAGS)
-    if verb == "approve" and re.match(_NO_YES, words, _FLAGS):
+    verb, codes, rest = found[1].lower(), codes_in(found[2]), found[3]
+    if verb == "approve" and re.match(rf"[ \t,]+{_DROP}", rest, _FLAGS):
+        names = re.findall(r"\w[\w-]*", re.sub(_DROP, "", rest, flags=_FLAGS))
+        dropped = [name for name in names if name.lower() != "and"]
+        return Reply(verb, codes, dropped, "") if dropped else None
+    words = re.sub(r"^\s*--reason\b|^[\s:,;.!\u2013\u2014-]+", "", rest).strip()
+    if verb == "approve" and _has_reservation(words):
         return None
-    words = re.sub(r"^[\s:,;.!-]*(?:reason\b(?<=--reason))?", "", words).strip()
-    return Reply(verb, codes_in(codes), dropped, words)
+    return Reply(verb, codes, [], words)
+
+
+def _has_reservation(words: str) -> bool:
+    if re.search(_CONDITION, words, _FLAGS):
+        return True
+    return not re.match(_FURTHER_WISH, words, _FLAGS) and bool(re.search(_DOUBT, words, _FLAGS))
 
 
 def codes_in(message: str) -> list[str]:

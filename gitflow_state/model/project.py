@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from gitflow_state.git.containment import is_within
+from gitflow_state.git.patterns import any_match
 from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Proof, Record
 from gitflow_state.model.plan import Command, Commands, Patterns
 from gitflow_state.values import digest
@@ -21,7 +22,8 @@ class StandingRule(Model):
 
     def holds(self, pattern: str) -> bool:
         """Is a Plan's pattern within the rule? One that only reaches into what is excepted is."""
-        return is_within(pattern, self.paths) and not is_within(pattern, self.excepted)
+        is_excepted = is_within(pattern, self.excepted) or any_match(self.excepted, pattern)
+        return is_within(pattern, self.paths) and not is_excepted
 
     def forbids(self, patterns: list[str]) -> list[str]:
         """List what a Plan with these patterns must not change under the rule.

@@ -75,6 +75,7 @@ class Lease(Model):
     actor: str
     acquired_at: str
     is_resumed: bool = False  # the tool took it up again after an amendment, unasked
+    head: ObjectId | None = None  # where the branch then was
 
 
 class Grant(Model):
@@ -224,6 +225,7 @@ class Task(Record):
     steps: list[Step] = []
     previous_plan: Json | None = None  # the Plan as last authorized, while an amendment waits
     plan_reason: Text | None = None  # the agent's, for that amendment
+    added_paths: list[str] = []  # by the last amendment, until a Step is completed
     outgrown: str | None = None  # how the work has left its rule, while a person is asked
 
     knowledge_impact: KnowledgeImpact | None = None

@@ -69,6 +69,8 @@ def _set_membership(
             f"{task.id} is not in {milestone.id}",
             hint=f"see `git workflow show {milestone.id}`",
         )
+    elif task.status not in CLOSED:
+        tasks.leave_to_person(task)
     if known:
         known.disposition, known.reason = disposition, reason
     elif len(milestone.memberships) == MOST_MEMBERS:
@@ -185,12 +187,16 @@ def authorize(milestone: Milestone, approval: Approval, world: World) -> None:
     for task, share in _shares(approval, world):
         if task.status == "awaiting_execution_authorization":
             tasks.authorize(task, share, world)
+        task.needs_person = False
 
 
 def reject_plan(milestone: Milestone, reason: str, world: World) -> None:
     milestone.status = "draft"
     milestone.objection = reason
     milestone.rejected_hash = digest(authorization_binds(milestone, world))
+    for task in members(milestone, world):
+        if task.status not in CLOSED:
+            tasks.leave_to_person(task)
 
 
 def accept(milestone: Milestone, approval: Approval, world: World) -> None:

@@ -93,9 +93,17 @@ def reject(task: Task, reason: str, world: World) -> None:
         tasks.follow_up(task, reason, world)
     else:
         assert task.result
-        task.seen = Seen(base=task.result.base, head=task.result.head, decision="rejected")
+        if _is_from_a_person(world):
+            task.seen = Seen(base=task.result.base, head=task.result.head, decision="rejected")
         task.summary = None
         tasks.open_repair(task, f"The Result was rejected: {reason}")
+
+
+def _is_from_a_person(world: World) -> bool:
+    """An agent can reject too, and no one has then read what it rejected."""
+    if world.via == "script":
+        return world.project.policy.approval == "relayed"
+    return world.via != "agent"
 
 
 def reopen_changed(task: Task, tip: str, world: World) -> None:

@@ -66,7 +66,7 @@ def _why_dormant(term: Term, world: World) -> str | None:
 def _misfit(task: Task, term: Term, world: World) -> str | None:
     """Say why a rule does not cover a Task's Plan."""
     if outside := [path for path in task.all_paths() if not term.rule.holds(path)]:
-        return f"it may change {listed(outside, 3)}"
+        return f"it may change {listed(outside, 3)}, which the rule leaves out"
     checks = world.project.policy.checks
     if own := [f"`{check}`" for check in task.all_checks() if check not in checks]:
         return f"it runs {listed(own, 2)}, which is no check of the policy"

@@ -117,9 +117,9 @@ def start(task: Task, steps: list[Step], holder: Holder, world: World) -> None:
     take_lease(task, holder, world)
 
 
-def note_resumed(task: Task) -> None:
+def note_resumed(task: Task, head: str | None) -> None:
     assert task.lease
-    task.lease.is_resumed = True
+    task.lease.is_resumed, task.lease.head = True, head
 
 
 def take_lease(task: Task, holder: Holder, world: World) -> None:
@@ -164,6 +164,7 @@ def complete(
     step.evidence = evidence
     task.work = work
     task.lost_steps = list(lost_steps)
+    task.added_paths = []
     cautions.record(task, list(found))
     if not task.running_steps:
         task.lease = None

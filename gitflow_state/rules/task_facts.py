@@ -76,7 +76,7 @@ def branch_unmoved(task: Task) -> Fact:
 def not_elsewhere(task: Task, *, even_if_named: bool = False) -> BranchFact:
     """Assume that no other worktree holds the branch."""
     assert task.branch
-    elsewhere = wait(task.id, f"{task.id} is with another worktree")
+    elsewhere = wait(task.id, f"{task.id} is with another worktree, and goes on there")
     otherwise = elsewhere if even_if_named else None
     return {
         "fact": "notElsewhere",

@@ -117,7 +117,10 @@ def set_plan(task: Task, plan: Plan, world: World, reason: str | None = None) ->
         return
     if task.authorizations and task.previous_plan is None:
         task.previous_plan = dict(task.plan())
+    known = task.all_paths()
     task.take_plan(plan, steps)
+    if task.is_started:
+        task.added_paths = [path for path in task.all_paths() if path not in known]
     task.plan_reason = reason or task.plan_reason
     task.resumes |= task.status in FINISHING and not task.run_id
     task.home = world.clone

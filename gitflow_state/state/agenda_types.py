@@ -73,6 +73,7 @@ class ShownGate(WaitingGate):
     shows: list[str]
     reply: str
     head: NotRequired[str]
+    tasks: NotRequired[dict[str, dict[str, object]]]
 
 
 class StepBriefing(TypedDict):

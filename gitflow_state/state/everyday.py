@@ -6,7 +6,8 @@ A rule keeps the patterns that it was approved with, so this list may change bet
 NAME = "everyday"
 MOST_LINES = 400
 
-_HIDDEN = [".*", ".[!c]*/**", ".c[!h]*/**"]  # all but .changeset/, which holds changelog lines
+# All but .changeset/ and .changes/, which hold changelog lines.
+_HIDDEN = [".*", ".?/**", ".??/**", ".[!c]*/**", ".c[!h]*/**", ".ch[!a]*/**", ".cha[!n]*/**"]
 _NAMES = """
     AGENT*.md CLAUDE*.md GEMINI*.md copilot-instructions.md mcp.json
     *-pipelines.y*ml appveyor.y*ml lefthook.y*ml codecov.y*ml dependabot.y*ml renovate.json*

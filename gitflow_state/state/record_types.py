@@ -284,6 +284,7 @@ class LeaseJson(TypedDict):
     actor: str
     acquiredAt: str
     isResumed: bool
+    head: str | None
 
 
 class MapConflictJson(TypedDict):
@@ -671,6 +672,7 @@ class TaskJson(TypedDict):
     steps: list[StepJson]
     previousPlan: dict[str, Any] | None
     planReason: str | None
+    addedPaths: list[str]
     outgrown: str | None
     knowledgeImpact: Literal['none', 'update', 'create', 'retire'] | None
     knowledgeImpactReason: str | None

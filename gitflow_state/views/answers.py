@@ -76,7 +76,9 @@ def run_lines(answer: Answer, command: list[str] | None) -> list[str]:
     """Show the command that carries an answer out, if there is one."""
     if not command:
         return []
-    if answer["action"] == "work" and "--summary" not in command:
+    if answer["action"] == "work" and "--summary" in command:
+        return ["  When you know, run: git workflow advance --summary FINDING"]
+    if answer["action"] == "work":
         return ["  Commit, then run: git workflow advance"]
     return [f"  Run: {shlex.join(short_id(word) if _is_id(word) else word for word in command)}"]
 

@@ -27,10 +27,12 @@ def questioning_fields(task: TaskJson) -> list[Field]:
         fields.append(("Old tests", "they still pass as the base had them"))
     if found["failsOnOldCode"] and not found["failingNames"]:
         check = _check(task, found["failsOnOldCode"])
-        fields.append(("Reach", f"{check} would fail on the base's code, as it should"))
+        fields.append(("Reach", f"{check} fails without this change, as it should"))
     if found["failsWithoutSource"]:
         check = _check(task, found["failsWithoutSource"])
-        fields.append(("Reach", f"{check} would fail without the changed source, as it should"))
+        fields.append(
+            ("Reach", f"{check} uses the changed files, but is not shown to notice this change")
+        )
     if found["flaky"]:
         flaky = listed(found["flaky"], 3)
         fields.append(("Flaky", f"{flaky} failed once with the base's tests, and then passed"))

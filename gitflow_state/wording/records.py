@@ -37,7 +37,7 @@ def revert_fields(task: TaskJson) -> list[Field]:
     """Say which Task this one undoes, and once it has work, whether it does just that."""
     undone, work = task["reverts"], task["result"] or task["work"]
     if undone and work and work["commits"]:
-        undone += ", exactly" if work["isExactRevert"] else ", but NOT exactly: read the diff"
+        undone += ", exactly" if work["isExactRevert"] else ", with changes by hand: read the diff"
     return labelled("Reverts", undone)
 
 

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 _CHANGED = "The Plan has changed since it was authorized (- was, + is):"
 _SPIKE = "it ends in a finding, and nothing of it lands unless another Task adopts it"
-_TO_DROP = "To do without one Task, end your answer with `--drop ID`"
+_TO_DROP = "To do without one Task, add `--drop ID` to your yes"
+_AGAIN = "an earlier Result was accepted, and the work has been taken up again since"
 _UNATTENDED = (
     "UNATTENDED: a member with passing checks, no caution and an isolated or sealed review merges"
     " into the local base without asking. Nothing reaches a remote's base before you accept the"
@@ -70,7 +71,7 @@ def amendment_lines(task: TaskJson, plan: PlanJson) -> list[str]:
 
 
 def _why_asked(task: TaskJson) -> list[Field]:
-    return labelled("Outgrown", task["outgrown"]) + labelled(
+    return labelled("Too large when last measured", task["outgrown"]) + labelled(
         "The agent's reason", task["planReason"]
     )
 
@@ -121,12 +122,14 @@ def acceptance_lines(task: TaskJson) -> list[str]:
     assert result
     commits, files = counted(len(result["commits"]), "commit"), file_count(result)
     stat = [f"{file['path']} {file_change(file)}" for file in listed_files(result)]
+    was_accepted = task["seen"] and task["seen"]["decision"] == "accepted"
     lost = [f"Step {name}" for name in task["lostSteps"]]
     checks = check_lines(last_checks(task)) or ["Checked: nothing, as the Plan has no checks"]
     return [
         *as_lines(summary_fields(task)),
         f"Title: {task['title']}",
         *as_lines(aim_fields(task["planObjective"], _criteria(task), task["risks"])),
+        *labelled_lines("Asked again", _AGAIN if was_accepted else None),
         *as_lines(revert_fields(task) + setback_fields(task)),
         f"Change: {commits} on {task['branch']}, {files}",
         *indented(stat + unlisted_files(result)),
@@ -188,7 +191,9 @@ def milestone_acceptance_lines(
     validation = milestone["validation"]
     assert validation
     lines = milestone_lines(milestone)
-    lines += check_lines(validation["checks"]) or ["Checked: nothing, as it has no checks"]
+    lines += check_lines(validation["checks"]) or [
+        "Checked together: nothing, as the Milestone has no checks"
+    ]
     for task in {task["id"]: task for task in members + unaccepted}.values():
         if task["isReverted"]:
             lines.append(f"Dropped: {task['title']} ({task['id']}), reverted by {task['revertId']}")
@@ -200,4 +205,4 @@ def milestone_acceptance_lines(
         lines.append(f"This also accepts {counted(len(unaccepted), 'Task')} merged unattended:")
     for task in unaccepted:
         lines += [f"Task {task['id']}", *indented(acceptance_lines(task))]
-    return [*lines, _TO_DROP]
+    return [*lines, f"{_TO_DROP}. You then accept its revert, and the rest"]

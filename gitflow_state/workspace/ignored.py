@@ -6,13 +6,13 @@ from functools import cache
 
 from gitflow_state.git.repo import Repo
 
+REPLACEABLE = frozenset(["node_modules", "__pycache__"])  # no one keeps work in these
 _INSTALLED_FOLDERS = frozenset(
     [
-        "node_modules",
+        *REPLACEABLE,
         "bower_components",
         "site-packages",
         "__pypackages__",
-        "__pycache__",
         "vendor",
         ".eggs",
         ".yarn",
@@ -40,8 +40,10 @@ def entries(repo: Repo) -> list[str]:
 
 
 class Ignored:
-    def __init__(self, repo: Repo) -> None:
-        self._repo = repo
+    """Looks into no environment or cache, nor into a folder with one of the names `installed`."""
+
+    def __init__(self, repo: Repo, installed: frozenset[str] = _INSTALLED_FOLDERS) -> None:
+        self._repo, self._installed = repo, installed
         self.is_foreign = cache(self._is_foreign)
 
     def _is_foreign(self, folder: str) -> bool:
@@ -49,7 +51,7 @@ class Ignored:
         if not folder:
             return False
         parent, name = os.path.split(folder)
-        if name in _INSTALLED_FOLDERS or self.is_foreign(parent):
+        if name in self._installed or self.is_foreign(parent):
             return True
         return any(os.path.lexists(f"{self._repo.work_tree}/{folder}/{sign}") for sign in _SIGNS)
 

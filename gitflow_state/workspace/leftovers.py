@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gitflow_state.git import worktrees
@@ -14,12 +14,24 @@ from gitflow_state.state.bases import base_tip
 from gitflow_state.state.reader import State
 from gitflow_state.values import listed
 from gitflow_state.workspace import byproducts, checkout
-from gitflow_state.workspace.ignored import Ignored
+from gitflow_state.workspace.ignored import REPLACEABLE, Ignored
 
 
 def note_branch(repo: Repo, task_id: str, branch: str) -> None:
     """Remember that the tool has made this branch, in this clone."""
     local.write(local.path(repo, "branches", task_id), os.fsencode(branch))
+
+
+def _ignored(repo: Repo) -> Iterator[str]:
+    return Ignored(repo, REPLACEABLE).files()
+
+
+def _repositories(top: str) -> Iterator[str]:
+    """Yield the repositories below a worktree, even within what is installed there."""
+    for folder, folders, _ in os.walk(top):
+        if ".git" in folders:
+            yield os.path.relpath(folder, top) + "/"
+            folders.clear()
 
 
 @contextmanager
@@ -28,11 +40,11 @@ def watching(repo: Repo) -> Iterator[None]:
     if not checkout.is_own(repo, repo.worktree_name):
         yield
         return
-    someone_s = set(Ignored(repo).files()).difference(byproducts.overlooked(repo))
+    someone_s = set(_ignored(repo)).difference(byproducts.overlooked(repo))
     try:
         yield
     finally:
-        made = (path for path in Ignored(repo).files() if path not in someone_s)
+        made = (path for path in _ignored(repo) if path not in someone_s)
         byproducts.overlook(repo, [path for path in made if not path.endswith("/")])
 
 
@@ -68,19 +80,27 @@ def _is_spent(state: State, task_id: str, branch: str) -> bool:
 
 def _remove(repo: Repo, branch: str, told: list[str]) -> bool:
     """Remove a branch with its worktree. False if that must wait until no one is working there."""
+    if (tip := repo.tip(branch)) is None:
+        return True
     for worktree in worktrees.listed(repo):
         if worktree.branch != branch:
             continue
         if not worktree.is_present or not checkout.is_own(repo, worktree.name):
             return False
         if _is_in_use(repo, worktree):
+            told.append(f"the worktree {worktree.name} is in use, and goes with a later merge")
             return False
         if why := _remove_worktree(repo, worktree):
             told.append(f"kept the worktree {worktree.path}: {why}")
             return True
-        told.append(f"removed the worktree {worktree.path}")
-    if repo.run("branch", "--quiet", "--delete", "--force", "--", branch).ok:
+        told.append(f"removed the worktree {worktree.name}")
+        with suppress(OSError):  # others are left
+            os.rmdir(os.path.dirname(worktree.path))
+    # `git branch -D` always writes the configuration, which would break a running review's seal.
+    if repo.run("update-ref", "-d", f"refs/heads/{branch}", tip).ok:
         told.append(f"deleted the branch {branch}")
+        if repo.config(f"branch.{branch}.merge"):
+            repo.run("config", "--local", "--remove-section", f"branch.{branch}")
     return True
 
 
@@ -99,9 +119,9 @@ def _remove_worktree(repo: Repo, worktree: Worktree) -> str | None:
     with Repo(worktree.path) as there:
         changed, untracked = worktrees.status(there)
         disposable = byproducts.overlooked(there)
-        present = [*untracked, *Ignored(there).files()]
+        present = [*untracked, *_ignored(there), *_repositories(worktree.path)]
         if held := changed + [path for path in present if path not in disposable]:
-            return f"it holds {listed(held, 3)}"
+            return f"it holds {listed(dict.fromkeys(held), 3)}"
         if hidden := checkout.hidden_edits(there, bool):
             return f"it holds {listed(hidden, 3)}"
         for path in untracked:

@@ -2,23 +2,10 @@
 
 from gitflow_state.git import changes
 from gitflow_state.git.scratch import replays
-from gitflow_state.guard.coverage import Coverage
+from gitflow_state.guard.local_base import landed_range
 from gitflow_state.model.task import Task
 from gitflow_state.state.reader import State
 from gitflow_state.values import inert, listed
-
-
-def landed_range(state: State, task_id: str) -> tuple[str, str]:
-    """Return the commits before and after a merged Task's change."""
-    repo, task = state.repo, state.task(task_id)
-    work, result, landing = task["work"], task["result"], task["landing"]
-    assert work and result and landing
-    if repo.objects.id(work["head"]) and landing["how"] != "exception":
-        return work["base"], work["head"]
-    commits = changes.commits(repo, [landing["commit"]], [result["base"], *task["bases"]])
-    own = {landing["commit"], *Coverage(state, commits).commits_of(task_id)}
-    oldest = next(commit for commit in reversed(commits) if commit.id in own)
-    return oldest.parents[0], landing["commit"]
 
 
 def is_exact(state: State, task_id: str, base: str, head: str) -> bool:

@@ -72,3 +72,12 @@ def test_after_an_amendment_the_step_goes_on_also_for_a_script_that_starts_it(
         there.refused("step", "start", status=3)
     there.commit({"lib/b.py": "1\n"})
     assert there.next()["id"] == task and (there.path / "src/a.py").read_text() == "half\n"
+
+
+def test_after_a_path_is_added_it_waits_for_a_commit(tmp_path):
+    project = light(tmp_path)
+    begun(project)
+    project.commit(FIX)
+    project.wf("task", "plan", "--path", "CHANGELOG.md")
+    assert project.wf("advance")["next"]["action"] == "work"
+    assert project.wf("advance", "--summary", "It needs none")["next"]["action"] == "approve"

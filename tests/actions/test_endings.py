@@ -42,7 +42,7 @@ def test_a_revert_that_conflicts_is_left_to_resolve_and_is_said_not_to_be_exact(
         project.wf("task", "revert", task)["next"]["warnings"]
     )
     project.commit({"CHANGELOG.md": "three\n"})
-    assert "but NOT exactly" in shown(project.wf("advance"))
+    assert "with changes by hand" in shown(project.wf("advance"))
     project.wf("task", "cancel")
     assert "revertId" not in project.show(task)
 
@@ -53,6 +53,8 @@ def test_a_spike_ends_in_a_finding_with_no_one_asked_and_loses_nothing(project):
     project.commit(feature("pi"))
     project.write({"src/pi.sh": "later\n"})
     assert project.wf("advance")["status"] == "in_progress"
+    assert project.refused("task", "revert", spike, status=3)["code"] == "lease_held"
+    project.wf("step", "pause")
     assert project.wf("advance", "--id", spike, "--summary", "Too slow")["status"] == "concluded"
     assert project.branch == "main" and not (project.path / "src/pi.sh").exists()
     assert "+later" in project.git("stash", "show", "-p")
@@ -86,6 +88,15 @@ def test_one_member_is_dropped_at_each_gate_of_a_milestone(project):
     assert project.wf("verify", "--accepted")["ok"] and project.next()["action"] == "idle"
 
 
+def test_nothing_is_dropped_without_the_yes(project):
+    (first, _), asked = milestone(project, "one", "two")
+    dropping = ("approve", project.code(asked), "--drop", first)
+    project.approve(project.wf("policy", "set", "approval", "witnessed"))
+    assert project.refused(*dropping)["code"] == "approval_not_witnessed"
+    assert project.at_terminal(*dropping, typed="n\n").status == 1
+    assert "is active" in project.at_terminal(*dropping).out
+
+
 @pytest.mark.parametrize(("style", "count"), [("squash", 1), ("rebase", 2)])
 def test_a_squash_or_a_rebase_keeps_the_base_linear_and_verifiable(project, style, count):
     project.approve(project.wf("policy", "set", "merge", style))
@@ -107,6 +118,7 @@ def test_a_squash_or_a_rebase_keeps_the_base_linear_and_verifiable(project, styl
     fresh = Checkout(project.path.with_name("fresh"))
     fresh.wf("sync")
     assert fresh.wf("verify", "--accepted")["ok"]
+    assert "+pi() {" in fresh.run("show", "--diff", task).out
     fresh.approve(fresh.wf("task", "revert"))
     assert not list(fresh.path.glob("src/[pe]*")) and fresh.git("status", "--porcelain") == ""
 
@@ -120,7 +132,7 @@ def accepted_aside(project, title):
 
 
 def test_a_worktree_goes_with_its_task_unless_it_holds_a_file_or_someone_works_there(project):
-    (project.path / ".git/info/exclude").write_text(".env\n*.log\n")
+    (project.path / ".git/info/exclude").write_text(".terraform/\nnode_modules/\n*.log\n")
     project.approve(project.wf("policy", "set", "setup", "touch setup.log"))
     task, there = accepted_aside(project, "clean")
     with subprocess.Popen(["cat"], cwd=there.path, stdin=subprocess.PIPE):
@@ -130,9 +142,11 @@ def test_a_worktree_goes_with_its_task_unless_it_holds_a_file_or_someone_works_t
     assert not there.path.exists() and project.git("branch", "--list", "task/*") == ""
 
     task, there = accepted_aside(project, "precious")
-    there.write({".env": "KEY=1\n"})
-    assert "it holds .env" in str(project.wf("task", "merge", "--id", task)["done"])
-    assert (there.path / ".env").exists()
+    there.write({".terraform/state": "only copy\n", "node_modules/a/index.js": ""})
+    there.git("init", "-q", "node_modules/fork")
+    [kept] = project.wf("task", "merge", "--id", task)["done"]
+    assert kept.endswith("it holds .terraform/state, node_modules/fork/")
+    assert (there.path / ".terraform/state").exists()
 
 
 def test_a_branch_that_the_user_made_stays(project):

@@ -230,7 +230,7 @@ def test_three_agents_finish_an_unattended_milestone_with_a_person_only_at_its_e
     for process in agents:
         process.start()
     for process in agents:
-        process.join(120)
+        process.join(60)
 
     assert [process.exitcode for process in agents] == [0, 0, 0] and sorted(
         starts.read_text().split()

@@ -73,9 +73,13 @@ def test_a_commit_outside_the_rule_fails_whatever_the_record_says(signed):
 
 def test_work_beyond_the_rule_s_size_fails(signed):
     begun(signed)
-    for name in "abc":
-        signed.commit({f"src/{name}.txt": f"{name}\n" * 150})
-    assert "it changes 450 lines" in fault(signed)
+    signed.commit({"src/a.txt": "a\n" * 300})
+    signed.stage({"setup.cfg": "between\n"})
+    signed.approve(signed.wf("allow"))
+    signed.git("commit", "-qm", "Allowed")
+    assert signed.wf("verify")["ok"]
+    signed.commit({"src/b.txt": "b\n" * 300})
+    assert "changed lines, where the standing rule everyday allows 400" in fault(signed)
 
 
 def test_a_rule_that_asks_a_person_cannot_be_made_to_accept(signed):

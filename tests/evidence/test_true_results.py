@@ -130,7 +130,7 @@ def test_bytecode_of_the_other_version_is_never_run(tmp_path):
     project = Calculator.governed(tmp_path, files, check)
     test = "from calc import add\nassert add(2, 3) == 5\n"
     assert project.finish({"src/calc.py": FIXED, "tests/test_calc.py": test}) == {}
-    assert "would fail on the base's code" in project.shown()
+    assert "fails without this change" in project.shown()
     project.git("-c", f"alias.check=!{check}", "check")
 
 

@@ -92,8 +92,8 @@ def test_work_that_outgrows_the_rule_in_several_commits_is_asked_and_keeps_them(
     for name in "abc":
         head = project.commit({f"src/{name}.txt": f"{name}\n" * 150})
     asked = project.wf("advance", "--summary", "Three lists")
-    assert "it changes 450 lines, and the standing rule everyday allows 400" in shown(asked)
-    assert project.wf("task", "plan", "--path", "docs/**")["status"] == ASKS
+    assert "450 changed lines, where the standing rule everyday allows 400" in shown(asked)
+    assert project.wf("task", "plan", "--check", CHECK)["status"] == ASKS
     assert project.approve(project.next())["next"]["action"] == "work" and project.rev() == head
     assert "The agent's summary: Three lists" in shown(project.wf("advance"))
     assert "rule" not in project.show(task)
@@ -169,3 +169,15 @@ def test_under_a_rule_codex_s_checks_stay_in_its_sandbox(project, monkeypatch):
     with_program(project, "codex", 'echo "$1 $3" >>../entered; shift 4; exec "$@"', monkeypatch)
     project.wf("step", "complete", env={"CODEX_THREAD_ID": "1"})
     assert project.path.with_name("entered").read_text() == "sandbox :workspace\n" * 3
+
+
+def test_a_milestone_s_rejection_holds_for_its_members(project):
+    task = begun(project, "src/a.sh", start=False)["id"]
+    project.wf("reject", project.code(project.wf("milestone", "new", "All", "--task", task)), "No")
+    project.wf("milestone", "cancel")
+    assert project.wf("task", "plan", "--id", task, "--path", "src/a.sh")["status"] == ASKS
+
+
+@pytest.mark.parametrize("path", ["app/[id]/package.json", ".chglog/config.yml", ".github/**"])
+def test_a_plan_that_names_what_is_excepted_is_asked(project, path):
+    assert begun(project, path)["status"] == ASKS

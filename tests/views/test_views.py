@@ -140,12 +140,12 @@ def test_reads_fit_80_columns_and_colour_only_a_terminal_that_wants_it(project):
 
 
 def test_a_command_that_is_too_long_for_its_line_can_still_be_pasted(project):
-    task = project.started()
-    text = project.run("next", env={"COLUMNS": "50"}).out
+    task = project.authorized()
+    text = project.run("next", env={"COLUMNS": "40"}).out
     pasted = subprocess.run(
         ["sh", "-c", "echo" + text.partition("Run:")[2]], capture_output=True, text=True
     ).stdout
-    assert pasted == f"git workflow step complete --id {task[-8:]}\n"
+    assert pasted == f"git workflow step start --id {task[-8:]}\n"
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,7 @@ def test_one_message_answers_several_gates_and_its_words_reach_the_agent(plain):
         (f"approve {A} {B}", [A, B], ""),
         (f"Approve {A} and approve {B}. Thanks!", [A, B], "Thanks!"),
         (f"approve {A} but leave {B} for now", [A], f"but leave {B} for now"),
+        (f"approve {A} and don't touch the parser", [A], "and don't touch the parser"),
         (f"approve {A}\n\nThen deploy", [A], "Then deploy"),
     ],
 )
@@ -112,7 +113,37 @@ def test_what_a_yes_names_and_adds(message, codes, words):
 
 @pytest.mark.parametrize(
     "rest",
-    ["?", " if CI passes", ", but not yet", " without 7K3M9Q2X", f" and reject {B} no", f" or {B}"],
+    [
+        *(
+            "?",
+            " right?",
+            " if CI passes",
+            ". But only if CI is green",
+            " \u2014 as long as it works",
+        ),
+        *(", but not yet", " but first tidy up", " - wait, no", " but don't merge it"),
+        *(" without 7K3M9Q2X", f" and reject {B} no", f" or {B}"),
+    ],
 )
 def test_a_question_a_condition_or_a_part_is_no_yes(rest):
     assert replies_in(f"approve {A}{rest}") == []
+
+
+@pytest.mark.parametrize(
+    "rest", ["\n--drop B", " and drop XQHMZK", " please skip the docs", " --drop"]
+)
+def test_a_yes_to_a_milestone_that_may_leave_a_task_out_is_none(rest):
+    assert replies_in(f"approve MSR-7K3M9Q2X{rest}") == []
+
+
+@pytest.mark.parametrize("rest", ["B C", "B, C", "B and C", "B --drop C"])
+def test_all_that_follows_drop_is_dropped(rest):
+    assert replies_in(f"approve MSR-7K3M9Q2X --drop {rest}")[0].dropped == ["B", "C"]
+
+
+def test_an_agent_s_own_rejection_hides_no_part_of_the_diff(project):
+    project.completed({"src/a.txt": "first\n"})
+    code = project.code(project.wf("review", "submit", "--verdict", "APPROVED"))
+    project.wf("reject", code, "Oops", env={"CLAUDECODE": "1"})
+    project.follow(lambda answer: {"src/b.txt": "new\n"}, until=["approve"])
+    assert "+first" in shown(project.next())

@@ -150,6 +150,7 @@ def main(given, scratch):
             samples.run(BARE, [sys.executable, "-c", "pass"], scratch)
     for project in projects:
         project.close()
+        project.light(given.rounds)
         project.question(given.rounds)
         project.rebase()
     verified = {project.column: project.verify() for project in projects}

@@ -145,6 +145,23 @@ class Project:
             self.approve(None, self.answer(None, "review", "submit", "--verdict", "APPROVED"))
             self.tool(None, "task", "merge")
 
+    def light(self, rounds):
+        """Take a small fix through under the rule `everyday`, and then remove the rule."""
+        self.approve(None, self.answer(None, "init", "--light"))
+        shell = {"tool_name": "Bash", "tool_input": {"command": "git commit -m Fix"}}
+        for number in range(rounds):
+            self.tool("under a rule: task new", "task", "new", "Fix", "--path=src/**", "--start")
+            write(self.path, "src/light.py", str(number))
+            self.git(None, "add", "src/light.py")
+            self.host_hook("under a rule: shell hook", "PreToolUse", **shell)
+            self.git("under a rule: commit", "commit", "-qm", "Fix")
+            self.tool("under a rule: advance to the review", "advance", "--summary", "Fixed")
+            reviewed = self.answer(None, "review", "submit", "--verdict", "APPROVED")
+            self.tool("next, at a gate with its diff", "next", "--id", reviewed["id"])
+            self.approve(None, reviewed)
+            self.tool("under a rule: advance to the merge", "advance", "--id", reviewed["id"])
+        self.approve(None, self.answer(None, "policy", "standing", "remove", "everyday"))
+
     def rebase(self):
         """Fifty commits, picked again with the hooks on and off."""
         self.approve(

@@ -7,7 +7,8 @@ from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.errors import Refusal
 from gitflow_state.hosts import presence
-from gitflow_state.values import Json
+from gitflow_state.model.base import Proof
+from gitflow_state.values import Json, listed
 
 key_option = click.option(
     "--key", metavar="FILE", help="Sign with this SSH key, or with its half in an agent."
@@ -43,6 +44,25 @@ def _approve_each(call: Call, codes: list[str], key: str | None, *, asks: bool) 
     return {**last, "approved": list(outcomes), "done": done}
 
 
+def _approve_without(call: Call, code: str, key: str | None, dropped: list[str]) -> Json:
+    from gitflow_state.actions.drop import drop  # 10 ms
+
+    ctx = call.ctx
+    proof: Proof = "relayed"
+    if presence.is_at_terminal() and not key:
+        if gates.needs_signature(ctx, code):
+            key = terminal.configured_key(ctx)
+        if not terminal.agrees(ctx, gates.shown(ctx.state(), code), f"Without: {listed(dropped)}"):
+            raise Refusal("not_approved", "the gate stays open", hint="nothing was dropped")
+        proof = "witnessed"
+    outcome, rest = drop(ctx, code, dropped, "signed" if key else proof)
+    if rest is None:
+        return outcome
+    if proof == "witnessed" and not key:
+        return gates.approve_witnessed(ctx, rest, "terminal")
+    return gates.approve(ctx, rest, key)
+
+
 @click.command("approve")
 @click.argument("codes", metavar="[CODE]...", nargs=-1)
 @key_option
@@ -59,12 +79,9 @@ def command(call: Call, codes: tuple[str, ...], key: str | None, dropped: tuple[
     """
     is_person_here = presence.is_at_terminal()
     if dropped:
-        from gitflow_state.actions.drop import drop  # 10 ms
-
         if len(codes) != 1:
-            raise click.UsageError("--drop needs the code of one Milestone's gate")
-        outcome, rest = drop(call.ctx, codes[0], list(dropped))
-        return approve(call, rest, key) if rest else outcome
+            raise click.UsageError("--drop needs the code of one Milestone's gate, and one ID each")
+        return _approve_without(call, codes[0], key, list(dropped))
     if codes:
         return _approve_each(call, list(codes), key, asks=is_person_here and not key)
     if not is_person_here:

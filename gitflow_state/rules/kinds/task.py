@@ -267,7 +267,7 @@ def _running(task: Task) -> Situation:
     step = task.running_steps[0]
     why, command = f"Step {step.id} is running", ["step", "complete", "--id", task.id]
     if task.is_spike:
-        why = "End the spike with its finding, or keep it: `git workflow task new TITLE --adopt`"
+        why = "The spike is running. To keep its code: `git workflow task new TITLE --adopt`"
         command += ["--summary", "FINDING"]
     answer = act("work", task.id, why, *command, **_briefing(task, step))
     return Situation("work", answer, task_facts.running_here(task))
