@@ -33,6 +33,28 @@ GIT_CONFIG = (
 )
 
 
+# These play long histories, or start many programs. `tools/test -m long` runs them, and so does CI.
+LONG = (
+    "tests/agenda/",
+    "tests/cli/test_ci_recipes.py",
+    "tests/cli/test_manual.py",
+    "tests/evidence/test_shortcuts.py",
+    "tests/git/test_repositories.py",
+    "tests/pipeline/test_pipeline_recovery.py",
+    "tests/sharing/test_forge.py",
+    "tests/sharing/test_sync.py",
+    "tests/state/test_format.py",
+    "tests/store/",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(LONG):
+            item.add_marker("long")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def warm():
     """The harness forks this process for each command, so what is loaded here is loaded once."""

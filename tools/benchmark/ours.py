@@ -148,6 +148,7 @@ class Project:
     def light(self, rounds):
         """Take a small fix through under the rule `everyday`, and then remove the rule."""
         self.approve(None, self.answer(None, "init", "--light"))
+        self.git(None, "config", "--remove-section", "workflow.runner")  # no reviewer's time counts
         shell = {"tool_name": "Bash", "tool_input": {"command": "git commit -m Fix"}}
         for number in range(rounds):
             self.tool("under a rule: task new", "task", "new", "Fix", "--path=src/**", "--start")
