@@ -10,6 +10,7 @@ import pytest
 from harness import Checkout
 
 import gitflow_state
+from gitflow_state.evidence import environment
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Model
 from gitflow_state.state import local
@@ -36,15 +37,17 @@ GIT_CONFIG = (
 # These play long histories, or start many programs. `tools/test -m long` runs them, and so does CI.
 LONG = (
     "tests/agenda/",
+    "tests/audit/test_signed",
     "tests/cli/test_ci_recipes.py",
     "tests/cli/test_manual.py",
     "tests/evidence/test_shortcuts.py",
     "tests/git/test_repositories.py",
-    "tests/pipeline/test_pipeline_recovery.py",
-    "tests/sharing/test_forge.py",
-    "tests/sharing/test_sync.py",
+    "tests/pipeline/",
+    "tests/sharing/",
     "tests/state/test_format.py",
     "tests/store/",
+    "tests/wording/test_true_words.py",
+    "tests/workspace/test_worktrees.py",
 )
 
 
@@ -75,6 +78,8 @@ def warm():
 def home(tmp_path, monkeypatch):
     """No test sees the user's configuration, or the repository that the tests run in."""
     for name in [name for name in os.environ if name.startswith(FOREIGN)]:
+        monkeypatch.delenv(name)
+    for name in environment.left_out(str(tmp_path)):  # a failing check would name them
         monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     (tmp_path / "home/.gitconfig").write_text(GIT_CONFIG + "[maintenance]\nauto = false\n")
