@@ -16,6 +16,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.model.task import Task
 from gitflow_state.rules import results
 from gitflow_state.state import local
+from gitflow_state.state.bases import base_name
 from gitflow_state.state.reader import State
 from gitflow_state.values import Json, listed, short_id
 
@@ -194,7 +195,9 @@ class _Course:
             if refusal.code != "merge_conflict":
                 raise
             return self._told(refusal.extra, refusal.message)
-        return self._told(outcome, f"merged into {self._ctx.state().settings['base']}")
+        state = self._ctx.state()
+        base = base_name(state, state.task(outcome["id"])["baseBranch"])
+        return self._told(outcome, f"merged into {base}")
 
     def _keep_summary(self) -> None:
         """Record a summary for which no Step was completed."""

@@ -8,7 +8,7 @@ from gitflow_state.actions import tasks
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda import facts
 from gitflow_state.agenda.actions import is_quiet
-from gitflow_state.agenda.reading import next_action, waiting_gates, with_small_diff
+from gitflow_state.agenda.reading import next_action, next_for, waiting_gates, with_small_diff
 from gitflow_state.audit import signing
 from gitflow_state.errors import Refusal
 from gitflow_state.evidence import policy_commands
@@ -83,18 +83,10 @@ def _has_code(answer: Answer, code: str) -> bool:
 
 
 def _require_standing(state: State, entry: Entry, code: str) -> None:
-    """Refuse a gate that Git has moved away from.
-
-    A clone that lacks the Task's branch has nothing to compare.
-    """
-    assumed = fields.known_facts(entry)
-    is_elsewhere = any(
-        fact["fact"] == "trusted" and not facts.holds(state, fact) for fact in assumed
-    )
-    for fact in assumed:
-        branch = fact.get("branch")
-        if is_elsewhere and isinstance(branch, str) and not state.repo.tip(branch):
-            continue
+    """Refuse a gate that Git has moved away from. Only the record's own clone can tell."""
+    for fact in fields.known_facts(entry):
+        if fact["fact"] == "ours" and not facts.holds(state, fact):
+            return
         if fact.get("voids") and fact["otherwise"] and not facts.holds(state, fact):
             raise Refusal(
                 "outdated_code",
@@ -214,6 +206,9 @@ def _outcome(ctx: Context, question: Question, **more: object) -> Json:
     If that needs nothing more, an agent is told what else does, or it would stop.
     """
     outcome = ctx.outcome(question.id, **more)
+    if facts.is_elsewhere(ctx.state(), question.id):
+        outcome["next"] = next_for(ctx.state(), question.id, named=False)
+        outcome["done"] = ["`git workflow sync` sends your answer to the clone that has it"]
     is_for_an_agent = (
         ctx.via in ("chat", "elicitation") or question.kind == "milestone_execution_authorization"
     )

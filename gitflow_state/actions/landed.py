@@ -10,7 +10,7 @@ from gitflow_state.model.task import Task
 from gitflow_state.rules import branching, exceptions, tasks
 from gitflow_state.sharing import landings
 from gitflow_state.state import local
-from gitflow_state.state.bases import home_tip, local_tip
+from gitflow_state.state.bases import base_name, home_tip, local_tip
 from gitflow_state.values import Json
 
 
@@ -20,17 +20,17 @@ def recognise(ctx: Context, task_id: str) -> bool:
     state, seen = snapshot.state, snapshot.get(Task, task_id)
     if seen.status != "accepted" or state.linked("diverged", task_id):
         return False
-    home = home_tip(state)
+    home = home_tip(state, seen.base_branch)
     bases = [home]
     if home is None or snapshot.project.policy.landing == "local":
-        bases.append(local_tip(state))
+        bases.append(local_tip(state, seen.base_branch))
     for base in filter(None, dict.fromkeys(bases)):
         if landing := landings.find(state, seen, base, snapshot.now):
             with ctx.transaction("refresh") as tx:
                 landings.record(tx, ctx.unchanged(tx, seen), landing)
             return True
     has_home_moved = seen.publication and seen.publication.home_seen != home
-    if has_home_moved and local.is_trusted(ctx.repo, seen.definition_hash()):
+    if has_home_moved and seen.home in (None, local.clone_id(ctx.repo)):
         with ctx.transaction("refresh") as tx:
             branching.note_home(ctx.unchanged(tx, seen), home)
     return False
@@ -47,10 +47,9 @@ def declare(ctx: Context, commits: str, task_id: str | None = None) -> Json:
     if seen.landing and repo.is_ancestor(seen.landing.commit, tip):
         return ctx.outcome(seen.id, commit=seen.landing.commit)
     tasks.require_status(seen, "accepted")
-    base = state.settings["base"]
-    if not any(
-        head and repo.is_ancestor(tip, head) for head in (home_tip(state), local_tip(state))
-    ):
+    base = base_name(state, seen.base_branch)
+    heads = (home_tip(state, base), local_tip(state, base))
+    if not any(head and repo.is_ancestor(tip, head) for head in heads):
         raise Refusal(
             "not_on_base",
             f"{tip[:12]} is not on {base}",

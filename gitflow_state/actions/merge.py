@@ -10,7 +10,7 @@ from gitflow_state.guard.task_commits import own_commits
 from gitflow_state.model.task import Landing, Task
 from gitflow_state.rules import branching, tasks
 from gitflow_state.sharing import landings
-from gitflow_state.state.bases import base_tip, home_tip, local_tip
+from gitflow_state.state.bases import base_name, base_tip, baseline, home_tip, local_tip
 from gitflow_state.state.reader import State
 from gitflow_state.store.lock import claim
 from gitflow_state.store.snapshot import Snapshot
@@ -35,7 +35,7 @@ def merge(ctx: Context, task_id: str | None = None) -> Json:
 
 def _require_still_there(state: State, task: Task) -> None:
     """Refuse to call a Task merged whose work neither the base nor the home base has."""
-    base, home = base_tip(state), home_tip(state)
+    base, home = base_tip(state, task.base_branch), home_tip(state, task.base_branch)
     if base and (home is None or lacking(state, [task.id], home)):
         require_landed(state, [task.id], base)
 
@@ -47,7 +47,8 @@ def _merge(ctx: Context, task: Task) -> Json:
         snapshot = ctx.snapshot()
         task = snapshot.get(Task, task.id)
         if task.status == "merged":
-            done = checkout.return_to_base(ctx.repo, task.branch, snapshot.project.policy.base)
+            base = base_name(snapshot.state, task.base_branch)
+            done = checkout.return_to_base(ctx.repo, task.branch, base)
             done += leftovers.sweep(snapshot.state)
             return ctx.outcome(task.id, commit=task.landing and task.landing.commit, done=done)
         tasks.require_status(task, "accepted")
@@ -71,7 +72,8 @@ def _advance(ctx: Context, snapshot: Snapshot, seen: Task) -> None:
     assert seen.branch and seen.work
     repo, state = ctx.repo, snapshot.state
     tip = branches.starting_point(state, seen)
-    base = local_tip(state) or base_tip(state)
+    name = base_name(state, seen.base_branch)
+    base = local_tip(state, name) or base_tip(state, name)
     if base is None:
         raise Refusal(
             "base_missing",
@@ -86,23 +88,24 @@ def _advance(ctx: Context, snapshot: Snapshot, seen: Task) -> None:
             )
             raise ctx.in_repair(seen.id, changed)
     elif not repo.is_ancestor(base, tip):
-        refresh.merge_in(ctx, seen, state.settings["base"], base, is_base=True)
+        refresh.merge_in(ctx, seen, name, base, is_base=True)
     else:
         _require_accepted(ctx, state, seen, base, tip)
         if repo.branch == seen.branch and repo.top:
             checkout.require_clean(repo, [])
         with ctx.transaction("task merge") as tx:
             task = ctx.unchanged(tx, seen)
-            if repo.tip(tx.project.policy.base) in (base, None):
+            if repo.tip(name) in (base, None):
                 _land(ctx, tx, task, base, tip)
 
 
 def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: str) -> None:
     """Refuse a branch that would bring in more, as a stacked Task would bring those beneath it."""
+    name = base_name(state, task.base_branch)
     commits = changes.commits(
-        state.repo, [tip], [base, home_tip(state), *state.settings["baseline"]]
+        state.repo, [tip], [base, home_tip(state, name), *baseline(state, tip)]
     )
-    if faults := Coverage(state, commits, branch=task.branch).below(UNATTENDED):
+    if faults := Coverage(state, commits, branch=task.branch, onto=name).below(UNATTENDED):
         assert task.work
         refusal = Refusal(
             "unaccepted_commit",
@@ -113,7 +116,7 @@ def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: st
                 " --commit RANGE`"
             ),
         )
-        own = own_commits(state, task.id, tip, task.bases)
+        own = own_commits(state, task.id, tip, task.bases, name)
         if all(commit.id in task.work.commits for commit in own):
             raise refusal
         # the Task beneath has let go of them, so they are this one's now
@@ -127,7 +130,7 @@ def _land(ctx: Context, tx: Transaction, task: Task, base: str, tip: str) -> Non
 
     An interruption leaves a landing that the next run recognises.
     """
-    repo, name = ctx.repo, tx.project.policy.base
+    repo, name = ctx.repo, base_name(tx.state, task.base_branch)
     checkout.require_not_rebasing(repo, name)
     commit = landing_commits.build(tx.state, task, base, tip, ctx.warnings)
     if path := worktrees.checkouts(repo).get(name):

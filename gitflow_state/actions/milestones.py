@@ -8,6 +8,7 @@ from gitflow_state.guard.local_base import require_landed
 from gitflow_state.model.milestone import Disposition, Milestone
 from gitflow_state.model.task import Task
 from gitflow_state.rules import milestones as milestone_rules
+from gitflow_state.state import local
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.gate_kinds import tidy_code
 from gitflow_state.store.snapshot import Snapshot
@@ -34,6 +35,7 @@ def new(
     fields = {"title": title, "checks": checks or [], "unattended": unattended, "outcome": outcome}
     with ctx.transaction("milestone new") as tx:
         milestone = milestone_rules.create(fields, [_task(tx, name) for name in task_ids], tx)
+        local.note_written(ctx.repo, milestone.plan_hash())
     return ctx.outcome(milestone.id)
 
 
@@ -51,9 +53,12 @@ def amend(
     with ctx.transaction("milestone amend") as tx:
         milestone, tx.reason = _named(ctx, tx, milestone_id), reason
         changes = [(_task(tx, name), disposition) for name, disposition in members]
+        before = milestone.plan_hash()
         milestone_rules.amend(
             milestone, changes, {k: v for k, v in fields.items() if v is not None}, reason, tx
         )
+        if local.has_written(ctx.repo, before):
+            local.note_written(ctx.repo, milestone.plan_hash())
     return ctx.outcome(milestone.id)
 
 

@@ -11,7 +11,7 @@ from gitflow_state.model.project import Policy, StandingRule
 from gitflow_state.rules import plan_patterns
 from gitflow_state.rules import policy as policy_rules
 from gitflow_state.state import local, local_gates
-from gitflow_state.state.bases import base_tip, home_ref
+from gitflow_state.state.bases import base_tip, branch_names, home_ref
 from gitflow_state.state.layout import PROJECT_ID
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json, listed
@@ -31,7 +31,18 @@ def propose(tx: Transaction, changes: Json) -> None:
     policy = Policy.parse({**latest.dump(), **changes}, "policy")
     if "base" in changes:
         require_branch(tx.repo, policy.base)
+    if "bases" in changes:
+        policy.base_history = sorted({*policy.base_history, *_history_of(tx, policy.bases)})
     policy_rules.propose(tx.project, policy, tx)
+
+
+def _history_of(tx: Transaction, bases: list[str]) -> list[str]:
+    """List the tips that were open at `init`, and that one of these bases holds."""
+    repo, at_init = tx.repo, tx.project.open_work
+    names = [name for name in branch_names(repo) if any_match(bases, name)]
+    tips = [tip for name in names if (tip := base_tip(tx.state, name))]
+    apart = repo.only_in(at_init, tips)
+    return [commit for commit in at_init if commit not in apart and repo.objects.id(commit)]
 
 
 def set_value(ctx: Context, key: str, values: list[str]) -> Json:
@@ -101,6 +112,7 @@ def _read_value(key: str, values: list[str]) -> list[str] | str | None:
     A list takes any number of values, and an optional key one or none.
     """
     known = {str(field.alias): field for field in Policy.model_fields.values()}
+    del known["baseHistory"]  # which follows `bases`
     if key == "standing":
         hint = "use `git workflow policy standing add`, or `remove`"
         raise BadInput("invalid_policy", "standing rules are not set as a value", hint=hint)

@@ -1,4 +1,4 @@
-"""Undoing a merged Task, with a Task of its own."""
+"""Undoing a merged Task, or repeating it on another base, with a Task of its own."""
 
 from gitflow_state.actions import steps
 from gitflow_state.actions.context import Context
@@ -7,11 +7,11 @@ from gitflow_state.git import changes
 from gitflow_state.guard.local_base import landed_range, require_landed
 from gitflow_state.model.task import Task
 from gitflow_state.rules import reverts as revert_rules
-from gitflow_state.state.bases import base_tip
+from gitflow_state.state.bases import base_tip, is_base
 from gitflow_state.state.reader import State
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
-from gitflow_state.workspace import checkout, planning
+from gitflow_state.workspace import authorship, checkout, planning
 
 
 def revert(ctx: Context, task_id: str | None = None, reason: str | None = None) -> Json:
@@ -31,23 +31,45 @@ def revert_each(ctx: Context, task_ids: list[str], reason: str | None) -> Json:
     return {**steps.start_if_due(ctx, first.id), "reverts": first.reverts}
 
 
+def backport(ctx: Context, to: str, task_id: str | None = None) -> Json:
+    """Make the Task that repeats a merged one on another base, by default the last to land.
+
+    As soon as it is authorized, it starts and commits the change.
+    """
+    with ctx.transaction("task backport") as tx:
+        checkout.require_no_step_here(tx.state)
+        original = ctx.task(tx, task_id or _last_landed(tx.state))
+        earlier = tx.linked(Task, "backport", original.id)
+        task = revert_rules.begin_backport(original, planning.base_for(tx, to), earlier, tx)
+        require_landed(tx.state, [original.id], base_tip(tx.state, original.base_branch) or "HEAD")
+        fields = {"objective": original.plan_objective, "checks": original.all_checks()}
+        planning.give_plan_over(tx, task, _files_of(tx, original), fields)
+        authorship.note(tx, task, copied_from=original)
+    return {**steps.start_if_due(ctx, task.id), "backports": original.id}
+
+
 def _plan(tx: Transaction, original: Task, reason: str | None) -> Task:
     task = revert_rules.begin(original, tx)
-    require_landed(tx.state, [original.id], base_tip(tx.state) or "HEAD")
-    files = sorted(changes.between(tx.repo, *landed_range(tx.state, original.id)))
-    if not files:
-        raise Refusal("no_change", f"{original.id} changed nothing", hint="leave it as it is")
-    planning.give_plan_over(tx, task, files, {"objective": reason})
+    require_landed(tx.state, [original.id], base_tip(tx.state, task.base_branch) or "HEAD")
+    planning.give_plan_over(tx, task, _files_of(tx, original), {"objective": reason})
+    authorship.note(tx, task)
     return task
 
 
+def _files_of(tx: Transaction, original: Task) -> list[str]:
+    files = sorted(changes.between(tx.repo, *landed_range(tx.state, original.id)))
+    if not files:
+        raise Refusal("no_change", f"{original.id} changed nothing", hint="leave it as it is")
+    return files
+
+
 def _last_landed(state: State) -> str:
-    base = base_tip(state)
+    base = base_tip(state, state.repo.branch if is_base(state, state.repo.branch) else None)
     for task in map(state.task, state.tasks_with(base) if base else []):
         if task["landing"] and task["landing"]["commit"] == base:
             return task["id"]
     raise BadInput(
         "usage",
-        "the last commit of the base is no Task's landing, so name the Task to revert",
+        "the last commit of the base is no Task's landing, so name the Task",
         hint="`git workflow task list --all` or `git workflow why FILE` finds its id",
     )

@@ -17,12 +17,13 @@ from gitflow_state.model.task import FINISHING, WORKING, Step, Task
 from gitflow_state.rules import membership, ownership, results, tasks
 from gitflow_state.rules import steps as step_rules
 from gitflow_state.state import local
+from gitflow_state.state.bases import base_name
 from gitflow_state.state.reader import State
 from gitflow_state.store.lock import claim
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
 from gitflow_state.wording.cautions import advice, shown, to_clear
-from gitflow_state.workspace import branches, checkout, leftovers, shelves
+from gitflow_state.workspace import branches, checkout, guests, leftovers, shelves
 from gitflow_state.workspace.planning import follow_branch
 
 if TYPE_CHECKING:
@@ -40,7 +41,10 @@ def _startable(
         # the winner of a race may be done with the Step already
         branches.require_not_elsewhere(ctx.repo, task)
     steps = step_rules.choose(task, step_ids, checkout.holder(ctx.repo), tx)
-    require_trusted(ctx.repo, task.id, task.definition_hash())
+    if guests.is_lent(ctx.repo, task):
+        steps = step_rules.all_remaining(task)
+    else:
+        require_trusted(ctx.repo, task.id, task.definition_hash())
     start = branches.starting_point(tx.state, task)
     if task.depends_on and not task.branch:
         require_landed(tx.state, task.depends_on, start)
@@ -74,22 +78,32 @@ def start(
     worktree: bool = False,
     *,
     unasked: bool = False,
+    done_on: str | None = None,
 ) -> Json:
     """Start the next Step, or those named, and take the lease.
 
-    From here on, commits within their paths pass.
+    From here on, commits within their paths pass. `done_on` is a branch on which a guest has done
+    the work: all the remaining Steps then start, with its commits.
     """
+    if local.is_guest(ctx.repo) and not local.clone_id(ctx.repo):
+        from gitflow_state.actions import setup  # 10 ms
+
+        setup.equip(ctx)
     if worktree:
         with ExitStack() as claims:
             return _start_aside(ctx, task_id, step_ids or [], claims)
     with ctx.transaction("step start") as tx:
         task, steps = _startable(ctx, tx, task_id, step_ids or [])
         is_resumed = task.is_started
-        if task.reverts and not is_resumed:
+        if task.original and not is_resumed:
             checkout.require_clean(ctx.repo, task.all_paths())
         checkout.require_guard(ctx.repo)
         local.name_clone(ctx.repo)
-        ctx.warnings += branches.take_here(tx.state, task)
+        if done_on:
+            steps = step_rules.all_remaining(task)
+            ctx.warnings += guests.take_work(tx.state, task, done_on)
+        else:
+            ctx.warnings += branches.take_here(tx.state, task)
         step_rules.start(task, steps, checkout.holder(ctx.repo), tx)
         if unasked:
             step_rules.note_resumed(task, ctx.repo.head())
@@ -98,13 +112,11 @@ def start(
         if is_resumed:
             ctx.warnings += shelves.bring_back(ctx.repo, task.id)
     more: Json = {"branch": task.branch, "worktree": ctx.repo.work_tree}
-    if task.reverts and not is_resumed:
-        from gitflow_state.workspace import reverts  # 6 ms
+    if task.original and not is_resumed and not done_on:
+        from gitflow_state.workspace import repeats  # 6 ms
 
-        if faults := reverts.apply(ctx.state(), task):
-            ctx.warnings += faults
-        else:
-            more["done"] = [f"committed the revert of {task.reverts}, so only `advance` is left"]
+        more["done"], faults = repeats.apply(ctx.state(), task)
+        ctx.warnings += faults
     return ctx.outcome(task.id, **more, overlaps=_overlaps(ctx.state(), task))
 
 
@@ -114,13 +126,16 @@ def start_if_due(ctx: Context, task_id: str) -> Json:
     The authorization stands even if it cannot start yet.
     """
     task = ctx.state().task(task_id)
+    if task["home"] not in (None, local.clone_id(ctx.repo)):
+        return ctx.outcome(task_id)
     place = worktrees.checkouts(ctx.repo).get(task["branch"] or "") if task["resumes"] else None
     try:
         if task["status"] == "authorized" and place:
             with ctx.beside(place) as there:
                 return start(there, task_id, unasked=True)
         if task["status"] == "authorized" and task["startWhenAuthorized"]:
-            return start(ctx, task_id, unasked=bool(task["isSpike"] or task["reverts"]))
+            is_unasked = task["isSpike"] or task["reverts"] or task["backports"]
+            return start(ctx, task_id, unasked=bool(is_unasked))
     except WorkflowError as error:
         ctx.warnings.append(f"the Step has not started: {error.message}; {error.hint}")
     return ctx.outcome(task_id)
@@ -248,6 +263,8 @@ def complete(
     seen = ctx.task(snapshot, task_id, "in_progress")
     step = step_rules.running_step(seen, step_id)
     step_rules.require_holder(seen, checkout.holder(ctx.repo))
+    if guests.is_lent(ctx.repo, seen):
+        raise guests.left_to_its_owner(seen)
     require_trusted(ctx.repo, seen.id, seen.definition_hash())
     if seen.is_spike:
         return _conclude(ctx, seen, summary)
@@ -300,7 +317,7 @@ def _conclude(ctx: Context, seen: Task, finding: str | None) -> Json:
         tasks.conclude(tx.get(Task, seen.id), finding, tx)
         shelves.put_away_own(tx.state, seen.id)
         ctx.warnings += shelves.give_up(ctx.repo, seen.id)
-    done = checkout.return_to_base(ctx.repo, seen.branch, tx.project.policy.base)
+    done = checkout.return_to_base(ctx.repo, seen.branch, base_name(tx.state, seen.base_branch))
     done += leftovers.sweep(ctx.state())
     if seen.work and ctx.repo.tip(seen.branch or "") not in (None, seen.work.head):
         done.append(

@@ -283,12 +283,15 @@ def with_actor(ctx: Context) -> Iterator[Context]:
 def set_up_clone(ctx: Context, *, hooks: bool) -> list[str]:
     """Equip a clone that never ran `init`. Return what is left for a person to do."""
     repo = ctx.repo
+    if hooks:
+        local.set_guest(repo, False)
     if local.clone_id(repo) or not repo.top or not is_initialized(repo):
         return []
     from gitflow_state.actions import setup
 
     if not hooks:
         setup.show_notes(ctx)
+        local.set_guest(repo, True)
         return []
     setup.equip(ctx)
     return wiring.remedy(repo, wiring.unwired(repo))

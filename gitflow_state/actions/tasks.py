@@ -10,33 +10,50 @@ from gitflow_state.rules import tasks as task_rules
 from gitflow_state.store import local_questions
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
-from gitflow_state.workspace.planning import follow_branch, give_plan, give_plan_over
+from gitflow_state.workspace import authorship
+from gitflow_state.workspace.planning import base_for, follow_branch, give_plan, give_plan_over
 
 
 def new(
-    ctx: Context, plan: object, adopt: bool = False, start: bool = False, spike: bool = False
+    ctx: Context,
+    plan: object,
+    adopt: bool = False,
+    start: bool = False,
+    spike: bool = False,
+    base: str | None = None,
 ) -> Json:
-    """Create a Task from a Plan, given as the JSON value.
+    """Create a Task from a Plan, given as the JSON value. It lands on `base`, or the policy's.
 
     Its authorization gate opens, unless a standing rule covers it.
     """
     parsed = Plan.parse(plan, "Plan")
     with ctx.transaction("task new") as tx:
-        task = task_rules.draft(parsed.title, tx, startWhenAuthorized=start, isSpike=spike)
+        task = _draft(tx, parsed.title, base, startWhenAuthorized=start, isSpike=spike)
         if adopt:
             _adopt_branch(tx, task)
         give_plan(tx, task, parsed)
     return _going_on(ctx, task)
 
 
-def adopt(ctx: Context, title: str, checks: list[str] | None = None, start: bool = False) -> Json:
+def _draft(tx: Transaction, title: str, base: str | None, **fields: object) -> Task:
+    return task_rules.draft(title, tx, baseBranch=base_for(tx, base), **fields)
+
+
+def adopt(
+    ctx: Context,
+    title: str,
+    checks: list[str] | None = None,
+    start: bool = False,
+    base: str | None = None,
+) -> Json:
     """Create a Task from the current branch. It may change the files that its commits have."""
     with ctx.transaction("task new") as tx:
-        task = task_rules.draft(title, tx, startWhenAuthorized=start)
+        task = _draft(tx, title, base, startWhenAuthorized=start)
         if not (files := _adopt_branch(tx, task)):
             hint = "commit the work first, or say what the Task may change with --path GLOB"
             raise Refusal("cannot_adopt", "this branch has no change of its own", hint=hint)
         give_plan_over(tx, task, files, {"checks": checks or []})
+        authorship.note(tx, task)
     return _going_on(ctx, task)
 
 
@@ -61,10 +78,10 @@ def _going_on(ctx: Context, task: Task) -> Json:
     return steps.start_if_due(ctx, task.id)
 
 
-def new_draft(ctx: Context, title: str, start: bool = False) -> Json:
+def new_draft(ctx: Context, title: str, start: bool = False, base: str | None = None) -> Json:
     """Create a Task that still needs a Plan."""
     with ctx.transaction("task new") as tx:
-        task = task_rules.draft(title, tx, startWhenAuthorized=start)
+        task = _draft(tx, title, base, startWhenAuthorized=start)
     return ctx.outcome(task.id)
 
 

@@ -16,7 +16,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNATTENDED, UNCOVERED, Cover, Coverage
 from gitflow_state.guard.landings import found_in
 from gitflow_state.state import reports
-from gitflow_state.state.bases import base_tip, baseline, home_tip
+from gitflow_state.state.bases import all_bases, base_tip, baseline, home_tip
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 from gitflow_state.wording.cautions import shown
@@ -43,6 +43,8 @@ _TASK_KEYS = (
     "reverts",
     "revertId",
     "isReverted",
+    "backports",
+    "baseBranch",
 )
 
 
@@ -108,7 +110,8 @@ def _cover(auditor: Auditor, commit: Commit, start: list[str]) -> Cover:
 
     if (cover := judged(heads, [*commit.parents])).level >= UNATTENDED:
         return cover
-    tips = filter(None, (repo.head(), base_tip(state), home_tip(state)))
+    bases = [find(state, base) for base in all_bases(state) for find in (base_tip, home_tip)]
+    tips = filter(None, (repo.head(), *bases))
     later = repo.git("rev-list", "--ancestry-path", "--topo-order", *tips, f"^{commit.id}").split()
     descendants = [
         head for head in heads if repo.objects.id(head) and repo.is_ancestor(commit.id, head)

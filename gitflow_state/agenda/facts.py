@@ -8,7 +8,7 @@ from __future__ import annotations
 from gitflow_state.git import worktrees
 from gitflow_state.guard.knowledge import stale_for
 from gitflow_state.state import local
-from gitflow_state.state.bases import base_tip, home_tip
+from gitflow_state.state.bases import base_name, base_tip, home_tip
 from gitflow_state.state.reader import State
 from gitflow_state.values import listed
 
@@ -29,6 +29,8 @@ _NOTHING_TO_ADD = ""
 
 def violation(state: State, fact: Fact) -> str | None:
     """Return None if a fact holds. Otherwise return a few words on what was found, or no words."""
+    if "onlyIn" in fact and fact["onlyIn"] != local.clone_id(state.repo):
+        return None
     match fact["fact"]:
         case "knowledge":
             return listed(stale_for(state, fact), 3) or None
@@ -37,9 +39,9 @@ def violation(state: State, fact: Fact) -> str | None:
         case "landed":
             return _missing_landings(state, fact)
         case "hasBase":
-            if base_tip(state):
+            if base_tip(state, fact.get("base")):
                 return None
-            return state.settings["base"]
+            return base_name(state, fact.get("base"))
         case "notElsewhere":
             return _other_worktree(state, fact)
         case _:
@@ -52,7 +54,8 @@ def holds(state: State, fact: Fact) -> bool:
         case "knowledge" | "covered" | "landed" | "hasBase" | "notElsewhere":
             return violation(state, fact) is None
         case "trusted":
-            return local.is_trusted(repo, fact["hash"])
+            is_lent = bool(fact.get("orGuest")) and local.is_guest(repo)
+            return is_lent or local.is_trusted(repo, fact["hash"])
         case "clone" | "ours":
             return local.clone_id(repo) == fact["clone"]
         case "worktree":
@@ -70,7 +73,7 @@ def holds(state: State, fact: Fact) -> bool:
         case "base":
             return base_tip(state) == fact["commit"]
         case "home":
-            return home_tip(state) == fact["commit"]
+            return home_tip(state, fact.get("base")) == fact["commit"]
         case "born":
             return bool(repo.head() or base_tip(state))
         case "canSwitch":
@@ -83,10 +86,17 @@ def holds(state: State, fact: Fact) -> bool:
             return local.configured_runner(repo, "review-implement") is None
 
 
+def is_elsewhere(state: State, record_id: str) -> bool:
+    """Is an open record left to another clone?"""
+    entry = state.entry(record_id)
+    assumed = entry["assumes"] if entry else []
+    return any(fact["fact"] == "ours" and not holds(state, fact) for fact in assumed)
+
+
 def _missing_landings(state: State, fact: LandedFact) -> str | None:
     from gitflow_state.guard.local_base import lacking
 
-    tip = base_tip(state)
+    tip = base_tip(state, fact.get("base"))
     if tip and (missing := lacking(state, fact["ids"], tip)):
         return listed(missing, 3)
     return None
@@ -107,12 +117,13 @@ def _uncovered_commit(state: State, fact: CoveredFact) -> str | None:
         return None
     from gitflow_state.guard.task_commits import how_to_drop, own_commits, uncovered
 
-    if not uncovered(state, own_commits(state, fact["id"], tip, judged), fact["permit"]):
+    base = fact.get("base")
+    if not uncovered(state, own_commits(state, fact["id"], tip, judged, base), fact["permit"]):
         return None
     from gitflow_state.guard.local_base import vouched_base
 
-    bases = judged + vouched_base(state, fact["id"], tip, judged)
-    found = uncovered(state, own_commits(state, fact["id"], tip, bases), fact["permit"])
+    bases = judged + vouched_base(state, fact["id"], tip, judged, base)
+    found = uncovered(state, own_commits(state, fact["id"], tip, bases, base), fact["permit"])
     if not found:
         return None
     commit, faults = found[0]

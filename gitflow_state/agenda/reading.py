@@ -127,9 +127,7 @@ def waiting_gates(state: State, most: int) -> list[WaitingGate]:
     """
     gates: list[WaitingGate] = []
     for entry in islice(state.lane("person"), most):
-        is_elsewhere = any(
-            fact["fact"] == "ours" and not facts.holds(state, fact) for fact in entry["assumes"]
-        )
+        is_elsewhere = facts.is_elsewhere(state, entry["id"])
         if gate := answer_now(state, entry, named=is_elsewhere).get("requiredHumanGate"):
             gates.append(
                 {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitflow_state import __version__
 from gitflow_state.guard import wiring
 from gitflow_state.state import code_graph, layout, local
-from gitflow_state.state.bases import home_tip, local_tip
+from gitflow_state.state.bases import base_name, home_tip, local_tip
 from gitflow_state.state.reader import State
 
 TYPE_CHECKING = False
@@ -20,9 +20,9 @@ def about(state: State, answer: Answer) -> list[str]:
     warnings = []
     if state.repo.top and (hooks := wiring.unwired(state.repo)):
         warnings.append(f"{wiring.guard_off(hooks)}; `git workflow doctor` says how to turn it on")
-    for task_id in _unaccepted_on_base(state, answer["id"]):
+    for base, task_id in _unaccepted_on_bases(state, answer["id"]):
         warnings.append(
-            f"{state.settings['base']} holds work of {task_id} that no one has accepted, so"
+            f"{base} holds work of {task_id} that no one has accepted, so"
             " `verify` fails: have that work accepted, or take its commits off the base"
         )
     if (
@@ -45,8 +45,8 @@ def about(state: State, answer: Answer) -> list[str]:
     return warnings
 
 
-def _unaccepted_on_base(state: State, record_id: str | None) -> list[str]:
-    """List the Tasks whose work someone has put on the base before it was accepted.
+def _unaccepted_on_bases(state: State, record_id: str | None) -> list[tuple[str, str]]:
+    """List each base with each Task whose work someone has put there before it was accepted.
 
     A fast-forward fires no hook. This looks at one record, the latest started Tasks, and a
     cancelled Task whose head is the base's tip. `verify` looks at all.
@@ -56,7 +56,20 @@ def _unaccepted_on_base(state: State, record_id: str | None) -> list[str]:
     if record_id in started and record_id not in watched:
         watched.append(record_id)
     entries = [entry for entry in map(state.entry, watched) if entry and "unaccepted" in entry]
-    tips = {tip for tip in (local_tip(state), home_tip(state)) if tip}
+    by_base: dict[str, list[Entry]] = {base_name(state): []}
+    for entry in entries:
+        by_base.setdefault(base_name(state, entry.get("baseBranch")), []).append(entry)
+    return [
+        (base, task_id)
+        for base, own in by_base.items()
+        for task_id in _unaccepted_on(state, base, own, record_id)
+    ]
+
+
+def _unaccepted_on(
+    state: State, base: str, entries: list[Entry], record_id: str | None
+) -> list[str]:
+    tips = {tip for tip in (local_tip(state, base), home_tip(state, base)) if tip}
     found = [
         entry["id"]
         for entry in entries
@@ -94,8 +107,9 @@ def _has_unrecorded_commits_on_base(state: State, entry: Entry) -> bool:
     bases = entry["unaccepted"]["bases"]
     if entry["unaccepted"]["commit"] or not entry["branch"]:
         return False
-    base, tip = local_tip(state), state.repo.tip(entry["branch"])
-    if not base or not tip or base in bases or base == home_tip(state):
+    name = entry.get("baseBranch")
+    base, tip = local_tip(state, name), state.repo.tip(entry["branch"])
+    if not base or not tip or base in bases or base == home_tip(state, name):
         return False
     fork = state.repo.merge_base(tip, base)
     if not fork or fork in bases:
@@ -103,5 +117,5 @@ def _has_unrecorded_commits_on_base(state: State, entry: Entry) -> bool:
     from gitflow_state.guard.coverage import Coverage
     from gitflow_state.guard.task_commits import own_commits
 
-    covers = Coverage(state, own_commits(state, entry["id"], fork, bases)).covers
+    covers = Coverage(state, own_commits(state, entry["id"], fork, bases, name)).covers
     return any(entry["id"] in cover.records for cover in covers.values())

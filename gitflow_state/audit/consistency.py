@@ -155,7 +155,7 @@ def _rule_faults(task: Task, world: World) -> Iterator[str]:
     if term and task.grant:
         paths = [path for paths in task.grant.steps.values() for path in paths]
         is_guarded = set(term.rule.forbids(paths)) <= set(task.grant.forbidden)
-        if not is_guarded or not all(map(term.rule.holds, paths)):
+        if task.base_branch or not is_guarded or not all(map(term.rule.holds, paths)):
             yield f"its paths lie outside the standing rule {term.rule.name}"
         checks = {check for policy in term.policies for check in policy.checks}
         if task.authorization and not checks.issuperset(task.all_checks()):

@@ -128,6 +128,7 @@ def _references(record: Record) -> dict[str, Sequence[str | None]]:
                 *beneath,
                 record.follow_up,
                 record.reverts,
+                record.backports,
                 record.revert_id,
             ],
             "MS-": [record.milestone_id],

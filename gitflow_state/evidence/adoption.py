@@ -5,18 +5,18 @@ from gitflow_state.evidence import measuring
 from gitflow_state.guard.task_commits import own_commits
 from gitflow_state.model.task import Task
 from gitflow_state.rules import branching
-from gitflow_state.state.bases import base_tip
+from gitflow_state.state.bases import base_name, base_tip, is_base
 from gitflow_state.state.reader import State
 from gitflow_state.workspace import branches, checkout
 
 
 def adopt_branch(state: State, task: Task, spike_id: str | None) -> list[str]:
     """Return the paths that the commits change. `spike_id` is a Task that gives its branch up."""
-    repo, base = state.repo, state.settings["base"]
+    repo, base = state.repo, base_name(state, task.base_branch)
     checkout.require_at_rest(repo)
-    head, start = repo.head(), base_tip(state)
+    head, start = repo.head(), base_tip(state, base)
     fork = head and start and repo.merge_base(head, start)
-    if repo.branch is None or repo.branch == base or not head or not fork:
+    if repo.branch is None or is_base(state, repo.branch) or not head or not fork:
         raise Refusal(
             "cannot_adopt",
             f"only a branch off {base} can be adopted",
@@ -28,7 +28,7 @@ def adopt_branch(state: State, task: Task, spike_id: str | None) -> list[str]:
             f"{owner['id']} owns {repo.branch}",
             hint="branch off it: `git switch -c NAME`",
         )
-    commits = own_commits(state, task.id, head, [fork])
+    commits = own_commits(state, task.id, head, [fork], base)
     if commits:
         _require_no_one_else_s(state, commits[-1].id, spike_id)
     work = branches.no_work_yet(repo, measuring.fork_point(state, commits, head, fork))

@@ -54,7 +54,7 @@ def _documents_are_vouched_for(state: State, before: Task, now: Task) -> bool:
 
     The Task's own change to one of its targets is within its authorization.
     """
-    tip = (now.branch and state.repo.tip(now.branch)) or base_tip(state)
+    tip = (now.branch and state.repo.tip(now.branch)) or base_tip(state, now.base_branch)
     if not tip or not before.authorizations:
         return True
     for path, blob in before.knowledge_files.items():

@@ -20,7 +20,7 @@ from gitflow_state.model.task import Step, Task, Work
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.reader import State
 from gitflow_state.values import counted
-from gitflow_state.workspace import reverts
+from gitflow_state.workspace import repeats
 
 
 @dataclass
@@ -48,8 +48,8 @@ def fork_point(state: State, commits: list[Commit], tip: str, newest_base: str) 
 def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
     """Describe the Task's change at `tip`, on top of `bases`."""
     repo = state.repo
-    bases = [*bases, *vouched_base(state, task.id, tip, bases)]
-    commits = own_commits(state, task.id, tip, bases)
+    bases = [*bases, *vouched_base(state, task.id, tip, bases, task.base_branch)]
+    commits = own_commits(state, task.id, tip, bases, task.base_branch)
     base = fork_point(state, commits, tip, bases[-1])
     net = changes.between(repo, base, tip)
     work = Work(
@@ -67,7 +67,9 @@ def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
         ],
     )
     if task.reverts:
-        work.is_exact_revert = reverts.is_exact(state, task.reverts, base, tip)
+        work.is_exact_revert = repeats.is_exact(state, task, base, tip)
+    if task.backports:
+        work.is_exact_backport = repeats.is_exact(state, task, base, tip)
     return Measured(work, commits, net)
 
 
@@ -113,7 +115,7 @@ def same_change(state: State, task: Task, tip: str) -> tuple[Measured, list[str]
     """Return the Task's change at `tip` and its bases, if only rebased, squashed or merged."""
     reference = task.result if task.status == "accepted" else task.work
     assert reference
-    base = base_tip(state)
+    base = base_tip(state, task.base_branch)
     fork = base and state.repo.merge_base(tip, base)
     readings = [task.bases]
     if fork and fork not in task.bases:

@@ -12,6 +12,7 @@ from gitflow_state.guard.exceptions import Exceptions
 from gitflow_state.guard.landings import Believed, Distrust, Landings
 from gitflow_state.guard.scope import judge, started_permit
 from gitflow_state.guard.task_commits import own_commits
+from gitflow_state.state.bases import base_name, home_tip, local_tip
 from gitflow_state.state.reader import State
 from gitflow_state.values import listed
 
@@ -37,7 +38,7 @@ class Coverage:
 
     `landings` has the last commit of each finished Task that was found.
 
-    `branch` is the one whose history this is.
+    `branch` is the one whose history this is, and `onto` the base that it is to go to.
     """
 
     def __init__(
@@ -46,7 +47,9 @@ class Coverage:
         commits: list[Commit],
         distrust: Distrust | None = None,
         branch: str | None = None,
+        onto: str | None = None,
     ) -> None:
+        self._onto = onto
         self.state, self._branch, self._commits = state, branch, commits
         self._believed = Believed(state, distrust)
         self._exceptions = Exceptions(state, self._believed.exception)
@@ -72,6 +75,8 @@ class Coverage:
 
     def _cover(self, commit: Commit) -> Cover:
         owner = self._owners.get(commit.id)
+        if owner and (base := self._other_base(owner)):
+            return Cover(UNCOVERED, f"{owner['id']} is for {base}, and has not landed there")
         if owner and not judge(started_permit(owner), commit.changes):
             return _finished_cover(owner)
         if commit.is_clean_merge:
@@ -94,6 +99,16 @@ class Coverage:
             f"a started Step of {task['id']} (authorized: {proof}), not accepted",
             [task["id"]],
         )
+
+    def _other_base(self, task: TaskJson) -> str | None:
+        """Name a finished Task's base, if it is going to another before it has reached that."""
+        base = base_name(self.state, task["baseBranch"])
+        if self._onto in (None, base) or task["status"] == "merged":
+            return None
+        tips = filter(None, (home_tip(self.state, base), local_tip(self.state, base)))
+        if any(self.state.repo.is_ancestor(self.landings[task["id"]], tip) for tip in tips):
+            return None
+        return base
 
     def _excepted_cover(self, exception_ids: list[str]) -> Cover:
         if not exception_ids:
@@ -149,7 +164,8 @@ class Coverage:
             if not task["branch"] or task["status"] == "merged":
                 continue
             for tip in self._tips(task["branch"]):
-                for commit in own_commits(self.state, task["id"], tip, task["bases"]):
+                bases, base = task["bases"], task["baseBranch"]
+                for commit in own_commits(self.state, task["id"], tip, bases, base):
                     found[commit.id] = task
         return found
 

@@ -23,5 +23,8 @@ def stale_documents(
 
 def stale_for(state: State, fact: KnowledgeFact) -> list[str]:
     """The same at a Task's branch; without a branch, at the commit that one would start from."""
-    commit = state.repo.tip(fact["branch"]) if fact["branch"] else base_tip(state)
+    if fact["branch"]:
+        commit = state.repo.tip(fact["branch"])
+    else:
+        commit = base_tip(state, fact.get("base"))
     return stale_documents(state, commit, fact["files"], fact["canonical"])

@@ -9,7 +9,7 @@ from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
 from gitflow_state.guard.landings import found_in
-from gitflow_state.state.bases import baseline, home_tip, local_tip
+from gitflow_state.state.bases import base_name, baseline, home_tip, local_tip
 from gitflow_state.state.reader import State
 from gitflow_state.values import counted, listed
 
@@ -18,17 +18,19 @@ if TYPE_CHECKING:
     from gitflow_state.state.record_types import TaskJson
 
 
-def vouched_base(state: State, task_id: str, tip: str, bases: list[str]) -> list[str]:
+def vouched_base(
+    state: State, task_id: str, tip: str, bases: list[str], base: str | None
+) -> list[str]:
     """Find where `tip` leaves the local base, if all that is new up to there may be relied on.
 
     That is others' accepted work, and exceptions. After `git pull --rebase` it has new ids, which
     no record names.
     """
-    base = local_tip(state)
-    fork = base and state.repo.merge_base(tip, base)
+    local = local_tip(state, base)
+    fork = local and state.repo.merge_base(tip, local)
     if not fork or fork in bases:
         return []
-    commits = changes.commits(state.repo, [fork], [*bases, home_tip(state)])
+    commits = changes.commits(state.repo, [fork], [*bases, home_tip(state, base)])
     if not commits:
         return []
     coverage = Coverage(state, commits)
@@ -37,15 +39,15 @@ def vouched_base(state: State, task_id: str, tip: str, bases: list[str]) -> list
     return [fork]
 
 
-def require_accepted_merge(state: State, merged: list[str]) -> None:
-    """Refuse a merge into the base that brings in unaccepted work.
+def require_accepted_merge(state: State, base: str, merged: list[str]) -> None:
+    """Refuse a merge into a base that brings in unaccepted work.
 
     It may bring finished work, exceptions, and what a remote's base has already.
     """
-    repo, base = state.repo, state.settings["base"]
+    repo = state.repo
     published = repo.git("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{base}").split()
     commits = changes.commits(repo, merged, [repo.head(), *published, *baseline(state, merged[0])])
-    if faults := Coverage(state, commits).below(UNATTENDED):
+    if faults := Coverage(state, commits, onto=base).below(UNATTENDED):
         raise Refusal(
             "unaccepted_commit",
             f"this merge would put {counted(len(faults), 'commit')} on {base} that no one has"
@@ -95,12 +97,12 @@ def require_landed(state: State, task_ids: list[str], tip: str) -> None:
     missing = lacking(state, task_ids, tip)
     if not missing:
         return
-    landing = state.task(missing[0])["landing"]
+    task = state.task(missing[0])
+    landing, base = task["landing"], base_name(state, task["baseBranch"])
     assert landing
     raise Refusal(
         "landing_missing",
-        f"{state.settings['base']} lacks the work of {listed(missing)}, which is recorded as"
-        " merged",
+        f"the base lacks the work of {listed(missing)}, which is recorded as merged into {base}",
         hint=(
             f"pull the base, or `git merge {landing['commit'][:12]}` on it; if a rebase changed the"
             " work, `allow --commit` that"

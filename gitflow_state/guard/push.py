@@ -7,7 +7,7 @@ from gitflow_state.git import changes
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, Coverage
 from gitflow_state.guard.landings import Distrust
 from gitflow_state.guard.staged import is_ungoverned
-from gitflow_state.state.bases import baseline, home_tip
+from gitflow_state.state.bases import baseline, home_tip, is_base
 from gitflow_state.state.reader import State
 from gitflow_state.values import counted
 
@@ -31,16 +31,21 @@ def judge_push(
     old, new = update
     if not _is_governed(state, ref):
         return set()
-    to_base = ref == f"refs/heads/{state.settings['base']}"
-    if to_base and old:
-        _require_fast_forward(state, old, new)
+    name = ref.removeprefix("refs/heads/")
+    to_base = ref.startswith("refs/heads/") and is_base(state, name)
+    is_retired = new is None and name != state.settings["base"]  # as a release branch may be
+    if to_base and old and not is_retired:
+        _require_fast_forward(state, name, old, new)
     tip = new and state.repo.objects.id(new + "^{commit}")
     if not tip:
         return set()
     known = [old, home or home_tip(state), *baseline(state, tip)]
     if not to_base:
         known += state.settings["openWork"]
-    coverage = Coverage(state, changes.commits(state.repo, [tip], known), distrust, source)
+        if (entry := state.branch_entry(source)) and "baseBranch" in entry:
+            known.append(home_tip(state, entry["baseBranch"]))
+    commits = changes.commits(state.repo, [tip], known)
+    coverage = Coverage(state, commits, distrust, source, name if to_base else None)
     if faults := coverage.below(ACCEPTED if to_base else STARTED):
         hint = (
             "finish the Task (`git workflow next`), or have a person run `git workflow allow"
@@ -64,8 +69,7 @@ def _is_governed(state: State, ref: str) -> bool:
     return ref.startswith("refs/tags/")
 
 
-def _require_fast_forward(state: State, old: str, new: str | None) -> None:
-    base = state.settings["base"]
+def _require_fast_forward(state: State, base: str, old: str, new: str | None) -> None:
     if not state.repo.objects.id(old):
         raise Refusal(
             "fetch_first",

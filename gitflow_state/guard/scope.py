@@ -35,6 +35,14 @@ def fault_lines(faults: dict[str, str], most: int = 20) -> list[str]:
     return lines
 
 
+def whole_permit(task: TaskJson) -> Permit:
+    """Return what all of an authorized Task's Steps may change."""
+    grant = task["grant"]
+    assert grant
+    paths = [path for paths in grant["steps"].values() for path in paths]
+    return {"paths": paths, "forbidden": grant["forbidden"], "protected": grant["protected"]}
+
+
 def started_permit(task: TaskJson) -> Permit:
     """Return what a Task's commits may change: the authorized paths of all its started Steps.
 
@@ -44,8 +52,7 @@ def started_permit(task: TaskJson) -> Permit:
     if grant is None:
         return {"paths": [], "forbidden": [], "protected": []}
     started = [step for step in task["steps"] if step["since"]]
-    step_ids = [step["id"] for step in started]
     if started and (task["adopted"] or any(step["repair"] for step in started)):
-        step_ids = list(grant["steps"])
-    paths = [path for step_id in step_ids for path in grant["steps"].get(step_id, [])]
+        return whole_permit(task)
+    paths = [path for step in started for path in grant["steps"].get(step["id"], [])]
     return {"paths": paths, "forbidden": grant["forbidden"], "protected": grant["protected"]}

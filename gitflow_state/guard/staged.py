@@ -8,6 +8,7 @@ from gitflow_state.git.patterns import any_match
 from gitflow_state.guard.knowledge import stale_for
 from gitflow_state.guard.scope import FORBIDDEN, fault_lines, judge
 from gitflow_state.state import fields, local
+from gitflow_state.state.bases import is_base
 from gitflow_state.state.reader import State
 from gitflow_state.values import counted, listed
 
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 
 
 def is_ungoverned(state: State, branch: str | None) -> bool:
-    """Does the policy leave this branch alone? It never leaves the base alone."""
-    if not branch or branch == state.settings["base"]:
+    """Does the policy leave this branch alone? It never leaves a base alone."""
+    if not branch or is_base(state, branch):
         return False
     return any_match(state.settings["ungoverned"], branch)
 
@@ -33,10 +34,10 @@ def judge_staged(state: State) -> None:
     if needs_no_step(state):
         return
     staged, merged = changes.staged(repo), changes.merge_heads(repo)
-    if merged and repo.branch == state.settings["base"]:
+    if merged and repo.branch and is_base(state, repo.branch):
         from gitflow_state.guard.local_base import require_accepted_merge
 
-        require_accepted_merge(state, merged)
+        require_accepted_merge(state, repo.branch, merged)
     if merged and not staged:
         return
     entry = state.branch_entry(repo.branch)

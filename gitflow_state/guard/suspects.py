@@ -126,7 +126,9 @@ class Suspects:
         while commit and (firsts or (unprinted and len(run) < _LONGEST_UNPRINTED_RUN)):
             run.append(commit)
             _prepend(net, commit.changes)
-            for candidate in _with_paths_of(net, firsts.pop(commit.id, []) + unprinted):
+            fitting = _with_paths_of(net, firsts.pop(commit.id, []) + unprinted)
+            fitting.sort(key=lambda one: one.landing != last.id)  # its backport looks the same
+            for candidate in fitting:
                 yield Suspect(candidate.task_id, list(run), dict(net))
             commit = self._commits.get(commit.parents[0])
 

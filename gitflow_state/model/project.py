@@ -53,6 +53,8 @@ class Policy(Model):
     standing: list[StandingRule] = Field(default=[], max_length=100)
     merge: Literal["merge", "squash", "rebase"] = "merge"
     own_commits: Literal["ask", "refuse"] = "ask"
+    bases: Patterns = []  # the further branches on which a Task may land
+    base_history: list[ObjectId] = []  # what those had at `init`, which needs no Task
 
     def commands(self) -> list[str]:
         if self.setup:

@@ -121,6 +121,7 @@ class Work(Model):
     stat: list[FileStat]
     stacked_on: list[str] = []  # the unmerged Tasks whose commits `base` is among
     is_exact_revert: bool = False  # of the Task that this one `reverts`
+    is_exact_backport: bool = False  # of the Task that this one `backports`
 
     @property
     def identity(self) -> str:
@@ -207,6 +208,8 @@ class Task(Record):
     reverts: str | None = None  # the merged Task that this one undoes
     revert_id: str | None = None  # the Task that undoes this one, open or merged
     is_reverted: bool = False  # that Task has landed
+    backports: str | None = None  # the merged Task whose change this one repeats on its own base
+    base_branch: BranchName | None = None  # where it lands, if not on the policy's base
     milestone_id: str | None = None
     run_id: str | None = None
     brief: Brief | None = None
@@ -267,6 +270,11 @@ class Task(Record):
     acceptance: Approval | None = None
     publication: Publication | None = None
     landing: Landing | None = None
+
+    @property
+    def original(self) -> str | None:
+        """The merged Task of which this one is the revert or the backport."""
+        return self.reverts or self.backports
 
     @property
     def planned_steps(self) -> list[Step]:
@@ -408,6 +416,8 @@ class Task(Record):
         parts += [self.brief_hash(), self.adopted]
         if self.is_spike or self.reverts:
             parts.append({"isSpike": self.is_spike, "reverts": self.reverts})
+        if self.base_branch or self.backports:
+            parts.append({"baseBranch": self.base_branch, "backports": self.backports})
         return digest(parts)
 
     def plan_hash(self) -> str:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         Fact,
         Lane,
         ShownGate,
+        TrustedFact,
     )
 
 
@@ -86,7 +87,7 @@ def gate_links(record: Record) -> list[Link]:
     return [("code", question.code()) for question in questions if question]
 
 
-def trusted(again: Question, lines: list[str]) -> Fact:
+def trusted(again: Question, lines: list[str]) -> TrustedFact:
     """Assume that the commands were authorized in this clone.
 
     Otherwise plain `next` leaves the work to the clone that did, and `next --id` asks again.
@@ -97,20 +98,28 @@ def trusted(again: Question, lines: list[str]) -> Fact:
         "otherwise": ask(
             again, "This was authorized in another clone. Let this one run its commands?", lines
         ),
-        "unnamed": wait(again.id, f"{again.id} is with the clone that authorized it"),
+        "unnamed": wait(again.id, f"{again.id} is with another clone"),
     }
 
 
-def left_to_its_home(record: Record) -> list[Fact]:
-    """Have plain `next` offer work that is not yet authorized in only one clone, or two would do
-    it.
+def left_to_its_home(record: Record, named: Answer | None = None) -> list[Fact]:
+    """Have plain `next` offer work in only one clone, or two would do it.
+
+    `named` is what `next --id` says in another, if not what it would say at home.
     """
     if record.home is None:
         return []
     elsewhere = wait(
         record.id, f"{record.id} is with another clone; `next --id {record.id}` takes it up here"
     )
-    return [{"fact": "ours", "clone": record.home, "otherwise": None, "unnamed": elsewhere}]
+    return [{"fact": "ours", "clone": record.home, "otherwise": named, "unnamed": elsewhere}]
+
+
+def only_at_home(record: Record, fact: Fact) -> Fact:
+    """Leave a fact to the record's own clone. An approver's may have other branches, or none."""
+    if record.home:
+        fact["onlyIn"] = record.home
+    return fact
 
 
 def landed(record_id: str, task_ids: list[str]) -> list[Fact]:

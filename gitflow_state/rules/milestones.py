@@ -89,6 +89,13 @@ def _require_free(task: Task, milestone: Milestone, world: World) -> None:
             f"{task.id} is cancelled",
             hint="create another with `git workflow task new`",
         )
+    if task.base_branch:
+        raise Refusal(
+            "other_base",
+            f"{task.id} lands on {task.base_branch}, and a Milestone is checked on"
+            f" {world.project.policy.base}",
+            hint="leave it out, and do it as a Task of its own",
+        )
     other = membership.milestone_of(task, world)
     if other and other.id != milestone.id and not other.is_closed and task.id in other.required:
         raise Refusal(

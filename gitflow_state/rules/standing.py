@@ -65,6 +65,8 @@ def _why_dormant(term: Term, world: World) -> str | None:
 
 def _misfit(task: Task, term: Term, world: World) -> str | None:
     """Say why a rule does not cover a Task's Plan."""
+    if task.base_branch:
+        return f"it lands on {task.base_branch}"
     if outside := [path for path in task.all_paths() if not term.rule.holds(path)]:
         return f"it may change {listed(outside, 3)}, which the rule leaves out"
     checks = world.project.policy.checks
@@ -119,7 +121,7 @@ def deserves_automatic(task: Task) -> bool:
     result = task.result
     assert result
     return (
-        (result.is_exact_revert or not task.reverts)
+        (result.is_exact_revert or result.is_exact_backport or not task.original)
         and bool(task.passed_checks())
         and result.review.independence in INDEPENDENT
         and not result.cautions

@@ -90,6 +90,11 @@ def choose(task: Task, step_ids: list[str], holder: Holder, world: World) -> lis
     return [known[name.upper()] for name in step_ids] or ready[:1]
 
 
+def all_remaining(task: Task) -> list[Step]:
+    """List the Steps for work that is done in one piece elsewhere, with no check in between."""
+    return [step for step in task.unfinished_steps if not step.repair] or task.unfinished_steps
+
+
 def _require_scheduled(task: Task, world: World) -> None:
     """Refuse a Task that its Milestone or its dependencies hold back."""
     hint = f"`git workflow next --id {task.id}` says more"

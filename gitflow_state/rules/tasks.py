@@ -225,7 +225,6 @@ def authorization_binds(task: Task, world: World) -> Json | None:
 
 
 def authorize(task: Task, approval: Approval, world: World) -> None:
-    task.home = world.clone
     task.authorizations.append(approval)
     task.grant = task.wanted_grant()
     task.previous_plan = task.plan_reason = task.outgrown = task.gate = None

@@ -81,6 +81,8 @@ def _follow_in_this_clone(repo: Repo, found: Incoming) -> None:
     for record in found.records:
         doubt = found.doubts.get(record.id)
         doubts.record(repo, record.dump(), doubt.about(record.id) if doubt else None)
+        if not doubt:
+            trust.trust_own(repo, record)
         if (
             isinstance(record, Exemption)
             and record.status == "approved"

@@ -50,7 +50,8 @@ def _excuses_more(ours: Snapshot, theirs: Snapshot) -> bool:
         not any(repo.is_ancestor(commit, known) for known in old.baseline)
         for commit in new.baseline
     )
-    return theirs.knowledge.approval is None or new.policy.base != old.policy.base or is_later
+    bases = [(one.policy.base, one.policy.bases, one.policy.base_history) for one in (old, new)]
+    return theirs.knowledge.approval is None or bases[0] != bases[1] or is_later
 
 
 def _needs_person(ours: Snapshot) -> bool:

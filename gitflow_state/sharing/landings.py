@@ -19,6 +19,8 @@ def record(tx: Transaction, task: Task, landing: Landing) -> None:
     """Record a landing, and propose the documents that it added or retired."""
     assert task.work
     results.land(task, landing)
+    if task.base_branch:  # the Map follows the policy's base
+        return
     before, after = task.work.base, task.work.head
     if not tx.repo.objects.id(before) or not tx.repo.objects.id(after):
         before, after = landing.commit + "^", landing.commit

@@ -19,6 +19,18 @@ def leave_to_its_home(repo: Repo, record: Record) -> None:
         local.distrust(repo, record.definition_hash())
 
 
+def trust_own(repo: Repo, record: Record) -> None:
+    """Let a Plan that was written here run here, now that someone has authorized it elsewhere."""
+    if isinstance(record, Task) and record.authorization:
+        written = record.definition_hash()
+    elif isinstance(record, Milestone) and record.status == "active":
+        written = record.plan_hash()
+    else:
+        return
+    if record.home == local.clone_id(repo) and local.has_written(repo, written):
+        local.trust(repo, written)
+
+
 def pin(state: State, approvers: list[str]) -> None:
     """Remember approvers in this clone, and trust the open Plans that they have signed."""
     local.pin(state.repo, approvers)

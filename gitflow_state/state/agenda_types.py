@@ -130,12 +130,15 @@ class Assumption(TypedDict):
     """What every fact has.
 
     If it does not hold, `otherwise` is the answer; for plain `next`, `unnamed` is if it is there.
-    With `voids`, `approve` then refuses the record's gate too.
+    With `voids`, `approve` then refuses the record's gate too. `base` is a Task's own. With
+    `onlyIn`, no other clone checks it.
     """
 
     otherwise: Answer | None
     unnamed: NotRequired[Answer]
     voids: NotRequired[bool]
+    base: NotRequired[str]
+    onlyIn: NotRequired[str]
 
 
 class PlainFact(Assumption):
@@ -172,6 +175,9 @@ class WorktreeFact(Assumption):
 
 
 class TrustedFact(Assumption):
+    """With `orGuest`, the answer runs no command, so it holds in a guest's clone too."""
+
+    orGuest: NotRequired[bool]
     fact: Literal["trusted"]
     hash: str
 
@@ -248,6 +254,7 @@ class Entry(TypedDict):
     answer: Answer
     assumes: list[Fact]
     branch: NotRequired[str | None]
+    baseBranch: NotRequired[str]
     milestoneId: NotRequired[str | None]
     priority: NotRequired[int]
     permit: NotRequired[StepPermit | None]

@@ -79,6 +79,27 @@ def trust(repo: Repo, definition_hash: str) -> None:
     write(path(repo, "authorized", definition_hash), b"")
 
 
+def note_written(repo: Repo, definition_hash: str) -> None:
+    write(path(repo, "written", definition_hash), b"")
+
+
+def has_written(repo: Repo, definition_hash: str) -> bool:
+    """Were the commands of the Plan with this hash written in this clone?"""
+    return os.path.exists(path(repo, "written", definition_hash))
+
+
+def is_guest(repo: Repo) -> bool:
+    """Has this clone only ever fetched the state? It may then do others' Tasks, without checks."""
+    return os.path.exists(path(repo, "guest"))
+
+
+def set_guest(repo: Repo, is_so: bool) -> None:
+    if is_so:
+        write(path(repo, "guest"), b"")
+    elif is_guest(repo):
+        os.unlink(path(repo, "guest"))
+
+
 def distrust(repo: Repo, definition_hash: str) -> None:
     if is_trusted(repo, definition_hash):
         os.unlink(path(repo, "authorized", definition_hash))

@@ -391,6 +391,8 @@ class PolicyJson(TypedDict):
     standing: list[StandingRuleJson]
     merge: Literal['merge', 'squash', 'rebase']
     ownCommits: Literal['ask', 'refuse']
+    bases: list[str]
+    baseHistory: list[str]
 
 
 class PolicyChangeJson(TypedDict):
@@ -481,6 +483,7 @@ class ResultJson(TypedDict):
     stat: list[FileStatJson]
     stackedOn: list[str]
     isExactRevert: bool
+    isExactBackport: bool
     planHash: str
     grantHash: str
     evidenceHash: str
@@ -602,6 +605,8 @@ class SettingsJson(TypedDict):
     standing: list[StandingRuleJson]
     merge: Literal['merge', 'squash', 'rebase']
     ownCommits: Literal['ask', 'refuse']
+    bases: list[str]
+    baseHistory: list[str]
     projectId: str
     baseline: list[str]
     openWork: list[str]
@@ -655,6 +660,8 @@ class TaskJson(TypedDict):
     reverts: str | None
     revertId: str | None
     isReverted: bool
+    backports: str | None
+    baseBranch: str | None
     milestoneId: str | None
     runId: str | None
     brief: BriefJson | None
@@ -729,6 +736,7 @@ class WorkJson(TypedDict):
     stat: list[FileStatJson]
     stackedOn: list[str]
     isExactRevert: bool
+    isExactBackport: bool
 
 
 RecordJson = KnowledgeMapJson | ProjectJson | TaskJson | ReviewJson | ExemptionJson | MilestoneJson | DiscoveryJson | GraphBindingJson | RunJson | DivergenceJson

@@ -17,6 +17,7 @@ _EVENTS = {
     "task explain": "gave a reason for a caution",
     "task merge": "ran the merge",
     "task revert": "asked for a revert",
+    "task backport": "asked for a backport",
     "task summary": "summed the work up",
     "spike conclude": "ended the spike with a finding",
     "rule outgrown": "found that the work has outgrown its rule",

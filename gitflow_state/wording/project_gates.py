@@ -29,8 +29,10 @@ def policy_change_lines(before: PolicyJson, after: PolicyJson) -> list[str]:
     lines = [
         f"{key}: from {_setting(old[key])} to {_setting(value)}"
         for key, value in after.items()
-        if value != old[key] and key != "standing"
+        if value != old[key] and key not in ("standing", "baseHistory")
     ]
+    if excused := [one[:12] for one in after["baseHistory"] if one not in before["baseHistory"]]:
+        lines.append(f"What these bases had at `init` needs no Task: up to {', '.join(excused)}")
     names = [rule["name"] for rule in after["standing"]]
     for rule in before["standing"]:
         if rule["name"] not in names:

@@ -33,19 +33,21 @@ def summary_fields(task: TaskJson) -> list[Field]:
     return labelled("The agent's summary", (task["result"] or task)["summary"])
 
 
-def revert_fields(task: TaskJson) -> list[Field]:
-    """Say which Task this one undoes, and once it has work, whether it does just that."""
-    undone, work = task["reverts"], task["result"] or task["work"]
-    if undone and work and work["commits"]:
-        undone += ", exactly" if work["isExactRevert"] else ", with changes by hand: read the diff"
-    return labelled("Reverts", undone)
+def origin_fields(task: TaskJson) -> list[Field]:
+    """Name its own base, and the Task that it undoes or backports, and whether exactly so."""
+    original, work = task["reverts"] or task["backports"], task["result"] or task["work"]
+    if original and work and work["commits"]:
+        is_exact = work["isExactRevert"] or work["isExactBackport"]
+        original += ", exactly" if is_exact else ", with changes by hand: read the diff"
+    label = "Reverts" if task["reverts"] else "Backports"
+    return labelled(label, original) + labelled("Base", task["baseBranch"])
 
 
 def fate_fields(task: TaskJson) -> list[Field]:
     """Say which Task this one undoes, and which undoes it."""
     if task["isReverted"]:
-        return [("Reverted", f"by {task['revertId']}, so its work is gone"), *revert_fields(task)]
-    return labelled("Being reverted by", task["revertId"]) + revert_fields(task)
+        return [("Reverted", f"by {task['revertId']}, so its work is gone"), *origin_fields(task)]
+    return labelled("Being reverted by", task["revertId"]) + origin_fields(task)
 
 
 def title(record: RecordJson) -> str:

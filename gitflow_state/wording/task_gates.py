@@ -8,7 +8,7 @@ from gitflow_state.wording.diffs import whole_diff_line
 from gitflow_state.wording.labels import Field, as_lines, indented, labelled, labelled_lines
 from gitflow_state.wording.plans import aim_fields, brief_fields, plan_lines, plan_statements
 from gitflow_state.wording.questioning import questioning_fields
-from gitflow_state.wording.records import revert_fields, summary_fields
+from gitflow_state.wording.records import origin_fields, summary_fields
 from gitflow_state.wording.work import (
     check_lines,
     file_change,
@@ -43,7 +43,7 @@ def authorization_lines(task: TaskJson, plan: PlanJson) -> list[str]:
     completed = [step["id"] for step in task["steps"] if step["evidence"]]
     fields = [
         *labelled("Spike", _SPIKE if task["isSpike"] else None),
-        *revert_fields(task),
+        *origin_fields(task),
         *_document_fields(task),
         *labelled(f"Adopts from {task['branch']}", task["adopted"]),
         *labelled("Already completed", ", ".join(completed)),
@@ -130,7 +130,7 @@ def acceptance_lines(task: TaskJson) -> list[str]:
         f"Title: {task['title']}",
         *as_lines(aim_fields(task["planObjective"], _criteria(task), task["risks"])),
         *labelled_lines("Asked again", _AGAIN if was_accepted else None),
-        *as_lines(revert_fields(task) + setback_fields(task)),
+        *as_lines(origin_fields(task) + setback_fields(task)),
         f"Change: {commits} on {task['branch']}, {files}",
         *indented(stat + unlisted_files(result)),
         whole_diff_line(task["id"]),

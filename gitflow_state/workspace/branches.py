@@ -13,7 +13,7 @@ from gitflow_state.guard.task_commits import own_commits
 from gitflow_state.model.task import Task, Work
 from gitflow_state.rules import branching
 from gitflow_state.rules.task_facts import FETCH_IT
-from gitflow_state.state.bases import base_tip
+from gitflow_state.state.bases import base_name, base_tip, is_base
 from gitflow_state.state.reader import State
 from gitflow_state.values import numbered, short_id, slug
 from gitflow_state.workspace import checkout, leftovers, shelves
@@ -32,11 +32,11 @@ def starting_point(state: State, task: Task) -> str:
         raise Refusal(
             "branch_missing", f"the branch {task.branch} is gone", hint="run `git workflow refresh`"
         )
-    if base := base_tip(state):
+    if base := base_tip(state, task.base_branch):
         return base
     raise Refusal(
         "base_missing",
-        f"the base branch {state.settings['base']} has no commit",
+        f"the base branch {base_name(state, task.base_branch)} has no commit",
         hint=(
             "make the first commit, which needs no Task, or name the base: `git workflow policy set"
             " base BRANCH`"
@@ -64,12 +64,12 @@ def _is_on_a_remote(repo: Repo, branch: str) -> bool:
 
 def _is_shared(state: State, branch: str) -> bool:
     """Might others build on this branch, or deploy from it?"""
-    repo, base = state.repo, state.settings["base"]
+    repo = state.repo
     upstream = repo.config(f"branch.{branch}.merge")
     return (
-        branch == base
+        is_base(state, branch)
         or bool(_LONG_LIVED.fullmatch(branch))
-        or upstream not in (None, f"refs/heads/{base}")
+        or (upstream is not None and not is_base(state, upstream.removeprefix("refs/heads/")))
         or _is_on_a_remote(repo, branch)
     )
 
@@ -86,7 +86,8 @@ def _can_take_current(state: State, task: Task, start: str) -> bool:
     if state.linked("branch", current) or is_ungoverned(state, current):
         return False
     if head != start and (
-        repo.is_ancestor(head, start) or own_commits(state, task.id, head, [start])
+        repo.is_ancestor(head, start)
+        or own_commits(state, task.id, head, [start], task.base_branch)
     ):
         return False
     return not stale_documents(state, head, task.knowledge_files, {})
@@ -189,7 +190,7 @@ def recover(state: State, task: Task) -> None:
     pushed = repo.git("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{lost}").split()
     newer = [commit for commit in pushed if repo.is_ancestor(task.work.head, commit)]
     candidates = [*newer, task.work.head, *pushed]
-    if not task.work.commits and (base := base_tip(state)):
+    if not task.work.commits and (base := base_tip(state, task.base_branch)):
         candidates.append(base)
     start = next(filter(repo.objects.id, candidates), None)
     if start is None:
@@ -201,7 +202,7 @@ def _new_name(state: State, lost: str) -> str | None:
     """Find in the reflogs what a branch was renamed to."""
     repo = state.repo
     for name in repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n"):
-        if name and name != state.settings["base"] and not state.branch_entry(name):
+        if name and not is_base(state, name) and not state.branch_entry(name):
             reflog = repo.run("reflog", "show", "--format=%gs", f"refs/heads/{name}", "--").text
             if f"renamed refs/heads/{lost} to " in reflog:
                 return name

@@ -70,7 +70,8 @@ def sweep(state: State) -> list[str]:
 
 def _is_spent(state: State, task_id: str, branch: str) -> bool:
     """Does a closed Task's branch hold only what has landed, or no commit at all?"""
-    task, tip, base = state.task(task_id), state.repo.tip(branch), base_tip(state)
+    task, tip = state.task(task_id), state.repo.tip(branch)
+    base = base_tip(state, task["baseBranch"])
     if not task["work"] or task["work"]["head"] != tip or not base or state.branch_entry(branch):
         return False
     if task["status"] == "merged":

@@ -1,24 +1,26 @@
 """Gives a Task its Plan, read against the files that it will work on."""
 
 import re
+import shlex
 from functools import cached_property
 
+from gitflow_state.errors import BadInput
 from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import Task
 from gitflow_state.rules import plan_patterns, tasks
-from gitflow_state.state.bases import base_tip
+from gitflow_state.state.bases import base_tip, is_base
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
-from gitflow_state.workspace import documents
+from gitflow_state.workspace import authorship, documents
 
 _MOST_PATHS = 1000
 
 
 def _commit_of(tx: Transaction, task: Task) -> str | None:
     """The tip of the Task's branch, or the commit that its branch will start from."""
-    return (task.branch and tx.repo.tip(task.branch)) or base_tip(tx.state)
+    return (task.branch and tx.repo.tip(task.branch)) or base_tip(tx.state, task.base_branch)
 
 
 def follow_branch(tx: Transaction, task: Task) -> None:
@@ -63,6 +65,7 @@ def open_repair_over(tx: Transaction, task: Task, why: str, paths: list[str]) ->
         plan.repair_paths = [*plan.repair_paths, *beyond][:1000]
         follow_branch(tx, task)
         tasks.set_plan(task, plan, tx)
+        authorship.note(tx, task)
 
 
 def give_plan_over(tx: Transaction, task: Task, files: list[str], fields: Json) -> None:
@@ -86,3 +89,20 @@ def give_plan(tx: Transaction, task: Task, plan: Plan, reason: str | None = None
     )
     follow_branch(tx, task)
     tasks.set_plan(task, plan, tx, reason)
+    authorship.note(tx, task)
+
+
+def base_for(tx: Transaction, branch: str | None) -> str | None:
+    """Return what a Task records of the base that it is given, or refuse that."""
+    if branch in (None, tx.project.policy.base):
+        return None
+    if not is_base(tx.state, branch):
+        wanted = shlex.join([*tx.project.policy.bases, str(branch)])
+        raise BadInput(
+            "not_a_base",
+            f"{branch} is not one of the policy's bases",
+            hint=f"a person can make it one: `git workflow policy set bases {wanted}`",
+        )
+    if not base_tip(tx.state, branch):
+        raise BadInput("unknown_branch", f"there is no branch {branch}", hint="run `git fetch`")
+    return branch

@@ -6,9 +6,10 @@ from gitflow_state.state import fields
 from gitflow_state.values import Json, in_words
 from gitflow_state.views.reports import policy_text
 
+_KEYS = [name for name in fields.names("Policy") if name not in ("standing", "baseHistory")]
 _SET_HELP = f"""Open a gate to change one key.
 
-The keys are {in_words([name for name in fields.names("Policy") if name != "standing"], "and")}.
+The keys are {in_words(_KEYS, "and")}.
 
 Example: git workflow policy set ungoverned 'wip/*' 'scratch/*'
 """

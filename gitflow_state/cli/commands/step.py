@@ -16,13 +16,16 @@ def command() -> None:
 @command.command("start")
 @click.option("--step", metavar="ID", help="Default: the next one that is ready.")
 @click.option("--worktree", is_flag=True, help="Work in a new worktree beside the repository.")
+@click.option("--from", "done_on", metavar="BRANCH", help="Take the work that a guest has pushed.")
 @writes()
-def start(call: Call, step: str | None, worktree: bool) -> Json:
+def start(call: Call, step: str | None, worktree: bool, done_on: str | None) -> Json:
     """Start a Step. Commits within its paths now pass.
 
     Example: git workflow step start --worktree
     """
-    return steps.start(call.ctx, call.id, [step] if step else [], worktree)
+    if done_on and (step or worktree):
+        raise click.UsageError("--from starts all the remaining Steps, in this worktree")
+    return steps.start(call.ctx, call.id, [step] if step else [], worktree, done_on=done_on)
 
 
 @command.command("complete")

@@ -24,7 +24,9 @@ def entry(milestone: Milestone, world: World) -> Entry | None:
     required = milestones.members(milestone, world)
     situation = _situation(milestone, required, world)
     if again := milestone.question_again():
-        situation.assumes.insert(0, entries.trusted(again, milestone_lines(milestone.whole())))
+        at_home = entries.left_to_its_home(milestone, situation.answer if milestone.gate else None)
+        trusted = entries.trusted(again, milestone_lines(milestone.whole()))
+        situation.assumes = [*at_home, trusted, *situation.assumes]
     found = entries.entry(milestone, milestone.title, MILESTONE_RANK, situation)
     found["progress"] = {
         "merged": sum(task.status in DONE and not task.is_reverted for task in required),
@@ -58,7 +60,8 @@ def _situation(milestone: Milestone, required: list[Task], world: World) -> Situ
     if milestone.status == "draft":
         return Situation("wait", _first_unplanned(milestone, required, world))
     if milestone.status == "awaiting_execution_authorization":
-        assumes = [*entries.left_to_its_home(milestone), *_plans_stand(required)]
+        stand = [entries.only_at_home(milestone, fact) for fact in _plans_stand(required)]
+        assumes = [*entries.left_to_its_home(milestone), *stand]
         return Situation("person", gates.ask(milestone, world), assumes)
     unsettled = (task for task in required if not milestones.is_settled(task))
     if unmerged := [task.revert_id or task.id for task in unsettled]:

@@ -72,6 +72,8 @@ def links(task: Task) -> list[Link]:
         found.append(("origin", task.origin))
     if task.branch:
         found.append(("branch", task.branch))
+    if task.backports:
+        found.append(("backport", task.backports))
     if task.status in ("cancelled", "concluded"):
         if task.work and task.work.commits:
             found.append(("dropped", task.work.head))
@@ -114,8 +116,12 @@ def entry(task: Task, world: World) -> Entry | None:
     situation = _situation(task, world)
     _assume_commits_are_here(task, situation)
     if situation.lane != "parked":
-        situation.assumes = _whose_it_is(task) + situation.assumes
+        situation.assumes = _whose_it_is(task, situation) + situation.assumes
     found = entries.entry(task, task.title, (_stage(task, situation), task.priority), situation)
+    if task.base_branch:
+        found["baseBranch"] = task.base_branch
+        for fact in situation.assumes:
+            fact["base"] = task.base_branch
     found["branch"] = task.branch
     found["milestoneId"] = task.milestone_id
     found["priority"] = task.priority
@@ -151,13 +157,20 @@ def _assume_commits_are_here(task: Task, situation: Situation) -> None:
             return
 
 
-def _whose_it_is(task: Task) -> list[Fact]:
-    """List the facts by which a Task is left to one clone."""
-    if again := task.question_again():
-        return [entries.trusted(again, authorization_lines(task.whole(), task.plan()))]
-    if task.status in ("draft", "awaiting_execution_authorization"):
-        return entries.left_to_its_home(task)
-    return []
+def _whose_it_is(task: Task, situation: Situation) -> list[Fact]:
+    """List the facts by which a Task is left to one clone. Any other may still answer its gate."""
+    again = task.question_again()
+    if again is None:
+        is_planned_there = task.status in ("draft", "awaiting_execution_authorization")
+        return entries.left_to_its_home(task) if is_planned_there else []
+    trusted = entries.trusted(again, authorization_lines(task.whole(), task.plan()))
+    if task.gate:
+        return [*entries.left_to_its_home(task, named=situation.answer), trusted]
+    if task.status in WORKING:
+        trusted["orGuest"] = True
+    if task.running_steps:
+        return [trusted]
+    return [*entries.left_to_its_home(task), trusted]
 
 
 def _waiting(task: Task, why: str, *assumes: Fact) -> Situation:
@@ -202,8 +215,10 @@ def _blocked(task: Task, why: str) -> Situation:
 def _at_gate(task: Task, world: World) -> Situation:
     answer = gates.ask(task, world)
     if task.status == "awaiting_execution_authorization":
-        assumes = [*_plan_stands(task), *_seen_here(task, answer, world)]
-        return Situation("person", {**answer, **_graph_use(task)}, assumes)
+        shown: Answer = {**answer, **_graph_use(task)}
+        seen = _seen_here(task, answer, world)
+        stands = [entries.only_at_home(task, fact) for fact in _plan_stands(task)]
+        return Situation("person", shown, [*stands, *seen])
     if task.status == "awaiting_final_acceptance":
         return Situation("person", answer, [task_facts.branch_unmoved(task)])
     return Situation("person", answer)

@@ -49,6 +49,7 @@ def _require_from_top(top: str, pattern: str) -> None:
 @click.option(
     "--start", is_flag=True, help="Start the first Step as soon as the Task is authorized."
 )
+@click.option("--base", metavar="BRANCH", help="Start from, and land on, another of the bases.")
 @writes()
 def command(
     call: Call,
@@ -59,6 +60,7 @@ def command(
     adopt: bool,
     spike: bool,
     start: bool,
+    base: str | None,
 ) -> Json:
     """Create a Task, and ask for its authorization.
 
@@ -85,16 +87,17 @@ def command(
         with plan_from(file) as plan:
             if title and isinstance(plan, dict):
                 plan = {**plan, "title": title}
-            return tasks.new(call.ctx, plan, adopt, start or spike, spike)
+            return tasks.new(call.ctx, plan, adopt, start or spike, spike, base)
     if title is None:
         raise click.UsageError("give a TITLE or --plan FILE")
     for path in paths:
         _require_from_top(call.ctx.repo.directory, path)
     if paths or spike:
         step = {"title": title, "paths": list(paths) or ["**"], "checks": list(checks)}
-        return tasks.new(call.ctx, {"title": title, "steps": [step]}, adopt, start or spike, spike)
+        plan = {"title": title, "steps": [step]}
+        return tasks.new(call.ctx, plan, adopt, start or spike, spike, base)
     if adopt:
-        return tasks.adopt(call.ctx, title, list(checks), start)
+        return tasks.adopt(call.ctx, title, list(checks), start, base)
     if checks:
         raise click.UsageError("say what the Task may change, with --path GLOB")
-    return tasks.new_draft(call.ctx, title, start)
+    return tasks.new_draft(call.ctx, title, start, base)
