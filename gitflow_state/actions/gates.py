@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from gitflow_state.actions import tasks
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda import facts
-from gitflow_state.agenda.actions import is_quiet
+from gitflow_state.agenda.actions import answer, is_quiet
 from gitflow_state.agenda.reading import next_action, next_for, waiting_gates, with_small_diff
 from gitflow_state.audit import signing
 from gitflow_state.errors import Refusal
@@ -41,9 +41,9 @@ def find(state: State, code: str) -> Answer:
     if own := local_gates.with_code(state, code):
         return own["answer"]
     for entry in state.linked_entries("code", code):
-        if answer := _answer_with_code(state, entry, code):
+        if found := _answer_with_code(state, entry, code):
             return reports.revealed(
-                state.repo, local_gates.with_rider(state.repo, answer), _LONGEST_REPORT
+                state.repo, local_gates.with_rider(state.repo, found), _LONGEST_REPORT
             )
     raise Refusal(
         "invalid_code",
@@ -152,6 +152,7 @@ def _approve(
         if proof != "relayed":
             tx.via = None  # the proof says more
         own = local_gates.with_code(tx.state, question.code())
+        lacking = []
         if question == record.question():
             approval = Approval(
                 **question.dump(),
@@ -162,24 +163,35 @@ def _approve(
                 signature=signature,
             )
             before = tx.project.policy
-            gate_rules.approve(record, approval, tx)
+            if lacking := gate_rules.approve(record, approval, tx):
+                tx.event = f"cosign {question.kind}"
             if _has_shown_commands(question, before, tx.project.policy):
                 policy_commands.trust(ctx.repo, tx.project.policy)
         elif own and question.kind == "task_cancellation":
             tasks.close(ctx, tx, tx.get(Task, record.id), own["reason"])
         _trust_what_was_shown(ctx.repo, question, own)
-        if isinstance(record, Exemption):
+        if isinstance(record, Exemption) and not lacking:
             # 2 ms, which other gates need not pay
             from gitflow_state.sharing import exception_files
 
             exception_files.hold(tx.state, record.whole())
         local_gates.drop(ctx.repo, record.id)
+    if lacking:
+        return _cosigned(ctx, question, lacking)
     is_due = isinstance(record, Task) and (record.start_when_authorized or record.resumes)
     if is_due and question.kind == "task_execution_authorization":
         from gitflow_state.actions import steps  # 4 ms, which other approvals need not pay
 
         return {**steps.start_if_due(ctx, record.id), "proof": proof}
     return _outcome(ctx, question, proof=proof)
+
+
+def _cosigned(ctx: Context, question: Question, lacking: list[str]) -> Json:
+    """Answer for a yes that is not yet enough, without asking the same person again."""
+    why = f"It still needs {'; '.join(lacking)}. `git workflow sync` lets them see it"
+    outcome = ctx.outcome(question.id, proof="signed", stillNeeds=lacking)
+    waiting = {**answer("wait", why, question.id), "warnings": outcome["next"]["warnings"]}
+    return {**outcome, "next": waiting}
 
 
 def _has_shown_commands(question: Question, before: Policy, now: Policy) -> bool:

@@ -63,10 +63,11 @@ def add_rule(
     excepted: list[str] | None = None,
     max_lines: int | None = None,
     accept: str = "person",
+    login: str | None = None,
 ) -> Json:
     """Open the gate for a standing rule. It takes the place of one with the same name."""
     given = {"paths": paths, "excepted": excepted or [], "maxLines": max_lines, "accept": accept}
-    typed = StandingRule.parse({"name": name, **given}, "rule")
+    typed = StandingRule.parse({"name": name, **given, "login": login}, "rule")
     with ctx.transaction("policy standing add") as tx:
         ctx.expect(tx.project)
         files = planning.Files(ctx.repo, base_tip(tx.state))
@@ -106,7 +107,25 @@ def remove_rule(ctx: Context, name: str) -> Json:
     return ctx.outcome(PROJECT_ID)
 
 
-def _read_value(key: str, values: list[str]) -> list[str] | str | None:
+def set_owners(ctx: Context, path: str, names: list[str], count: int = 1) -> Json:
+    """Open the gate that gives a path its owners, or without `names` takes its entry out."""
+    from gitflow_state.formats import owners  # 3 ms
+
+    new = owners.entry(path, names, count)
+    with ctx.transaction("policy set") as tx:
+        table = (ctx.expect(tx.project).proposed or tx.project.policy).owners
+        others = [one for one in table if one.paths != new.paths]
+        if not names and others == table:
+            hint = "`git workflow policy show` lists the owners"
+            raise BadInput("invalid_owners", f"{path} has no entry", hint=hint)
+        propose(tx, {"owners": [*others, new] if names else others})
+        files = planning.Files(ctx.repo, base_tip(tx.state)).all()
+    if names and not any(any_match(new.paths, file) for file in files):
+        _flag(ctx, f"Caution: no file matches {path} so far")
+    return ctx.outcome(PROJECT_ID)
+
+
+def _read_value(key: str, values: list[str]) -> object:
     """Read what was typed for a key.
 
     A list takes any number of values, and an optional key one or none.
@@ -120,7 +139,11 @@ def _read_value(key: str, values: list[str]) -> list[str] | str | None:
         raise BadInput(
             "unknown_policy_key", f"the policy has no key {key}", hint=f"it has {', '.join(known)}"
         )
-    if key != "approvers" and isinstance(known[key].default, list):
+    if key == "reviewers":
+        return [name.removeprefix("@") for value in values for name in value.split(",") if name]
+    if key == "owners" and not any(values):
+        return []
+    if key not in ("approvers", "owners") and isinstance(known[key].default, list):
         return [value for value in values if value]
     if not any(values) and known[key].default is None:
         return None
@@ -131,6 +154,10 @@ def _read_value(key: str, values: list[str]) -> list[str] | str | None:
     [value] = values
     if key == "approvers":
         return read_approvers(value)
+    if key == "owners":
+        from gitflow_state.formats.owners import read_owners  # as above
+
+        return read_owners(value)
     if key == "toolVersion" and not re.fullmatch(r"\d+(\.\d+)+[\w.+]*", value):
         raise BadInput(
             "invalid_policy", f"{value} is not an exact version", hint="give one such as 1.2.0"

@@ -15,7 +15,7 @@ from gitflow_state.model.review import Decision, Independence, Opinion, Review, 
 from gitflow_state.model.task import Task
 from gitflow_state.rules import findings, gates, review_panel, reviews
 from gitflow_state.store.snapshot import Snapshot
-from gitflow_state.values import Json, canonical
+from gitflow_state.values import Json
 from gitflow_state.workers import envelopes, review_files, withholding
 from gitflow_state.workers import review_subject as subjects
 from gitflow_state.workers.review_subject import Target
@@ -203,11 +203,7 @@ def _read_contract(repo: Repo, text: str) -> Opinion:
 
 
 def _statement(review: Review, opinion: Opinion) -> bytes:
-    """Return what the signature of a review covers."""
-    about = review.task_id or review.id
-    return canonical(
-        [review.project_id, "review", about, review.rounds[-1].subject().dump(), opinion.dump()]
-    )
+    return review.statement(review.rounds[-1].subject(), opinion)
 
 
 def rehearse(

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
-from gitflow_state.audit import consistency, note_judge, shape
+from gitflow_state.audit import note_judge, people, shape, verdicts
 from gitflow_state.audit.auditor import Auditor
+from gitflow_state.audit.selection import Selection
 from gitflow_state.errors import BadInput, Broken
-from gitflow_state.evidence import sizes
-from gitflow_state.evidence.measuring import fork_point
 from gitflow_state.formats.approvers import read_approvers
 from gitflow_state.git import changes
 from gitflow_state.git.batch import read_many
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.repo import Repo
 from gitflow_state.git.revisions import parse_range
-from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover, Coverage
-from gitflow_state.model.base import PROOFS
-from gitflow_state.model.task import Task
-from gitflow_state.rules import standing
-from gitflow_state.rules.standing import Term
+from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover
 from gitflow_state.state import layout, local
-from gitflow_state.state.bases import baseline, home_tip
+from gitflow_state.state.bases import all_bases, baseline, home_tip, is_base, local_tip
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, counted
@@ -64,28 +60,54 @@ def verify(
     commit_range: str | None = None,
     accepted: bool = False,
     approvers: str | None = None,
+    *,
+    since: str | None = None,
+    until: str | None = None,
+    paths: Sequence[str] = (),
+    reviewed: bool = False,
 ) -> Json:
     """Judge a range: by default HEAD back to the baseline, or under `landing: forge` to the home
     base.
 
     `approvers` is an allowed-signers file from outside the state. With it, only those keys'
-    signatures count.
+    signatures count. `since`, `until` and `paths` choose among the commits, for an audit.
     """
+    roots = read_approvers(approvers) if approvers else None
+    least = ACCEPTED if accepted or reviewed else STARTED
+    result = judge_range(ctx, commit_range, least, roots, Selection(since, until, paths))
+    for row in result["commits"] if reviewed else []:
+        if row["covered"] and row["records"] and row["review"] in people.NOT_INDEPENDENT:
+            row["covered"] = result["ok"] = False
+            row["reason"] += "; it has no independent review"
+    result["isAudit"] |= reviewed
+    return result
+
+
+def judge_range(
+    ctx: Context,
+    commit_range: str | None,
+    least: int,
+    roots: list[str] | None,
+    selection: Selection,
+    onto: str | None = None,
+) -> Json:
+    """Answer as `verify` does. `onto` is the base to which the commits are to go."""
     state, repo = _Remembering(ctx.state()), ctx.repo
-    auditor = Auditor(Snapshot(state), read_approvers(approvers) if approvers else None)
+    auditor = Auditor(Snapshot(state), roots)
     fault = auditor.project_fault or auditor.settings_fault()
-    commits, warnings = _commits(auditor, commit_range)
+    commits, warnings = _commits(auditor, commit_range, selection)
     state.read_ahead({name for commit in commits for name in state.linked("commit", commit.id)})
     if fault:
         covers = {commit.id: Cover(UNCOVERED, "the policy is not believed") for commit in commits}
     else:
-        covers = Coverage(
-            state, commits, auditor.distrust, None if commit_range else repo.branch
-        ).covers
-        covers |= _outgrown(auditor.snapshot, commits, covers)
+        branch = None if commit_range else repo.branch
+        covers = verdicts.judge(auditor, commits, branch, onto).covers
+    arrivals = changes.arrivals(commits)
     judge = note_judge.NoteJudge(auditor)
-    rows = list(_rows(auditor, judge, commits, covers, ACCEPTED if accepted else STARTED))
-    if judge.vouched and (approvers or auditor.snapshot.project.policy.approval == "signed"):
+    rows = list(_rows(auditor, judge, selection.of(commits, arrivals), covers, least))
+    for row in rows:
+        row["date"] = datetime.fromtimestamp(arrivals[row["commit"]].time).astimezone().isoformat()
+    if judge.vouched and (roots or auditor.snapshot.project.policy.approval == "signed"):
         count = counted(len(judge.vouched), "note")
         warnings.append(
             f"only the state, and no signature, vouches for {count} in the words of another version"
@@ -97,11 +119,15 @@ def verify(
         "commits": rows,
         "faults": [fault] if fault else [],
         "warnings": warnings,
+        "hints": _hints(state, rows),
         "shows": _shows(auditor, rows),
+        "isAudit": selection.is_narrow,
     }
 
 
-def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], list[str]]:
+def _commits(
+    auditor: Auditor, commit_range: str | None, selection: Selection
+) -> tuple[list[Commit], list[str]]:
     """List the commits to judge, and warnings about that choice.
 
     The baseline and the policy excuse commits, so with outside approvers they too need a signature.
@@ -118,73 +144,28 @@ def _commits(auditor: Auditor, commit_range: str | None) -> tuple[list[Commit], 
     if commit_range and not repo.git("rev-list", "-1", *tips, "--not", *excluded):
         hint = "give a range from the older commit to the newer, such as main..HEAD"
         raise BadInput("empty_range", f"{commit_range} holds no commit", hint=hint)
+    is_policy_vouched = auditor.roots is None or auditor.vouches(
+        "policyHash", project.policy.hash()
+    )
+    if not is_policy_vouched:
+        state.settings["baseHistory"] = []
     if auditor.roots is None or auditor.vouches("projectHash", project.foundation_hash()):
-        excluded += baseline(state, tips[0])
+        excluded += (before := baseline(state, tips[0]))
+        if selection.is_narrow and not commit_range and (count := selection.unjudged(repo, before)):
+            warnings.append(f"this leaves out {counted(count, 'commit')} from before `init`")
     else:
         state.settings["hookDirectories"] = []
         state.settings["openWork"] = []
         warnings.append("no key in the approvers file signed the baseline, so it excuses nothing")
-    home = None
-    if commit_range is None and project.policy.landing == "forge":
-        home = home_tip(state)
-    if home and repo.branch != project.policy.base and not repo.is_ancestor(tips[0], home):
-        if auditor.roots is None or auditor.vouches("policyHash", project.policy.hash()):
+    is_whole = commit_range or selection.is_narrow or is_base(state, repo.branch)
+    if project.policy.landing == "forge" and not is_whole and is_policy_vouched:
+        own = state.branch_entry(repo.branch)
+        home = home_tip(state, own.get("baseBranch") if own else None)
+        if home and not repo.is_ancestor(tips[0], home):
             excluded.append(home)
-    return changes.commits(repo, tips, excluded), warnings
-
-
-def _rule_behind(snapshot: Snapshot, records: list[str]) -> Term | None:
-    """Find the standing rule that authorized the Task among the records that cover a commit."""
-    for record in map(snapshot.record, records):
-        if isinstance(record, Task) and record.authorizations and record.authorizations[-1].rule:
-            return standing.term_of(record.authorizations[-1], snapshot)
-    return None
-
-
-def _outgrown(
-    snapshot: Snapshot, commits: list[Commit], covers: dict[str, Cover]
-) -> dict[str, Cover]:
-    """Measure the work under each rule with a limit, and uncover that which exceeds it."""
-    by_task: dict[str, list[Commit]] = {}
-    for commit in commits:
-        for name in covers[commit.id].records:
-            by_task.setdefault(name, []).append(commit)
-    limited = []
-    for name, own in by_task.items():
-        term = _rule_behind(snapshot, [name])
-        if term and term.rule.max_lines:
-            limited.append((term.rule, own))
-    if not limited:
-        return {}
-    state = snapshot.state
-    found: dict[str, Cover] = {}
-    between = {
-        commit.id: commit
-        for commit in commits
-        if not any(name.startswith(Task.PREFIX) for name in covers[commit.id].records)
-    }
-    spans = [_with_gaps(own, between) for _, own in limited]
-    ranges = [(fork_point(state, span, span[0].id, span[-1].id), span[0].id) for span in spans]
-    for (rule, own), lines in zip(limited, sizes.changed_lines(state.repo, ranges), strict=True):
-        if how := sizes.excess(rule.name, rule.max_lines, lines):
-            cover = covers[own[0].id]
-            outside = Cover(UNCOVERED, f"{cover.records[0]}: {how}", cover.records)
-            found |= {commit.id: outside for commit in own}
-    return found
-
-
-def _with_gaps(own: list[Commit], others: dict[str, Commit]) -> list[Commit]:
-    """Add to a Task's commits the merges and exceptions that lie between two of them."""
-    ids, span = {commit.id for commit in own}, []
-    for commit in own:
-        span.append(commit)
-        gap, parent = [], commit.first_parent
-        while commit is not own[-1] and parent in others:
-            gap.append(others[parent])
-            parent = others[parent].first_parent
-        if parent in ids:
-            span += gap
-    return span
+    commits = changes.commits(repo, tips, excluded)
+    selection.require_known_paths(repo, commits, tips[0])
+    return commits, warnings
 
 
 def _rows(
@@ -198,20 +179,14 @@ def _rows(
     notes = judge.notes_on(
         snapshot.state.repo.objects.id(layout.NOTES_REF), [commit.id for commit in commits]
     )
-    proofs = cache(
-        lambda name: [
-            approval.proof for approval in consistency.approvals(snapshot.record(name), snapshot)
-        ]
-    )
-    rules = cache(lambda names: _shown_rule(_rule_behind(snapshot, list(names))))
-    early = _on_base(
-        snapshot.state, [name for name, cover in covers.items() if cover.level == STARTED]
-    )
+    behind = cache(partial(people.behind, snapshot))
+    started = [commit.id for commit in commits if covers[commit.id].level == STARTED]
+    early = verdicts.on_a_base(snapshot.state, started)
     for commit in commits:
         cover = covers[commit.id]
         covered, reason = cover.level >= least, cover.reason
         if commit.id in early:
-            covered, reason = False, f"{reason}, and yet on {snapshot.project.policy.base}"
+            covered, reason = False, f"{reason}, and yet on {_base_with(snapshot.state, commit.id)}"
         if (
             commit.id in notes
             and judge.standing(commit.id, notes[commit.id], cover.records) == note_judge.FORGED
@@ -225,29 +200,35 @@ def _rows(
             "subject": commit.subject,
             "covered": covered,
             "reason": reason,
-            "proof": min(
-                (proof for name in cover.records for proof in proofs(name)),
-                key=PROOFS.index,
-                default=None,
-            ),
             "records": cover.records,
-            "rule": rules(tuple(cover.records)),
+            "author": f"{commit.author} <{commit.email}>",
+            **behind(tuple(cover.records)),
         }
 
 
-def _shown_rule(term: Term | None) -> Json | None:
-    if term is None or term.approval is None:
-        return None
-    return {"name": term.rule.name, "approvedBy": term.approval.actor}
+def _base_with(state: State, commit: str) -> str:
+    *others, last = all_bases(state)
+    for base in others:
+        tips = filter(None, (local_tip(state, base), home_tip(state, base)))
+        if any(state.repo.is_ancestor(commit, tip) for tip in tips):
+            return base
+    return last
 
 
-def _on_base(state: State, commits: list[str]) -> set[str]:
-    """Those that the local base or the home base has."""
-    if not commits:
-        return set()
-    return set(commits) - state.repo.only_in(
-        commits, [state.repo.tip(state.settings["base"]), home_tip(state)]
-    )
+def _hints(state: State, rows: list[Json]) -> list[str]:
+    """Say how commits that no Task has, such as a branch from before `init`, can get one."""
+    loose = {row["commit"] for row in rows if not row["covered"] and not row["records"]}
+    if not loose:
+        return []
+    if verdicts.on_a_base(state, loose):
+        return [
+            "a person can allow commits that are on a base: `git workflow allow --commit RANGE`"
+        ]
+    return [
+        "a branch without a Task, such as one from before `init`, can be adopted. Anyone who has"
+        " the tool checks it out, runs `git workflow task new TITLE --adopt`, and follows `git"
+        " workflow next`. For a small fix: `git workflow allow --commit RANGE`, then `sync`"
+    ]
 
 
 def _require_depth(repo: Repo, commits: list[Commit], ok: bool) -> None:

@@ -7,13 +7,14 @@ import re
 from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
+from gitflow_state.audit import verdicts
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.errors import BadInput, Broken
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Commit
 from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNATTENDED, UNCOVERED, Cover, Coverage
+from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNATTENDED, UNCOVERED, Cover
 from gitflow_state.guard.landings import found_in
 from gitflow_state.state import reports
 from gitflow_state.state.bases import all_bases, base_tip, baseline, home_tip
@@ -106,7 +107,7 @@ def _cover(auditor: Auditor, commit: Commit, start: list[str]) -> Cover:
 
     def judged(tips: list[str], excluded: list[str | None]) -> Cover:
         commits = changes.commits(repo, [commit.id, *tips], [*excluded, *start])
-        return Coverage(state, commits, auditor.distrust).covers[commit.id]
+        return verdicts.judge(auditor, commits).covers[commit.id]
 
     if (cover := judged(heads, [*commit.parents])).level >= UNATTENDED:
         return cover
@@ -190,7 +191,7 @@ def why(ctx: Context, target: str = "HEAD") -> Json:
             hint="run `git fetch --unshallow`",
         )
     cover = _cover(auditor, commit, start)
-    names = cover.records
+    names = cover.records if cover.level != UNCOVERED else []
     if not names and commit.is_clean_merge and cover.level != UNCOVERED:
         names = _merged_task(auditor, commit, start)
     for record in map(state.record, names):

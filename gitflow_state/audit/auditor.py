@@ -4,17 +4,21 @@ was due.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gitflow_state.audit import consistency, signing
+from gitflow_state.audit import consistency, shape, signatures, signing
+from gitflow_state.audit.signatures import Signed, Signers
 from gitflow_state.errors import Broken
 from gitflow_state.model.base import PROOFS, Approval, Record
+from gitflow_state.model.exception import Exemption
 from gitflow_state.model.project import Policy
+from gitflow_state.model.review import Review, Round
 from gitflow_state.model.task import Task
 from gitflow_state.rules import policy as policy_rules
-from gitflow_state.rules import standing, succession
+from gitflow_state.rules import quorum, standing, succession
 from gitflow_state.state import layout
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
@@ -38,6 +42,12 @@ class Doubt:
         return f"{record_id} is not believed: {self.why}"
 
 
+def _shares(record: Record) -> list[Approval]:
+    """List all that may be a share in a standing rule."""
+    earlier = record.authorizations if isinstance(record, Task) else []
+    return [*earlier, *filter(None, [succession.decision(record)])]
+
+
 class Auditor:
     """Judges the records of one state.
 
@@ -47,28 +57,57 @@ class Auditor:
 
     def __init__(self, snapshot: Snapshot, roots: list[str] | None = None) -> None:
         self.snapshot, self.roots = snapshot, roots
-        self._signers: dict[tuple[bytes, str, tuple[str, ...]], str | None] = {}
+        self._signers = Signers(self._is_vouched)
+
+    def _is_vouched(self, signed: Signed) -> bool:
+        return False
 
     def signer(self, approval: Approval, approvers: list[str]) -> str | None:
-        if not approval.signature or not approvers:
+        if not approval.signature:
             return None
-        key = (approval.statement(), approval.signature, tuple(approvers))
-        if key not in self._signers:
-            self._signers[key] = signing.signer(key[0], key[1], approvers)
-        return self._signers[key]
+        return self._signers.ever(signatures.of_approval(approval), approvers)
 
     def meets(self, approval: Approval, policy: Policy) -> bool:
-        """Has an approval the proof that a policy asks for?"""
+        """Has an approval the proof that a policy asks for, from all who gave it?"""
         if approval.proof == "signed":
-            return self.signer(approval, policy.approvers) == approval.actor
+            return all(self.signer(one, policy.approvers) == one.actor for one in approval.parts())
+        if approval.proof == "forge":
+            are_listed = all(quorum.among(name, quorum.logins(policy)) for name in approval.actors)
+            is_its_gate = approval.kind == "task_final_acceptance"
+            return policy.acceptance == "forge" and is_its_gate and are_listed
         return (
             PROOFS.index(approval.proof) >= PROOFS.index(policy.approval)
-            and approval.channel != "ssh"
+            and approval.channel not in ("ssh", "forge")
+            and not approval.cosigners
         )
 
     def allows_change(self, approval: Approval, old: Policy, new: Policy) -> bool:
         needs_signature = old.approvers and new.approvers != old.approvers
+        if quorum.wants_two_keys(old) and len(set(approval.actors)) < 2:
+            return False
         return self.meets(approval, old) and (approval.proof == "signed" or not needs_signature)
+
+    @cached_property
+    def _key_lists(self) -> list[list[str]]:
+        """The roots, or else each list of approvers that there has been, newest first."""
+        if self.roots is not None:
+            return [self.roots]
+        return [policy.approvers for policy in succession.policies(self.snapshot.project)][::-1]
+
+    @property
+    def has_expiring_keys(self) -> bool:
+        return any(map(signing.may_expire, self._key_lists))
+
+    def expired_signer(self, approval: Approval, when: float | None) -> str | None:
+        """Name a signer whose key had expired at that time, or has by now.
+
+        The time that a signature claims is only a claim, so `when` must be known otherwise.
+        """
+        for signed in map(signatures.of_approval, approval.parts()):
+            keys = next((one for one in self._key_lists if self._signers.ever(signed, one)), [])
+            if keys and not any(self._signers.at(signed, keys, time) for time in (None, when)):
+                return signed.actor
+        return None
 
     @cached_property
     def project_fault(self) -> str | None:
@@ -118,8 +157,10 @@ class Auditor:
             return Doubt(why)
         if why := consistency.unbacked(record, world):
             return Doubt(why, forged=False)
-        if isinstance(record, Task) and (why := self._after_its_rule(record)):
+        if isinstance(record, Task | Exemption) and (why := self._after_its_rule(record)):
             return Doubt(why, forged=False)
+        if why := self._false_cosigner(record) or self._false_review(record):
+            return Doubt(why)
         if record.id == layout.PROJECT_ID:
             return None  # `project_fault` judges each change by the policy before it
         approvals = consistency.approvals(record, world)
@@ -127,6 +168,51 @@ class Auditor:
             approvals = approvals[1:]  # and the first approval too
         doubts = [doubt for approval in approvals if (doubt := self._unproven(approval, record.id))]
         return max(doubts, key=lambda doubt: doubt.forged, default=None)
+
+    def _has_signed(self, signed: Signed) -> bool:
+        """Did the one who is named make a signature, as an approver of any policy?"""
+        policies = succession.policies(self.snapshot.project)[::-1]
+        return any(self._signers.ever(signed, one.approvers) == signed.actor for one in policies)
+
+    def _false_cosigner(self, record: Record) -> str | None:
+        question = record.question()
+        for one in question.cosigners if question else []:
+            assert question
+            statement = question.model_copy(update={"revision": one.revision}).statement()
+            if not self._has_signed(Signed(statement, one.signature or "", one.actor, one.at)):
+                return f"its open gate holds a signature that {one.actor} did not make"
+        return None
+
+    def signed_round(self, task: Task) -> Round | None:
+        """Return the round in which a Task's review was approved, if a signature covers that."""
+        assert task.review
+        name = task.review.id
+        if not shape.is_id(name) or not name.startswith("REV-") or not self.snapshot.has(name):
+            return None
+        review = self.snapshot.get(Review, name)
+        if review.task_id != task.id or not review.answered:
+            return None
+        return review.answered[-1] if review.answered[-1].signature else None
+
+    def _false_review(self, record: Record) -> str | None:
+        """Describe a review that is said to be signed, and is not, or not for this work."""
+        if not isinstance(record, Task) or not record.review:
+            return None
+        outcome, may_be_signed = record.review, any(self._key_lists)
+        if not outcome.is_signed and not (outcome.independence == "person" and may_be_signed):
+            return None
+        answered = self.signed_round(record)
+        if answered is None:
+            return "its review has no signature" if outcome.is_signed else None
+        signed = signatures.of_round(self.snapshot.get(Review, outcome.id), answered)
+        said = (answered.verdict, answered.reviewer, answered.evidence_hash)
+        if said != ("APPROVED", outcome.reviewer, record.evidence_hash()):
+            return "its review is not the one that was signed"
+        if not self._has_signed(signed):
+            return f"its review is not signed by {outcome.reviewer}"
+        if self.roots is not None and not self._signers.ever(signed, self.roots):
+            return "its review is not signed by a key in the approvers file"
+        return None
 
     def _unproven(self, approval: Approval, record_id: str) -> Doubt | None:
         project = self.snapshot.project
@@ -140,13 +226,17 @@ class Auditor:
             if not any(self._was_there(approval, change.approval, record_id) for change in earlier):
                 if approval.proof == "signed":
                     due = "a current approver's signature"
+                elif approval.proof == "forge":
+                    due = "a listed login's approval under `acceptance: forge`"
                 else:
                     due = project.policy.approval
                 return Doubt(
                     f"{gate} is {approval.proof}, and the policy asks for {due}", forged=not earlier
                 )
-        if self.roots is not None and not self.signer(approval, self.roots):
-            return Doubt(f"{gate} is not signed by a key in the approvers file", forged=False)
+        if self.roots is not None:
+            names = [self.signer(part, self.roots) for part in approval.parts()]
+            if None in names or len(set(names)) < len(set(approval.actors)):
+                return Doubt(f"{gate} is not signed by a key in the approvers file", forged=False)
         return None
 
     def _before(self, change: Approval, record_id: str) -> Snapshot | None:
@@ -160,15 +250,15 @@ class Auditor:
         then = Snapshot(State(repo, name))
         return then if then.state.has(record_id) else None
 
-    def _after_its_rule(self, task: Task) -> str | None:
+    def _after_its_rule(self, record: Task | Exemption) -> str | None:
         """Describe a share in a standing rule that was taken only after the rule had ended."""
-        for share in filter(None, [*task.authorizations[-1:], task.acceptance]):
+        latest = record.authorizations[-1:] if isinstance(record, Task) else []
+        for share in filter(None, [*latest, succession.decision(record)]):
             term = share.rule and standing.term_of(share, self.snapshot)
             if term and term.ended_by:
-                then = self._before(term.ended_by, task.id)
-                old = then and then.get(Task, task.id)
-                held = [*old.authorizations, old.acceptance] if old else []
-                if share.binds not in [one.binds for one in held if one and one.rule == share.rule]:
+                then = self._before(term.ended_by, record.id)
+                held = _shares(then.record(record.id)) if then else []
+                if share.binds not in [one.binds for one in held if one.rule == share.rule]:
                     return f"the standing rule {share.rule} had ended before it was used"
         return None
 
@@ -179,6 +269,15 @@ class Auditor:
         return any(
             (old.statement(), old.proof) == (approval.statement(), approval.proof) for old in given
         )
+
+    def policies_for(self, record: Record) -> Iterator[Policy]:
+        """Yield the policy in force, then each earlier one under which a decision already stood."""
+        yield self.snapshot.project.policy
+        approval = consistency.approvals(record, self.snapshot)[-1]
+        for change in reversed(self.snapshot.project.changes):
+            if not self._was_there(approval, change.approval, record.id):
+                return
+            yield change.previous
 
     def distrust(self, record: RecordJson) -> str | None:
         """For `Coverage`: why a stored record covers nothing."""

@@ -46,7 +46,8 @@ def inconsistency(record: Record, world: World) -> str | None:
             kind,
         )
         is_a_share = approval.rule or approval.id.startswith(Milestone.PREFIX)
-        if (approval.rule or not is_its_own) and not (is_a_share and isinstance(record, Task)):
+        may_share = isinstance(record, Task) or (isinstance(record, Exemption) and approval.rule)
+        if (approval.rule or not is_its_own) and not (is_a_share and may_share):
             return (
                 f"it holds an approval that was given for another gate ({approval.kind} of"
                 f" {approval.id})"
@@ -59,7 +60,7 @@ def _faults(record: Record, world: World) -> Iterator[str]:
         yield from _task_faults(record)
         yield from _rule_faults(record, world)
     elif isinstance(record, Exemption):
-        yield from _exception_faults(record)
+        yield from _exception_faults(record, world)
     elif isinstance(record, Milestone):
         yield from _milestone_faults(record)
     elif isinstance(record, Project):
@@ -68,7 +69,13 @@ def _faults(record: Record, world: World) -> Iterator[str]:
         yield from _map_faults(record, world.project)
 
 
-def _exception_faults(exception: Exemption) -> Iterator[str]:
+def _exception_faults(exception: Exemption, world: World) -> Iterator[str]:
+    if exception.approval and exception.approval.rule:
+        term = standing.term_of(exception.approval, world)
+        if not term or not term.rule.login or exception.lands:
+            yield "no standing rule for a bot covers it"
+        elif term.rule.outside(edit.path for edit in exception.changes):
+            yield f"its paths lie outside the standing rule {term.rule.name}"
     if (exception.status == "approved") != bool(exception.approval):
         yield f"it is {exception.status}, which does not fit its approval"
     if (
@@ -155,7 +162,8 @@ def _rule_faults(task: Task, world: World) -> Iterator[str]:
     if term and task.grant:
         paths = [path for paths in task.grant.steps.values() for path in paths]
         is_guarded = set(term.rule.forbids(paths)) <= set(task.grant.forbidden)
-        if task.base_branch or not is_guarded or not all(map(term.rule.holds, paths)):
+        is_for_plans = not task.base_branch and not term.rule.login
+        if not (is_for_plans and is_guarded and all(map(term.rule.holds, paths))):
             yield f"its paths lie outside the standing rule {term.rule.name}"
         checks = {check for policy in term.policies for check in policy.checks}
         if task.authorization and not checks.issuperset(task.all_checks()):
@@ -204,7 +212,7 @@ def _slots(record: Record) -> list[tuple[str, Approval]]:
     return [(kind, approval) for kind, approval in found if approval]
 
 
-def _whole(task: Task, kind: str, share: Approval, world: World) -> Approval | None:
+def _whole(task: Task | Exemption, kind: str, share: Approval, world: World) -> Approval | None:
     """Find the approval of a Milestone or of a standing rule, of which a Task holds a share."""
     if share.rule:
         term = standing.term_of(share, world)
@@ -243,7 +251,7 @@ def approvals(record: Record, world: World) -> list[Approval]:
 
     A Task's authorization comes first.
     """
-    if isinstance(record, Task):
+    if isinstance(record, Task | Exemption):
         return [
             _whole(record, kind, approval, world) or approval for kind, approval in _slots(record)
         ]

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from gitflow_state.errors import BadInput, Broken, Refusal
@@ -38,17 +39,39 @@ def sign(statement: bytes, key: str) -> str:
         return Path(folder, "gate.sig").read_text()
 
 
-def signer(statement: bytes, signature: str, approvers: list[str]) -> str | None:
-    """The listed approver who made this signature over this statement, if any did."""
+def may_expire(approvers: list[str]) -> bool:
+    return any("valid-before" in line.lower() for line in approvers)
+
+
+def signer(
+    statement: bytes | None, signature: str, approvers: list[str], when: float | None = None
+) -> str | None:
+    """The listed approver who made this signature over this statement, if any did.
+
+    The key must be valid now, or at the time `when`. Without a statement, only the key is named.
+    """
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "signers").write_text("".join(f"{line}\n" for line in approvers))
         Path(folder, "signature").write_text(signature)
-        files = ("-f", f"{folder}/signers", "-s", f"{folder}/signature")
-        for name in os.fsdecode(_keygen("find-principals", *files).stdout).splitlines():
-            verified = _keygen("verify", "-n", NAMESPACE, "-I", name, *files, data=statement)
+        options = ["-f", f"{folder}/signers", "-s", f"{folder}/signature"]
+        if when is not None:
+            options.append(time.strftime("-Overify-time=%Y%m%d%H%M%S", time.localtime(when)))
+        for name in os.fsdecode(_keygen("find-principals", *options).stdout).splitlines():
+            if statement is None:
+                return name
+            verified = _keygen("verify", "-n", NAMESPACE, "-I", name, *options, data=statement)
             if verified.returncode == 0:
                 return name
     return None
+
+
+def is_genuine(statement: bytes, signature: str) -> bool:
+    """Did any key make this signature over this statement?"""
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(signature)
+        file.flush()
+        checked = _keygen("check-novalidate", "-n", NAMESPACE, "-s", file.name, data=statement)
+    return checked.returncode == 0
 
 
 def require_signer(statement: bytes, signature: str, approvers: list[str]) -> str:
@@ -56,6 +79,6 @@ def require_signer(statement: bytes, signature: str, approvers: list[str]) -> st
         return name
     raise Refusal(
         "unlisted_key",
-        "that key is not an approver's",
+        "that key is not an approver's, or has expired",
         hint="`git workflow policy show` lists the approvers",
     )

@@ -16,7 +16,9 @@ from gitflow_state.guard.prints import Prints
 from gitflow_state.guard.scope import fault_lines, started_permit
 from gitflow_state.guard.suspects import changes_hash, paths_hash
 from gitflow_state.guard.task_commits import how_to_drop, own_commits, uncovered
+from gitflow_state.model.project import Owners
 from gitflow_state.model.task import Step, Task, Work
+from gitflow_state.rules import quorum
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.reader import State
 from gitflow_state.values import counted
@@ -66,6 +68,10 @@ def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
             name for name in state.tasks_with(base) if name != task.id and state.entry(name)
         ],
     )
+    work.authors = sorted({name for commit in commits for name in (commit.author, commit.email)})
+    if owners := [Owners.model_validate(one) for one in state.settings["owners"]]:
+        touched = sorted({path for commit in commits for path in commit.changes})
+        work.owned = [path for _, path in quorum.owners_of(owners, touched)]
     if task.reverts:
         work.is_exact_revert = repeats.is_exact(state, task, base, tip)
     if task.backports:

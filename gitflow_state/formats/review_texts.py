@@ -110,6 +110,8 @@ def final(review: Review) -> str:
 def round_summary(this: Round) -> list[str]:
     """The verdict and its main points."""
     lines = [f"Round {this.number}: {this.verdict} ({this.reviewer}, {this.independence})"]
+    if this.is_self:
+        lines[0] += ", self-reviewed"
     lines += this.summary.splitlines()[:1]
     for finding in this.findings:
         if finding.decision:

@@ -34,12 +34,16 @@ _PLAIN_LOG = (
 
 
 class Commit:
-    """For a merge, `changes` is what it adds to the automatic merge of its parents."""
+    """For a merge, `changes` is what it adds to the automatic merge of its parents.
 
-    __slots__ = ("changes", "id", "parents", "subject", "tree")
+    `time` is the committer's.
+    """
+
+    __slots__ = ("author", "changes", "email", "id", "parents", "subject", "time", "tree")
 
     def __init__(self, commit_id: str, tree: str, parents: list[str], subject: str) -> None:
         self.id, self.tree, self.parents, self.subject = commit_id, tree, parents, subject
+        self.author, self.email, self.time = "", "", 0
         self.changes: Changes = {}
 
     @property
@@ -141,7 +145,7 @@ def commits(repo: Repo, tips: Iterable[str], excluded: Iterable[str | None] = ()
         *_PLAIN_LOG,
         "--diff-merges=off",
         "--topo-order",
-        "--format=%H %T %P%x00%s",
+        "--format=%H %T %P%x00%s%x00%an%x00%ae%x00%ct",
         "--ignore-missing",
         "--stdin",
         data="".join(f"{revision}\n" for revision in revisions).encode(),
@@ -153,10 +157,30 @@ def commits(repo: Repo, tips: Iterable[str], excluded: Iterable[str | None] = ()
             _read_change(field, fields, found[-1].changes)
         else:
             commit_id, tree, *parent_ids = field.split()
-            found.append(Commit(commit_id, tree, parent_ids, next(fields)))
+            commit = Commit(commit_id, tree, parent_ids, next(fields))
+            commit.author, commit.email = next(fields), next(fields)
+            commit.time = int(next(fields) or 0)
+            found.append(commit)
     if merges := [commit for commit in found if len(commit.parents) > 1]:
         _find_additions(repo, merges)
     return found
+
+
+def arrivals(history: list[Commit]) -> dict[str, Commit]:
+    """Give for each commit the one on the first-parent line that brought it in."""
+    by_id = {commit.id: commit for commit in history}
+    line, commit = [], next(iter(history), None)
+    while commit:
+        line.append(commit)
+        commit = by_id.get(commit.first_parent or "")
+    found: dict[str, Commit] = {}
+    for entry in reversed(line):
+        pending = [entry.id]
+        while pending:
+            if (name := pending.pop()) in by_id and name not in found:
+                found[name] = entry
+                pending += by_id[name].parents
+    return {commit.id: found.get(commit.id, commit) for commit in history}
 
 
 def _find_additions(repo: Repo, merges: list[Commit]) -> None:

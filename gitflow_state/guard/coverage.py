@@ -15,6 +15,7 @@ from gitflow_state.guard.task_commits import own_commits
 from gitflow_state.state.bases import base_name, home_tip, local_tip
 from gitflow_state.state.reader import State
 from gitflow_state.values import listed
+from gitflow_state.wording.decisions import actors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -182,7 +183,7 @@ def _named_commits(task: TaskJson) -> list[str]:
 
 
 def _proof(approval: ApprovalJson) -> str:
-    words = f"{approval['actor']}, {approval['proof']}"
+    words = f"{actors(approval)}, {approval['proof']}"
     if approval["rule"]:
         return f"standing rule {approval['rule']} of {words}"
     return words
@@ -191,6 +192,8 @@ def _proof(approval: ApprovalJson) -> str:
 def _finished_cover(task: TaskJson) -> Cover:
     if task["acceptance"]:
         decided = f"accepted: {_proof(task['acceptance'])}"
+        if task["review"] and task["review"]["isSelf"]:
+            decided += "; self-reviewed"
         if task["rule"] and task["authorizations"]:
             decided = f"authorized: {_proof(task['authorizations'][-1])}; {decided}"
         return Cover(ACCEPTED, f"{task['id']} ({decided})", [task["id"]])

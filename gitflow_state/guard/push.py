@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from gitflow_state.errors import Refusal
 from gitflow_state.git import changes
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, Coverage
-from gitflow_state.guard.landings import Distrust
 from gitflow_state.guard.staged import is_ungoverned
 from gitflow_state.state.bases import baseline, home_tip, is_base
 from gitflow_state.state.reader import State
 from gitflow_state.values import counted
 
+# What covers these commits, of this branch, on their way to this base.
+Judge = Callable[[list[changes.Commit], str | None, str | None], Coverage]
 Update = tuple[str | None, str | None]  # a ref's old and new value
 
 
@@ -19,14 +22,15 @@ def judge_push(
     ref: str,
     update: Update,
     source: str | None = None,
-    distrust: Distrust | None = None,
+    judge: Judge | None = None,
     home: str | None = None,
 ) -> set[str]:
     """Raise a `Refusal` unless the remote's `ref` may move.
 
     Return the ids of the records relied on.
 
-    `source` is the branch that holds the commits. On a server, `home` is its own base.
+    `source` is the branch that holds the commits. A server has its own `judge`, and `home` is its
+    own base.
     """
     old, new = update
     if not _is_governed(state, ref):
@@ -45,13 +49,16 @@ def judge_push(
         if (entry := state.branch_entry(source)) and "baseBranch" in entry:
             known.append(home_tip(state, entry["baseBranch"]))
     commits = changes.commits(state.repo, [tip], known)
-    coverage = Coverage(state, commits, distrust, source, name if to_base else None)
+    onto = name if to_base else None
+    coverage = (
+        judge(commits, source, onto) if judge else Coverage(state, commits, None, source, onto)
+    )
     if faults := coverage.below(ACCEPTED if to_base else STARTED):
         hint = (
             "finish the Task (`git workflow next`), or have a person run `git workflow allow"
             " --commit RANGE`"
         )
-        if distrust:
+        if judge:
             hint = f"run `git workflow sync` first; if that is done, {hint}"
         code = "unaccepted_commit" if to_base else "uncovered_commit"
         raise Refusal(

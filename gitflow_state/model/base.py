@@ -53,9 +53,10 @@ def _branch_name(value: str) -> str:
 ObjectId = Annotated[str, AfterValidator(_object_id)]
 BranchName = Annotated[str, AfterValidator(_branch_name)]
 
-Proof = Literal["relayed", "witnessed", "signed"]
-PROOFS: tuple[Proof, ...] = ("relayed", "witnessed", "signed")  # weakest first
-Channel = Literal["command", "terminal", "chat", "elicitation", "ssh"]
+Level = Literal["relayed", "witnessed", "signed"]  # the least proof that a policy can ask for
+Proof = Literal["relayed", "witnessed", "forge", "signed"]
+PROOFS: tuple[Proof, ...] = ("relayed", "witnessed", "forge", "signed")  # weakest first
+Channel = Literal["command", "terminal", "chat", "elicitation", "ssh", "forge"]
 Via = Literal["terminal", "chat", "elicitation", "agent", "script"]  # where a command came from
 
 
@@ -150,12 +151,22 @@ def problems(error: ValidationError) -> list[str]:
     return found
 
 
+class Cosigner(Model):
+    """A yes that was not yet enough. It was given to the same gate, at an earlier `revision`."""
+
+    actor: str
+    at: str
+    revision: int
+    signature: str | None
+
+
 class Gate(Model):
     """A question for a person. Its code hashes the record's revision, so a change voids it."""
 
     kind: GateKind
     binds: Json
     nonce: str = Field(default_factory=lambda: os.urandom(12).hex())
+    cosigners: list[Cosigner] = Field(default=[], max_length=100)
 
 
 class Question(Gate):
@@ -187,6 +198,17 @@ class Approval(Question):
     signature: str | None = None
     superseded_at: str | None = None
     rule: str | None = None  # of a Task's share in the approval of this standing rule
+    pull_request: str | None = None  # the address at which the forge was given it
+
+    @property
+    def actors(self) -> list[str]:
+        """All who said yes, the last one last."""
+        return [*(one.actor for one in self.cosigners), self.actor]
+
+    def parts(self) -> list["Approval"]:
+        """Return each person's yes as an approval of its own."""
+        alone = self.model_copy(update={"cosigners": []})
+        return [*(alone.model_copy(update=dict(one)) for one in self.cosigners), alone]
 
 
 class Record(Model):
@@ -212,6 +234,7 @@ class Record(Model):
             kind=self.gate.kind,
             binds=self.gate.binds,
             nonce=self.gate.nonce,
+            cosigners=self.gate.cosigners,
             project_id=self.project_id,
             id=self.id,
             revision=self.revision,

@@ -41,6 +41,8 @@ class Exemption(Record):
     lands: str | None = None  # the accepted Task that these commits landed, with a difference
     difference: list[str] = []
     approval: Approval | None = None
+    signed_at_home: str | None = None  # who first signed it, if in the clone that asked
+    landed: list[ObjectId] = []  # the commits of a base that it was found to cover
 
     def content_hash(self) -> str:
         edits = [edit.dump() for edit in self.changes]

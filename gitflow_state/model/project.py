@@ -1,24 +1,48 @@
 """The Project and its policy."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from gitflow_state.git.containment import is_within
 from gitflow_state.git.patterns import any_match
-from gitflow_state.model.base import Approval, BranchName, Model, ObjectId, Proof, Record
+from gitflow_state.model.base import Approval, BranchName, Level, Model, ObjectId, Record
 from gitflow_state.model.plan import Command, Commands, Patterns
 from gitflow_state.values import digest
 
+Name = Annotated[str, StringConstraints(pattern=r"^[^\s@,][^\s,]{0,199}$")]  # a signer or a login
+
+
+class Owners(Model):
+    """Those of whom `count` must accept a change to `paths`. In a section the last match wins."""
+
+    paths: list[str] = Field(min_length=1)
+    names: list[Name]
+    count: int = Field(default=1, ge=1)
+    section: str = ""
+
 
 class StandingRule(Model):
-    """Authorizes each Plan that stays within `paths`, and runs only the policy's checks."""
+    """Authorizes each Plan that stays within `paths`, and runs only the policy's checks.
+
+    With a `login` it covers that bot's pull requests instead, and no Plan.
+    """
 
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")
     paths: Patterns = Field(min_length=1)
     excepted: Patterns
     max_lines: int | None = Field(ge=1)  # added and removed, over all of a Task's commits
     accept: Literal["person", "automatic"]
+    login: Name | None = None
+
+    def outside(self, paths: Iterable[str]) -> list[str]:
+        """List the files among these that the rule leaves out."""
+        return [
+            path
+            for path in paths
+            if not any_match(self.paths, path) or any_match(self.excepted, path)
+        ]
 
     def holds(self, pattern: str) -> bool:
         """Is a Plan's pattern within the rule? One that only reaches into what is excepted is."""
@@ -35,9 +59,9 @@ class StandingRule(Model):
 
 
 class Policy(Model):
-    approval: Proof = "witnessed"
+    approval: Level = "witnessed"
     approvers: list[str] = []  # the lines of an SSH allowed-signers file
-    review: Literal["standard", "strict"] = "standard"
+    review: Literal["standard", "strict", "peer"] = "standard"
     landing: Literal["local", "forge"] = "local"
     ungoverned: Patterns = []
     base: BranchName
@@ -55,6 +79,9 @@ class Policy(Model):
     own_commits: Literal["ask", "refuse"] = "ask"
     bases: Patterns = []  # the further branches on which a Task may land
     base_history: list[ObjectId] = []  # what those had at `init`, which needs no Task
+    owners: list[Owners] = Field(default=[], max_length=5000)
+    acceptance: Literal["gate", "forge"] = "gate"
+    reviewers: list[Name] = []  # the logins whose approval of a pull request counts
 
     def commands(self) -> list[str]:
         if self.setup:

@@ -8,10 +8,11 @@ from pydantic import BeforeValidator, Field, StringConstraints
 from gitflow_state.model.base import BranchName, Model, ObjectId, Record, Text, Via, id_pattern
 from gitflow_state.model.plan import Pattern
 from gitflow_state.state.reports import words_of
+from gitflow_state.values import canonical
 
 Verdict = Literal["APPROVED", "NEEDS_WORK", "REJECTED"]
 Scope = Literal["plan-only", "production-change", "lookup-test", "architecture-check"]
-Independence = Literal["isolated", "sealed", "person", "claimed", "unverified"]
+Independence = Literal["isolated", "sealed", "person", "forge", "claimed", "unverified"]
 Severity = Literal["blocker", "major", "minor"]
 SEVERITIES: tuple[Severity, ...] = ("blocker", "major", "minor")  # gravest first
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
@@ -170,11 +171,19 @@ class Round(Subject):
     reviewer: str | None = None
     via: Via | None = None  # of a claimed review
     independence: Independence | None = None
+    is_self: bool = False  # the Task's author handed it in
     signature: str | None = None
     at: str | None = None
 
     def subject(self) -> Subject:
         return Subject.model_validate(self.model_dump(include=set(Subject.model_fields)))
+
+    def opinion(self) -> Opinion:
+        """Return the answer as it was given, before its findings got ids and decisions."""
+        given = Opinion.model_validate(self.model_dump(include=set(Opinion.model_fields)))
+        for finding in given.findings:
+            finding.id, finding.decision = "", None
+        return given
 
 
 class Review(Record):
@@ -194,6 +203,11 @@ class Review(Record):
     through_files: bool = False
     rounds: list[Round] = []
     reason: Text | None = None  # why it ended without approval
+
+    def statement(self, subject: Subject, opinion: Opinion) -> bytes:
+        """Return what the signature of a verdict covers."""
+        about = self.task_id or self.id
+        return canonical([self.project_id, "review", about, subject.dump(), opinion.dump()])
 
     @property
     def answered(self) -> list[Round]:

@@ -46,7 +46,7 @@ IncidentKind = Literal[
 ]
 WORKING: tuple[TaskStatus, ...] = ("authorized", "in_progress")
 FINISHING: tuple[TaskStatus, ...] = ("awaiting_review", "awaiting_final_acceptance", "accepted")
-STRICT = ("isolated", "person")  # the reviews that count under the policy `review: strict`
+STRICT = ("isolated", "person", "forge")  # the reviews that count under `review: strict`
 CLOSED: tuple[TaskStatus, ...] = ("merged", "cancelled", "concluded")
 DONE: tuple[TaskStatus, ...] = ("merged", "concluded")  # a spike is concluded, and never merged
 
@@ -122,6 +122,10 @@ class Work(Model):
     stacked_on: list[str] = []  # the unmerged Tasks whose commits `base` is among
     is_exact_revert: bool = False  # of the Task that this one `reverts`
     is_exact_backport: bool = False  # of the Task that this one `backports`
+    authors: list[str] = []  # the names and addresses that the commits give
+    owned: list[
+        str
+    ] = []  # for each of the policy's `owners`, a path of theirs that a commit changes
 
     @property
     def identity(self) -> str:
@@ -135,6 +139,8 @@ class ReviewOutcome(Model):
     via: Via | None = None  # of a claimed review
     independence: str
     rounds: int
+    is_self: bool = False
+    is_signed: bool = False
     rejected_findings: list[str] = []
     open_findings: list[str] = []  # the major ones that came with the approval
 
@@ -194,6 +200,7 @@ class Publication(Model):
     home_seen: ObjectId | None  # the home base when a landing was last looked for
     # what others had pushed to the branch when it was last taken in here
     taken: ObjectId | None = None
+    number: int | None = None  # of its pull request
 
 
 class Task(Record):
@@ -244,6 +251,7 @@ class Task(Record):
     authorizations: list[Approval] = []
     grant: Grant | None = None
     rule: StandingRule | None = None  # the one that `authorization` rests on
+    signed_at_home: str | None = None  # who signed its Plan in the clone that does the work
     needs_person: bool = False  # no rule may give the next authorization
     start_when_authorized: bool = False
     resumes: bool = False  # its work goes on as soon as it is authorized again

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic
 
-from gitflow_state.model.base import Approval, Gate, Record
+from gitflow_state.errors import Refusal
+from gitflow_state.model.base import Approval, Cosigner, Gate, Record
 from gitflow_state.model.evidence import Caution
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.knowledge import KnowledgeMap
@@ -23,6 +24,7 @@ from gitflow_state.rules import (
     knowledge,
     milestones,
     policy,
+    quorum,
     results,
     standing,
     tasks,
@@ -30,7 +32,7 @@ from gitflow_state.rules import (
 from gitflow_state.rules.world import R, World
 from gitflow_state.values import Json
 from gitflow_state.wording import project_gates, task_gates
-from gitflow_state.wording.labels import as_lines
+from gitflow_state.wording.labels import as_lines, labelled_lines
 from gitflow_state.wording.plans import brief_fields
 
 if TYPE_CHECKING:
@@ -45,7 +47,8 @@ class GateRule(Generic[R]):
     """One kind of gate, on one kind of `record`.
 
     `binds` gives what such a gate must bind now, or None if the record can have none as it stands.
-    With `binds_more`, the gate may bind further keys. Its `cautions` lead what it shows.
+    With `binds_more`, the gate may bind further keys. Its `cautions` lead what it shows. With
+    `takes_quorum`, the policy may ask for more than one yes.
     """
 
     record: type[R]
@@ -54,6 +57,7 @@ class GateRule(Generic[R]):
     yes: Callable[[R, Approval, World], None]
     no: Callable[[R, str, World], None]
     binds_more: bool = False
+    takes_quorum: bool = False
     cautions: Callable[[R, World], list[Caution]] = lambda record, world: []
 
 
@@ -149,6 +153,7 @@ GATES: dict[GateKind, GateRule[Any]] = {
         yes=policy.approve,
         no=policy.reject,
         binds_more=True,
+        takes_quorum=True,
     ),
     "exception": GateRule[Exemption](
         Exemption,
@@ -156,6 +161,7 @@ GATES: dict[GateKind, GateRule[Any]] = {
         shows=_show_exception,
         yes=exceptions.approve,
         no=exceptions.reject,
+        takes_quorum=True,
     ),
     "spec_approval": GateRule[Task](
         Task, binds=tasks.spec_binds, shows=_show_spec, yes=tasks.approve_spec, no=tasks.reject_plan
@@ -175,6 +181,7 @@ GATES: dict[GateKind, GateRule[Any]] = {
         cautions=_result_cautions,
         yes=results.accept,
         no=results.reject,
+        takes_quorum=True,
     ),
     "milestone_execution_authorization": GateRule[Milestone](
         Milestone,
@@ -200,12 +207,47 @@ def ask(record: Record, world: World) -> Answer:
     assert question
     rule = GATES[question.kind]
     why, lines = rule.shows(record, world)
+    signers = [one.actor for one in question.cosigners]
+    lines += labelled_lines("Signed so far by", ", ".join(signers))
+    lines += labelled_lines("Still needs", _lacking(record, signers, world))
     return entries.ask(question, why, lines, rule.cautions(record, world))
 
 
-def approve(record: Record, approval: Approval, world: World) -> None:
+def _lacking(record: Record, signers: list[str], world: World) -> list[str]:
+    assert record.gate
+    if not GATES[record.gate.kind].takes_quorum:
+        return []
+    return quorum.lacking(record, signers, world.project.policy, quorum.known_paths(record))
+
+
+def approve(record: Record, approval: Approval, world: World) -> list[str]:
+    """Take a yes. If it is not yet enough, keep it on the gate, and return what is lacking."""
+    assert record.gate
+    earlier = [one.actor for one in approval.cosigners]
+    if approval.actor in earlier and (lacking := _lacking(record, earlier, world)):
+        raise Refusal(
+            "already_signed",
+            f"{approval.actor} has signed this gate already",
+            hint=f"run `git workflow sync`; it still needs {lacking[0]}",
+        )
+    if isinstance(record, Exemption) and approval.signature and not earlier:
+        record.signed_at_home = approval.actor if record.home == world.clone else None
+    if lacking := _lacking(record, approval.actors, world):
+        cosigner = Cosigner(**approval.model_dump(include=set(Cosigner.model_fields)))
+        record.gate.cosigners = [*record.gate.cosigners, cosigner]
+        return lacking
     record.gate = None
     GATES[approval.kind].yes(record, approval, world)
+    return []
+
+
+def add_cosigners(record: Record, others: list[Cosigner], world: World) -> None:
+    """Take the signatures that another clone has given to the same gate meanwhile."""
+    for other in others:
+        question = record.question()
+        if question and other.actor not in [one.actor for one in question.cosigners]:
+            signed = {**dict(question), **dict(other), "proof": "signed", "channel": "ssh"}
+            approve(record, Approval(**signed), world)
 
 
 def reject(record: Record, reason: str, world: World) -> None:

@@ -3,6 +3,7 @@
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import PROOFS, Approval, Gate, Proof
 from gitflow_state.model.project import Policy, PolicyChange, Project, Settings
+from gitflow_state.rules import quorum
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
@@ -17,6 +18,36 @@ def require_usable(policy: Policy) -> None:
                 " FILE`"
             ),
         )
+    if fault := _fault(policy):
+        why, setting = fault
+        raise BadInput("invalid_policy", why, hint=f"first run `git workflow policy set {setting}`")
+
+
+def _fault(policy: Policy) -> tuple[str, str] | None:
+    """Say why no one could meet a policy, or why it would prove nothing, and what to set."""
+    is_on_forge = policy.acceptance == "forge"
+    if is_on_forge and policy.approval == "signed":
+        why = "an approval on the forge is the forge's word, and does not count under `signed`"
+        return why, "acceptance gate"
+    if is_on_forge and policy.landing != "forge":
+        return "`acceptance: forge` needs `landing: forge`", "landing forge"
+    if is_on_forge and not quorum.logins(policy):
+        return "`acceptance: forge` needs the logins whose approval counts", "reviewers LOGIN..."
+    if policy.review == "peer" or policy.owners:
+        if not is_on_forge and policy.approval != "signed":
+            why = (
+                "a name is only a claim, so peers and owners need signatures or the forge's logins"
+            )
+            return why, "approval signed`, or `acceptance forge"
+    if not quorum.wants_two_keys(policy):
+        return None
+    approvers = quorum.approver_names(policy)
+    if len(set(approvers)) < 2:
+        return "peers and owners need at least two approvers", "approvers FILE"
+    named = (name for owners in policy.owners for name in owners.names)
+    if keyless := [name for name in named if not quorum.among(name, approvers)]:
+        return f"the owner {keyless[0]} is not among the approvers", "approvers FILE"
+    return None
 
 
 def gate_binds(project: Project, world: World) -> Json | None:

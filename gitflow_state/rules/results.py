@@ -3,7 +3,7 @@
 from gitflow_state.model.base import Approval, Gate
 from gitflow_state.model.evidence import Caution, Evidence
 from gitflow_state.model.task import Landing, Result, ReviewOutcome, Seen, Task, Work
-from gitflow_state.rules import cautions, membership, standing, tasks
+from gitflow_state.rules import cautions, membership, quorum, standing, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
@@ -15,8 +15,11 @@ def present(task: Task, review: ReviewOutcome, world: World) -> None:
     left. A standing rule may accept it.
     """
     assert task.work and task.grant
+    policy = world.project.policy
     task.review = review
     task.cautions = cautions.standing(task)
+    if not quorum.is_final(review, policy):
+        return
     task.result = Result(
         **task.work.dump(),
         plan_hash=task.plan_hash(),
@@ -28,7 +31,9 @@ def present(task: Task, review: ReviewOutcome, world: World) -> None:
         summary=task.summary,
     )
     is_independent = review.independence in ("isolated", "sealed")
-    if membership.is_unattended(task, world) and is_independent and not task.cautions:
+    if policy.acceptance == "forge" or quorum.needs_others(policy, quorum.known_paths(task)):
+        request_acceptance(task)
+    elif membership.is_unattended(task, world) and is_independent and not task.cautions:
         task.gate = None
         task.status = "accepted"
     elif acceptance := standing.automatic_acceptance(task, world):
@@ -129,7 +134,11 @@ def carry(task: Task, work: Work, evidence: Evidence, found: list[Caution], worl
     elif task.status == "accepted":
         return
     cautions.record(task, found)
-    if review and task.status != "awaiting_review":
+    if review is None or task.status == "awaiting_review":
+        return
+    if world.project.policy.review == "peer" or world.project.policy.acceptance == "forge":
+        review_again(task)  # a person's review is of one commit
+    else:
         present(task, review, world)
 
 

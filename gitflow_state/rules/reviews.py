@@ -13,10 +13,10 @@ from gitflow_state.model.review import (
     Subject,
 )
 from gitflow_state.model.task import STRICT, ReviewOutcome, Task
-from gitflow_state.rules import results, tasks
+from gitflow_state.rules import quorum, results, tasks
 from gitflow_state.rules.findings import FILES_KEPT, dispute_line, require_made, require_open
 from gitflow_state.rules.world import World
-from gitflow_state.values import counted, first_line
+from gitflow_state.values import counted, first_line, short_id
 
 
 def subject_of(task: Task) -> Subject:
@@ -172,8 +172,11 @@ def record_verdict(
     """
     answered = review.open_round
     assert answered
+    is_self = bool(task and reviewer is None and quorum.among(world.actor, quorum.authors(task)))
     if opinion.verdict == "APPROVED":
         require_countable(review, independence, world)
+        if task and reviewer is None:
+            _require_peer(task, is_self, signature, world)
     _number_findings(review, opinion)
     answered.verdict = opinion.verdict
     answered.summary = opinion.summary
@@ -182,6 +185,7 @@ def record_verdict(
     answered.scores = opinion.scores
     answered.reviewer = reviewer or world.actor
     answered.independence = independence
+    answered.is_self = is_self
     answered.signature = signature
     answered.at = world.now
     if reviewer is None and independence == "claimed":
@@ -199,6 +203,23 @@ def record_verdict(
             tasks.block(task, review.reason, world, by=reviewer)
     elif task:
         tasks.open_repair(task, _with_points("The review asks for work", ": ", opinion))
+
+
+def _require_peer(task: Task, is_self: bool, signature: str | None, world: World) -> None:
+    policy = world.project.policy
+    if policy.review != "peer" or policy.acceptance == "forge" or (signature and not is_self):
+        return
+    flaw = f"{world.actor} is its author" if is_self else "this one is not signed"
+    raise Refusal(
+        "review_not_by_peer",
+        f"the policy is `review: peer`, and {flaw}",
+        hint=f"after `git workflow task publish`, {peer_command(task)}",
+    )
+
+
+def peer_command(task: Task) -> str:
+    command = f"git workflow review submit --id {short_id(task.id)} --verdict APPROVED --key FILE"
+    return f"another approver syncs, and runs `{command}`"
 
 
 def _number_findings(review: Review, opinion: Opinion) -> None:
@@ -227,7 +248,8 @@ def _is_followed_by_qa(task: Task, world: World) -> bool:
         return False
     from gitflow_state.model.run import Run  # 2 ms, which only a Task in a run should pay
 
-    return world.get(Run, task.run_id).delivers
+    run = world.get(Run, task.run_id)
+    return run.delivers and not run.is_delivered
 
 
 def _approve(task: Task, review: Review, answered: Round, world: World) -> None:
@@ -237,6 +259,8 @@ def _approve(task: Task, review: Review, answered: Round, world: World) -> None:
         reviewer=answered.reviewer,
         via=answered.via,
         independence=answered.independence,
+        is_self=answered.is_self,
+        is_signed=bool(answered.signature),
         rounds=task.earlier_rounds + len(review.rounds),
         rejected_findings=[
             dispute_line(finding, finding.decision)

@@ -157,6 +157,7 @@ def _after_qa(run: Run, task: Task, world: World) -> None:
         finding.is_significant for finding in opinion.findings
     ):
         results.present(task, task.review, world)
+        run.is_delivered = True
         runs.succeed(run)
     else:
         tasks.open_repair(task, f"QA failed: {values.first_line(opinion.summary)}")

@@ -103,7 +103,7 @@ def due_worker(run: Run, world: World) -> Worker | None:
     if (review := reviews.current(task, world)) and review.undecided:
         return None
     if task.review:
-        return "qa-automation"
+        return None if run.is_delivered else "qa-automation"
     return "review-implement"
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from gitflow_state.model.base import PROOFS, Approval
 from gitflow_state.model.project import Policy, StandingRule
 from gitflow_state.model.task import Task
-from gitflow_state.rules import succession
+from gitflow_state.rules import quorum, succession
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json, listed
 
@@ -53,7 +53,7 @@ def _why_dormant(term: Term, world: World) -> str | None:
     policy, proposed, approval = world.project.policy, world.project.proposed, term.approval
     if proposed and not _goes_on(term.rule, policy, proposed):
         return "a change to the policy is waiting"
-    names = [name for line in policy.approvers for name in line.split()[0].strip('"').split(",")]
+    names = quorum.approver_names(policy)
     if (
         approval is None
         or PROOFS.index(approval.proof) < PROOFS.index(policy.approval)
@@ -76,9 +76,16 @@ def _misfit(task: Task, term: Term, world: World) -> str | None:
 
 
 def _current(world: World) -> list[Term]:
+    """List the rules in force that are for Plans."""
     if not world.project.policy.standing:
         return []
-    return [term for term in terms(world) if term.ended_by is None]
+    return [term for term in terms(world) if term.ended_by is None and not term.rule.login]
+
+
+def for_bots(world: World) -> list[Term]:
+    """List the rules in force that are for a login."""
+    current = (term for term in terms(world) if term.ended_by is None and term.rule.login)
+    return [term for term in current if not _why_dormant(term, world)]
 
 
 def misfits(task: Task, world: World) -> dict[str, str]:
@@ -102,13 +109,13 @@ def covering(task: Task, world: World) -> list[Term]:
 def share(term: Term, binds: Json) -> Approval:
     """Return a Task's share in the approval of a rule."""
     assert term.approval
-    changes = {"binds": binds, "signature": None, "rule": term.rule.name}
+    changes: Json = {"binds": binds, "signature": None, "cosigners": [], "rule": term.rule.name}
     return term.approval.model_copy(update=changes)
 
 
 def term_of(share: Approval, world: World) -> Term | None:
     """Find the term whose approval a Task holds a share in."""
-    own = {"binds", "signature", "superseded_at", "rule"}
+    own = {"binds", "signature", "cosigners", "superseded_at", "rule", "pull_request"}
     for term in terms(world):
         if term.rule.name == share.rule and term.approval:
             if term.approval.model_dump(exclude=own) == share.model_dump(exclude=own):

@@ -5,6 +5,7 @@ themselves.
 from collections.abc import Sequence
 
 from gitflow_state.model.base import PROOFS, Approval, Record
+from gitflow_state.model.exception import Exemption
 from gitflow_state.model.knowledge import KnowledgeMap, MapEntry, classification_hash
 from gitflow_state.model.project import Policy, Project
 from gitflow_state.model.task import CLOSED, Task
@@ -13,6 +14,7 @@ from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
 _APPEND_ONLY = ("authorizations", "knowledgeRebinds", "rechecks", "history")
+_FOUND_LATER = ("landed",)  # which may grow on a record that is otherwise final
 _FINAL = {
     "exception": ("approved", "rejected", "withdrawn"),
     "milestone": ("accepted", "cancelled"),
@@ -75,9 +77,14 @@ def rewrite(old: Record, new: Record) -> str | None:
     if isinstance(old, KnowledgeMap) and isinstance(new, KnowledgeMap):
         if _revision(new.approval) < _revision(old.approval):
             return "its approval was taken back"
-    if old.status in _FINAL.get(before["kind"], ()) and before != after:
+    is_final = old.status in _FINAL.get(before["kind"], ())
+    if is_final and _without(before, *_FOUND_LATER) != _without(after, *_FOUND_LATER):
         return f"it was already {old.status}"
     return None
+
+
+def _without(record: Json, *keys: str) -> Json:
+    return {key: value for key, value in record.items() if key not in keys}
 
 
 def _project_rewrite(old: Project, new: Project) -> str | None:
@@ -134,7 +141,11 @@ def is_as_guarded(new: Policy, old: Policy) -> bool:
     """Does it also ask for as much review and evidence, and leave no further branch alone?"""
     return (
         is_as_strict(new, old)
-        and new.review in (old.review, "strict")
+        and (new.review == old.review or old.review == "standard")
+        and (new.owners == old.owners or not old.owners)
+        and (
+            old.acceptance == "gate" or (new.acceptance, new.reviewers) == ("forge", old.reviewers)
+        )
         and new.evidence in (old.evidence, "full")
         and {*new.checks} >= {*old.checks}
         and {*new.ungoverned} <= {*old.ungoverned}
@@ -151,6 +162,47 @@ def obvious(base: Record | None, ours: Record, theirs: Record) -> Record | None:
         return ours
     if mine["kind"] == "divergence":
         return ours if theirs.status == "open" else theirs
+    if isinstance(ours, Exemption) and isinstance(theirs, Exemption):
+        if _without(mine, *_FOUND_LATER) == _without(other, *_FOUND_LATER):
+            return theirs.model_copy(update={"landed": sorted({*ours.landed, *theirs.landed})})
+    return _answered_first(base, ours, theirs)
+
+
+def decision(record: Record) -> Approval | None:
+    """Return the approval that lets a record's change reach a base, or its policy take force."""
+    if isinstance(record, Task):
+        return record.acceptance
+    if isinstance(record, Project):
+        return record.changes[-1].approval if record.changes else None
+    return record.approval if isinstance(record, Exemption) else None
+
+
+def only_cosigned(base: Record, version: Record) -> bool:
+    """Has nothing happened to a record, but that someone has signed its gate?"""
+    if not base.gate or not version.gate or base.gate.nonce != version.gate.nonce:
+        return False
+    ignored = ("gate", "signedAtHome")
+    return _without(substance(base), *ignored) == _without(substance(version), *ignored)
+
+
+def _answered_first(base: Record | None, ours: Record, theirs: Record) -> Record | None:
+    """Choose between two versions in which the same gate got a yes, if one adds nothing more."""
+    if (
+        isinstance(ours, Task)
+        and isinstance(theirs, Task)
+        and ours.acceptance
+        and theirs.acceptance
+    ):
+        if ours.result == theirs.result and base and ours.work == theirs.work:
+            if ours.status == "accepted" and ours.publication == getattr(base, "publication", None):
+                return theirs
+            if (ours.status, theirs.status) == ("merged", "accepted"):
+                return ours
+    for done, other in ((theirs, ours), (ours, theirs)):
+        approval = decision(done)
+        if base and base.gate and approval and approval.nonce == base.gate.nonce:
+            if only_cosigned(base, other):
+                return done
     return None
 
 

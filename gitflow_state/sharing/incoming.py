@@ -123,9 +123,21 @@ class Incoming:
             lambda record: shape.malformed(record) or shape.dangling(record, self.theirs)
         ):
             return faults
-        if why := self.auditor.project_fault:
+        if why := self.auditor.project_fault or self._backdated_change():
             return [why]
         return self._each(lambda record: self._fault(record, thorough))
+
+    def _backdated_change(self) -> str | None:
+        """Find a new policy change by a key that had expired before the last shared state."""
+        if not self.bases or not self.auditor.has_expiring_keys:
+            return None
+        base = self.bases[0]
+        shown = ("rev-list", "-1", "--no-commit-header", "--format=%ct", base.state.commit)
+        known = int(base.state.repo.git(*shown))
+        for change in self.theirs.project.changes[len(base.project.changes) :]:
+            if name := self.auditor.expired_signer(change.approval, known):
+                return f"{layout.PROJECT_ID}: the key of {name} had expired"
+        return None
 
     def _each(self, check: Callable[[Record], str | None]) -> list[str]:
         return [f"{record.id}: {why}" for record in self.records if (why := check(record))]

@@ -10,7 +10,7 @@ from gitflow_state.model.divergence import Divergence
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.knowledge import KnowledgeMap
 from gitflow_state.model.task import CLOSED
-from gitflow_state.rules import divergence, succession
+from gitflow_state.rules import divergence, gates, succession
 from gitflow_state.sharing import exception_files, incoming, joining, shared_notes, trust
 from gitflow_state.sharing.incoming import Incoming
 from gitflow_state.state import doubts, layout, local
@@ -134,7 +134,12 @@ def _combined(tx: Merge, base: Record | None, ours: Record, theirs: Record) -> R
         and isinstance(theirs, KnowledgeMap)
     ):
         return succession.combine_maps(base, ours, theirs, tx)
-    return succession.obvious(base, ours, theirs)
+    kept = succession.obvious(base, ours, theirs)
+    if kept is None and base and ours.gate:
+        if succession.only_cosigned(base, ours) and succession.only_cosigned(base, theirs):
+            kept = theirs.model_copy(deep=True)
+            gates.add_cosigners(kept, ours.gate.cosigners, tx)
+    return kept
 
 
 def _diverge(tx: Merge, found: Incoming, ours: Record, theirs: Record) -> Record:

@@ -2,6 +2,9 @@
 author has no say.
 """
 
+from functools import partial
+
+from gitflow_state.audit import verdicts
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.audit.note_judge import FORGED, NoteJudge
 from gitflow_state.errors import Refusal
@@ -51,9 +54,8 @@ def judge_receive(repo: Repo, updates: dict[str, Update]) -> None:
             _judge_notes(auditor, old, new)
         elif ref != state_ref:
             branch = ref.removeprefix("refs/heads/")
-            judge_push(
-                state, ref, (old, new), branch, auditor.distrust, repo.tip(project.policy.base)
-            )
+            judge = partial(verdicts.judge, auditor)
+            judge_push(state, ref, (old, new), branch, judge, repo.tip(project.policy.base))
 
 
 def _judge_state(repo: Repo, old: str | None, new: str | None) -> str:

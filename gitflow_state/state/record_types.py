@@ -14,16 +14,18 @@ class ApprovalJson(TypedDict):
     kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation']
     binds: dict[str, Any]
     nonce: str
+    cosigners: list[CosignerJson]
     projectId: str
     id: str
     revision: int
     actor: str
     at: str
-    proof: Literal['relayed', 'witnessed', 'signed']
-    channel: Literal['command', 'terminal', 'chat', 'elicitation', 'ssh']
+    proof: Literal['relayed', 'witnessed', 'forge', 'signed']
+    channel: Literal['command', 'terminal', 'chat', 'elicitation', 'ssh', 'forge']
     signature: str | None
     supersededAt: str | None
     rule: str | None
+    pullRequest: str | None
 
 
 class BatchJson(TypedDict):
@@ -75,6 +77,13 @@ class ContractJson(TypedDict):
     findings: list[ReportedJson]
     decisions: list[DecisionJson]
     fixScope: str | None
+
+
+class CosignerJson(TypedDict):
+    actor: str
+    at: str
+    revision: int
+    signature: str | None
 
 
 class CriterionJson(TypedDict):
@@ -165,6 +174,8 @@ class ExemptionJson(TypedDict):
     lands: str | None
     difference: list[str]
     approval: ApprovalJson | None
+    signedAtHome: str | None
+    landed: list[str]
 
 
 class FaultJson(TypedDict):
@@ -197,6 +208,7 @@ class GateJson(TypedDict):
     kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation']
     binds: dict[str, Any]
     nonce: str
+    cosigners: list[CosignerJson]
 
 
 class GrantJson(TypedDict):
@@ -245,7 +257,7 @@ class JobJson(TypedDict):
     contract: ContractJson | None
     cause: str | None
     by: str | None
-    independence: Literal['isolated', 'sealed', 'person', 'claimed', 'unverified'] | None
+    independence: Literal['isolated', 'sealed', 'person', 'forge', 'claimed', 'unverified'] | None
     handedOutAt: str | None
     finishedAt: str | None
     durationMs: int | None
@@ -347,6 +359,13 @@ class ObservationJson(TypedDict):
     evidenceHash: str
 
 
+class OwnersJson(TypedDict):
+    paths: list[str]
+    names: list[str]
+    count: int
+    section: str
+
+
 class PlanJson(TypedDict):
     title: str
     objective: str | None
@@ -376,7 +395,7 @@ class PlanStepJson(TypedDict):
 class PolicyJson(TypedDict):
     approval: Literal['relayed', 'witnessed', 'signed']
     approvers: list[str]
-    review: Literal['standard', 'strict']
+    review: Literal['standard', 'strict', 'peer']
     landing: Literal['local', 'forge']
     ungoverned: list[str]
     base: str
@@ -393,6 +412,9 @@ class PolicyJson(TypedDict):
     ownCommits: Literal['ask', 'refuse']
     bases: list[str]
     baseHistory: list[str]
+    owners: list[OwnersJson]
+    acceptance: Literal['gate', 'forge']
+    reviewers: list[str]
 
 
 class PolicyChangeJson(TypedDict):
@@ -424,12 +446,14 @@ class PublicationJson(TypedDict):
     head: str
     homeSeen: str | None
     taken: str | None
+    number: int | None
 
 
 class QuestionJson(TypedDict):
     kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation']
     binds: dict[str, Any]
     nonce: str
+    cosigners: list[CosignerJson]
     projectId: str
     id: str
     revision: int
@@ -484,6 +508,8 @@ class ResultJson(TypedDict):
     stackedOn: list[str]
     isExactRevert: bool
     isExactBackport: bool
+    authors: list[str]
+    owned: list[str]
     planHash: str
     grantHash: str
     evidenceHash: str
@@ -521,6 +547,8 @@ class ReviewOutcomeJson(TypedDict):
     via: Literal['terminal', 'chat', 'elicitation', 'agent', 'script'] | None
     independence: str
     rounds: int
+    isSelf: bool
+    isSigned: bool
     rejectedFindings: list[str]
     openFindings: list[str]
 
@@ -545,7 +573,8 @@ class RoundJson(TypedDict):
     scores: dict[str, float]
     reviewer: str | None
     via: Literal['terminal', 'chat', 'elicitation', 'agent', 'script'] | None
-    independence: Literal['isolated', 'sealed', 'person', 'claimed', 'unverified'] | None
+    independence: Literal['isolated', 'sealed', 'person', 'forge', 'claimed', 'unverified'] | None
+    isSelf: bool
     signature: str | None
     at: str | None
 
@@ -590,7 +619,7 @@ class SeenJson(TypedDict):
 class SettingsJson(TypedDict):
     approval: Literal['relayed', 'witnessed', 'signed']
     approvers: list[str]
-    review: Literal['standard', 'strict']
+    review: Literal['standard', 'strict', 'peer']
     landing: Literal['local', 'forge']
     ungoverned: list[str]
     base: str
@@ -607,6 +636,9 @@ class SettingsJson(TypedDict):
     ownCommits: Literal['ask', 'refuse']
     bases: list[str]
     baseHistory: list[str]
+    owners: list[OwnersJson]
+    acceptance: Literal['gate', 'forge']
+    reviewers: list[str]
     projectId: str
     baseline: list[str]
     openWork: list[str]
@@ -621,6 +653,7 @@ class StandingRuleJson(TypedDict):
     excepted: list[str]
     maxLines: int | None
     accept: Literal['person', 'automatic']
+    login: str | None
 
 
 class StepJson(TypedDict):
@@ -693,6 +726,7 @@ class TaskJson(TypedDict):
     authorizations: list[ApprovalJson]
     grant: GrantJson | None
     rule: StandingRuleJson | None
+    signedAtHome: str | None
     needsPerson: bool
     startWhenAuthorized: bool
     resumes: bool
@@ -737,6 +771,8 @@ class WorkJson(TypedDict):
     stackedOn: list[str]
     isExactRevert: bool
     isExactBackport: bool
+    authors: list[str]
+    owned: list[str]
 
 
 RecordJson = KnowledgeMapJson | ProjectJson | TaskJson | ReviewJson | ExemptionJson | MilestoneJson | DiscoveryJson | GraphBindingJson | RunJson | DivergenceJson

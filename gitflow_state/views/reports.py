@@ -1,23 +1,17 @@
-"""The results of `verify`, `sync`, `doctor` and the small reads, for people."""
+"""The results of `sync`, `doctor` and the small reads, for people."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
 
 from gitflow_state.values import Json, counted
 from gitflow_state.views.wrapping import fitted, unwrapped
 from gitflow_state.wording.labels import labelled_lines
+from gitflow_state.wording.project_gates import owner_lines
 from gitflow_state.wording.standing import rule_lines
 
-
-def verify_text(result: Json) -> str:
-    rows, lines = result["commits"], []
-    for row in rows:
-        mark = "ok  " if row["covered"] else "FAIL"
-        lines += [f"{mark} {row['commit'][:12]} {row['subject']}", f"     {row['reason']}"]
-    lines += [f"FAIL {fault}" for fault in result["faults"]] + _warnings(result)
-    uncovered = sum(not row["covered"] for row in rows)
-    verdict = f"{uncovered} not covered" if uncovered else "all covered"
-    lines.append(f"{counted(len(rows), 'commit')}, {verdict}.")
-    if result["ok"]:
-        lines.append(f"This shows {result['shows']}.")
-    return fitted(lines)
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import PolicyJson
 
 
 def _warnings(result: Json) -> list[str]:
@@ -114,7 +108,9 @@ def policy_text(policy: Json) -> str:
     for rule in policy["standing"]:
         lines += rule_lines(rule)
         lines += labelled_lines("  Its excepted patterns", " ".join(rule["excepted"]))
-    return fields_text({k: v for k, v in policy.items() if k != "standing"}) + fitted(lines)
+    lines += labelled_lines("Owners", owner_lines(cast("PolicyJson", policy)))
+    plain = {key: value for key, value in policy.items() if key not in ("standing", "owners")}
+    return fields_text(plain) + fitted(lines)
 
 
 def _value_text(value: object) -> str:

@@ -19,6 +19,7 @@ _CHANNELS = {
     "chat": "witnessed in the agent's chat",
     "elicitation": "witnessed in an MCP prompt",
     "ssh": "signed with an SSH key",
+    "forge": "on the forge's word",
 }
 VIAS = {
     "terminal": "at a terminal",
@@ -59,8 +60,16 @@ def setback_fields(task: TaskJson) -> list[Field]:
     return found
 
 
+def actors(approval: ApprovalJson) -> str:
+    """Name all who gave an approval."""
+    earlier = [one["actor"] for one in approval.get("cosigners", [])]
+    return " and ".join([*earlier, approval["actor"]])
+
+
 def approved(approval: ApprovalJson) -> str:
-    words = f"{approval['actor']}, {_CHANNELS[approval['channel']]}, {approval['at'][:10]}"
+    words = f"{actors(approval)}, {_CHANNELS[approval['channel']]}, {approval['at'][:10]}"
+    if address := approval.get("pullRequest"):
+        words += f", in {address}"
     if rule := approval.get("rule"):
         return f"by the standing rule {rule}, approved by {words}"
     return words
@@ -73,12 +82,16 @@ def approval_fields(label: str, approval: ApprovalJson | None) -> list[Field]:
 
 
 def reviewed(review: ReviewOutcomeJson) -> str:
+    if review["independence"] == "forge":
+        return f"{review['reviewer']}, on the pull request"
     words = f"{review['reviewer']}, {review['independence']}, approved in round {review['rounds']}"
-    if review["independence"] != "claimed":
-        return words
+    if review["independence"] == "claimed":
+        words = f"No independent review ({words})"
     if review["via"]:
-        return f"No independent review ({words}), handed in {VIAS[review['via']]}"
-    return f"No independent review ({words})"
+        words += f", handed in {VIAS[review['via']]}"
+    if review["isSigned"]:
+        words += ", signed"
+    return f"{words}, self-reviewed" if review["isSelf"] else words
 
 
 def decision_fields(record: TaskJson | MilestoneJson) -> list[Field]:

@@ -60,6 +60,8 @@ def deed(event: str) -> str:
     gate = next((names for known, names in GATE_KINDS.items() if known == kind), None)
     if gate and verb == "approve":
         return f"{gate.verb} {gate.noun} {proof}"
+    if gate and verb == "cosign":
+        return f"signed for {gate.noun}, which needs more signatures"
     if gate and verb == "reject":
         return f"rejected {gate.noun}"
     return _EVENTS.get(event) or f"ran {event}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitflow_state.git.patterns import spelled
 from gitflow_state.wording.diffs import whole_diff_line
 from gitflow_state.wording.labels import indented, labelled_lines
 from gitflow_state.wording.records import edit_text
@@ -29,8 +30,11 @@ def policy_change_lines(before: PolicyJson, after: PolicyJson) -> list[str]:
     lines = [
         f"{key}: from {_setting(old[key])} to {_setting(value)}"
         for key, value in after.items()
-        if value != old[key] and key not in ("standing", "baseHistory")
+        if value != old[key] and key not in ("standing", "baseHistory", "owners")
     ]
+    if before["owners"] != after["owners"]:
+        lines += ["Owners, of which the last match wins (- was, + is):"]
+        lines += _owner_changes(owner_lines(before), owner_lines(after))
     if excused := [one[:12] for one in after["baseHistory"] if one not in before["baseHistory"]]:
         lines.append(f"What these bases had at `init` needs no Task: up to {', '.join(excused)}")
     names = [rule["name"] for rule in after["standing"]]
@@ -43,6 +47,21 @@ def policy_change_lines(before: PolicyJson, after: PolicyJson) -> list[str]:
     if shows_commands(before, after):
         lines += _command_lines(after)
     return lines
+
+
+def owner_lines(policy: PolicyJson) -> list[str]:
+    lines = []
+    for owners in policy["owners"]:
+        who = f"{owners['count']} of {', '.join(owners['names'])}" if owners["names"] else "no one"
+        section = f"[{owners['section']}] " if owners["section"] else ""
+        lines.append(f"{section}{spelled(owners['paths'][0])}: {who}")
+    return lines
+
+
+def _owner_changes(before: list[str], after: list[str]) -> list[str]:
+    import difflib  # half a millisecond
+
+    return [f"  {row}" for row in difflib.ndiff(before, after) if row[0] in "+-"]
 
 
 def shows_commands(before: PolicyJson, after: PolicyJson) -> bool:
@@ -95,13 +114,15 @@ def map_change_lines(knowledge: KnowledgeMapJson) -> list[str]:
 def first_gate_lines(knowledge: KnowledgeMapJson, project: ProjectJson) -> list[str]:
     """Tell the first Map, and the policy and the baseline that its gate binds too."""
     policy = project["policy"]
-    told = ("checks", "setup", "standing")
+    told = ("checks", "setup", "standing", "owners", "acceptance")
     settings = [
         f"{key}: {_setting(value)}" for key, value in policy.items() if value and key not in told
     ]
     return [
         *_what_is_refused(project),
         *_command_lines(policy),
+        *labelled_lines("Owners", owner_lines(policy)),
+        *labelled_lines("Accepted on the forge", "yes" if policy["acceptance"] == "forge" else ""),
         "Agents rely on these documents, and change them only where a Plan says so:",
         *indented(_documents(_latest(knowledge)) or ["none yet"]),
         *_survey_lines(knowledge),

@@ -90,7 +90,8 @@ def _finding(finding: FindingJson) -> Field:
 def round_fields(round_: RoundJson) -> list[Field]:
     if round_["verdict"] and round_["reviewer"] and round_["at"]:
         reviewer = who(round_["reviewer"], round_["via"])
-        found = [("By", f"{reviewer}, {round_['independence']}, {round_['at'][:10]}")]
+        words = f"{reviewer}, {round_['independence']}, {round_['at'][:10]}"
+        found = [("By", f"{words}, self-reviewed" if round_["isSelf"] else words)]
     else:
         found = [("Opened", round_["openedAt"][:10])]
     if round_["head"]:

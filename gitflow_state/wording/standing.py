@@ -28,10 +28,14 @@ def _excepted(rule: StandingRuleJson) -> list[str]:
 def rule_lines(rule: StandingRuleJson) -> list[str]:
     paths = "any file" if "**" in rule["paths"] else ", ".join(map(spelled, rule["paths"]))
     lines = [f"Standing rule {rule['name']}: a Plan needs no yes if it", f"  changes {paths}"]
+    if rule["login"]:
+        lines[0] = f"Standing rule {rule['name']}: a pull request by {rule['login']} passes if it"
     if excepted := _excepted(rule):
         lines[-1] += f", except {', '.join(excepted)}"
     if rule["maxLines"]:
         lines.append(f"  changes at most {rule['maxLines']} lines")
+    if rule["login"]:
+        return [*lines, "  has no push by anyone else", "  It needs no Task, and no review"]
     return [*lines, "  runs only the policy's checks", f"  {_ACCEPTS[rule['accept']]}"]
 
 

@@ -14,6 +14,7 @@ from gitflow_state.model.task import Task
 from gitflow_state.rules import findings, results, reviews
 from gitflow_state.rules.tasks import require_status
 from gitflow_state.rules.world import World
+from gitflow_state.state import local
 from gitflow_state.store.snapshot import Snapshot
 
 
@@ -61,6 +62,15 @@ def present_subject(repo: Repo, target: Target) -> Subject:
     if task := target.task:
         require_status(task, "awaiting_review")
         assert task.branch and task.work
+        is_a_teammate_s = task.home not in (None, local.clone_id(repo))
+        if is_a_teammate_s and repo.objects.id(task.work.head):
+            return reviews.subject_of(task)
+        if is_a_teammate_s:
+            raise Refusal(
+                "commits_missing",
+                f"this clone lacks the commits of {task.branch}",
+                hint="have its owner run `git workflow task publish`, then run `git workflow sync`",
+            )
         if (tip := repo.tip(task.branch)) != task.work.head:
             if tip:
                 what = "has moved since its checks ran"
@@ -101,7 +111,7 @@ def changed_since_verdict(repo: Repo, target: Target) -> list[str]:
         is_unchanged = present_subject(repo, target).plan_file_hash == seen.plan_file_hash
         return [] if is_unchanged else [review.plan_file]
     if target.task:
-        head = repo.tip(target.task.branch or "")
+        head = repo.tip(target.task.branch or "") or (target.task.work and target.task.work.head)
     else:
         head = present_subject(repo, target).head
     assert seen.base and seen.head

@@ -43,6 +43,48 @@ def set_value(call: Call, key: str, values: tuple[str, ...]) -> Json:
     return policy.set_value(call.ctx, key, list(values))
 
 
+@command.group("owners")
+def owners() -> None:
+    """Say who must accept a change to a path.
+
+    `policy set owners FILE` reads them all from a CODEOWNERS file.
+
+    Example: git workflow policy owners add src/payments ada bob
+    """
+
+
+@owners.command("add")
+@click.argument("path")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option(
+    "--count", type=click.IntRange(1), default=1, metavar="N", help="How many must. Default: 1."
+)
+@writes()
+def add_owners(call: Call, path: str, names: tuple[str, ...], count: int) -> Json:
+    """Open a gate to give a path its owners.
+
+    PATH is written as in CODEOWNERS, and each NAME is an approver's or a login.
+
+    Example: git workflow policy owners add src/payments ada bob cy --count 2
+    """
+    from gitflow_state.actions import policy  # as above
+
+    return policy.set_owners(call.ctx, path, list(names), count)
+
+
+@owners.command("remove")
+@click.argument("path")
+@writes()
+def remove_owners(call: Call, path: str) -> Json:
+    """Open a gate to take a path's owners out.
+
+    Example: git workflow policy owners remove src/payments
+    """
+    from gitflow_state.actions import policy  # as above
+
+    return policy.set_owners(call.ctx, path, [])
+
+
 @command.group("standing")
 def standing() -> None:
     """Let Plans within limits start without asking.
@@ -72,6 +114,7 @@ def standing() -> None:
     default="person",
     help="Who accepts a Result. Default: a person.",
 )
+@click.option("--login", metavar="LOGIN", help="Cover this bot's pull requests, and no Task.")
 @writes()
 def add(
     call: Call,
@@ -81,6 +124,7 @@ def add(
     excepted: tuple[str, ...],
     max_lines: int | None,
     accept: str,
+    login: str | None,
 ) -> Json:
     """Open a gate to add a rule, or to replace one.
 
@@ -90,7 +134,8 @@ def add(
 
     if more_paths and excepted:
         raise click.UsageError(f"write --path or --except before {more_paths[0]}")
-    return policy.add_rule(call.ctx, name, [*paths, *more_paths], list(excepted), max_lines, accept)
+    within = [*paths, *more_paths]
+    return policy.add_rule(call.ctx, name, within, list(excepted), max_lines, accept, login)
 
 
 @standing.command("remove")

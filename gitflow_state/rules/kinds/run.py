@@ -77,7 +77,7 @@ def _follow(run: Run, task: Task) -> None:
         task.brief_approval = task.authorization.model_copy()
     if task.result:
         run.is_delivered = True
-    elif run.is_delivered and task.status in WORKING:
+    elif run.is_delivered and (task.status in WORKING or not task.review):
         run.is_delivered = False
         run.repairs = {}  # what a person sends back begins with a whole budget
 

@@ -12,6 +12,7 @@ from gitflow_state.rules import (
     entries,
     gates,
     membership,
+    quorum,
     results,
     reverts,
     steps,
@@ -48,8 +49,10 @@ def settle(task: Task, world: World) -> None:
             tasks.open_repair(
                 task, f"The policy has a new check, which must pass: {listed(missing)}"
             )
-    if task.status == "awaiting_final_acceptance" and world.project.policy.review == "strict":
-        if task.review and task.review.independence not in STRICT:
+    if task.status == "awaiting_final_acceptance" and task.review:
+        policy = world.project.policy
+        is_too_weak = policy.review == "strict" and task.review.independence not in STRICT
+        if is_too_weak or not quorum.is_final(task.review, policy):
             results.review_again(task)
     if task.status == "awaiting_execution_authorization":
         needs_own_gate = not membership.is_authorized_with_milestone(task, world)

@@ -1,0 +1,113 @@
+"""Whose yes a decision needs: a peer's, the owners', and never that of one person alone.
+
+A name is only a claim, and an author can give a false one. So under signatures two different keys
+must have signed, whatever the names say.
+"""
+
+from collections.abc import Iterable
+
+from gitflow_state.git.patterns import any_match
+from gitflow_state.model.base import Record
+from gitflow_state.model.exception import Exemption
+from gitflow_state.model.project import Owners, Policy, Project
+from gitflow_state.model.task import ReviewOutcome, Task
+from gitflow_state.values import listed
+
+SECOND_KEY = "the signature of a second approver"
+ON_THE_FORGE = "an approval of its pull request"
+
+
+def among(name: str, names: Iterable[str]) -> bool:
+    """Compare names as forges and mail do, without regard to case."""
+    return name.casefold() in (other.casefold() for other in names)
+
+
+def approver_names(policy: Policy) -> list[str]:
+    return [name for line in policy.approvers for name in line.split()[0].strip('"').split(",")]
+
+
+def logins(policy: Policy) -> list[str]:
+    """List those whose approval of a pull request counts."""
+    return [*policy.reviewers, *(name for owners in policy.owners for name in owners.names)]
+
+
+def authors(task: Task) -> list[str]:
+    """List every name under which a Task's work was done."""
+    work = task.result or task.work
+    found = [step.evidence.actor for step in task.steps if step.evidence]
+    return [*found, *(work.authors if work else []), *filter(None, [task.signed_at_home])]
+
+
+def owners_of(table: list[Owners], paths: Iterable[str]) -> list[tuple[Owners, str]]:
+    """List the owners of these paths, each with the first of its paths."""
+    found: dict[int, str] = {}
+    for path in paths:
+        matching = {one.section: n for n, one in enumerate(table) if any_match(one.paths, path)}
+        for number in matching.values():
+            found.setdefault(number, path)
+    return [(table[number], path) for number, path in found.items() if table[number].names]
+
+
+def lacking_owners(policy: Policy, paths: Iterable[str], given: list[str]) -> list[str]:
+    """Say whose yes is missing for these paths. `given` must hold no author."""
+    found = []
+    for owners, path in owners_of(policy.owners, paths):
+        others = [name for name in owners.names if not among(name, given)]
+        missing = owners.count - (len(owners.names) - len(others))
+        if missing > 0:
+            found.append(f"{missing} of the owners of {path} ({listed(others)}), not the author")
+    return found
+
+
+def wants_two_keys(policy: Policy) -> bool:
+    return policy.approval == "signed" and (policy.review == "peer" or bool(policy.owners))
+
+
+def is_final(review: ReviewOutcome, policy: Policy) -> bool:
+    """Does an approving review lead to the acceptance? Otherwise a person's is still to come."""
+    if policy.acceptance == "forge":
+        return review.independence == "forge"
+    return policy.review != "peer" or (review.is_signed and not review.is_self)
+
+
+def known_paths(record: Record) -> list[str]:
+    """List the paths that a record itself says it changes. `verify` goes by the commits."""
+    if isinstance(record, Exemption):
+        return [edit.path for edit in record.changes]
+    if isinstance(record, Task) and (work := record.result or record.work):
+        return [*work.owned, *(file.path for file in work.stat)]
+    return []
+
+
+def needs_others(policy: Policy, paths: list[str]) -> bool:
+    return policy.review == "peer" or bool(owners_of(policy.owners, paths))
+
+
+def lacking(record: Record, given: list[str], policy: Policy, paths: list[str]) -> list[str]:
+    """Say what the acceptance of a Task, an exception or a policy lacks, if these said yes."""
+    if policy.acceptance == "forge" and isinstance(record, Task):
+        return lacking_owners(policy, paths, given)
+    if not wants_two_keys(policy):
+        return []
+    keys, own = set(given), []
+    if isinstance(record, Task):
+        keys.update(_earlier_signers(record))
+        own = authors(record)
+    elif isinstance(record, Exemption) and record.signed_at_home:
+        own = [record.signed_at_home]
+    if not isinstance(record, Project) and not needs_others(policy, paths):
+        return []
+    found = lacking_owners(policy, paths, [name for name in given if not among(name, own)])
+    if given and len(keys) < 2 and not found:
+        found.append(SECOND_KEY)
+    return found
+
+
+def _earlier_signers(task: Task) -> list[str]:
+    """List who has signed this very Task's Plan or review. A rule's approver has not."""
+    found = [
+        one.actor for one in task.authorizations[-1:] if one.proof == "signed" and not one.rule
+    ]
+    if task.review and task.review.is_signed:
+        found.append(task.review.reviewer)
+    return found
