@@ -1,57 +1,88 @@
-"""`task publish`: hands an accepted Task to the forge."""
+"""`task publish`: hands a finished Task to the forge."""
 
 import os
 
-from gitflow_state.actions import sync
+from gitflow_state.actions import pull_requests, sync
 from gitflow_state.actions.context import Context
 from gitflow_state.actions.refresh import refresh_task
-from gitflow_state.errors import Refusal
+from gitflow_state.errors import Broken, Refusal
 from gitflow_state.git.repo import Repo
-from gitflow_state.model.task import Task
+from gitflow_state.model.project import Policy
+from gitflow_state.model.task import FINISHING, Task
 from gitflow_state.rules import branching, tasks
 from gitflow_state.sharing import landings
+from gitflow_state.sharing.forges import known
 from gitflow_state.sharing.remotes import Remote
-from gitflow_state.state.bases import home_tip
+from gitflow_state.state.bases import base_name, home_tip
 from gitflow_state.values import Json
+from gitflow_state.views.markdown import task_markdown
 from gitflow_state.workspace import branches
 
 
 def publish(ctx: Context, task_id: str | None = None, remote_name: str | None = None) -> Json:
-    """Sync, and push the Task's branch.
+    """Sync, push the Task's branch, and open or update its pull request.
 
     A Task that was merged here can be published too, if the base is protected.
     """
     repo = ctx.repo
-    task = ctx.task(ctx.snapshot(), task_id, "accepted")
-    _require_accepted(task)
+    task = ctx.task(ctx.snapshot(), task_id, *FINISHING)
+    _require_ready(task, ctx.snapshot().project.policy)
     remote = Remote(repo, remote_name)
     # first, because the remote may judge the branch by the state
     report = sync.exchange(ctx, remote)
-    ctx.expected_revision = None
+    ctx.expected_revision, synced = None, ctx.state().commit
     if ctx.task(ctx.snapshot(), task.id).status != "merged":
         refresh_task(ctx, task.id)
     if _make_way(ctx, remote, ctx.task(ctx.snapshot(), task.id)):
         refresh_task(ctx, task.id)
+    if ctx.state().commit != synced:  # the check that the push sets off must find what was mended
+        sync.exchange(ctx, remote)
     seen = ctx.task(ctx.snapshot(), task.id)
-    _require_accepted(seen)
+    _require_ready(seen, ctx.snapshot().project.policy)
     assert seen.branch and seen.work
-    state, home = ctx.state(), home_tip(ctx.state())
-    about = {"branch": seen.branch, "base": state.settings["base"], "title": seen.title}
-    if home and landings.find(state, seen, home, ""):
-        if task.status == "accepted":  # it has only now come to light
+    state = ctx.state()
+    base = base_name(state, seen.base_branch)
+    home = home_tip(state, base)
+    request: Json = {"title": seen.title, "body": task_markdown(seen.dump())}
+    about = {"branch": seen.branch, "base": base, "title": seen.title, "pullRequest": request}
+    if home and seen.status in ("accepted", "merged") and landings.find(state, seen, home, ""):
+        if task.status != "merged":  # it has only now come to light
             return ctx.outcome(seen.id, **report, **about, remoteSays=[], alreadyLanded=True)
         raise Refusal(
             "already_landed", f"the home base has {seen.id} already", hint="run `git workflow next`"
         )
     said = _push(ctx, remote, seen)
-    if seen.status == "accepted":
+    request |= _open_pull_request(ctx, remote, seen, report["warnings"])
+    if seen.status != "merged":
         with ctx.transaction("task publish") as tx:
-            branching.publish(ctx.unchanged(tx, seen), remote.label, seen.work.head, home)
+            head, number = seen.work.head, request.get("number")
+            branching.publish(ctx.unchanged(tx, seen), remote.label, head, home, number)
         report["warnings"] += sync.exchange(ctx, remote)["warnings"]
+    report["waits"] = []
     return ctx.outcome(seen.id, **report, **about, remoteSays=said)
 
 
-def _require_accepted(task: Task) -> None:
+def _open_pull_request(ctx: Context, remote: Remote, task: Task, warnings: list[str]) -> Json:
+    """Return its number and address. Where it cannot be opened, a person can still do that."""
+    forge = known.find(ctx.repo, remote.name)
+    if forge is None:
+        return {}
+    try:
+        pull, is_new = pull_requests.open_or_update(forge, ctx.state(), task)
+    except Broken as error:
+        if error.code != "forge_missing" and ctx.state().settings["acceptance"] == "forge":
+            error.message = f"{task.branch} is pushed, but {error.message}"
+            raise
+        warnings.append(f"{error.message}; {error.hint}")
+        return {}
+    return {"number": pull.number, "address": pull.address, "isNew": is_new}
+
+
+def _require_ready(task: Task, policy: Policy) -> None:
+    """Before its acceptance, a Task is published only where a teammate may have to decide on it."""
+    if task.status in ("awaiting_review", "awaiting_final_acceptance"):
+        if policy.acceptance == "forge" or policy.approvers:
+            return
     tasks.require_status(task, "accepted", "merged")
     if task.acceptance is None:
         raise Refusal(
@@ -70,7 +101,7 @@ def _make_way(ctx: Context, remote: Remote, seen: Task) -> bool:
     another name.
     """
     repo = ctx.repo
-    if seen.status != "accepted" or seen.publication or not remote.is_configured:
+    if seen.status == "merged" or seen.publication or not remote.is_configured:
         return False
     assert seen.branch and seen.work
     found = remote.look(seen.branch)

@@ -12,6 +12,7 @@ from gitflow_state.git import worktrees
 from gitflow_state.state import fields, layout, local, reports
 from gitflow_state.state.bases import base_tip
 from gitflow_state.state.gate_kinds import tidy_code
+from gitflow_state.state.pins import pin_of
 from gitflow_state.state.reader import State
 from gitflow_state.store.reading import open_state
 from gitflow_state.values import Json
@@ -156,7 +157,9 @@ def status(ctx: Context, record_id: str | None = None) -> Json:
 
 def policy(ctx: Context) -> Json:
     project = ctx.state().project()
-    return {**project["policy"], "projectId": project["projectId"], "proposed": project["proposed"]}
+    about = {"projectId": project["projectId"], "proposed": project["proposed"]}
+    pin = pin_of(ctx.state().stored(project["id"])["policy"])
+    return {**project["policy"], **about, "pin": pin}
 
 
 def knowledge_map(ctx: Context) -> Json:

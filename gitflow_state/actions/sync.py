@@ -9,17 +9,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from gitflow_state.actions import catching_up
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda.reading import next_for
-from gitflow_state.errors import BadInput, Broken, Conflict, Refusal, WorkflowError
+from gitflow_state.errors import BadInput, Broken, Conflict, Refusal
 from gitflow_state.formats.approvers import read_approvers
 from gitflow_state.guard import wiring
-from gitflow_state.guard.landings import is_in_history
-from gitflow_state.sharing import remotes
 from gitflow_state.sharing.remotes import Remote
 from gitflow_state.state import layout, local
-from gitflow_state.state.bases import home_ref, home_tip
-from gitflow_state.state.reader import State, is_initialized
+from gitflow_state.state.reader import is_initialized
 from gitflow_state.state.tracking import is_synced
 from gitflow_state.values import Json, listed
 
@@ -74,14 +72,15 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
         )
     branches = []
     if base and remote.is_configured:
-        branches = [base, *_published(ctx.state(), remote)]
+        branches = catching_up.branches_to_watch(ctx.state(), remote)
     seen = remote.look(*branches)
     if base is None and remote.state_ref not in seen and (carrier := remote.find_carrier()):
         return exchange(ctx, Remote(repo, remote.name, carrier), fetch_only=fetch_only, join=join)
+    catch_up = catching_up.CatchUp(ctx, remote, report)
     for attempt in range(_MOST_TRIES):
         theirs, notes = remote.fetch(seen)
         _take(ctx, remote, theirs, notes, join, report)
-        _recognise_landings(ctx, remote, report, has_base=bool(branches))
+        catch_up.run(branches)
         failed = {} if fetch_only else _push(ctx, remote, theirs, notes, report)
         if failed:
             earlier, seen = seen, remote.look(*branches)
@@ -98,6 +97,8 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
                 f"{remote.label} took the state, but not the notes: {failed[layout.NOTES_REF]}"
             )
         remote.remember_branch()
+        if not fetch_only:
+            catch_up.announce()
         return report
     raise Conflict(
         "remote_busy",
@@ -127,22 +128,6 @@ def _take(
     report["received"] += taken.pop("received")
     report["warnings"] += taken.pop("warnings")
     report.update(taken)
-
-
-def _accepted(state: State) -> list[str]:
-    return [
-        entry["id"] for entry in state.linked_entries("started") if entry["status"] == "accepted"
-    ]
-
-
-def _published(state: State, remote: Remote) -> list[str]:
-    """List the branches that this clone has published there, to which reviewers may have pushed."""
-    found = []
-    for task in map(state.task, _accepted(state)):
-        is_there = task["publication"] and task["publication"]["remote"] == remote.name
-        if is_there and task["branch"] and state.repo.tip(task["branch"]):
-            found.append(task["branch"])
-    return found
 
 
 def share_exception_files(ctx: Context) -> None:
@@ -209,58 +194,6 @@ def _refused(remote: Remote, why: str) -> Refusal:
         f"{remote.label} rejected {remote.state_ref}, and your state is kept here: {why}",
         hint=f"{other}fix what it reports, or send a file with `git workflow state export FILE`",
     )
-
-
-def _recognise_landings(ctx: Context, remote: Remote, report: Json, *, has_base: bool) -> None:
-    """Record the accepted Tasks that have landed.
-
-    `has_base`: has the remote's base just been fetched?
-    """
-    state = ctx.state()
-    accepted = _accepted(state)
-    if accepted:
-        report["warnings"] += _fetch_home(state, remote, has_base)
-    for task_id in accepted:
-        try:
-            if not _has_news(ctx.state(), task_id):
-                continue
-            from gitflow_state.actions import landed
-
-            if landed.recognise(ctx, task_id):
-                report["landed"].append(task_id)
-        except WorkflowError as error:
-            report["warnings"].append(
-                f"could not look for the landing of {task_id}: {error.message}"
-            )
-    if report["landed"]:
-        from gitflow_state.workspace import leftovers
-
-        report["warnings"] += leftovers.sweep(ctx.state())
-
-
-def _fetch_home(state: State, remote: Remote, has_base: bool) -> list[str]:
-    """Fetch the home base, unless that has just been done. Return what went wrong."""
-    base = state.settings["base"]
-    home, of_this_remote = home_ref(state.repo, base), f"refs/remotes/{remote.name}/{base}"
-    if home is None and remote.name == "origin":
-        home = of_this_remote
-    if home is None or (has_base and home == of_this_remote):
-        return []
-    result = remotes.fetch(state.repo, home.split("/")[2], {f"refs/heads/{base}": home})
-    if result.ok:
-        return []
-    return [f"could not fetch the home base: {result.complaint}"]
-
-
-def _has_news(state: State, task_id: str) -> bool:
-    """Has the home base moved since this clone's published Task last looked, or has either base the
-    Task's change?
-    """
-    task, home = state.task(task_id), home_tip(state)
-    if task["publication"] and task["publication"]["homeSeen"] != home:
-        return True
-    bases = {home, state.repo.tip(state.settings["base"])}
-    return any(is_in_history(state, task, base) for base in bases if base)
 
 
 @contextmanager

@@ -29,6 +29,17 @@ if TYPE_CHECKING:
     from gitflow_state.state.record_types import RecordJson
 
 
+NOTHING: Json = {
+    "ok": True,
+    "commits": [],
+    "faults": [],
+    "warnings": [],
+    "hints": [],
+    "shows": "nothing, since the base has these commits already",
+    "isAudit": False,
+}
+
+
 class _Remembering(State):
     """Reads each record once, and many in one request."""
 

@@ -26,7 +26,7 @@ _SECTIONS = {
     "Decide": ("approve", "reject", "allow"),
     "Work": ("task", "advance", "step", "review", "refresh", "lease", "run", "job"),
     "Plan ahead": ("discovery", "milestone", "import", "project-memory", "graph"),
-    "Share and check": ("sync", "resolve", "verify", "state"),
+    "Share and check": ("sync", "resolve", "verify", "ci", "redact", "state"),
 }
 
 

@@ -10,8 +10,12 @@ _SIGNER = r"(?!(sk-)?(ssh|ecdsa)-\S+ AAAA)\S+\s+(.*\s)?(sk-)?(ssh|ecdsa)-\S+\s+A
 
 def read_approvers(path: str) -> list[str]:
     """The lines of an SSH allowed-signers file."""
+    return parse_approvers(read_text(path), path)
+
+
+def parse_approvers(text: str, path: str) -> list[str]:
     found = []
-    for number, raw in enumerate(read_text(path).splitlines(), 1):
+    for number, raw in enumerate(text.splitlines(), 1):
         if (line := raw.strip()) and not line.startswith("#"):
             if not re.fullmatch(_SIGNER, line):
                 raise BadInput(

@@ -224,12 +224,15 @@ def is_in_history(state: State, task: TaskJson, tip: str) -> bool:
     work, result = _finished(task)
     if repo.is_ancestor(work["head"], tip):
         return True
-    if not repo.objects.id(result["base"]):
+    if not has_touched(state, result, tip):
         return False
-    if result["stat"]:  # Git sees much sooner that no one has touched one of its files
-        pathspec = f":(top,literal){result['stat'][0]['path']}"
-        if not repo.git(
-            "rev-list", "-1", "--full-history", tip, f"^{result['base']}", "--", pathspec
-        ):
-            return False
     return task["id"] in found_in(state, _since_start(state, task, [tip]))
+
+
+def has_touched(state: State, work: WorkJson, tip: str) -> bool:
+    """Has anything since a change's base touched its first file? Git sees that very quickly."""
+    if not state.repo.objects.id(work["base"]):
+        return False
+    paths = [f":(top,literal){file['path']}" for file in work["stat"][:1]]
+    walk = ("rev-list", "-1", "--full-history", tip, f"^{work['base']}", "--", *paths)
+    return bool(state.repo.git(*walk))

@@ -25,6 +25,14 @@ def for_the_person() -> Refusal:
     )
 
 
+def for_the_reviewer() -> Refusal:
+    return Refusal(
+        "gate_needs_person",
+        "only a person approves or merges a pull request",
+        hint="give the user its address, and end the turn; later, `git workflow sync` looks",
+    )
+
+
 def guard_stays_on(what: str) -> Refusal:
     return Refusal(
         "guard_protected",

@@ -10,9 +10,15 @@ import os
 import re
 
 from gitflow_state.errors import Refusal
+from gitflow_state.hosts import forge_commands
 from gitflow_state.hosts.known import HOSTS
 from gitflow_state.hosts.messages import GATE_CODE
-from gitflow_state.hosts.refusals import GUARD_FILES, for_the_person, guard_stays_on
+from gitflow_state.hosts.refusals import (
+    GUARD_FILES,
+    for_the_person,
+    for_the_reviewer,
+    guard_stays_on,
+)
 from gitflow_state.hosts.repositories import governed
 from gitflow_state.hosts.shell_words import Command, commands
 
@@ -21,7 +27,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 COMMITTING = ("commit", "revert", "cherry-pick")
-_APPROVES, _POSES = "approves", "poses"
+_APPROVES, _POSES, _ON_FORGE = "approves", "poses", "decides on the forge"
 _HOOKS_OFF = "this turns Git's hooks off"
 _ENTRY_POINT = "this calls an entry point that is for Git or the agent's host"
 _STATE = "this writes refs/workflow"
@@ -62,7 +68,16 @@ _SHELLS = ("bash", "dash", "eval", "fish", "ksh", "sh", "source", "zsh")
 _TERMINALS = ("expect", "screen", "script", "socat", "tmux", "unbuffer")
 _COPIERS = ("cp", "install", "ln", "rsync")
 _CHANGERS = ("chmod", "mv", "rm", "rmdir", "sed", "tee", "truncate", "unlink")
-_KNOWN = ("git", "git-workflow", *_SHELLS, *_TERMINALS, *HOSTS, *_COPIERS, *_CHANGERS)
+_KNOWN = (
+    "git",
+    "git-workflow",
+    *_SHELLS,
+    *_TERMINALS,
+    *HOSTS,
+    *_COPIERS,
+    *_CHANGERS,
+    *forge_commands.PROGRAMS,
+)
 _GIT_OPTIONS_WITH_VALUE = ("-c", "-C", "--config-env", "--git-dir", "--namespace", "--work-tree")
 _OPTIONS_WITH_TEXT = ("--author", "--date", "--file", "--message", "--trailer")
 _GUARD_FILE = (
@@ -81,8 +96,12 @@ def script_refusal(directory: str, script: str) -> Refusal | None:
             return None
         if state.settings["approval"] == "relayed" and _APPROVES in found:
             found.remove(_APPROVES)
+        if state.settings["acceptance"] != "forge" and _ON_FORGE in found:
+            found.remove(_ON_FORGE)
     if not found:
         return None
+    if found[0] == _ON_FORGE:
+        return for_the_reviewer()
     if found[0] in (_APPROVES, _POSES):
         return for_the_person()
     return guard_stays_on(found[0])
@@ -166,6 +185,9 @@ def _by_program(
         yield from _git(arguments, command)
     elif program == "git-workflow":
         yield from _workflow(arguments)
+    elif program in forge_commands.PROGRAMS:
+        if forge_commands.decides(program, arguments, command.inputs):
+            yield _ON_FORGE
     elif program in _SHELLS:
         scripts = [" ".join(arguments)] if program == "eval" else texts
         for script in scripts:

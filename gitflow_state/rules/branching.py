@@ -27,12 +27,14 @@ def await_merge(task: Task, commit: str) -> None:
     task.steps[-1].merges = commit
 
 
-def publish(task: Task, remote: str, head: str, home: str | None) -> None:
+def publish(
+    task: Task, remote: str, head: str, home: str | None, number: int | None = None
+) -> None:
     """Record that a remote has the branch at `head`.
 
-    `home` is the home base, if it was searched.
+    `home` is the home base, if it was searched, and `number` that of its pull request.
     """
-    task.publication = Publication(remote=remote, head=head, home_seen=home)
+    task.publication = Publication(remote=remote, head=head, home_seen=home, number=number)
 
 
 def note_taken(task: Task, commit: str) -> None:

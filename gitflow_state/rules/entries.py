@@ -27,12 +27,16 @@ Link = tuple[str, str]  # a kind and a key
 
 
 class Situation:
-    """Where a record stands: its lane, what `next` says, and the facts assumed, in order."""
+    """Where a record stands: its lane, what `next` says, and the facts assumed, in order.
+
+    `elsewhere` is what a teammate may do about it, from another clone.
+    """
 
     def __init__(self, lane: Lane, answer: Answer, assumes: Sequence[Fact] = ()) -> None:
         self.lane = lane
         self.answer = answer
         self.assumes = list(assumes)
+        self.elsewhere: Answer | None = None
 
 
 def entry(record: Record, title: str, rank: tuple[int, int], situation: Situation) -> Entry:

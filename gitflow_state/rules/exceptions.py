@@ -6,7 +6,8 @@ from gitflow_state.errors import BadInput
 from gitflow_state.model.base import Approval, Gate, new_id
 from gitflow_state.model.exception import Edit, Exemption
 from gitflow_state.model.task import Landing, Task
-from gitflow_state.rules import results
+from gitflow_state.rules import results, standing
+from gitflow_state.rules.standing import Term
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
@@ -53,6 +54,29 @@ def request(
     record.gate = Gate(kind="exception", binds=gate_binds(record, world))
     world.add(record)
     return record
+
+
+def for_bot(
+    term: Term,
+    reason: str,
+    address: str,
+    head: str,
+    commits: list[str],
+    edits: list[Edit],
+    world: World,
+) -> None:
+    """Record that a standing rule covered a bot's pull request, which has landed."""
+    fields = {"id": new_id(Exemption.PREFIX), "projectId": world.project.project_id}
+    change = {"reason": reason, "head": head, "commits": commits, "changes": edits}
+    record = Exemption.parse({**fields, **change, "status": "approved"}, "exception")
+    record.approval = standing.share(term, gate_binds(record, world))
+    record.approval.pull_request = address
+    world.add(record)
+
+
+def note_landed(record: Exemption, commit: str) -> None:
+    """Remember a commit of a base that the exception covers, so that it gets a note."""
+    record.landed = sorted({*record.landed, commit})
 
 
 def gate_binds(record: Exemption, world: World) -> Json:

@@ -243,7 +243,7 @@ def _with_points(text: str, separator: str, opinion: Opinion) -> str:
     return text
 
 
-def _is_followed_by_qa(task: Task, world: World) -> bool:
+def is_followed_by_qa(task: Task, world: World) -> bool:
     if task.run_id is None:
         return False
     from gitflow_state.model.run import Run  # 2 ms, which only a Task in a run should pay
@@ -273,7 +273,7 @@ def _approve(task: Task, review: Review, answered: Round, world: World) -> None:
             if finding.is_significant and not finding.decision
         ],
     )
-    if _is_followed_by_qa(task, world):
+    if is_followed_by_qa(task, world):
         task.review = outcome
     else:
         results.present(task, outcome, world)

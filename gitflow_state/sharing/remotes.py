@@ -1,5 +1,7 @@
 """A remote as the carrier of the state. Git does the talking, so whatever it can reach works."""
 
+import re
+
 from gitflow_state.errors import BadInput, Broken
 from gitflow_state.git.process import Result
 from gitflow_state.git.repo import Repo
@@ -121,6 +123,24 @@ class Remote:
                 hint="name a new branch, such as workflow-state",
             )
         return state, notes
+
+    def fetch_branches(self, branches: list[str]) -> None:
+        """Update the remote-tracking copies of those that the remote has."""
+        seen = self.look(*branches)
+        places = {ref: self._place(ref) for ref in seen if ref not in self._tracking}
+        objects = self.repo.objects
+        if stale := {ref: place for ref, place in places.items() if objects.id(place) != seen[ref]}:
+            if not (result := fetch(self.repo, self.name, stale)).ok:
+                raise self.unreachable(result)
+
+    def fetch_commit(self, commit: str) -> None:
+        """Get the head of a pull request, which may be on none of the remote's branches."""
+        if not re.fullmatch(r"[0-9a-f]{40,64}", commit):
+            raise BadInput("unknown_revision", f"{commit} is no commit's id", hint="give it whole")
+        if not self.repo.objects.id(commit):
+            source = "upstream" if self.repo.config("remote.upstream.url") else self.name
+            if not (result := fetch(self.repo, source, {commit: tracking_ref(source, "pull")})).ok:
+                raise self.unreachable(result)
 
     def push(self, refs: dict[str, str]) -> dict[str, str]:
         """Move each remote ref forward to a commit. Returns why, for each that did not move.

@@ -33,6 +33,8 @@ def verify_text(result: Json) -> str:
     lines += [f"warning: {warning}" for warning in result["warnings"]]
     uncovered = sum(not row["covered"] for row in rows)
     verdict = f"{uncovered} not covered" if uncovered else "all covered"
+    if result["faults"] and not uncovered:
+        verdict += f", but {counted(len(result['faults']), 'fault')}"
     lines.append(f"{counted(len(rows), 'commit')}, {verdict}.")
     if result["ok"]:
         lines.append(f"This shows {result['shows']}.")

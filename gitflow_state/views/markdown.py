@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from gitflow_state.state.record_types import FileStatJson, StepJson, WorkJson
 
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]")
+_BEGIN, _END = "<!-- git workflow -->", "<!-- end of git workflow -->"
+_LONGEST_STORY = 50_000  # GitHub takes 65,536 characters
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=/]")  # GitLab runs a line such as /merge
 _NUMBERED = re.compile(r"^(\d+)([.)])")
 # A forge acts on these even after a backslash: it notifies the name, or closes the issue.
 _REFERENCE = re.compile(r"((?<!\w)@\w[\w/-]*|#\d+)")
@@ -74,6 +76,26 @@ def _files(work: WorkJson | None) -> list[str]:
         return []
     rows = [f"{code(file['path'])} {_change(file)}" for file in listed_files(work)]
     return rows + unlisted_files(work)
+
+
+def with_story(text: str, story: str) -> str:
+    """Put a Task's story into a pull request's text, and keep what people have written there."""
+    if len(story) > _LONGEST_STORY:
+        story = (
+            story[:_LONGEST_STORY].rpartition("\n")[0] + "\n\n`git workflow show` has the rest.\n"
+        )
+    before, _, rest = text.partition(_BEGIN)
+    ours = f"{_BEGIN}\n{story}{_END}"
+    return "\n\n".join(filter(None, [before.strip(), ours, rest.partition(_END)[2].strip()]))
+
+
+def note_comment(commit: str, note: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", note))])
+    return f"{note_heading(commit)}\n\n{fence}text\n{note.rstrip()}\n{fence}\n"
+
+
+def note_heading(commit: str) -> str:
+    return f"The note that `git workflow` wrote on {commit}:"
 
 
 def task_markdown(stored: Mapping[str, object]) -> str:

@@ -36,6 +36,7 @@ def _exchange_lines(result: Json) -> list[str]:
     return (
         lines
         + [f"{name} has landed, and is now merged" for name in result.get("landed", [])]
+        + list(result.get("waits", []))
         + _warnings(result)
     )
 
@@ -66,6 +67,9 @@ def publish_text(result: Json) -> str:
         )
     request = result["pullRequest"]
     lines = [*_exchange_lines(result), f"Pushed {result['branch']} to {result['remote']}."]
+    if "address" in request:
+        deed = "Opened" if request["isNew"] else "Updated"
+        return fitted(lines) + unwrapped([f"{deed} {request['address']}"])
     after = [
         *result["remoteSays"],
         f"Open a pull request into {result['base']}, with this text:",

@@ -23,6 +23,8 @@ _EVENTS = {
     "rule outgrown": "found that the work has outgrown its rule",
     "policy standing add": "proposed a standing rule",
     "policy standing remove": "proposed to end a standing rule",
+    "pull request": "recorded what was said on the pull request",
+    "record landings": "recorded what has reached a base",
     "task publish": "published the Task",
     "milestone new": "created the Milestone",
     "milestone amend": "amended the Milestone",

@@ -24,7 +24,7 @@ def exception_notes(exception: ExemptionJson) -> Notes:
         f"Exception: {exception['reason']} ({exception['id']})",
         f"Allowed: {approved(exception['approval'])}",
     ]
-    return dict.fromkeys(exception["commits"], lines)
+    return dict.fromkeys([*exception["commits"], *exception["landed"]], lines)
 
 
 def task_notes(task: TaskJson) -> Notes:

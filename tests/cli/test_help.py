@@ -39,7 +39,7 @@ def test_every_example_names_only_options_that_exist():
     for ctx in known.values():
         example = re.sub(r"\\\n|'[^']*'|\"[^\"]*\"", " ", described(ctx)["example"])
         for call in re.findall(r"git workflow [^&|>)\n]*", example):
-            words = call.split()
+            words = call.partition(" -- ")[0].split()
             paths = (" ".join(words[:length]) for length in (5, 4, 3))
             command = next(known[path] for path in paths if path in known).command
             options = {name for parameter in command.params for name in parameter.opts}

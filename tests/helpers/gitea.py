@@ -113,7 +113,9 @@ def running():
             options |= {"user": NOBODY, "group": NOBODY, "extra_groups": []}
         root = ["--username", "root", "--password", PASSWORD, "--email", "root@example.com"]
         subprocess.run([*program, "migrate"], check=True, **options)
-        subprocess.run([*program, "admin", "user", "create", "--admin", *root], check=True, **options)
+        subprocess.run(
+            [*program, "admin", "user", "create", "--admin", *root], check=True, **options
+        )
         with subprocess.Popen([*program, "web"], **options) as process:
             try:
                 eventually((server := Gitea(port)).is_up, 60)

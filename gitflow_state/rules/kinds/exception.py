@@ -28,7 +28,8 @@ def links(record: Exemption) -> list[Link]:
     if record.status != "approved":
         return []
     paths = [("path", edit.path) for edit in record.changes]
-    return paths + [("commit", commit) for commit in record.commits]
+    landed = [("landed", commit) for commit in record.landed]
+    return paths + landed + [("commit", commit) for commit in record.commits]
 
 
 def settle(record: Exemption, world: World) -> None:

@@ -11,7 +11,7 @@ from gitflow_state.model.task import Task
 from gitflow_state.rules import entries, membership, reviews
 from gitflow_state.rules.entries import Link, Situation
 from gitflow_state.rules.world import World
-from gitflow_state.values import counted
+from gitflow_state.values import counted, short_id
 
 if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Answer, Details, Entry, Fact, FindingBriefing
@@ -39,6 +39,31 @@ def links(review: Review) -> list[Link]:
 
 def settle(review: Review, world: World) -> None:
     """It follows no other record."""
+
+
+def is_up_to_a_teammate(task: Task, world: World) -> bool:
+    """Does a Task that awaits review need a person elsewhere, and nothing more from here?"""
+    policy, review = world.project.policy, reviews.current(task, world)
+    if policy.acceptance != "forge" and policy.review != "peer":
+        return False
+    is_busy = review and _under_way(review, task.id)
+    return not is_busy and not reviews.is_followed_by_qa(task, world)
+
+
+def for_a_peer(task: Task) -> Answer:
+    """Say what an approver does in another clone."""
+    assert task.work
+    why = f"It needs a peer's review. `git workflow show {short_id(task.id)} --diff` shows it"
+    answer = _hand_in(task.id, why)
+    return {**answer, "command": [*(answer["command"] or []), "--key", "FILE"]}
+
+
+def first_by_runner(task: Task) -> list[Fact]:
+    """Have a configured reviewer look before a peer is asked to."""
+    if task.review:
+        return []
+    why = "Every Step is done. The tool launches the reviewer, before a peer's review"
+    return [{"fact": "noReviewer", "otherwise": _launch(task.id, why)}]
 
 
 def situation_of(task: Task, world: World) -> Situation:

@@ -167,8 +167,8 @@ def _whose_it_is(task: Task, situation: Situation) -> list[Fact]:
         is_planned_there = task.status in ("draft", "awaiting_execution_authorization")
         return entries.left_to_its_home(task) if is_planned_there else []
     trusted = entries.trusted(again, authorization_lines(task.whole(), task.plan()))
-    if task.gate:
-        return [*entries.left_to_its_home(task, named=situation.answer), trusted]
+    if named := situation.answer if task.gate else situation.elsewhere:
+        return [*entries.left_to_its_home(task, named), trusted]
     if task.status in WORKING:
         trusted["orGuest"] = True
     if task.running_steps:
@@ -208,7 +208,11 @@ def _situation(task: Task, world: World) -> Situation:
         return _in_review(task, world)
     if world.project.policy.landing == "local" or task.acceptance is None:
         return _mergeable(task, world)
-    return _on_forge(task)
+    waits = (
+        "waits for the forge; `git workflow sync` looks. If it landed changed, `task merge"
+        " --landed COMMIT`"
+    )
+    return _published(task, "It is accepted", waits)
 
 
 def _blocked(task: Task, why: str) -> Situation:
@@ -292,9 +296,22 @@ def _running(task: Task) -> Situation:
 
 
 def _in_review(task: Task, world: World) -> Situation:
-    from gitflow_state.rules.kinds import review  # on demand, as in `rules_for`
+    from gitflow_state.rules import reviews  # on demand, as in `rules_for`
+    from gitflow_state.rules.kinds import review
 
-    situation = review.situation_of(task, world)
+    policy = world.project.policy
+    if not review.is_up_to_a_teammate(task, world):
+        situation = review.situation_of(task, world)
+    elif policy.acceptance == "forge":
+        why = "waits for an approval of its pull request; `git workflow sync` looks"
+        return _published(task, "Its review is on the pull request", why)
+    else:
+        why = f"waits for a peer's review: {reviews.peer_command(task)}"
+        situation = _waiting(task, f"{task.id} {why}")
+        if policy.landing == "forge":
+            situation = _published(task, "A peer must see its commits", why)
+        situation.lane, situation.elsewhere = "work", review.for_a_peer(task)
+        situation.assumes = [*review.first_by_runner(task), *situation.assumes]
     situation.assumes = [
         task_facts.not_elsewhere(task),
         task_facts.branch_unmoved(task),
@@ -330,22 +347,19 @@ def _must_land_first(beneath: Task, task: Task) -> bool:
     return beneath.status not in CLOSED and not is_mutual
 
 
-def _on_forge(task: Task) -> Situation:
+def _published(task: Task, why: str, waits: str) -> Situation:
+    """Say `publish` until the remote has the Task's head, and then what it `waits` for."""
     assert task.work
     published = task.publication
     assumes = [task_facts.branch_unmoved(task)]
     if published:
         assumes.append(task_facts.nothing_pushed(task, published))
     if published is None or published.head != task.work.head:
-        publish = act("publish", task.id, "It is accepted", "task", "publish", "--id", task.id)
+        publish = act("publish", task.id, why, "task", "publish", "--id", task.id)
         return Situation("work", publish, [_may_land_from_here(task), *assumes])
-    why = (
-        f"{task.id} waits for the forge; `git workflow sync` looks. If it landed changed, `task"
-        " merge --landed COMMIT`"
-    )
-    return Situation(
-        "work", wait(task.id, why), [*assumes, task_facts.home_unmoved(task, published)]
-    )
+    if task.status == "accepted":
+        assumes.append(task_facts.home_unmoved(task, published))
+    return Situation("work", wait(task.id, f"{task.id} {waits}"), assumes)
 
 
 def _clipped(text: str) -> str:

@@ -3,7 +3,6 @@ import click
 from gitflow_state.actions.publish import publish
 from gitflow_state.cli.call import Call, writes
 from gitflow_state.values import Json
-from gitflow_state.views.markdown import task_markdown
 from gitflow_state.views.reports import publish_text
 
 
@@ -11,10 +10,11 @@ from gitflow_state.views.reports import publish_text
 @click.argument("remote", required=False)
 @writes(publish_text)
 def command(call: Call, remote: str | None) -> Json:
-    """Push an accepted Task's branch, sync, and print a text for its pull request.
+    """Push a finished Task, and open its pull request.
+
+    It syncs first, and opens or updates the pull request through `gh`, `glab` or `tea`. Without
+    one of those, it prints the text.
 
     Example: git workflow task publish
     """
-    outcome = publish(call.ctx, call.id, remote)
-    body = task_markdown(call.ctx.state().task(outcome["id"]))
-    return {**outcome, "pullRequest": {"title": outcome["title"], "body": body}}
+    return publish(call.ctx, call.id, remote)

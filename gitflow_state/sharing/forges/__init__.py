@@ -1,0 +1,1 @@
+"""The forges, each reached through its makers' program, which holds the login."""

@@ -1,0 +1,79 @@
+"""Gitea, through `tea`. Its API follows GitHub's, so only the differences are here."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from gitflow_state.errors import Broken
+from gitflow_state.sharing.forges.forge import PullRequest
+from gitflow_state.sharing.forges.github import GitHub, login_of
+
+_RECENT = 200  # closed pull requests among which a branch's is looked for
+
+
+class Gitea(GitHub):
+    program = "tea"
+    how_to_log_in = "tea login add"
+    asks_for_changes = "REQUEST_CHANGES"
+
+    @cached_property
+    def login(self) -> str:
+        """The login that `tea` has for this host. Left to itself it may take another's."""
+        for login in self.call("login", "list", "--output", "json") or []:
+            address = urlsplit(login["url"])
+            if self.host in (address.netloc, address.hostname, login["ssh_host"]):
+                return str(login["name"])
+        message = f"tea has no login for {self.host}"
+        raise Broken("forge_login", message, hint=f"run `{self.how_to_log_in}`")
+
+    def is_known(self) -> bool:
+        with suppress(Broken):
+            return bool(self.login)
+        return False
+
+    def request(self, path: str, method: str = "GET", fields: dict[str, str] | None = None) -> Any:
+        options = ["--login", self.login, "--include", "--method", method]
+        with tempfile.TemporaryDirectory() as folder:
+            for name, value in (fields or {}).items():  # `tea` cuts an argument at its first comma
+                Path(folder, name).write_text(value, encoding="utf-8")
+                options += ["-F", f"{name}=@{folder}/{name}"]
+            return self.call("api", *options, f"repos/{self.slug}/{path}")
+
+    def of_branch(self, branch: str) -> Iterator[PullRequest]:
+        for status, most in (("open", None), ("closed", _RECENT)):
+            listed = self.pages(f"pulls?state={status}&sort=recentupdate&limit=50")
+            for pull in map(self._pull, islice(listed, most)):
+                if (pull.branch, pull.source.lower()) == (branch, (self.fork or self.slug).lower()):
+                    yield pull
+
+    def of_commit(self, commit: str) -> PullRequest | None:
+        try:
+            return self._pull(self.request(f"commits/{commit}/pull"))
+        except Broken as error:
+            if error.code != "forge_not_found":
+                raise
+            return None
+
+    def pushers(self, pull: PullRequest) -> list[str] | None:
+        # Gitea takes line comments out of a page after cutting it, so an empty one is not the end.
+        found: list[str] = []
+        has_head, page, empty = False, 0, 0
+        while empty < (1 if has_head else 4):
+            page += 1
+            events = self.request(f"issues/{pull.number}/timeline?limit=50&page={page}") or []
+            empty = 0 if events else empty + 1
+            with self.reading():
+                pushes = [event for event in events if event["type"] == "pull_push"]
+                found += [login_of(push["user"]) for push in pushes]
+                has_head |= any(pull.head in push["body"] for push in pushes)
+        return found if has_head else None
+
+    def comments(self, number: int) -> list[str]:
+        found = self.request(f"issues/{number}/comments")  # this list has no pages
+        with self.reading():
+            return [comment["body"] for comment in found]

@@ -1,0 +1,57 @@
+"""Which approvals of a pull request count, and what it still lacks."""
+
+from collections.abc import Sequence
+
+from gitflow_state.model.project import Policy
+from gitflow_state.rules import quorum
+from gitflow_state.sharing.forges.forge import Forge, PullRequest, Verdict
+from gitflow_state.values import listed
+
+
+class Tally:
+    """What the forge says of one pull request, asked once. `authors` did its work."""
+
+    def __init__(self, forge: Forge, pull: PullRequest, authors: Sequence[str] = ()) -> None:
+        self.pull = pull
+        self._verdicts = forge.verdicts(pull)
+        self._pushers = forge.pushers(pull) if self._verdicts else []
+        self._authors = authors
+
+    def _flaw(self, verdict: Verdict, policy: Policy) -> str | None:
+        login = verdict.login
+        if not quorum.among(login, quorum.logins(policy)):
+            return "the policy does not list that login"
+        if verdict.head != self.pull.head:
+            return "it is for an older head"
+        if self._pushers is None:
+            return "the forge has not yet said who pushed the head"
+        if quorum.among(login, [self.pull.opener, *self._pushers, *self._authors]):
+            return "that login opened it, pushed to it or did the work"
+        return None
+
+    def approvals(self, policy: Policy) -> list[Verdict]:
+        return [one for one in self._verdicts if one.approves and not self._flaw(one, policy)]
+
+    def objections(self, policy: Policy) -> list[Verdict]:
+        """List the requests for changes to this head. One who has pushed may object too."""
+        listed_logins = quorum.logins(policy)
+        return [
+            one
+            for one in self._verdicts
+            if not one.approves
+            and one.head == self.pull.head
+            and quorum.among(one.login, listed_logins)
+        ]
+
+    def lacking(self, policy: Policy, paths: list[str]) -> list[str]:
+        """Say what keeps a change to these paths from being accepted."""
+        found = [f"{one.login} asks for changes" for one in self.objections(policy)]
+        given = [one.login for one in self.approvals(policy)]
+        needed = quorum.lacking_owners(policy, paths, given)
+        if not given and not needed:
+            needed = [f"one of {listed(dict.fromkeys(quorum.logins(policy)))}, not the author"]
+        found += [f"it needs the approval of {who}" for who in needed]
+        for verdict in self._verdicts if needed else []:
+            if verdict.approves and (flaw := self._flaw(verdict, policy)):
+                found.append(f"the approval by {verdict.login} does not count: {flaw}")
+        return found
