@@ -15,7 +15,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Model
 from gitflow_state.state import local
 
-# The user's settings, and the marks of an agent host that may be running the tests.
+# The user's settings, and the marks of a CI job or an agent host that may be running the tests.
 FOREIGN = (
     "GIT_",
     "XDG_",
@@ -27,6 +27,12 @@ FOREIGN = (
     "CURSOR_",
     "GEMINI_",
     "OPENCODE",
+    "CI_",
+    "GH_",
+    "GITEA_",
+    "GITHUB_",
+    "GITLAB_",
+    "WORKFLOW_",
 )
 GIT_CONFIG = (
     "[user]\nname = Tester\nemail = tester@example.com\n"
@@ -41,6 +47,7 @@ LONG = (
     "tests/cli/test_ci_recipes.py",
     "tests/cli/test_manual.py",
     "tests/evidence/test_shortcuts.py",
+    "tests/forge/",
     "tests/git/test_repositories.py",
     "tests/pipeline/",
     "tests/sharing/",

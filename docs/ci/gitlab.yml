@@ -1,35 +1,21 @@
-# Include this from .gitlab-ci.yml. docs/teams.md lists the variables.
-# A merge request can edit its own pipeline, unless the project's CI configuration file is kept in another project.
-.workflow:
-  image: python:3.13
-  variables:
-    GIT_DEPTH: "0"
-    GIT_STRATEGY: clone
-  before_script:
-    - pip install --quiet "${WORKFLOW_PACKAGE:?set this variable to where pip finds gitflow-state}"
+# Include this from .gitlab-ci.yml, and turn on "Pipelines must succeed". See docs/forges.md.
 
-workflow-verify:
-  extends: .workflow
+# All of your jobs then run in the merge request's pipeline. GitLab ignores a branch's pipeline once
+# there is such a one, so without this your failing tests would not stop a merge.
+workflow:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-  script:
-    - |
-      names() { printf '%s\n' "$1" | tr -s ', \r' '\n' | grep -qixF -e "$GITLAB_USER_LOGIN"; }
-      if names "$WORKFLOW_SKIP_LOGINS" || ! names "${WORKFLOW_CHECK_LOGINS:-$GITLAB_USER_LOGIN}"; then
-        echo "Skipped for $GITLAB_USER_LOGIN"
-        exit 0
-      fi
-      git fetch --quiet origin "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
-      # Two versions of some record (status 3) are no reason to fail: verify judges the one in force.
-      git workflow sync --fetch-only ${WORKFLOW_STATE_BRANCH:+--branch "$WORKFLOW_STATE_BRANCH"} || [ $? = 3 ]
-      range="FETCH_HEAD..${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}"
-      printf '%s\n' "$WORKFLOW_APPROVERS" | git workflow verify "$range" --accepted ${WORKFLOW_APPROVERS:+--approvers -}
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS && $CI_COMMIT_REF_PROTECTED != "true"
+      when: never
+    - when: always
 
-workflow-notes:
-  extends: .workflow
+git-workflow:
+  image: condaforge/miniforge3
+  variables: { GIT_DEPTH: "0", GIT_STRATEGY: clone }
   rules:
-    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_COMMIT_REF_PROTECTED == "true"
   script:
-    - |
-      git remote set-url --push origin "${WORKFLOW_PUSH_URL:?set this masked variable to a URL with a token that may push}"
-      git workflow sync --actor "GitLab CI" ${WORKFLOW_STATE_BRANCH:+--branch "$WORKFLOW_STATE_BRANCH"}
+    - conda install --yes --quiet glab
+    - pip install --quiet "${WORKFLOW_PACKAGE:?set this variable to where pip finds gitflow-state}"
+    - git remote set-url --push origin "${WORKFLOW_PUSH_URL:-$(git remote get-url origin)}" && git workflow ci

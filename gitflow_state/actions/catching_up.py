@@ -45,9 +45,8 @@ def branches_to_watch(state: State, remote: Remote) -> list[str]:
             continue
         is_there = task["publication"] and task["publication"]["remote"] == remote.name
         awaits_us = task["status"] != "accepted" and not _is_ours(state, task)
-        if (is_there and repo.tip(task["branch"])) or (
-            awaits_us and not repo.objects.id(task["work"]["head"])
-        ):  # reviewers may have pushed to it
+        may_have_moved = is_there and repo.tip(task["branch"])  # by a reviewer's suggestion
+        if may_have_moved or (awaits_us and not repo.objects.id(task["work"]["head"])):
             found.append(task["branch"])
     return list(dict.fromkeys(found))
 

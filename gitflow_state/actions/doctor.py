@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
-from gitflow_state.actions import setup
+from gitflow_state.actions import redact, setup
 from gitflow_state.actions.context import Context
 from gitflow_state.audit import store_checks
 from gitflow_state.errors import WorkflowError
@@ -16,7 +16,7 @@ from gitflow_state.hosts import installation
 from gitflow_state.hosts.host_files import Files
 from gitflow_state.hosts.known import HOSTS
 from gitflow_state.sharing import recovery
-from gitflow_state.state import detours, layout, local
+from gitflow_state.state import detours, layout, local, redacted
 from gitflow_state.state.reader import State
 from gitflow_state.store import upgrade
 from gitflow_state.store.lock import locked
@@ -69,6 +69,9 @@ def _faults(repo: Repo) -> Iterator[_Fault]:
     repo.reread()
     yield from _lock_faults(repo)
     has_state = repo.objects.id(layout.STATE_REF)
+    if has_state and not redacted.is_scrubbed(State(repo)):
+        yield _Fault("redaction_unfinished", "the notes or the reflogs hold what was redacted")
+        return
     if lost := recovery.lost_states(repo):
         if has_state:
             lacking = listed(commit[:12] for commit in lost)
@@ -217,6 +220,7 @@ class _Repair(NamedTuple):
 
 _REPAIRS = {
     "stale_lock": _Repair(_unlock, "removed"),
+    "redaction_unfinished": _Repair(redact.scrub, "removed it there too"),
     "state_deleted": _Repair(_restore_state, "restored from the reflog"),
     "state_rewound": _Repair(
         _restore_state, "restored from the reflog, keeping all that was written since"

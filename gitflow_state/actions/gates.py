@@ -16,6 +16,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.model.base import Approval, Channel, Proof, Question, Record
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.project import Policy
+from gitflow_state.model.redaction import Redaction
 from gitflow_state.model.task import Task
 from gitflow_state.rules import gates as gate_rules
 from gitflow_state.rules import policy
@@ -165,6 +166,10 @@ def _approve(
             before = tx.project.policy
             if lacking := gate_rules.approve(record, approval, tx):
                 tx.event = f"cosign {question.kind}"
+            elif isinstance(record, Redaction):
+                from gitflow_state.sharing.redaction import asking  # 30 ms
+
+                asking.carry_out(tx, record)
             if _has_shown_commands(question, before, tx.project.policy):
                 policy_commands.trust(ctx.repo, tx.project.policy)
         elif own and question.kind == "task_cancellation":
@@ -178,6 +183,12 @@ def _approve(
         local_gates.drop(ctx.repo, record.id)
     if lacking:
         return _cosigned(ctx, question, lacking)
+    if isinstance(record, Redaction):
+        from gitflow_state.actions import redact  # as above
+
+        redact.scrub(ctx)
+        done = ["it is gone from this clone; `git workflow sync` removes it from the remote"]
+        return _outcome(ctx, question, proof=proof, done=done)
     is_due = isinstance(record, Task) and (record.start_when_authorized or record.resumes)
     if is_due and question.kind == "task_execution_authorization":
         from gitflow_state.actions import steps  # 4 ms, which other approvals need not pay

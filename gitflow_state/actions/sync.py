@@ -1,4 +1,4 @@
-"""`sync`: exchanges the state with a remote, without ever forcing a push.
+"""`sync`: exchanges the state with a remote, by force only after a redaction.
 
 Most syncs find nothing new, and loading the models would double their time. So what writes is
 imported where it is due.
@@ -16,8 +16,9 @@ from gitflow_state.errors import BadInput, Broken, Conflict, Refusal
 from gitflow_state.formats.approvers import read_approvers
 from gitflow_state.guard import wiring
 from gitflow_state.sharing.remotes import Remote
-from gitflow_state.state import layout, local
-from gitflow_state.state.reader import is_initialized
+from gitflow_state.state import layout, local, redacted
+from gitflow_state.state.local_gates import PersonNeeded
+from gitflow_state.state.reader import State, is_initialized
 from gitflow_state.state.tracking import is_synced
 from gitflow_state.values import Json, listed
 
@@ -120,6 +121,10 @@ def _take(
                 " NAME"
             ),
         )
+    if ours and not redacted.is_scrubbed(ctx.state()):
+        from gitflow_state.actions import redact
+
+        redact.scrub(ctx)
     if not theirs or (theirs == ours and notes in (None, our_notes)):
         return
     from gitflow_state.sharing import intake
@@ -172,7 +177,14 @@ def _push(
         refs[layout.NOTES_REF] = our_notes
     if not refs:
         return {}
-    failed = remote.push(refs)
+    if waiting := redacted.unvouched(state):
+        raise PersonNeeded(next_for(state, waiting[0]), is_done_by_a_yes=False)
+    if remote.state_ref in refs:
+        from gitflow_state.sharing import leaks
+
+        leaks.require_none(state, theirs, remote.label)
+    before = {remote.state_ref: theirs, layout.NOTES_REF: notes}
+    failed = remote.push(refs, _from_before_a_redaction(state, refs, before))
     pushed = sorted(refs.keys() - failed)
     if remote.state_ref in pushed:
         report["pushed"] = True
@@ -182,6 +194,16 @@ def _push(
             tasks = sum(name.startswith("TASK-") for name in ids)
             report["published"] = {"refs": pushed, "tasks": tasks, "records": len(ids)}
     return failed
+
+
+def _from_before_a_redaction(
+    state: State, refs: dict[str, str], before: dict[str, str | None]
+) -> dict[str, str]:
+    """Find what the remote has that is no part of our history. Its records have just been taken."""
+    if not state.linked("redacted"):
+        return {}
+    theirs = {ref: old for ref in refs if (old := before[ref])}
+    return {ref: old for ref, old in theirs.items() if not state.repo.is_ancestor(old, refs[ref])}
 
 
 def _refused(remote: Remote, why: str) -> Refusal:

@@ -103,7 +103,8 @@ def _cover(auditor: Auditor, commit: Commit, start: list[str]) -> Cover:
         return Cover(UNCOVERED, f"the policy is not believed ({fault})")
     state, repo = auditor.snapshot.state, auditor.snapshot.state.repo
     linked = map(state.task, state.tasks_with(commit.id))
-    heads = [task["result"]["head"] for task in linked if task["result"]]
+    last = [task["result"]["head"] for task in linked if task["result"]]
+    heads = [head for head in last if repo.objects.id(head) and repo.is_ancestor(commit.id, head)]
 
     def judged(tips: list[str], excluded: list[str | None]) -> Cover:
         commits = changes.commits(repo, [commit.id, *tips], [*excluded, *start])
@@ -114,10 +115,7 @@ def _cover(auditor: Auditor, commit: Commit, start: list[str]) -> Cover:
     bases = [find(state, base) for base in all_bases(state) for find in (base_tip, home_tip)]
     tips = filter(None, (repo.head(), *bases))
     later = repo.git("rev-list", "--ancestry-path", "--topo-order", *tips, f"^{commit.id}").split()
-    descendants = [
-        head for head in heads if repo.objects.id(head) and repo.is_ancestor(commit.id, head)
-    ]
-    return judged([*descendants, *later[-_AROUND:]], [repo.objects.id(f"{commit.id}~{_AROUND}")])
+    return judged([*heads, *later[-_AROUND:]], [repo.objects.id(f"{commit.id}~{_AROUND}")])
 
 
 def _merged_task(auditor: Auditor, commit: Commit, start: list[str]) -> list[str]:

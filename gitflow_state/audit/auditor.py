@@ -15,6 +15,7 @@ from gitflow_state.errors import Broken
 from gitflow_state.model.base import PROOFS, Approval, Record
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.project import Policy
+from gitflow_state.model.redaction import Redaction
 from gitflow_state.model.review import Review, Round
 from gitflow_state.model.task import Task
 from gitflow_state.rules import policy as policy_rules
@@ -58,9 +59,19 @@ class Auditor:
     def __init__(self, snapshot: Snapshot, roots: list[str] | None = None) -> None:
         self.snapshot, self.roots = snapshot, roots
         self._signers = Signers(self._is_vouched)
+        self.seen_genuine: set[str] = set()  # before this very clone redacted what they cover
 
     def _is_vouched(self, signed: Signed) -> bool:
-        return False
+        wanted, state = signed.hash(), self.snapshot.state
+        if wanted in self.seen_genuine:
+            return True
+        if signed.is_of("redaction"):  # which none changes, and none may vouch for
+            return False
+        names = filter(shape.is_id, state.linked("redacted"))
+        redactions = (self.snapshot.get(Redaction, name) for name in names)
+        return any(
+            wanted in one.signatures and one.approval and not self.doubt(one) for one in redactions
+        )
 
     def signer(self, approval: Approval, approvers: list[str]) -> str | None:
         if not approval.signature:
@@ -167,6 +178,10 @@ class Auditor:
         if record.id == layout.MAP_ID:
             approvals = approvals[1:]  # and the first approval too
         doubts = [doubt for approval in approvals if (doubt := self._unproven(approval, record.id))]
+        if isinstance(record, Redaction) and record.approval:
+            given = record.approval.actors
+            if all(quorum.lacking(record, given, one, []) for one in self.policies_for(record)):
+                doubts.append(Doubt(f"it lacks {quorum.SECOND_KEY}"))
         return max(doubts, key=lambda doubt: doubt.forged, default=None)
 
     def _has_signed(self, signed: Signed) -> bool:
@@ -175,11 +190,8 @@ class Auditor:
         return any(self._signers.ever(signed, one.approvers) == signed.actor for one in policies)
 
     def _false_cosigner(self, record: Record) -> str | None:
-        question = record.question()
-        for one in question.cosigners if question else []:
-            assert question
-            statement = question.model_copy(update={"revision": one.revision}).statement()
-            if not self._has_signed(Signed(statement, one.signature or "", one.actor, one.at)):
+        for one in signatures.on_gate(record):
+            if not self._has_signed(one):
                 return f"its open gate holds a signature that {one.actor} did not make"
         return None
 

@@ -11,6 +11,7 @@ from gitflow_state.model.exception import Exemption
 from gitflow_state.model.knowledge import KnowledgeMap, classification_hash
 from gitflow_state.model.milestone import Milestone
 from gitflow_state.model.project import Project
+from gitflow_state.model.redaction import Redaction
 from gitflow_state.model.task import FINISHING, WORKING, Step, Task
 from gitflow_state.rules import gates, standing, succession
 from gitflow_state.rules.world import World
@@ -61,6 +62,10 @@ def _faults(record: Record, world: World) -> Iterator[str]:
         yield from _rule_faults(record, world)
     elif isinstance(record, Exemption):
         yield from _exception_faults(record, world)
+    elif isinstance(record, Redaction):
+        bound = record.approval.binds.get("redactionHash") if record.approval else None
+        if bound != (record.content_hash() if record.status == "approved" else None):
+            yield "it is not the redaction that was approved"
     elif isinstance(record, Milestone):
         yield from _milestone_faults(record)
     elif isinstance(record, Project):
@@ -202,6 +207,8 @@ def _slots(record: Record) -> list[tuple[str, Approval]]:
         found += [(_ACCEPTS[type(record)], record.acceptance)]
     elif isinstance(record, Exemption):
         found += [("exception", record.approval)]
+    elif isinstance(record, Redaction):
+        found += [("redaction", record.approval)]
     elif isinstance(record, KnowledgeMap):
         found += [
             ("knowledge_map_approval", approval)

@@ -1,11 +1,12 @@
 """The signatures that a record holds, and who made each."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from gitflow_state.audit import signing
-from gitflow_state.model.base import Approval
+from gitflow_state.model.base import Approval, Model, Record
 from gitflow_state.model.review import Review, Round
 from gitflow_state.values import digest
 
@@ -22,6 +23,10 @@ class Signed:
     def hash(self) -> str:
         return digest([self.statement.decode(), self.signature])
 
+    def is_of(self, kind: str) -> bool:
+        """Is it over that kind of gate?"""
+        return bool(json.loads(self.statement)[1] == kind)
+
     def time(self) -> float | None:
         try:
             return datetime.fromisoformat(self.at).timestamp()
@@ -36,6 +41,32 @@ def of_approval(approval: Approval) -> Signed:
 def of_round(review: Review, answered: Round) -> Signed:
     statement = review.statement(answered.subject(), answered.opinion())
     return Signed(statement, answered.signature or "", answered.reviewer or "", answered.at or "")
+
+
+def on_gate(record: Record) -> list[Signed]:
+    """List the signatures that an open gate has gathered."""
+    found = []
+    if question := record.question():
+        for one in question.cosigners:
+            statement = question.model_copy(update={"revision": one.revision}).statement()
+            found.append(Signed(statement, one.signature or "", one.actor, one.at))
+    return found
+
+
+def _approvals_in(value: object) -> Iterator[Approval]:
+    if isinstance(value, Approval):
+        yield from value.parts()
+    elif isinstance(value, Model | list):
+        for item in value if isinstance(value, list) else dict(value).values():
+            yield from _approvals_in(item)
+
+
+def of_record(record: Record) -> list[Signed]:
+    """List every signature that a record holds."""
+    found = [*map(of_approval, _approvals_in(record)), *on_gate(record)]
+    if isinstance(record, Review):
+        found += [of_round(record, answered) for answered in record.answered]
+    return [one for one in found if one.signature]
 
 
 class Signers:

@@ -36,5 +36,5 @@ def require_seen(world: Snapshot, record_id: str) -> None:
     for grant, lines in unseen(world.state.repo, world.project.policy).items():
         why = "The policy's commands were approved in another clone. Let this one run them?"
         raise local_questions.ask(
-            world.state, record_id, "policy_commands", why, lines, grant=grant
+            world.state, record_id, "policy_commands", why, lines, grants=[grant]
         )

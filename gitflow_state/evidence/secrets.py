@@ -1,56 +1,14 @@
-"""Finds likely secrets in a Task's commits, with the detectors of detect-secrets.
+"""Finds likely secrets in a Task's commits. It says where one is, and never its value."""
 
-It says where one is and of which sort, and never its value. Nothing is sent anywhere.
-"""
-
-from __future__ import annotations
-
-import re
 from collections.abc import Iterator
-from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING
 
 from gitflow_state.errors import BadInput
 from gitflow_state.evidence.new_lines import new_lines
+from gitflow_state.evidence.secret_detectors import sorts_in
 from gitflow_state.git.changes import MERGED, Commit
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.evidence import Caution
 from gitflow_state.values import listed
-
-if TYPE_CHECKING:
-    from detect_secrets.plugins.base import BasePlugin
-
-# Those that know a token by its form. The others go by a name or by entropy alone, and so guess.
-_BY_FORM = {
-    "aws": "AWSKeyDetector",
-    "azure_storage_key": "AzureStorageKeyDetector",
-    "discord": "DiscordBotTokenDetector",
-    "github_token": "GitHubTokenDetector",
-    "gitlab_token": "GitLabTokenDetector",
-    "jwt": "JwtTokenDetector",
-    "mailchimp": "MailchimpDetector",
-    "npm": "NpmDetector",
-    "openai": "OpenAIDetector",
-    "private_key": "PrivateKeyDetector",
-    "pypi_token": "PypiTokenDetector",
-    "sendgrid": "SendGridDetector",
-    "slack": "SlackDetector",
-    "square_oauth": "SquareOAuthDetector",
-    "stripe": "StripeDetector",
-    "telegram_token": "TelegramBotTokenDetector",
-}
-# These know a secret by its place. What they find counts only if it also looks random.
-_BY_PLACE = {"basic_auth": "BasicAuthDetector", "keyword": "KeywordDetector"}
-_SHORTEST_RANDOM, _LEAST_ENTROPY = 12, 3.3
-# The library takes a tenth of a second to load, so it is given only text with one of these: a long
-# word with a digit or in capitals, a password in an address, or the mark of a key or a Slack token.
-_WORTH_A_LOOK = re.compile(
-    rb"(?<![\w+/=-])(?=[\w+/=-]{12})[a-zA-Z_+/=-]*+\d|[A-Z]{20}|[a-zA-Z]{36}|://[^\s/:@]+:[^\s/@]+@"
-    rb"|PRIVATE KEY|PuTTY-User-Key|xox[a-z]-|_authToken"
-    rb"|(?i:key|pass|secret|pwd)\w{0,30}\W{1,6}(?=[^\s\"']{12})[^\s\"'\d]{0,60}\d"
-)
-_AROUND = 300  # bytes on each side, since a minified file is one line
 
 
 def find(repo: Repo, commits: list[Commit], base: str) -> list[Caution]:
@@ -58,7 +16,7 @@ def find(repo: Repo, commits: list[Commit], base: str) -> list[Caution]:
     places: dict[tuple[str, str], str] = {}  # the first commit, for each path and sort
     for commit in reversed(commits):
         for path, lines in _additions(repo, commit, base):
-            for sort in _sorts_in(lines, path):
+            for sort in sorts_in(lines, path):
                 places.setdefault((path, sort), commit.id)
     if not places:
         return []
@@ -72,7 +30,7 @@ def find(repo: Repo, commits: list[Commit], base: str) -> list[Caution]:
 
 def require_none(text: str, what: str) -> None:
     """Refuse words that would be stored and synced with a likely secret in them."""
-    if sorts := _sorts_in(text.encode().splitlines(), ""):
+    if sorts := sorts_in(text.encode().splitlines(), ""):
         raise BadInput(
             "secret", f"{what} holds a likely secret ({sorts[0]})", hint="say it without the value"
         )
@@ -88,44 +46,3 @@ def _additions(repo: Repo, commit: Commit, base: str) -> Iterator[tuple[str, lis
             old = on_base[path] and f"100644 {on_base[path]}"
         if new and new not in gone:  # a file that only moved holds nothing new
             yield path, new_lines(repo, old, new)
-
-
-def _sorts_in(lines: list[bytes], path: str) -> list[str]:
-    sorts: dict[str, None] = {}
-    for line in lines:
-        looked_at = -1
-        for match in _WORTH_A_LOOK.finditer(line):
-            if match.end() > looked_at:
-                looked_at = match.end() + _AROUND // 2
-                text = line[max(0, match.start() - _AROUND) : match.end() + _AROUND]
-                if sort := _sort_of(text.decode(errors="replace"), path):
-                    sorts[sort] = None
-    return list(sorts)
-
-
-def _sort_of(text: str, path: str) -> str | None:
-    for detector in map(_detector, _BY_FORM):
-        if any(detector.analyze_string(text)):
-            return str(detector.secret_type)
-    for detector in map(_detector, _BY_PLACE):
-        if any(_looks_random(one.secret_value or "") for one in detector.analyze_line(path, text)):
-            return str(detector.secret_type)
-    return None
-
-
-@cache
-def _detector(name: str) -> BasePlugin:
-    module = import_module(f"detect_secrets.plugins.{name}")
-    detector: BasePlugin = getattr(module, (_BY_FORM | _BY_PLACE)[name])()
-    return detector
-
-
-def _looks_random(value: str) -> bool:
-    """Is it long, varied, and of letters and digits that take turns as they do in no name?"""
-    from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
-
-    if len(value) < _SHORTEST_RANDOM or re.search(r"[\s{}<>()]", value):
-        return False
-    takes_turns = len(re.findall(r"\d[a-zA-Z]", value)) >= 2
-    entropy = Base64HighEntropyString().calculate_shannon_entropy(value)
-    return takes_turns and entropy >= _LEAST_ENTROPY

@@ -16,6 +16,7 @@ KINDS = {
     "DISC-": ("milestone", "Discovery"),
     "GRAPH-": ("graph", "GraphBinding"),
     "PIPE-": ("run", "Run"),
+    "RED-": ("redaction", "Redaction"),
     "CONF-": ("divergence", "Divergence"),
 }
 

@@ -16,6 +16,7 @@ from gitflow_state.model.exception import Exemption
 from gitflow_state.model.knowledge import KnowledgeMap
 from gitflow_state.model.milestone import Milestone
 from gitflow_state.model.project import Project
+from gitflow_state.model.redaction import Redaction
 from gitflow_state.model.task import Task
 from gitflow_state.rules import (
     cautions,
@@ -25,6 +26,7 @@ from gitflow_state.rules import (
     milestones,
     policy,
     quorum,
+    redactions,
     results,
     standing,
     tasks,
@@ -80,6 +82,13 @@ def _show_policy(project: Project, world: World) -> Prompt:
 
 def _show_exception(record: Exemption, world: World) -> Prompt:
     return "Allow this change without a Task?", project_gates.exception_lines(record.whole())
+
+
+def _show_redaction(record: Redaction, world: World) -> Prompt:
+    question = "Remove this from the state and its history, for good?"
+    if not record.removes:
+        question = "A redaction has changed work that was not synced yet. Vouch for that too?"
+    return question, project_gates.redaction_lines(record.whole())
 
 
 def _show_spec(task: Task, world: World) -> Prompt:
@@ -161,6 +170,14 @@ GATES: dict[GateKind, GateRule[Any]] = {
         shows=_show_exception,
         yes=exceptions.approve,
         no=exceptions.reject,
+        takes_quorum=True,
+    ),
+    "redaction": GateRule[Redaction](
+        Redaction,
+        binds=redactions.gate_binds,
+        shows=_show_redaction,
+        yes=redactions.approve,
+        no=redactions.reject,
         takes_quorum=True,
     ),
     "spec_approval": GateRule[Task](

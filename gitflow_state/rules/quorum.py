@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from gitflow_state.git.patterns import any_match
 from gitflow_state.model.base import Record
 from gitflow_state.model.exception import Exemption
-from gitflow_state.model.project import Owners, Policy, Project
+from gitflow_state.model.project import Owners, Policy
+from gitflow_state.model.redaction import Redaction
 from gitflow_state.model.task import ReviewOutcome, Task
 from gitflow_state.values import listed
 
@@ -84,7 +85,7 @@ def needs_others(policy: Policy, paths: list[str]) -> bool:
 
 
 def lacking(record: Record, given: list[str], policy: Policy, paths: list[str]) -> list[str]:
-    """Say what the acceptance of a Task, an exception or a policy lacks, if these said yes."""
+    """Say what the acceptance of a Task, or another decision, lacks if these said yes."""
     if policy.acceptance == "forge" and isinstance(record, Task):
         return lacking_owners(policy, paths, given)
     if not wants_two_keys(policy):
@@ -95,7 +96,9 @@ def lacking(record: Record, given: list[str], policy: Policy, paths: list[str]) 
         own = authors(record)
     elif isinstance(record, Exemption) and record.signed_at_home:
         own = [record.signed_at_home]
-    if not isinstance(record, Project) and not needs_others(policy, paths):
+    if isinstance(record, Task | Exemption) and not needs_others(policy, paths):
+        return []
+    if isinstance(record, Redaction) and not record.vouches:
         return []
     found = lacking_owners(policy, paths, [name for name in given if not among(name, own)])
     if given and len(keys) < 2 and not found:

@@ -8,6 +8,7 @@ from gitflow_state.model.base import PROOFS, Approval, Record
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.knowledge import KnowledgeMap, MapEntry, classification_hash
 from gitflow_state.model.project import Policy, Project
+from gitflow_state.model.redaction import Redaction
 from gitflow_state.model.task import CLOSED, Task
 from gitflow_state.rules import knowledge
 from gitflow_state.rules.world import World
@@ -19,6 +20,7 @@ _FINAL = {
     "exception": ("approved", "rejected", "withdrawn"),
     "milestone": ("accepted", "cancelled"),
     "divergence": ("resolved",),
+    "redaction": ("approved", "rejected"),
 }
 
 
@@ -126,6 +128,7 @@ def is_displaceable(old: Record, new: Record) -> bool:
         return old.status != "merged" or (new.status == "merged" and new.result == old.result)
     is_relied_on = (old.dump()["kind"], old.status) in (
         ("exception", "approved"),
+        ("redaction", "approved"),
         ("milestone", "accepted"),
     )
     return not is_relied_on or new.status == old.status
@@ -174,7 +177,7 @@ def decision(record: Record) -> Approval | None:
         return record.acceptance
     if isinstance(record, Project):
         return record.changes[-1].approval if record.changes else None
-    return record.approval if isinstance(record, Exemption) else None
+    return record.approval if isinstance(record, Exemption | Redaction) else None
 
 
 def only_cosigned(base: Record, version: Record) -> bool:

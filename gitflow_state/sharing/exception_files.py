@@ -12,19 +12,24 @@ from gitflow_state.git import changes
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.coverage import STARTED, Coverage
 from gitflow_state.guard.exceptions import Exceptions
-from gitflow_state.state import layout
+from gitflow_state.state import layout, redacted
 from gitflow_state.state.bases import home_tip
 from gitflow_state.state.reader import State
 from gitflow_state.store.objects import ObjectBatch
 from gitflow_state.store.transaction import Transaction
 
 
-def _present_blobs(repo: Repo, versions: list[str | None]) -> dict[str, str]:
+def held(repo: Repo) -> list[str]:
+    """List the exceptions whose files have not all entered the state."""
+    return repo.git("for-each-ref", "--format=%(refname:lstrip=3)", layout.HELD_REFS).split()
+
+
+def _present_blobs(state: State, versions: list[str | None]) -> dict[str, str]:
     """Return each of these versions' blobs that this clone has, by its place in the state."""
-    found = {}
+    repo, gone, found = state.repo, redacted.blobs(state), {}
     for version in filter(None, versions):
         mode, _, blob = version.partition(" ")
-        if blob and mode != "160000" and repo.objects.id(blob):
+        if blob and blob not in gone and mode != "160000" and repo.objects.id(blob):
             found[layout.blob_path(blob)] = blob
     return found
 
@@ -34,9 +39,11 @@ def hold(state: State, exception: ExemptionJson) -> None:
     repo = state.repo
     versions = [version for edit in exception["changes"] for version in (edit["old"], edit["new"])]
     batch = ObjectBatch(repo)
-    if tree := batch.tree(None, dict(_present_blobs(repo, versions))):
+    if tree := batch.tree(None, dict(_present_blobs(state, versions))):
         batch.write()
         repo.git("update-ref", f"{layout.HELD_REFS}/{exception['id']}", tree)
+    else:
+        release(repo, [exception["id"]])
 
 
 def share(tx: Transaction, held: list[str]) -> list[str]:
@@ -48,7 +55,7 @@ def share(tx: Transaction, held: list[str]) -> list[str]:
     for exception in (state.exception(name) for name in held if state.has(name)):
         edits = _committed(state, exception)
         versions = _sharable_versions(state, exception, edits)
-        for path, blob in _present_blobs(tx.repo, versions).items():
+        for path, blob in _present_blobs(state, versions).items():
             if not tx.repo.objects.id(f"{state.tree}:{path}"):
                 tx.kept_blobs[path] = blob
         if len(edits) == len(exception["changes"]):

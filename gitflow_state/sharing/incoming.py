@@ -3,7 +3,7 @@
 This checks what it changes, at a cost that follows the change.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -154,10 +154,16 @@ class Incoming:
         return None
 
 
-def examine(theirs: State, bases: list[State], *, thorough: bool) -> Incoming:
-    """Raise a `Refusal` unless every change since `bases` is one that the tool could have made."""
+def examine(
+    theirs: State, bases: list[State], *, thorough: bool, genuine: Iterable[str] = ()
+) -> Incoming:
+    """Raise a `Refusal` unless every change since `bases` is one that the tool could have made.
+
+    `genuine` are the signatures that this clone has checked before it redacted what they cover.
+    """
     snapshot = Snapshot(theirs)
     found = Incoming(snapshot, [Snapshot(base) for base in bases], Auditor(snapshot))
+    found.auditor.seen_genuine.update(genuine)
     with as_input():
         found.records = list(_changed_records(snapshot, bases))
         found.blobs = dict(_added_blobs(theirs, bases))

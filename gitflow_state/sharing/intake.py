@@ -13,7 +13,9 @@ from gitflow_state.model.task import CLOSED
 from gitflow_state.rules import divergence, gates, succession
 from gitflow_state.sharing import exception_files, incoming, joining, shared_notes, trust
 from gitflow_state.sharing.incoming import Incoming
-from gitflow_state.state import doubts, layout, local
+from gitflow_state.sharing.redaction import agreement, scrubbing
+from gitflow_state.sharing.redaction.agreement import Repeated
+from gitflow_state.state import doubts, layout, local, redacted
 from gitflow_state.state.reader import State
 from gitflow_state.store.lock import locked
 from gitflow_state.store.merge import Merge
@@ -32,25 +34,53 @@ def take_state(
     report: Json = {"received": 0, "warnings": []}
     with locked(repo):
         ours = current_state(repo) if repo.objects.id(layout.STATE_REF) else None
+        with incoming.as_input():
+            theirs = State(repo, commit)
+        sides = _in_one_history(ours, theirs) if ours else []
+        if sides:
+            ours, theirs = (side.state for side in sides)
         shared = []
         if ours:
-            shared = repo.run("merge-base", "--all", ours.commit, commit).text.split()
-        if commit not in shared:
-            with incoming.as_input():
-                theirs = State(repo, commit)
+            shared = repo.run("merge-base", "--all", ours.commit, theirs.commit).text.split()
+        if theirs.commit not in shared:
             bases = [State(repo, name) for name in shared]
-            found = incoming.examine(theirs, bases, thorough=bool(bases))
+            genuine = [one for side in sides for one in side.signatures]
+            found = incoming.examine(theirs, bases, thorough=bool(bases), genuine=genuine)
             if ours and not bases:
                 report |= _replace(Snapshot(ours), found, actor, event, join)
             else:
-                _merged(Merge(repo, ours, theirs, actor, event), found).commit()
+                tx = _merged(Merge(repo, ours, theirs, actor, event), found)
+                if sides:
+                    agreement.ask_for_the_rest(tx, theirs, sides)
+                tx.commit()
             _follow_in_this_clone(repo, found)
             report["received"] = len(found.records)
             report["warnings"] = [doubt.about(name) for name, doubt in found.doubts.items()]
         local.mark_shared(repo)
-        if notes:
+        state = current_state(repo)
+        if sides or not redacted.is_scrubbed(state):
+            scrubbing.scrub(repo, actor)
+        root = scrubbing.notes_root(state)
+        if notes and (root is None or repo.is_ancestor(root, notes)):  # older ones hold the text
             report["warnings"] += shared_notes.merge(repo, actor, notes)
     return report
+
+
+def _in_one_history(ours: State, theirs: State) -> list[Repeated]:
+    """Repeat on each side the redactions that only the other has. Nothing, if there are none."""
+    with incoming.as_input():
+        for_us, for_them = agreement.news_for(ours, theirs), agreement.news_for(theirs, ours)
+        if (
+            not for_us + for_them
+            or Snapshot(theirs).project.project_id != ours.settings["projectId"]
+        ):
+            return []
+        agreement.require_proof(ours, theirs, for_us)
+        their_side = Repeated(theirs, ours, for_them)
+    our_side = Repeated(ours, theirs, for_us)
+    if our_side.is_changed:
+        agreement.require_person(ours, theirs, for_us)
+    return [our_side, their_side]
 
 
 def _merged(tx: Merge, found: Incoming) -> Merge:
@@ -135,7 +165,7 @@ def _combined(tx: Merge, base: Record | None, ours: Record, theirs: Record) -> R
     ):
         return succession.combine_maps(base, ours, theirs, tx)
     kept = succession.obvious(base, ours, theirs)
-    if kept is None and base and ours.gate:
+    if kept is None and base and ours.gate and ours.gate.kind != "redaction":
         if succession.only_cosigned(base, ours) and succession.only_cosigned(base, theirs):
             kept = theirs.model_copy(deep=True)
             gates.add_cosigners(kept, ours.gate.cosigners, tx)

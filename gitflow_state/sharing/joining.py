@@ -76,7 +76,7 @@ def require_person(ours: Snapshot, found: Incoming) -> None:
         ]
         why = "Replace this clone's state with another?"
         raise local_questions.ask(
-            ours.state, layout.PROJECT_ID, "state_replacement", why, lines, grant=grant
+            ours.state, layout.PROJECT_ID, "state_replacement", why, lines, grants=[grant]
         )
 
 

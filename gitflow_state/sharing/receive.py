@@ -11,7 +11,8 @@ from gitflow_state.errors import Refusal
 from gitflow_state.formats import approvers
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.push import Update, judge_push
-from gitflow_state.sharing import incoming
+from gitflow_state.sharing import incoming, leaks
+from gitflow_state.sharing.redaction import agreement, contents
 from gitflow_state.state import layout
 from gitflow_state.state.reader import State
 from gitflow_state.store.reading import open_state
@@ -59,18 +60,27 @@ def judge_receive(repo: Repo, updates: dict[str, Update]) -> None:
 
 
 def _judge_state(repo: Repo, old: str | None, new: str | None) -> str:
-    if new is None or (old and not repo.is_ancestor(old, new)):
-        raise Refusal(
-            "state_rewind",
-            "this would remove history from the workflow state",
-            hint="run `git workflow sync`",
-        )
+    rewind = Refusal(
+        "state_rewind",
+        "this would remove history from the workflow state",
+        hint="run `git workflow sync`",
+    )
+    if new is None:
+        raise rewind
     bases = [State(repo, old)] if old else []
     with incoming.as_input():
         theirs = State(repo, new)
+        if bases and (news := agreement.news_for(bases[0], theirs)):
+            agreement.require_proof(bases[0], theirs, news)
+            bases = [agreement.Repeated(bases[0], theirs, news).state]
+    if bases and not repo.is_ancestor(bases[0].commit, new):
+        raise rewind
     if any(theirs.format < base.format for base in bases):
         raise incoming.rejected("its format is older than the one that this server has")
     incoming.examine(theirs, bases, thorough=True)
+    if theirs.linked("redacted"):
+        known = [base.commit for base in bases]
+        leaks.require_not_redacted(theirs, list(contents.pieces(repo, new, known)))
     return new
 
 

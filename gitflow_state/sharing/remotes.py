@@ -142,12 +142,14 @@ class Remote:
             if not (result := fetch(self.repo, source, {commit: tracking_ref(source, "pull")})).ok:
                 raise self.unreachable(result)
 
-    def push(self, refs: dict[str, str]) -> dict[str, str]:
+    def push(self, refs: dict[str, str], replaced: dict[str, str]) -> dict[str, str]:
         """Move each remote ref forward to a commit. Returns why, for each that did not move.
 
-        The state holds no code, so the hooks that judge code are not run.
+        The state holds no code, so the hooks that judge code are not run. `replaced` has what a ref
+        holds from before a redaction: only that is ever overwritten.
         """
-        options = ("--porcelain", "--no-verify", "--no-follow-tags", "--no-recurse-submodules")
+        options = ["--porcelain", "--no-verify", "--no-follow-tags", "--no-recurse-submodules"]
+        options += [f"--force-with-lease={ref}:{old}" for ref, old in replaced.items()]
         result = self.repo.run(
             "push", *options, "--", self.name, *(f"{new}:{ref}" for ref, new in refs.items())
         )

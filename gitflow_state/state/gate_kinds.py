@@ -18,10 +18,13 @@ if TYPE_CHECKING:
         "milestone_final_acceptance",
         "exception",
         "policy_change",
+        "redaction",
         "policy_commands",
         "reviewer_command",
         "state_replacement",
         "task_cancellation",
+        "history_rewrite",
+        "false_alarm",
     ]
 
 
@@ -43,11 +46,14 @@ GATE_KINDS: dict[GateKind, GateNames] = {
     "milestone_final_acceptance": GateNames("MSA", "accepted", "the Milestone"),
     "exception": GateNames("EXC", "allowed", "the exception"),
     "policy_change": GateNames("POL", "approved", "the policy change"),
+    "redaction": GateNames("RED", "approved", "the redaction"),
     # Local gates, which are never stored in the state: see `store.local_questions`.
     "policy_commands": GateNames("CHK", "approved", "the policy's commands"),
     "reviewer_command": GateNames("CMD", "approved", "the reviewer's command"),
     "state_replacement": GateNames("JOIN", "approved", "replacing the state"),
     "task_cancellation": GateNames("END", "approved", "the cancellation"),
+    "history_rewrite": GateNames("NEW", "approved", "taking a redacted history"),
+    "false_alarm": GateNames("SEC", "cleared", "a likely secret"),
 }
 
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 
 class ApprovalJson(TypedDict):
-    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation']
+    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'redaction', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation', 'history_rewrite', 'false_alarm']
     binds: dict[str, Any]
     nonce: str
     cosigners: list[CosignerJson]
@@ -204,8 +204,13 @@ class FindingJson(TypedDict):
     decision: DecisionJson | None
 
 
+class FingerprintJson(TypedDict):
+    length: int
+    sha256: str
+
+
 class GateJson(TypedDict):
-    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation']
+    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'redaction', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation', 'history_rewrite', 'false_alarm']
     binds: dict[str, Any]
     nonce: str
     cosigners: list[CosignerJson]
@@ -450,7 +455,7 @@ class PublicationJson(TypedDict):
 
 
 class QuestionJson(TypedDict):
-    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation']
+    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'redaction', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation', 'history_rewrite', 'false_alarm']
     binds: dict[str, Any]
     nonce: str
     cosigners: list[CosignerJson]
@@ -484,6 +489,27 @@ class RebindJson(TypedDict):
     previousPlanHash: str
     reboundPlanHash: str
     changed: list[str]
+
+
+class RedactionJson(TypedDict):
+    schemaVersion: Literal[1]
+    revision: int
+    id: str
+    projectId: str
+    status: Literal['awaiting_approval', 'approved', 'rejected']
+    createdAt: str
+    updatedAt: str
+    gate: GateJson | None
+    home: str | None
+    kind: Literal['redaction']
+    salt: str
+    texts: list[FingerprintJson]
+    blobs: list[str]
+    state: str
+    records: list[str]
+    signatures: list[str]
+    covers: dict[str, list[str]]
+    approval: ApprovalJson | None
 
 
 class ReportedJson(TypedDict):
@@ -775,4 +801,4 @@ class WorkJson(TypedDict):
     owned: list[str]
 
 
-RecordJson = KnowledgeMapJson | ProjectJson | TaskJson | ReviewJson | ExemptionJson | MilestoneJson | DiscoveryJson | GraphBindingJson | RunJson | DivergenceJson
+RecordJson = KnowledgeMapJson | ProjectJson | TaskJson | ReviewJson | ExemptionJson | MilestoneJson | DiscoveryJson | GraphBindingJson | RunJson | RedactionJson | DivergenceJson

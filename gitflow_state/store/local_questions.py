@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitflow_state.model.base import Question
@@ -22,14 +23,14 @@ def ask(
     why: str,
     lines: list[str],
     *,
-    grant: str = "",
+    grants: Sequence[str] = (),
     reason: str = "",
 ) -> PersonNeeded:
     """Open a gate, or find it open, and return the refusal that shows it.
 
-    A yes trusts `grant` in this clone.
+    A yes trusts `grants` in this clone.
     """
-    binds = {"shownHash": digest([lines, grant])}
+    binds = {"shownHash": digest([lines, list(grants)])}
     gate = local_gates.open_gate(state, record_id)
     if gate is None or gate["question"]["binds"] != binds:
         revision = state.stored(record_id)["revision"]
@@ -45,8 +46,8 @@ def ask(
             "revision": revision,
             "question": question.whole(),
             "answer": entries.ask(question, why, lines),
-            "grants": [grant] if grant else [],
+            "grants": list(grants),
             "reason": reason,
         }
         local_gates.keep(state.repo, record_id, gate)
-    return PersonNeeded(gate["answer"], is_done_by_a_yes=not grant)
+    return PersonNeeded(gate["answer"], is_done_by_a_yes=not grants)

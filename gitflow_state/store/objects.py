@@ -68,13 +68,18 @@ class ObjectBatch:
     def empty_tree(self) -> str:
         return self._add(Tree())
 
-    def commit(self, tree: str, parents: list[str], actor: str, message: str) -> str:
+    def raw_commit(self, data: bytes) -> str:
+        return self._add(Commit.from_string(data))
+
+    def commit(
+        self, tree: str, parents: list[str], actor: str, message: str, when: int | None = None
+    ) -> str:
         commit = Commit()
         commit.tree = ObjectID(tree.encode())
         commit.parents = [ObjectID(parent.encode()) for parent in parents]
         name = "".join(c for c in actor if c.isprintable() and c not in "<>").strip() or "unknown"
         commit.author = commit.committer = f"{name} <workflow@localhost>".encode()
-        commit.author_time = commit.commit_time = int(time.time())
+        commit.author_time = commit.commit_time = int(time.time()) if when is None else when
         commit.author_timezone = commit.commit_timezone = 0
         commit.message = message.encode()
         return self._add(commit)

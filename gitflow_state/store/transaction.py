@@ -31,6 +31,7 @@ class Transaction(Snapshot):
         self.reason: str | None = None
         self.format = state.format if state else layout.FORMAT
         self.kept_blobs: Edits = {}  # other objects that the state keeps alive, by path
+        self._old = state.commit if state else None  # what the ref must still hold
         self._before: dict[str, Json] = {}
         self._notes: dict[str, bytes] = {}  # each commit's new note
 
@@ -38,6 +39,11 @@ class Transaction(Snapshot):
         record = super()._load(record_id)
         self._before[record_id] = record.dump()
         return record
+
+    def move_onto(self, rewritten: State, kept: Record) -> None:
+        """Go on from a rewritten history, with the change to one record that the rewrite left."""
+        self._state = rewritten
+        self.records, self._before = {kept.id: kept}, {kept.id: self._before[kept.id]}
 
     def stamp(self, record: Record) -> bool:
         """Give a record its new revision if it has changed.
@@ -123,7 +129,7 @@ class Transaction(Snapshot):
     ) -> tuple[str, str | None]:
         """Return the new and the old value of the state ref."""
         parents = [self._state.commit] if self._state else []
-        return batch.commit(tree, parents, self.actor, self._message(changed)), self.state_commit
+        return batch.commit(tree, parents, self.actor, self._message(changed)), self._old
 
     def _derived_files(self, changed: list[Record], originals: dict[str, Record]) -> derived.Files:
         """What changes in the agenda and the links. Those of other rules are replaced whole."""

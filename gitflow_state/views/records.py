@@ -12,6 +12,7 @@ from gitflow_state.wording.cautions import caution_fields
 from gitflow_state.wording.decisions import approval_fields, decision_fields, who
 from gitflow_state.wording.labels import Field, labelled, moment, spaced
 from gitflow_state.wording.plans import brief_fields, plan_fields
+from gitflow_state.wording.project_gates import redaction_lines
 from gitflow_state.wording.questioning import questioning_fields
 from gitflow_state.wording.records import (
     edit_kind,
@@ -105,6 +106,10 @@ def _body(page: Page, record: RecordJson, related: _Related) -> None:
             _exception(page, record)
         case "knowledge_map":
             _knowledge_map(page, record)
+        case "redaction":
+            page.section("Redaction", approval_fields("Approved", record["approval"]))
+            for line in redaction_lines(record):
+                page.line(line)
         case "divergence":
             _divergence(page, record)
         case "run":

@@ -45,6 +45,7 @@ _EVENTS = {
     "run settle": "moved the pipeline on",
     "job start": "started a worker's job",
     "job submit": "handed in a worker's job",
+    "redact": "asked for a redaction",
     "sync": "synced the state",
     "import": "imported Tasks",
     "lease takeover": "took over the lease",

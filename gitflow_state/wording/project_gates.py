@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitflow_state.git.patterns import spelled
+from gitflow_state.values import counted, listed
 from gitflow_state.wording.diffs import whole_diff_line
 from gitflow_state.wording.labels import indented, labelled_lines
 from gitflow_state.wording.records import edit_text
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
         MapEntryJson,
         PolicyJson,
         ProjectJson,
+        RedactionJson,
     )
 
 
@@ -149,6 +151,28 @@ def _what_is_refused(project: ProjectJson) -> list[str]:
             f"Your other branches and tags may be pushed, but need a Task to reach {base}."
         )
     return [*lines, "`git workflow uninstall` ends all of this."]
+
+
+def redaction_lines(redaction: RedactionJson) -> list[str]:
+    removed = [f"a text of {text['length']} characters" for text in redaction["texts"]]
+    removed += [f"the stored file {blob[:12]}" for blob in redaction["blobs"]]
+    vouched = []
+    if count := len(redaction["signatures"]):
+        vouched.append(f"{counted(count, 'signature')} that can then no longer be checked")
+    if count := len(redaction["covers"]):
+        vouched.append(f"{counted(count, 'commit')} that exceptions cover")
+    lines = [
+        *labelled_lines("Removes", listed(removed)),
+        *labelled_lines("Changes", redaction["records"]),
+        *labelled_lines("You vouch for", vouched),
+        f"Old tip of the state: {redaction['state'][:12]}",
+    ]
+    if removed:
+        lines.append(
+            "It stays in commits, branch names, pull requests and copies that others have made."
+            " If it is a secret, replace that too."
+        )
+    return lines
 
 
 def exception_lines(exception: ExemptionJson) -> list[str]:

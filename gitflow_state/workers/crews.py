@@ -83,7 +83,7 @@ class Crew:
             lines = [reviewers.line_for(self.runner)]
             grant = reviewers.grant_for(self.repo, self.runner)
             raise local_questions.ask(
-                world.state, target.id, "reviewer_command", why, lines, grant=grant
+                world.state, target.id, "reviewer_command", why, lines, grants=[grant]
             )
 
     def run(self, envelopes: list[Json]) -> Generator[Ended, None, None]:

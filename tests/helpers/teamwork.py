@@ -69,6 +69,12 @@ def push_raw(checkout, *refspecs):
     return checkout.try_git("push", "--no-verify", "origin", *(refspecs or [STATE]))
 
 
+def reachable(checkout):
+    """Everything that a repository's refs and reflogs lead to, as one text."""
+    listed = checkout.git("rev-list", "--objects", "--all", "--reflog", "--no-object-names")
+    return checkout.git("cat-file", "--batch", stdin=listed + "\n")
+
+
 def make_key(folder, name):
     """A private key, and an allowed-signers file that lists only it."""
     key = folder / name

@@ -38,6 +38,36 @@ def test_the_policy_relayed_lets_an_agent_pass_a_code_on_and_no_more(project):
     assert installed("codex", project).shell(f"{APPROVALS[0]} && git commit -n")
 
 
+def test_under_acceptance_on_the_forge_an_agent_neither_approves_nor_merges_there(project):
+    deciding = [
+        "gh pr merge 7 --squash",
+        "gh pr -R a/b review 7 --approve",
+        "env GH_TOKEN=x gh pr review -a",
+        "gh api -X PUT repos/a/b/pulls/7/merge",
+        "gh api repos/a/b/pulls/7/reviews -f event=APPROVE",
+        "gh api graphql -f query='mutation { mergePullRequest(input: {}) }'",
+        "glab mr approve 7",
+        "glab mr create --auto-merge",
+        "tea pulls merge 7",
+        "tea pr lgtm 7",
+        "tea api -X POST repos/a/b/statuses/abc",
+    ]
+    reading = [
+        "gh pr view 7 --comments",
+        "gh pr review 7 --comment --body merge",
+        "gh pr create --title merge",
+        "gh api repos/a/b/pulls/7/reviews",
+        "glab mr list",
+        "tea pulls 7",
+    ]
+    assert not any(script_refusal(str(project.path), command) for command in deciding)
+    for setting in (("landing", "forge"), ("reviewers", "bob"), ("acceptance", "forge")):
+        asked = project.wf("policy", "set", *setting)
+    project.approve(asked)
+    denied = [one for one in deciding + reading if script_refusal(str(project.path), one)]
+    assert denied == deciding
+
+
 def test_any_text_is_read_to_its_end():
     chance = random.Random(7)
     pieces = [*"'\"`$()<>|&;#\\\n\t =a", "<<", "<<E", "E", "$(", "\0", "é"]

@@ -12,12 +12,13 @@ import pytest
 import soak
 from faults import WORK_TREE, Saboteur
 from harness import STATE, Checkout
-from teamwork import member
+from teamwork import member, reachable
 
 from gitflow_state.git.repo import Repo
 from gitflow_state.state.reader import State
 
 NEW_TASK = ("task", "new", "Fix", "--path", "src")
+SECRET = "correct horse"
 
 
 def init(project):
@@ -123,7 +124,13 @@ def first_sync(project):
     return ("sync",)
 
 
+def redact(project):
+    project.merged(objective=SECRET)
+    return "approve", project.code(project.wf("redact", "--stdin", stdin=SECRET))
+
+
 SCENES = [
+    redact,
     merge,
     merge_on_a_moved_base,
     sync,
@@ -145,7 +152,7 @@ SCENES = [
     step_start,
     step_start_aside,
 ]
-QUICK = [init, step_start, accept, merge_on_a_moved_base, sync]
+QUICK = [init, step_start, accept, merge_on_a_moved_base, sync, redact]
 
 
 def outline(project):
@@ -194,6 +201,8 @@ def test_an_interrupted_command_loses_nothing_and_can_be_run_again(tmp_path, sce
     for commit in project.git("rev-list", last, *(f"^{commit}" for commit in before)).split():
         project.git("update-ref", STATE, commit)
         whole.append(outline(project))
+    if scene is redact:  # its other commits are the old history, rewritten
+        whole = [old, new]
     most = 3 if not soak.IS_LONG else len(points) if fault == "kill" else 10
     for point in random.Random(soak.SEED).sample(points, min(most, len(points))):
         saboteur.rewind()
@@ -216,7 +225,8 @@ def test_an_interrupted_command_loses_nothing_and_can_be_run_again(tmp_path, sce
             assert outcome(project) == wanted
             if command == ("sync",):
                 assert project.git("ls-remote", "origin", STATE).split()[0] == project.rev(STATE)
-            project.wf("doctor", *["--repair"] * bool(point.syscall))
+            project.wf("doctor", *["--repair"] * bool(point.syscall or scene is redact))
+            assert scene is not redact or SECRET not in reachable(project)
             assert project.try_git("fsck", "--no-dangling").status == 0
             if scene is init:
                 assert "mine ran\ncommit refused" in project.try_commit({"src/a.py": "1\n"}).err

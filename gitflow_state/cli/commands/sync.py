@@ -45,7 +45,7 @@ def command(
     """Exchange the workflow state with a remote.
 
     It checks what it fetches, merges record by record, notices Tasks that a forge has merged, and
-    never forces a push. In a fresh clone it is the whole set-up.
+    holds back a likely secret. In a fresh clone it is the whole set-up.
 
     Example: git workflow sync origin
     """

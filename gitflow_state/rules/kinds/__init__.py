@@ -14,6 +14,7 @@ from gitflow_state.rules.kinds import (
     knowledge_map,
     milestone,
     project,
+    redaction,
     task,
 )
 from gitflow_state.rules.world import World
@@ -64,6 +65,8 @@ def rules_for(record_id: str) -> Rules[Any]:
             return divergence
         case "EXC-":
             return exception
+        case "RED-":
+            return redaction
         case "GRAPH-":
             return graph
         case "PROJECT-KNOWLEDGE-MAP":

@@ -1,0 +1,27 @@
+# Copy to .github/workflows/, and make the job `check` a required status check. See docs/forges.md.
+name: git workflow
+
+on:
+  pull_request:
+    types: [opened, reopened, synchronize, edited]
+  pull_request_review:
+  merge_group:
+  push:
+    branches: [main] # and your other bases
+
+env:
+  GH_TOKEN: ${{ github.token }}
+  WORKFLOW_PACKAGE: ${{ vars.WORKFLOW_PACKAGE }}
+  WORKFLOW_POLICY: ${{ vars.WORKFLOW_POLICY }}
+  WORKFLOW_APPROVERS: ${{ vars.WORKFLOW_APPROVERS }}
+  WORKFLOW_STATE_BRANCH: ${{ vars.WORKFLOW_STATE_BRANCH }}
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    permissions: { contents: write, pull-requests: write } # to record a merge; a fork gets neither
+    steps:
+      - uses: actions/checkout@v4
+        with: { fetch-depth: 0 }
+      - run: pipx install "${WORKFLOW_PACKAGE:?set this variable to where pip finds gitflow-state}"
+      - run: git workflow ci
