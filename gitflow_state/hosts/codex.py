@@ -39,6 +39,7 @@ _RULES: list[list[str | list[str]]] = [
         "workflow",
         "task",
         [
+            "backport",
             "block",
             "cancel",
             "explain",
