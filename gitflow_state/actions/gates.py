@@ -149,6 +149,11 @@ def _approve(
             tx.actor = signing.require_signer(
                 question.statement(), signature, tx.project.policy.approvers
             )
+        is_from_elsewhere = signature or record.home != tx.clone
+        if is_from_elsewhere and question.kind in ("task_final_acceptance", "exception"):
+            from gitflow_state.audit import shown_work  # 2 ms
+
+            shown_work.require_true(ctx.repo, record, tx.project.policy)
         tx.event = f"approve {question.kind} ({proof})"
         if proof != "relayed":
             tx.via = None  # the proof says more

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda.reading import with_small_diff
-from gitflow_state.audit import signing
+from gitflow_state.audit import shown_work, signing
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.formats import review_answers, review_texts
 from gitflow_state.git.repo import Repo
@@ -249,6 +249,8 @@ def _hand_in(
                     " the gate"
                 ),
             )
+        if signature and target.task:
+            shown_work.require_true(ctx.repo, target.task, tx.project.policy)
         if signature:
             tx.actor = signing.require_signer(
                 _statement(review, opinion), signature, tx.project.policy.approvers

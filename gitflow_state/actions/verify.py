@@ -71,7 +71,6 @@ def verify(
     commit_range: str | None = None,
     accepted: bool = False,
     approvers: str | None = None,
-    *,
     since: str | None = None,
     until: str | None = None,
     paths: Sequence[str] = (),

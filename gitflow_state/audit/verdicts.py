@@ -13,7 +13,6 @@ from gitflow_state.evidence.measuring import fork_point
 from gitflow_state.git import changes
 from gitflow_state.git.changes import Commit
 from gitflow_state.guard.coverage import ACCEPTED, UNCOVERED, Cover, Coverage
-from gitflow_state.guard.suspects import changes_hash
 from gitflow_state.model.base import Record
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.project import Policy
@@ -152,22 +151,9 @@ def _lacking(auditor: Auditor, record: Record, policy: Policy, paths: list[str])
 def _is_peer_reviewed(auditor: Auditor, task: Task) -> bool:
     assert task.result
     answered = auditor.signed_round(task)
-    if answered is None or (answered.base, answered.head) != (task.result.base, task.result.head):
+    if answered is None or answered.change_hash != task.result.change_hash():
         return False
-    is_by_author = quorum.among(task.result.review.reviewer, quorum.authors(task))
-    return not is_by_author and _is_what_was_reviewed(auditor.snapshot.state, task)
-
-
-def _is_what_was_reviewed(state: State, task: Task) -> bool:
-    """Is a Result the change between the commits that it names? A review signs only those."""
-    result, repo = task.result, state.repo
-    assert result
-    if not repo.objects.id(result.head):  # it has landed under other ids, and its branch is gone
-        return task.status == "merged"
-    own = repo.only_in([result.head], [result.base])
-    same_files = changes_hash(changes.between(repo, result.base, result.head))
-    is_its_tree = repo.objects.tree_of(result.head) == result.tree
-    return is_its_tree and same_files == result.changes_hash and own.issuperset(result.commits)
+    return not quorum.among(task.result.review.reviewer, quorum.authors(task))
 
 
 def _signed_too_late(

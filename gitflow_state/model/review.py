@@ -141,6 +141,7 @@ class Subject(Model):
     brief_hash: str | None = None
     plan_hash: str | None = None
     evidence_hash: str | None = None
+    change_hash: str | None = None
 
 
 class Fault(Model):

@@ -127,6 +127,10 @@ class Work(Model):
         str
     ] = []  # for each of the policy's `owners`, a path of theirs that a commit changes
 
+    def change_hash(self) -> str:
+        """Name all by which commits are later taken to be this change."""
+        return digest([self.base, self.head, self.tree, self.commits, self.changes_hash])
+
     @property
     def identity(self) -> str:
         """Name the change in a way that a rebase leaves alone."""
@@ -201,6 +205,7 @@ class Publication(Model):
     # what others had pushed to the branch when it was last taken in here
     taken: ObjectId | None = None
     number: int | None = None  # of its pull request
+    is_early: bool = False  # the Task was not accepted yet, so its text does not say so
 
 
 class Task(Record):

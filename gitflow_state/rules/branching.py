@@ -35,6 +35,7 @@ def publish(
     `home` is the home base, if it was searched, and `number` that of its pull request.
     """
     task.publication = Publication(remote=remote, head=head, home_seen=home, number=number)
+    task.publication.is_early = task.acceptance is None
 
 
 def note_taken(task: Task, commit: str) -> None:

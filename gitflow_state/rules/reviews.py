@@ -27,6 +27,7 @@ def subject_of(task: Task) -> Subject:
         brief_hash=task.brief_hash(),
         plan_hash=task.plan_hash(),
         evidence_hash=task.evidence_hash(),
+        change_hash=task.work.change_hash(),
     )
 
 

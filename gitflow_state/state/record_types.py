@@ -452,6 +452,7 @@ class PublicationJson(TypedDict):
     homeSeen: str | None
     taken: str | None
     number: int | None
+    isEarly: bool
 
 
 class QuestionJson(TypedDict):
@@ -586,6 +587,7 @@ class RoundJson(TypedDict):
     briefHash: str | None
     planHash: str | None
     evidenceHash: str | None
+    changeHash: str | None
     number: int
     openedAt: str
     files: list[str]

@@ -56,6 +56,9 @@ def test_the_author_alone_cannot_land_a_change_to_an_owned_path(team):
     assert not ada.wf("verify", "--accepted", status=1)["ok"]
 
     pass_on(ada, bob)
+    unseen = bob.refused("approve", bob.code(bob.next(task)), "--key", bob.key)
+    assert unseen["code"] == "commits_missing"
+    ada.wf("task", "publish", "--id", task), bob.wf("sync")
     assert bob.approve(bob.next(task))["status"] == "accepted"
     pass_on(bob, ada)
     ada.wf("task", "merge", "--id", task)
@@ -96,7 +99,8 @@ def test_two_owners_who_sign_at_the_same_time_both_count(team):
     own(ada, "bob", "cy", count=2)
     task = ada.completed(PAYMENTS)
     ada.wf("review", "submit", "--verdict", "APPROVED")
-    pass_on(ada, bob, cy)
+    ada.wf("task", "publish")
+    pass_on(bob, cy)
     for owner in (bob, cy):
         assert owner.approve(owner.next(task))["stillNeeds"]
     pass_on(bob, cy, ada)
@@ -128,6 +132,17 @@ def test_a_peer_reviews_from_their_own_clone_and_the_author_cannot(team):
     ada.follow()
     assert "Reviewed: bob@example.com, person, approved in round 1, signed\n" in ada.note("main")
     assert ada.wf("verify", "--reviewed")["ok"]
+
+
+def test_no_one_signs_a_record_that_names_other_commits_than_it_shows(team):
+    ada, bob, _ = team
+    ada.approve(ada.wf("policy", "set", "review", "peer"))
+    task = ada.completed()
+    ada.wf("task", "publish")
+    hidden = ada.commit({"src/hidden.py": "1\n"}, hooks=False)
+    edit(ada, task, lambda record: record["work"]["commits"].append(hidden))
+    pass_on(ada, bob)
+    assert review(bob, task, status=1)["error"]["code"] == "record_untrue"
 
 
 def test_verify_checks_a_review_s_signature(team):

@@ -346,8 +346,8 @@ def test_an_unknown_field_says_upgrade_and_is_never_ignored(project, change):
 
 
 def test_an_unknown_value_or_policy_key_says_upgrade(project):
-    edit(project, "PROJECT", lambda record: record["policy"].update(review="peer"))
+    edit(project, "PROJECT", lambda record: record["policy"].update(review="jury"))
     assert project.refused("task", "new", "X", status=4)["code"] == "unsupported_schema"
     settings = json.loads(project.git("show", f"{STATE}:agenda/settings"))
-    rewrite(project, {"agenda/settings": json.dumps({**settings, "owners": {}})})
+    rewrite(project, {"agenda/settings": json.dumps({**settings, "curfew": {}})})
     assert project.refused("next", status=4)["code"] == "unsupported_schema"

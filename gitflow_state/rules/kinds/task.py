@@ -354,7 +354,8 @@ def _published(task: Task, why: str, waits: str) -> Situation:
     assumes = [task_facts.branch_unmoved(task)]
     if published:
         assumes.append(task_facts.nothing_pushed(task, published))
-    if published is None or published.head != task.work.head:
+    accepted_since = task.acceptance and task.acceptance.proof != "forge"
+    if not published or published.head != task.work.head or (published.is_early and accepted_since):
         publish = act("publish", task.id, why, "task", "publish", "--id", task.id)
         return Situation("work", publish, [_may_land_from_here(task), *assumes])
     if task.status == "accepted":
