@@ -1,4 +1,4 @@
-# Copy to .gitea/workflows/, and require the status `git-workflow` on your bases. See docs/forges.md.
+# Copy to .gitea/workflows/, and on main require the status `git-workflow/main`. See docs/forges.md.
 name: git workflow
 
 on:

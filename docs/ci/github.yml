@@ -1,4 +1,4 @@
-# Copy to .github/workflows/, and make the job `check` a required status check. See docs/forges.md.
+# Copy to .github/workflows/, and on main require the check `check refs/heads/main`. See docs/forges.md.
 name: git workflow
 
 on:
@@ -18,6 +18,8 @@ env:
 
 jobs:
   check:
+    # A result belongs to a commit, so one for a pull request into another branch must not count here.
+    name: check ${{ github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.base.ref) }}
     runs-on: ubuntu-latest
     permissions: { contents: write, pull-requests: write } # to record a merge; a fork gets neither
     steps:

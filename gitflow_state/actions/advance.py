@@ -163,6 +163,9 @@ class _Course:
         ctx, self._may_complete = self._ctx, False
         task = ctx.state().task(task_id)
         if not _may_be_done(task, ctx.repo.head()):
+            if conflicts := changes.unmerged(ctx.repo):
+                self.done.append(f"resolve the conflicts in {listed(conflicts)}, and commit")
+                return None
             self.done.append("the Step has no commit yet; `step complete` ends one that needs none")
             return None
         if not self._summary and (untouched := _still_to_change(ctx.repo, task)):

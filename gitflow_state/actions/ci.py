@@ -1,7 +1,7 @@
 """`ci`: the required check of a pull request, and the record of what a push has landed."""
 
 import os
-from functools import cached_property
+from functools import cached_property, partial
 
 from gitflow_state.actions import pull_requests, sync, verify
 from gitflow_state.actions.context import Context
@@ -14,6 +14,7 @@ from gitflow_state.git import changes
 from gitflow_state.guard.coverage import ACCEPTED
 from gitflow_state.model.project import Policy
 from gitflow_state.rules import quorum, standing
+from gitflow_state.rules.standing import Term
 from gitflow_state.sharing.forges import bots, events, known
 from gitflow_state.sharing.forges.events import Proposal
 from gitflow_state.sharing.forges.forge import Forge, PullRequest
@@ -41,11 +42,11 @@ def ci(ctx: Context, number: int | None = None, status: bool = False) -> Json:
         check = _Check(named, remote, proposal)
         if not status:
             return check.run()
-        check.forge.report(proposal.head, "pending", "Checking")  # an error must leave no old pass
+        # A status belongs to a commit, which pull requests into several branches may share.
+        report = partial(check.forge.report, proposal.head, f"git-workflow/{proposal.base}")
+        report("pending", "Checking")  # an error must leave no old pass
         result = check.run()
-        check.forge.report(
-            proposal.head, "success" if result["ok"] else "failure", _summary(result)
-        )
+        report("success" if result["ok"] else "failure", _summary(result))
         return result
 
 
@@ -105,16 +106,21 @@ class _Check:
         project, pin = ctx.snapshot(any_version=True).project, os.environ.get(pinning.VARIABLE)
         policies = pinning.policies_due(project, pin)
         on_forge = [policy for policy in policies if policy.acceptance == "forge"]
-        tasks = self._tasks(commits)
+        tasks, paths = self._tasks(commits), changes.paths_in(commits)
         faults = self._follow(tasks) if project.policy.acceptance == "forge" else []
         onto = proposal.base if is_base(ctx.state(), proposal.base) else None
         span, everything = f"{home}..{proposal.head}", Selection(None, None, ())
         result = verify.judge_range(ctx, span, ACCEPTED, self._roots, everything, onto)
-        paths = sorted({path for commit in commits for path in commit.changes})
-        if result["ok"] or not self._pass_bot(result, policies, commits, home):
-            faults += [why for policy in on_forge for why in self._tally.lacking(policy, paths)]
+        term: Term | None = None
+        misfits: list[str] = []
+        if not result["ok"] and not result["faults"] and not tasks:
+            term, misfits = self._rule_for_bot(policies, commits, home)
+        if term:
+            result = _covered_by(term, result)
+            faults += [why for policy in policies for why in self._lacking_owners(policy, paths)]
         else:
-            faults = [why for policy in policies for why in self._lacking_owners(policy, paths)]
+            result["hints"] = misfits + result["hints"]
+            faults += [why for policy in on_forge for why in self._tally.lacking(policy, paths)]
         result["faults"] += dict.fromkeys(faults)
         result["ok"] = result["ok"] and not faults
         if len(policies) > 1 and not result["ok"]:
@@ -144,7 +150,7 @@ class _Check:
         faults = []
         for name in task_ids:
             task = self._ctx.state().task(name)
-            if task["status"] == "awaiting_review":
+            if not task["acceptance"] or task["acceptance"]["proof"] == "forge":
                 is_its_own = len(task_ids) == 1 or task["branch"] == self._pull.branch
                 pull = self._pull if is_its_own else None
                 faults += pull_requests.follow(self._ctx, self._remote, self.forge, name, pull)
@@ -159,33 +165,37 @@ class _Check:
             "it changes paths that have owners, who sign for it with `git workflow allow --commit`"
         ]
 
-    def _pass_bot(
-        self, result: Json, policies: list[Policy], commits: list[changes.Commit], home: str
-    ) -> bool:
-        """Cover all the commits if a rule for their bot does, or else add why it does not."""
+    def _rule_for_bot(
+        self, policies: list[Policy], commits: list[changes.Commit], home: str
+    ) -> tuple[Term | None, list[str]]:
+        """Find the rule that covers a bot's commits, or else say why each of its rules does not."""
         repo, snapshot = self._ctx.repo, self._ctx.snapshot(any_version=True)
-        auditor = Auditor(snapshot, self._roots)
-        for term in standing.for_bots(snapshot) if not result["faults"] else []:
+        head, misfits = self._proposal.head, []
+        for term in standing.for_bots(snapshot):
             assert term.approval
             rule = term.rule
             if not bots.is_for(rule, self._pull):
                 continue
-            fork = repo.merge_base(home, self._proposal.head) or home
-            why = bots.misfit(
-                repo, self.forge, rule, self._pull, commits, (fork, self._proposal.head)
-            )
-            if not all(rule in policy.standing for policy in policies):
+            why: str | None
+            if any(policy.base != self._proposal.base for policy in policies):
+                why = f"the rule {rule.name} is only for {snapshot.project.policy.base}"
+            elif any(rule not in policy.standing for policy in policies):
                 why = f"the rule {rule.name} is newer than a policy that still counts here"
-            elif self._roots and not auditor.signer(term.approval, self._roots):
+            elif self._roots and not Auditor(snapshot).signer(term.approval, self._roots):
                 why = f"no key in WORKFLOW_APPROVERS has signed the rule {rule.name}"
-            if why:
-                result["hints"].insert(0, why)
-                continue
-            reason = (
-                f"by {rule.login}, under the standing rule {rule.name} of {term.approval.actor}"
-            )
-            for row in result["commits"]:
-                row |= {"covered": True, "reason": reason}
-            result |= {"ok": True, "hints": []}
-            return True
-        return False
+            else:
+                ends = (repo.merge_base(home, head) or home, head)
+                why = bots.misfit(repo, self.forge, rule, self._pull, commits, ends)
+            if why is None:
+                return term, []
+            misfits.append(why)
+        return None, misfits
+
+
+def _covered_by(term: Term, result: Json) -> Json:
+    assert term.approval
+    reason = (
+        f"by {term.rule.login}, under the standing rule {term.rule.name} of {term.approval.actor}"
+    )
+    rows = [{**row, "covered": True, "reason": reason} for row in result["commits"]]
+    return {**result, "ok": True, "commits": rows, "hints": []}

@@ -23,7 +23,8 @@ def allow(ctx: Context, reason: str | None = None, commit_range: str | None = No
         else:
             commits = _commits_in(repo, commit_range)
             ids, changed = [one.id for one in commits], [one.changes for one in commits]
-            record = _request(tx, reason, commits[0].first_parent, ids, changed)
+            authors = changes.authors_of(commits)
+            record = _request(tx, reason, commits[0].first_parent, ids, changed, authors)
     return ctx.outcome(record.id)
 
 
@@ -42,10 +43,14 @@ def _request(
     head: str | None,
     commits: list[str],
     changed: list[Changes],
+    authors: list[str] | None = None,
 ) -> Exemption:
     unanswered = tx.linked(Exemption, "asked", head or "")
     edits = edits_in(changed)
-    return exception_rules.request(reason or _NO_REASON, head, commits, edits, unanswered, tx)
+    authors = authors or [tx.actor, *filter(None, [tx.repo.config("user.email")])]
+    return exception_rules.request(
+        reason or _NO_REASON, head, commits, edits, unanswered, tx, authors=authors
+    )
 
 
 def _staged(repo: Repo) -> Changes:

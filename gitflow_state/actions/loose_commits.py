@@ -48,6 +48,8 @@ def record(ctx: Context, remote: Remote, news: list[Commit], loose: list[Commit]
 
 def _record_bot(ctx: Context, remote: Remote, forge: Forge, term: Term, pull: PullRequest) -> bool:
     assert pull.landed
+    if pull.base != ctx.state().settings["base"]:
+        return False
     remote.fetch_commit(pull.head)
     before = _before(ctx, pull)
     if before is None:
@@ -55,10 +57,8 @@ def _record_bot(ctx: Context, remote: Remote, forge: Forge, term: Term, pull: Pu
     commits = changes.commits(ctx.repo, [pull.landed], [before])
     if bots.misfit(ctx.repo, forge, term.rule, pull, commits, (before, pull.landed)):
         return False
-    ids, edits = (
-        [one.id for one in reversed(commits)],
-        edits_in(one.changes for one in reversed(commits)),
-    )
+    commits.reverse()
+    ids, edits = [one.id for one in commits], edits_in(one.changes for one in commits)
     with ctx.transaction("record landings") as tx:
         reason = f"Pull request {pull.number} by {pull.opener}"
         exceptions.for_bot(term, reason, pull.address, before, ids, edits, tx)

@@ -2,6 +2,7 @@
 
 from gitflow_state.actions import landed, refresh
 from gitflow_state.actions.context import Context
+from gitflow_state.audit import signing
 from gitflow_state.errors import Conflict, Refusal
 from gitflow_state.git import changes, worktrees
 from gitflow_state.guard.coverage import UNATTENDED, Coverage
@@ -10,7 +11,7 @@ from gitflow_state.guard.task_commits import own_commits
 from gitflow_state.model.task import Landing, Task
 from gitflow_state.rules import branching, tasks
 from gitflow_state.sharing import landings
-from gitflow_state.state.bases import base_name, base_tip, baseline, home_tip, local_tip
+from gitflow_state.state.bases import base_name, base_tip, baseline, home_tip, is_base, local_tip
 from gitflow_state.state.reader import State
 from gitflow_state.store.lock import claim
 from gitflow_state.store.snapshot import Snapshot
@@ -73,6 +74,7 @@ def _advance(ctx: Context, snapshot: Snapshot, seen: Task) -> None:
     repo, state = ctx.repo, snapshot.state
     tip = branches.starting_point(state, seen)
     name = base_name(state, seen.base_branch)
+    _require_may_land(snapshot, seen, name)
     base = local_tip(state, name) or base_tip(state, name)
     if base is None:
         raise Refusal(
@@ -97,6 +99,22 @@ def _advance(ctx: Context, snapshot: Snapshot, seen: Task) -> None:
             task = ctx.unchanged(tx, seen)
             if repo.tip(name) in (base, None):
                 _land(ctx, tx, task, base, tip)
+
+
+def _require_may_land(snapshot: Snapshot, task: Task, base: str) -> None:
+    if not is_base(snapshot.state, base):
+        hint = f"add it again with `git workflow policy set bases`, or cancel {task.id}"
+        raise Refusal("not_a_base", f"{base} is no longer one of the policy's bases", hint=hint)
+    if task.acceptance and signing.may_expire(snapshot.project.policy.approvers):
+        from gitflow_state.audit.auditor import Auditor  # 5 ms
+
+        if name := Auditor(snapshot).expired_signer(task, None):
+            hint = (
+                "have it accepted again: `git workflow task reopen --reason TEXT`, then `advance`"
+            )
+            raise Refusal(
+                "key_expired", f"the key of {name} has expired since it signed", hint=hint
+            )
 
 
 def _require_accepted(ctx: Context, state: State, task: Task, base: str, tip: str) -> None:

@@ -55,8 +55,6 @@ def follow(
     pull = pull or of_task(forge, seen)
     if pull is None or pull.status == "closed":
         return ["it has no open pull request; `git workflow task publish` opens one"]
-    if seen.status == "accepted" and pull.status == "merged":
-        return []
     remote.fetch_commit(pull.head)
     tally = Tally(forge, pull, quorum.authors(seen))
     lacking = _mismatch(snapshot, seen, pull) or tally.lacking(policy, quorum.known_paths(seen))
@@ -64,8 +62,9 @@ def follow(
     with ctx.transaction("pull request") as tx:
         task = ctx.unchanged(tx, seen)
         tx.via = None
-        if not lacking and task.status == "awaiting_review":
-            approvals = [(one.login, one.at) for one in tally.approvals(policy)]
+        approvals = [(one.login, one.at) for one in tally.approvals(policy)]
+        recorded = task.acceptance.actors if task.acceptance else []
+        if not lacking and not (recorded and set(recorded) <= dict(approvals).keys()):
             forge_reviews.accept(task, approvals, pull.address, tx)
         elif lacking and is_ours:
             if task.acceptance and task.acceptance.proof == "forge":
@@ -75,6 +74,8 @@ def follow(
             ):
                 forge_reviews.send_back(task, (one.login, one.at), one.text, pull.address, tx)
     if lacking and pull.status == "merged":
+        if seen.acceptance:  # it counted when it was recorded
+            return []
         return [
             f"it was merged, although {lacking[0]}. To put that on record, a person runs `git"
             " workflow allow --commit RANGE` on what landed, and cancels the Task"

@@ -81,6 +81,7 @@ def exchange(ctx: Context, remote: Remote, *, fetch_only: bool = False, join: bo
     for attempt in range(_MOST_TRIES):
         theirs, notes = remote.fetch(seen)
         _take(ctx, remote, theirs, notes, join, report)
+        local.mark_synced(repo)
         catch_up.run(branches)
         failed = {} if fetch_only else _push(ctx, remote, theirs, notes, report)
         if failed:

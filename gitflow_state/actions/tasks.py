@@ -3,6 +3,7 @@
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal
 from gitflow_state.evidence import words
+from gitflow_state.git import changes
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import FINISHING, WORKING, Task
 from gitflow_state.rules import results
@@ -158,6 +159,8 @@ def close(ctx: Context, tx: Transaction, task: Task, reason: str) -> None:
 
         shelves.put_away_own(tx.state, task.id)
         ctx.warnings += shelves.give_up(ctx.repo, task.id)
+        if ctx.repo.branch == task.branch and ctx.repo.top and changes.unmerged(ctx.repo):
+            ctx.warnings.append("its conflicts are still here; `git reset --merge` drops them")
 
 
 def reopen(ctx: Context, reason: str, task_id: str | None = None) -> Json:

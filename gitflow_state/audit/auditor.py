@@ -4,7 +4,7 @@ was due.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -109,12 +109,20 @@ class Auditor:
     def has_expiring_keys(self) -> bool:
         return any(map(signing.may_expire, self._key_lists))
 
-    def expired_signer(self, approval: Approval, when: float | None) -> str | None:
+    def expired_signer(self, record: Record, when: float | None) -> str | None:
+        """Look for an expired key among a record's deciders. Theirs vouch for its authorizer's."""
+        deciding = consistency.approvals(record, self.snapshot)[-1]
+        given = list(map(signatures.of_approval, deciding.parts()))
+        if isinstance(record, Task) and record.review and (answered := self.signed_round(record)):
+            given.append(signatures.of_round(self.snapshot.get(Review, record.review.id), answered))
+        return self.expired_among(given, when)
+
+    def expired_among(self, given: Iterable[Signed], when: float | None) -> str | None:
         """Name a signer whose key had expired at that time, or has by now.
 
         The time that a signature claims is only a claim, so `when` must be known otherwise.
         """
-        for signed in map(signatures.of_approval, approval.parts()):
+        for signed in given:
             keys = next((one for one in self._key_lists if self._signers.ever(signed, one)), [])
             if keys and not any(self._signers.at(signed, keys, time) for time in (None, when)):
                 return signed.actor

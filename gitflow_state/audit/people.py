@@ -4,6 +4,7 @@ from gitflow_state.audit import consistency, verdicts
 from gitflow_state.model.base import PROOFS, Approval
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.task import Task
+from gitflow_state.rules import quorum
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
@@ -36,5 +37,7 @@ def behind(snapshot: Snapshot, names: tuple[str, ...]) -> Json:
             found["acceptor"] = _names([task.acceptance])
             if review := task.review:
                 found["reviewer"] = review.reviewer
-                found["review"] = "self-reviewed" if review.is_self else review.independence
+                is_author = quorum.among(review.reviewer, quorum.authors(task))
+                is_self = review.is_self or (is_author and review.independence == "person")
+                found["review"] = "self-reviewed" if is_self else review.independence
     return found

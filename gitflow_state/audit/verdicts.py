@@ -6,7 +6,6 @@ taken on its word.
 
 from collections.abc import Iterable
 
-from gitflow_state.audit import consistency
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.evidence import sizes
 from gitflow_state.evidence.measuring import fork_point
@@ -39,18 +38,19 @@ def judge(
     decided = {name: own for name, own in by_record.items() if covers[own[0].id].level == ACCEPTED}
     faults |= _not_by_its_bot(snapshot, decided)
     faults |= _without_quorum(auditor, decided)
-    faults |= _signed_too_late(auditor, commits, decided)
+    faults |= _signed_too_late(auditor, commits, decided, onto)
     for name, why in faults.items():
         for commit in by_record[name]:
             covers[commit.id] = Cover(UNCOVERED, f"{name}: {why}", covers[commit.id].records)
     return coverage
 
 
-def on_a_base(state: State, commits: Iterable[str]) -> set[str]:
-    """Keep the commits that a local base or a home base has."""
+def on_a_base(state: State, commits: Iterable[str], bases: list[str] | None = None) -> set[str]:
+    """Keep the commits that one of these bases has, here or at home. By default any will do."""
     if not (names := set(commits)):
         return set()
-    tips = [find(state, base) for base in all_bases(state) for find in (local_tip, home_tip)]
+    bases = bases or all_bases(state)
+    tips = [find(state, base) for base in bases for find in (local_tip, home_tip)]
     return names - state.repo.only_in(names, tips)
 
 
@@ -65,10 +65,6 @@ def rule_behind(snapshot: Snapshot, records: Iterable[str]) -> Term | None:
         if share and share.rule:
             return standing.term_of(share, snapshot)
     return None
-
-
-def _paths(commits: list[Commit]) -> list[str]:
-    return sorted({path for commit in commits for path in commit.changes})
 
 
 def _outgrown(
@@ -110,14 +106,17 @@ def _with_gaps(own: list[Commit], others: dict[str, Commit]) -> list[Commit]:
 
 
 def _not_by_its_bot(snapshot: Snapshot, decided: dict[str, list[Commit]]) -> dict[str, str]:
-    """No one has signed the record of a bot's work, so it only tells of what has landed."""
-    found = {}
+    """No one has signed the record of a bot's work, so it only tells of what has landed.
+
+    Only the policy's own base counts, since anyone may make a branch that is named like another.
+    """
+    found, base = {}, snapshot.project.policy.base
     for name, own in decided.items():
         if name.startswith(Exemption.PREFIX) and (term := rule_behind(snapshot, [name])):
-            if outside := term.rule.outside(_paths(own)):
+            if outside := term.rule.outside(changes.paths_in(own)):
                 found[name] = f"the rule {term.rule.name} leaves out {listed(outside, 3)}"
-            elif len(on_a_base(snapshot.state, (commit.id for commit in own))) < len(own):
-                found[name] = "it tells of a bot's pull request, but this commit is on no base"
+            elif len(on_a_base(snapshot.state, (one.id for one in own), [base])) < len(own):
+                found[name] = f"it tells of a bot's pull request, but {base} lacks this commit"
     return found
 
 
@@ -127,7 +126,7 @@ def _without_quorum(auditor: Auditor, decided: dict[str, list[Commit]]) -> dict[
         return {}
     found = {}
     for name, own in decided.items():
-        record, paths = auditor.snapshot.record(name), _paths(own)
+        record, paths = auditor.snapshot.record(name), changes.paths_in(own)
         if all(_lacking(auditor, record, one, paths) for one in auditor.policies_for(record)):
             found[name] = f"it lacks {'; '.join(_lacking(auditor, record, current, paths))}"
     return found
@@ -157,20 +156,20 @@ def _is_peer_reviewed(auditor: Auditor, task: Task) -> bool:
 
 
 def _signed_too_late(
-    auditor: Auditor, commits: list[Commit], decided: dict[str, list[Commit]]
+    auditor: Auditor, commits: list[Commit], decided: dict[str, list[Commit]], onto: str | None
 ) -> dict[str, str]:
     """An expired key counts only for what had reached a base while it was valid."""
     if not auditor.has_expiring_keys:
         return {}
     snapshot, arrivals = auditor.snapshot, changes.arrivals(commits)
-    landed = on_a_base(snapshot.state, (own[0].id for own in decided.values()))
+    bases = [snapshot.project.policy.base, onto] if onto else None
+    landed = on_a_base(snapshot.state, (own[0].id for own in decided.values()), bases)
     latest: dict[str | None, int] = {}  # a commit's own date is its maker's word
     for commit in reversed(commits):
         latest[commit.id] = max([commit.time, *(latest.get(one, 0) for one in commit.parents)])
     found = {}
     for name, own in decided.items():
         when = latest[arrivals[own[0].id].id] if own[0].id in landed else None
-        approval = consistency.approvals(snapshot.record(name), snapshot)[-1]
-        if signer := auditor.expired_signer(approval, when):
+        if signer := auditor.expired_signer(snapshot.record(name), when):
             found[name] = f"the key of {signer} expired before it reached a base"
     return found

@@ -2,6 +2,7 @@
 
 from gitflow_state.errors import Refusal
 from gitflow_state.evidence import measuring
+from gitflow_state.git.changes import paths_in
 from gitflow_state.guard.task_commits import own_commits
 from gitflow_state.model.task import Task
 from gitflow_state.rules import branching
@@ -34,7 +35,7 @@ def adopt_branch(state: State, task: Task, spike_id: str | None) -> list[str]:
     work = branches.no_work_yet(repo, measuring.fork_point(state, commits, head, fork))
     described = [f"{commit.id[:12]} {commit.subject}" for commit in reversed(commits)]
     branching.take(task, repo.branch, fork, work, described)
-    return sorted({path for commit in commits for path in commit.changes})
+    return paths_in(commits)
 
 
 def _require_no_one_else_s(state: State, commit: str, spike_id: str | None) -> None:

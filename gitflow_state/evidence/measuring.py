@@ -68,10 +68,9 @@ def measure(state: State, task: Task, tip: str, bases: list[str]) -> Measured:
             name for name in state.tasks_with(base) if name != task.id and state.entry(name)
         ],
     )
-    work.authors = sorted({name for commit in commits for name in (commit.author, commit.email)})
+    work.authors = changes.authors_of(commits)
     if owners := [Owners.model_validate(one) for one in state.settings["owners"]]:
-        touched = sorted({path for commit in commits for path in commit.changes})
-        work.owned = [path for _, path in quorum.owners_of(owners, touched)]
+        work.owned = [path for _, path in quorum.owners_of(owners, changes.paths_in(commits))]
     if task.reverts:
         work.is_exact_revert = repeats.is_exact(state, task, base, tip)
     if task.backports:

@@ -114,6 +114,11 @@ def merge_heads(repo: Repo) -> list[str]:
         return []
 
 
+def unmerged(repo: Repo) -> list[str]:
+    """List the paths that still have conflicts."""
+    return repo.git("diff", "--name-only", "--diff-filter=U", "-z").split("\0")[:-1]
+
+
 def parents(repo: Repo, commit: str) -> list[str]:
     return repo.git("rev-parse", f"{commit}^@").split()
 
@@ -164,6 +169,15 @@ def commits(repo: Repo, tips: Iterable[str], excluded: Iterable[str | None] = ()
     if merges := [commit for commit in found if len(commit.parents) > 1]:
         _find_additions(repo, merges)
     return found
+
+
+def paths_in(history: Iterable[Commit]) -> list[str]:
+    return sorted({path for commit in history for path in commit.changes})
+
+
+def authors_of(history: Iterable[Commit]) -> list[str]:
+    """List each name and each address."""
+    return sorted({name for commit in history for name in (commit.author, commit.email)})
 
 
 def arrivals(history: list[Commit]) -> dict[str, Commit]:

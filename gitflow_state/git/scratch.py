@@ -117,7 +117,8 @@ class Scratch:
         for mode, blob in (version.split() for version in (before, after, onto)):
             kind = "commit" if mode == "160000" else "blob"
             if kind == "blob" and not self.start("cat-file", "-e", blob).finish().ok:
-                self._repo.objects.size(blob)  # a partial clone fetches it
+                if self._repo.objects.size(blob) is None:  # a partial clone fetches it
+                    return None
             trees.append(self.git("mktree", data=f"{mode} {kind} {blob}\tfile\n".encode()))
         tree = self.apply(*trees)
         return tree and self.git("ls-tree", "--format=%(objectmode) %(objectname)", tree)

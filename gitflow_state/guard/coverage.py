@@ -85,8 +85,6 @@ class Coverage:
         allowed = self._exceptions.cover(commit.changes, commit.first_parent, commit.id)
         if allowed is not None:
             return self._excepted_cover(allowed)
-        if vouched := self._believed.vouched(commit.id):
-            return self._excepted_cover(vouched)
         task = owner or self._started_task(commit.id)
         if task is None:
             return self._cover_without_task(commit)

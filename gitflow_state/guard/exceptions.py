@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from contextlib import ExitStack
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 
-from gitflow_state.git.changes import MERGED, Changes, Commit, edits_of
+from gitflow_state.git.changes import MERGED, Changes, Commit, blob_of, edits_of, is_submodule
 from gitflow_state.guard import wiring
 from gitflow_state.guard.prints import MODULUS, Prints
 from gitflow_state.guard.scope import judge
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Permit
     from gitflow_state.state.record_types import ExemptionJson
 
+_LONGEST_UNPRINTED = 20
 Version = str | None
 # an exception, a path, and the old and new version that it allows
 Use = tuple[str, str, Version, Version]
@@ -102,7 +103,8 @@ class Exceptions:
         # A change that is undone and made again has two. Each must go to its own commit.
         exact = [[edit] for edit in edits if edit[1:] == (old, new)]
         exact.sort(key=lambda series: series[0][0]["head"] != parent)
-        for series in chain(exact, self._likely_series(path, edits, old, new)):
+        likely = self._likely_series(path, edits, old, new)
+        for series in chain(exact, likely, self._redacted_series(edits)):
             if not self._replays([(before, after) for _, before, after in series], old, new):
                 continue
             if not any(
@@ -131,8 +133,40 @@ class Exceptions:
                 if start < end:
                     yield edits[start:end]
 
+    def _is_lost(self, version: Version) -> bool:
+        blob = blob_of(version or "")
+        return bool(blob) and not is_submodule(version) and not self.repo.objects.id(blob)
+
+    def _redacted_series(self, edits: list[Edit]) -> Iterator[list[Edit]]:
+        """Yield the runs that end in a version which is no longer stored, and has no print."""
+        if not self.state.linked("redacted"):
+            return
+        for end in range(len(edits), 0, -1):
+            for start in range(end - 1, max(end - _LONGEST_UNPRINTED, 0) - 1, -1):
+                if self._is_lost(edits[start][1]) or self._is_lost(edits[end - 1][2]):
+                    yield edits[start:end]
+                if start and edits[start - 1][2] != edits[start][1]:
+                    break
+
+    def _recreates(self, before: Version, after: Version, old: Version, new: Version) -> bool:
+        """Replay an edit of which one version is lost. The change itself gives that one back."""
+        if self._is_lost(before):
+            before, after, old, new = after, before, new, old
+        if not (before and after and old and new) or MERGED in (before, after, old, new):
+            return False
+        from gitflow_state.git.scratch import Scratch
+
+        with Scratch(self.repo) as scratch:
+            is_back = scratch.apply_to_blob(old, new, before) == after
+            return is_back and scratch.apply_to_blob(before, after, old) == new
+
     def _replays(self, pairs: list[tuple[Version, Version]], old: Version, new: Version) -> bool:
         """Do these edits turn `old` into `new`, and does undoing them give `old` back?"""
+        is_chain = all(one[1] == other[0] for one, other in pairwise(pairs))
+        if is_chain and any(self._is_lost(version) for pair in pairs for version in pair):
+            pairs = [(before := pairs[0][0], after := pairs[-1][1])]
+            if pairs != [(old, new)] and (self._is_lost(before) or self._is_lost(after)):
+                return self._recreates(before, after, old, new)
         back = [(after, before) for before, after in reversed(pairs)]
         return self._gives(pairs, old, new) and self._gives(back, new, old)
 

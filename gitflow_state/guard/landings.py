@@ -73,15 +73,6 @@ class Believed:
             return record
         return None
 
-    def vouched(self, commit: str) -> list[str]:
-        """List the exceptions that covered a commit until a redaction removed their files."""
-        for record in map(self.record, self.state.linked("vouched", commit)):
-            if record and record["kind"] == "redaction" and record["status"] == "approved":
-                names = record["covers"].get(commit, [])
-                if names and all(self.state.has(name) and self.exception(name) for name in names):
-                    return names
-        return []
-
     def task(self, record_id: str) -> TaskJson | None:
         """A Task that was authorized, and has not ended without landing."""
         record = self.record(record_id) if record_id.startswith("TASK-") else None

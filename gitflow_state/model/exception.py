@@ -41,7 +41,7 @@ class Exemption(Record):
     lands: str | None = None  # the accepted Task that these commits landed, with a difference
     difference: list[str] = []
     approval: Approval | None = None
-    signed_at_home: str | None = None  # who first signed it, if in the clone that asked
+    authors: list[str] = []  # the names and addresses of those who wrote the change
     landed: list[ObjectId] = []  # the commits of a base that it was found to cover
 
     def content_hash(self) -> str:

@@ -18,11 +18,7 @@ class Fingerprint(Model):
 
 
 class Redaction(Record):
-    """Its approver vouches for what the removal leaves no way to check.
-
-    `signatures` were genuine before what they cover changed. `covers` has the exceptions of each
-    commit that only the removed files could show to be theirs.
-    """
+    """Its approver vouches that `signatures` were genuine before what they cover changed."""
 
     PREFIX = "RED-"
 
@@ -35,7 +31,6 @@ class Redaction(Record):
     state: ObjectId  # the old tip
     records: list[str]  # those that change
     signatures: list[str]
-    covers: dict[ObjectId, list[str]]
     approval: Approval | None = None
 
     @property
@@ -43,10 +38,6 @@ class Redaction(Record):
         """Otherwise it only vouches for work that a clone had not synced at an earlier one."""
         return bool(self.texts or self.blobs)
 
-    @property
-    def vouches(self) -> bool:
-        return bool(self.signatures or self.covers)
-
     def content_hash(self) -> str:
-        bound = {"salt", "texts", "blobs", "state", "records", "signatures", "covers"}
+        bound = {"salt", "texts", "blobs", "state", "records", "signatures"}
         return digest(self.model_dump(include=bound))

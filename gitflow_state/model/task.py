@@ -256,7 +256,7 @@ class Task(Record):
     authorizations: list[Approval] = []
     grant: Grant | None = None
     rule: StandingRule | None = None  # the one that `authorization` rests on
-    signed_at_home: str | None = None  # who signed its Plan in the clone that does the work
+    signed_at_home: str | None = None  # an approver who is taken to be its author
     needs_person: bool = False  # no rule may give the next authorization
     start_when_authorized: bool = False
     resumes: bool = False  # its work goes on as soon as it is authorized again

@@ -22,6 +22,7 @@ def request(
     unanswered: list[Exemption],
     world: World,
     *,
+    authors: Sequence[str] = (),
     lands: str | None = None,
     difference: Sequence[str] = (),
 ) -> Exemption:
@@ -47,6 +48,7 @@ def request(
         "head": head,
         "commits": commits,
         "changes": edits,
+        "authors": list(authors),
         "lands": lands,
         "difference": list(difference),
     }

@@ -247,8 +247,9 @@ def approve(record: Record, approval: Approval, world: World) -> list[str]:
             f"{approval.actor} has signed this gate already",
             hint=f"run `git workflow sync`; it still needs {lacking[0]}",
         )
-    if isinstance(record, Exemption) and approval.signature and not earlier:
-        record.signed_at_home = approval.actor if record.home == world.clone else None
+    if isinstance(record, Task) and approval.signature:
+        if quorum.is_taken_for_author(record, world.project.policy, world.clone):
+            record.signed_at_home = approval.actor
     if lacking := _lacking(record, approval.actors, world):
         cosigner = Cosigner(**approval.model_dump(include=set(Cosigner.model_fields)))
         record.gate.cosigners = [*record.gate.cosigners, cosigner]

@@ -39,6 +39,12 @@ def authors(task: Task) -> list[str]:
     return [*found, *(work.authors if work else []), *filter(None, [task.signed_at_home])]
 
 
+def is_taken_for_author(task: Task, policy: Policy, clone: str | None) -> bool:
+    """In a Task's own clone a signer is its author, unless another approver is known to be."""
+    approvers = approver_names(policy)
+    return task.home == clone and not any(among(name, approvers) for name in authors(task))
+
+
 def owners_of(table: list[Owners], paths: Iterable[str]) -> list[tuple[Owners, str]]:
     """List the owners of these paths, each with the first of its paths."""
     found: dict[int, str] = {}
@@ -94,11 +100,11 @@ def lacking(record: Record, given: list[str], policy: Policy, paths: list[str]) 
     if isinstance(record, Task):
         keys.update(_earlier_signers(record))
         own = authors(record)
-    elif isinstance(record, Exemption) and record.signed_at_home:
-        own = [record.signed_at_home]
+    elif isinstance(record, Exemption):
+        own = record.authors
     if isinstance(record, Task | Exemption) and not needs_others(policy, paths):
         return []
-    if isinstance(record, Redaction) and not record.vouches:
+    if isinstance(record, Redaction) and not record.signatures:
         return []
     found = lacking_owners(policy, paths, [name for name in given if not among(name, own)])
     if given and len(keys) < 2 and not found:

@@ -173,6 +173,8 @@ def record_verdict(
     """
     answered = review.open_round
     assert answered
+    if task and signature and quorum.is_taken_for_author(task, world.project.policy, world.clone):
+        task.signed_at_home = world.actor
     is_self = bool(task and reviewer is None and quorum.among(world.actor, quorum.authors(task)))
     if opinion.verdict == "APPROVED":
         require_countable(review, independence, world)

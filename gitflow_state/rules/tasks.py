@@ -225,8 +225,6 @@ def authorization_binds(task: Task, world: World) -> Json | None:
 
 
 def authorize(task: Task, approval: Approval, world: World) -> None:
-    if approval.proof == "signed" and not approval.rule and task.home == world.clone:
-        task.signed_at_home = task.signed_at_home or approval.actor
     task.authorizations.append(approval)
     task.grant = task.wanted_grant()
     task.previous_plan = task.plan_reason = task.outgrown = task.gate = None

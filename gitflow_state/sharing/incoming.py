@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from gitflow_state.audit import consistency, shape
+from gitflow_state.audit import consistency, shape, signatures
 from gitflow_state.audit.auditor import Auditor, Doubt
 from gitflow_state.errors import Broken, Refusal
 from gitflow_state.model.base import Record
 from gitflow_state.model.divergence import Divergence
 from gitflow_state.model.project import Project
+from gitflow_state.model.redaction import Redaction
 from gitflow_state.rules import divergence, succession
-from gitflow_state.state import layout
+from gitflow_state.state import layout, local
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 
@@ -128,16 +129,16 @@ class Incoming:
         return self._each(lambda record: self._fault(record, thorough))
 
     def _backdated_change(self) -> str | None:
-        """Find a new policy change by a key that had expired before the last shared state."""
+        """Find a new policy change or redaction by a key that had expired when we last looked."""
         if not self.bases or not self.auditor.has_expiring_keys:
             return None
-        base = self.bases[0]
-        shown = ("rev-list", "-1", "--no-commit-header", "--format=%ct", base.state.commit)
-        known = int(base.state.repo.git(*shown))
-        for change in self.theirs.project.changes[len(base.project.changes) :]:
-            if name := self.auditor.expired_signer(change.approval, known):
-                return f"{layout.PROJECT_ID}: the key of {name} had expired"
-        return None
+        changes = self.theirs.project.changes[len(self.bases[0].project.changes) :]
+        new = [change.approval for change in changes]
+        new += [one.approval for one in self.records if isinstance(one, Redaction) and one.approval]
+        given = [signatures.of_approval(part) for approval in new for part in approval.parts()]
+        # A server never syncs, and sees each push as it is made.
+        name = self.auditor.expired_among(given, local.last_synced(self.theirs.state.repo))
+        return name and f"a new policy change or redaction is signed by the expired key of {name}"
 
     def _each(self, check: Callable[[Record], str | None]) -> list[str]:
         return [f"{record.id}: {why}" for record in self.records if (why := check(record))]

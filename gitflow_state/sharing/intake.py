@@ -9,7 +9,7 @@ from gitflow_state.model.base import Record
 from gitflow_state.model.divergence import Divergence
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.knowledge import KnowledgeMap
-from gitflow_state.model.task import CLOSED
+from gitflow_state.model.task import CLOSED, Task
 from gitflow_state.rules import divergence, gates, succession
 from gitflow_state.sharing import exception_files, incoming, joining, shared_notes, trust
 from gitflow_state.sharing.incoming import Incoming
@@ -22,6 +22,7 @@ from gitflow_state.store.merge import Merge
 from gitflow_state.store.reading import current_state
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
+from gitflow_state.workspace import guests
 
 
 def take_state(
@@ -40,7 +41,7 @@ def take_state(
         if sides:
             ours, theirs = (side.state for side in sides)
         shared = []
-        if ours:
+        if ours and not (sides and join):
             shared = repo.run("merge-base", "--all", ours.commit, theirs.commit).text.split()
         if theirs.commit not in shared:
             bases = [State(repo, name) for name in shared]
@@ -77,7 +78,7 @@ def _in_one_history(ours: State, theirs: State) -> list[Repeated]:
             return []
         agreement.require_proof(ours, theirs, for_us)
         their_side = Repeated(theirs, ours, for_them)
-    our_side = Repeated(ours, theirs, for_us)
+    our_side = Repeated(ours, theirs, for_us, local.clone_id(ours.repo))
     if our_side.is_changed:
         agreement.require_person(ours, theirs, for_us)
     return [our_side, their_side]
@@ -164,6 +165,8 @@ def _combined(tx: Merge, base: Record | None, ours: Record, theirs: Record) -> R
         and isinstance(theirs, KnowledgeMap)
     ):
         return succession.combine_maps(base, ours, theirs, tx)
+    if isinstance(ours, Task) and guests.is_lent(tx.repo, ours):  # its start was never to be shared
+        return theirs
     kept = succession.obvious(base, ours, theirs)
     if kept is None and base and ours.gate and ours.gate.kind != "redaction":
         if succession.only_cosigned(base, ours) and succession.only_cosigned(base, theirs):
@@ -189,6 +192,6 @@ def _diverge(tx: Merge, found: Incoming, ours: Record, theirs: Record) -> Record
         " taken",
         hint=(
             "agree with your team which state is right; to take theirs, clone again and run `git"
-            " workflow sync`"
+            " workflow sync`. After two redactions that overlap, run `git workflow sync --join`"
         ),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from gitflow_state.git.repo import Repo
 
@@ -68,6 +69,15 @@ def is_shared(repo: Repo) -> bool:
 def mark_shared(repo: Repo) -> None:
     if not is_shared(repo):
         write(path(repo, "shared"), b"yes\n")
+
+
+def mark_synced(repo: Repo) -> None:
+    write(path(repo, "synced"), b"%d" % time.time())
+
+
+def last_synced(repo: Repo) -> float | None:
+    """When this clone last had all that a remote had."""
+    return float(read(path(repo, "synced")) or 0) or None
 
 
 def is_trusted(repo: Repo, definition_hash: str) -> bool:

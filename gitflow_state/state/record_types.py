@@ -174,7 +174,7 @@ class ExemptionJson(TypedDict):
     lands: str | None
     difference: list[str]
     approval: ApprovalJson | None
-    signedAtHome: str | None
+    authors: list[str]
     landed: list[str]
 
 
@@ -509,7 +509,6 @@ class RedactionJson(TypedDict):
     state: str
     records: list[str]
     signatures: list[str]
-    covers: dict[str, list[str]]
     approval: ApprovalJson | None
 
 

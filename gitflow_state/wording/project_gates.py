@@ -159,8 +159,6 @@ def redaction_lines(redaction: RedactionJson) -> list[str]:
     vouched = []
     if count := len(redaction["signatures"]):
         vouched.append(f"{counted(count, 'signature')} that can then no longer be checked")
-    if count := len(redaction["covers"]):
-        vouched.append(f"{counted(count, 'commit')} that exceptions cover")
     lines = [
         *labelled_lines("Removes", listed(removed)),
         *labelled_lines("Changes", redaction["records"]),

@@ -94,6 +94,8 @@ def give_plan(tx: Transaction, task: Task, plan: Plan, reason: str | None = None
 
 def base_for(tx: Transaction, branch: str | None) -> str | None:
     """Return what a Task records of the base that it is given, or refuse that."""
+    if branch and not is_base(tx.state, branch):
+        branch = re.sub(r"^(origin|upstream)/", "", branch)
     if branch in (None, tx.project.policy.base):
         return None
     if not is_base(tx.state, branch):

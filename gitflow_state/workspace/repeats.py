@@ -32,7 +32,7 @@ def apply(state: State, task: Task) -> tuple[list[str], list[str]]:
     before, after = landed_range(state, task.original)
     whole = repo.git("commit-tree", "-m", task.title, "-p", before, f"{after}^{{tree}}")
     result = repo.run(command, "--no-commit", whole)
-    if conflicts := repo.git("diff", "--name-only", "--diff-filter=U", "-z").split("\0")[:-1]:
+    if conflicts := changes.unmerged(repo):
         other = "later work" if task.reverts else "the base"
         where = listed(conflicts)
         return [], [f"{other} conflicts with the {what} in {where}: resolve that, and commit"]

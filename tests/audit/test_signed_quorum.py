@@ -76,7 +76,33 @@ def test_an_owner_who_gives_a_false_name_still_needs_a_second_key(team):
     Signing(bob, ada.key).approve(bob.next(task))  # her key, in another clone
     pass_on(bob, ada)
     ada.follow(lambda _: PAYMENTS, until=("approve",))
-    assert ada.approve()["stillNeeds"] == ["the signature of a second approver"]
+    ada.wf("task", "publish"), bob.wf("sync")
+    again = Signing(bob, ada.key).approve(bob.next(task))
+    assert again["stillNeeds"] == ["the signature of a second approver"]
+
+
+def test_an_owner_whose_commits_have_another_address_is_still_the_author(team):
+    ada, bob, _ = team
+    own(ada, "ada", "cy")
+    ada.git("config", "user.email", "ada@users.example.com")
+    task = ada.new_task()["id"]
+    pass_on(ada, bob), bob.approve(bob.next(task)), pass_on(bob, ada)
+    ada.follow(lambda _: PAYMENTS, until=("review",))
+    asked = review(ada, task)
+    assert "self-reviewed" in str(asked) and "cy@" in ada.approve(asked)["stillNeeds"][0]
+
+
+def test_an_exception_s_author_is_the_one_whom_its_commits_name(team):
+    ada, bob, cy = team
+    own(ada, "ada", "bob")
+    ada.commit(PAYMENTS, hooks=False), ada.git("push", "-q", "--no-verify", "origin", "HEAD:fix")
+    for clone in team:
+        clone.wf("sync"), clone.git("fetch", "-q")
+    asked = cy.approve(cy.wf("allow", "--commit", "origin/fix"))["id"]
+    pass_on(cy, ada)
+    assert "(ada@example.com, bob@example.com)" in ada.approve(ada.next(asked))["stillNeeds"][0]
+    pass_on(ada, bob)
+    assert bob.approve(bob.next(asked))["status"] == "approved"
 
 
 def test_verify_goes_by_the_commits_where_a_record_hides_an_owned_path(team):
@@ -162,6 +188,23 @@ def test_verify_checks_a_review_s_signature(team):
 )
 def test_a_policy_that_would_rest_on_mere_names_is_refused(project, setting):
     assert project.refused("policy", "set", *setting, status=2)["code"] == "invalid_policy"
+
+
+def test_an_expired_key_neither_lands_work_nor_changes_the_policy_after_the_fact(team, tmp_path):
+    ada, bob, _ = team
+    signers = tmp_path / "signers"
+    lasting, end = signers.read_text(), time.time() + 15
+    limit = time.strftime("%Y%m%d%H%M%S", time.localtime(end))
+    signers.write_text(
+        lasting.replace("ada@example.com", f'ada@example.com valid-before="{limit}"')
+    )
+    ada.approve(ada.wf("policy", "set", "approvers", signers)), ada.wf("sync")
+    ada.accepted()
+    ada.approve(ada.wf("policy", "set", "merge", "squash"))  # as if its date were set back
+    time.sleep(max(0, end + 1.5 - time.time()))
+    assert ada.refused("task", "merge")["code"] == "key_expired"
+    pass_on(bob, ada)
+    assert "expired key of ada" in bob.refused("sync")["message"]
 
 
 def test_a_key_that_expires_keeps_what_it_signed_and_cannot_backdate(plain, tmp_path):

@@ -82,6 +82,7 @@ def on_github(stage):
     ]
     pushes = [push("dee", HEAD), push("ada", OLD, "branch_creation"), push("eve", OLD)]
     stage.answers = {"/pulls/7": pull, "/pulls": pull, "/reviews": reviews, "/activity": pushes}
+    stage.answers |= {"/events": [{"event": "labeled"}], "/commits": [{"author": None}]}
 
 
 def on_gitlab(stage):

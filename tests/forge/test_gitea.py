@@ -12,7 +12,7 @@ import pytest
 import yaml
 from gitea import Person, eventually
 from harness import STATE, Checkout
-from teamwork import reachable
+from teamwork import edit, reachable
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("gitea") and shutil.which("tea")), reason="needs gitea and tea"
@@ -47,7 +47,10 @@ class Team:
         ada.wf("sync")
         self.pin = ada.wf("policy", "show")["pin"]
         for branch in ("main", "release/*"):
-            required = {"enable_status_check": True, "status_check_contexts": ["git-workflow"]}
+            required = {
+                "enable_status_check": True,
+                "status_check_contexts": [f"git-workflow/{branch}"],
+            }
             self.admin("POST", "branch_protections", {"rule_name": branch, **required})
         self.bob, self.ci = self.join("bob"), self.join("ci")
 
@@ -167,6 +170,10 @@ def test_the_author_alone_cannot_land_a_change_to_an_owned_path(server, tmp_path
     team.bob.review(number)
     assert team.is_stopped(number, "owners of src/payments/fee.py")
 
+    ada.git("push", "-q", "--no-verify", "origin", "HEAD:refs/heads/scratch")
+    assert team.check(ada.open_pull_request(ada.branch, "scratch"))["ok"]  # which has the same head
+    assert ada.try_merge(number)[0] == 405
+
     ada.approve(ada.wf("allow", "--commit", "HEAD"))
     ada.wf("policy", "set", "owners")
     ada.approve(ada.wf("policy", "set", "acceptance", "gate"))
@@ -196,6 +203,10 @@ def test_only_an_approval_that_stands_for_this_head_by_someone_else_counts(team)
     ada.wf("sync")
     assert ada.show(task)["status"] == "awaiting_review"
 
+    bob.review(number), ada.wf("sync")
+    edit(ada, task, lambda record: record["acceptance"].update(actor="cy")), ada.wf("sync")
+    assert ada.show(task)["acceptance"]["actor"] == "bob"
+
     cy.review(number)
     bob.git("fetch", "-q"), bob.git("switch", "-q", ada.branch)
     bob.commit({"src/limit.py": "LIMIT = 2\n"}, "A suggestion"), bob.git("push", "-q")
@@ -209,6 +220,19 @@ def test_only_an_approval_that_stands_for_this_head_by_someone_else_counts(team)
     cy.review(number)
     team.land(number, "squash")
     assert ada.wf("sync")["landed"] == [task] and ada.show(task)["review"]["reviewer"] == "cy"
+
+
+def test_an_approval_counts_neither_from_the_commit_s_author_nor_for_another_base(team):
+    ada, bob, cy = team.ada, team.bob, team.join("cy")
+    bob.git("switch", "-qc", "fix"), bob.commit(FIX), bob.git("push", "-q", "origin", "fix")
+    ada.git("fetch", "-q")
+    ada.approve(ada.wf("allow", "--commit", "origin/fix")), ada.wf("sync")
+    bob.review(number := team.settled(ada.open_pull_request("fix", RELEASE)))
+    assert team.is_stopped(number, "did the work")
+    cy.review(number)
+    assert team.check(number)["ok"]
+    ada.api("PATCH", f"pulls/{number}", {"base": "main"})
+    assert team.is_stopped(number, "another base since")
 
 
 def test_a_request_for_changes_reaches_the_agent_and_a_person_s_text_is_kept(team):

@@ -69,6 +69,8 @@ def test_a_guest_does_an_authorized_task_and_its_owner_completes_it(project, rem
     project.follow()
     assert project.show(task)["status"] == "merged" and (project.path / ".git/ran").exists()
     assert project.wf("verify", "--accepted")["ok"]
+    project.wf("sync"), guest.wf("sync", "--fetch-only")
+    assert guest.show(task)["status"] == "merged"
 
 
 def test_a_guest_s_commits_outside_the_plan_never_reach_the_work_tree(project, remote):

@@ -145,23 +145,55 @@ def test_a_gate_is_void_once_the_text_has_spread(project):
     assert project.refused("approve", project.code(asked))["code"] == "outdated_code"
 
 
-def test_a_stored_file_goes_and_its_squashed_commit_stays_covered(project, remote):
+@pytest.mark.parametrize("last", ["fixed", f"{TEXT} still"])
+def test_a_stored_file_goes_and_its_squashed_commit_stays_covered(project, remote, last):
     lines = (project.path / "setup.cfg").read_text()
     project.git("switch", "-qc", "fix")
-    for text in (f"{TEXT}\n{lines}", f"fixed\n{lines}"):
+    for text in (f"{TEXT}\n{lines}", f"{last}\n{lines}"):
         project.stage({"setup.cfg": text})
         project.approve(project.wf("allow"))
         project.git("commit", "-qm", "By hand")
     project.wf("sync")
     project.git("push", "-q", "origin", "fix")
-    Forge(remote).land("fix")
-    project.git("fetch", "-q")
+    forge = Forge(remote)
+    moved = forge.others_commit({"setup.cfg": f"{lines}more\n"})
+    forge.land("fix")
     assert TEXT in reachable(remote)
     project.approve(project.wf("redact", "--file", "setup.cfg"))
     project.wf("sync")
-    assert TEXT not in reachable(remote)
+    assert TEXT in last or TEXT not in reachable(remote)
+    assert "blobs/" not in remote.git("rev-list", "--objects", STATE)
     remote.git("gc", "-q", "--prune=now")
-    assert member(remote, "bob").wf("verify", "--accepted")["ok"]
+    assert member(remote, "bob").wf("verify", "--accepted", f"{moved}..HEAD")["ok"]
+
+
+def test_a_text_goes_from_the_branch_that_was_named_after_it(project, remote):
+    project.started(title="Use Hunter2Pass")
+    assert "git branch -m" in project.refused("redact", "--stdin", stdin="Hunter2Pass")["hint"]
+    project.git("branch", "-m", "task/rotate"), project.wf("refresh")
+    redact(project, "Hunter2Pass")
+    assert "hunter2pass" not in project.git("log", "-p", STATE).lower()
+
+
+def test_a_teammate_s_redaction_changes_no_command_of_an_open_task(project, remote):
+    project.new_task(objective=TEXT), project.wf("sync")
+    bob = member(remote, "bob")
+    task = bob.started({"paths": ["src/**"], "checks": [f"echo {TEXT}"]})
+    redact(project), project.wf("sync")
+    assert bob.refused("sync")["code"] == "text_in_use"
+    bob.wf("task", "cancel", "--id", task, "--reason", "It has the text")
+    agree(bob)
+    assert TEXT not in reachable(bob)
+
+
+def test_after_two_that_overlap_the_second_clone_joins_and_keeps_its_plans(project, remote):
+    project.merged(objective=f"Use {TEXT} battery"), project.wf("sync")
+    bob = member(remote, "bob")
+    unsynced = bob.new_task(title="Bob's")["id"]
+    redact(project), project.wf("sync"), redact(bob, f"{TEXT} battery")
+    assert "--join" in bob.refused("sync", status=3)["hint"]
+    assert bob.wf("sync", "--join")["drafts"] == [unsynced]
+    assert TEXT not in reachable(bob) + reachable(remote)
 
 
 @needs_ssh

@@ -16,7 +16,7 @@ def _render(result: Json) -> str:
 
 @click.command("ci")
 @click.argument("number", type=click.IntRange(1), required=False)
-@click.option("--status", is_flag=True, help="Also report to the forge, as the check git-workflow.")
+@click.option("--status", is_flag=True, help="Also report to the forge, as git-workflow/BASE.")
 @reads(_render)
 def command(call: Call, number: int | None, status: bool) -> Json:
     """Check a pull request, or record a merge, in CI.

@@ -24,9 +24,7 @@ def entry(record: Redaction, world: World) -> Entry | None:
 def links(record: Redaction) -> list[Link]:
     if record.status == "awaiting_approval":
         return [*entries.gate_links(record), ("redacting", "")]
-    if record.status != "approved":
-        return []
-    return [("redacted", ""), *(("vouched", commit) for commit in record.covers)]
+    return [("redacted", "")] if record.status == "approved" else []
 
 
 def settle(record: Redaction, world: World) -> None:

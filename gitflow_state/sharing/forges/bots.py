@@ -1,7 +1,7 @@
 """Whether a standing rule covers a bot's pull request."""
 
 from gitflow_state.evidence import sizes
-from gitflow_state.git.changes import Commit
+from gitflow_state.git.changes import Commit, paths_in
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.project import StandingRule
 from gitflow_state.rules import quorum
@@ -22,12 +22,12 @@ def misfit(
     ends: tuple[str, str],
 ) -> str | None:
     """Say why a bot's rule does not cover these commits, which lead from one end to the other."""
-    if outside := rule.outside(sorted({path for commit in commits for path in commit.changes})):
+    if outside := rule.outside(paths_in(commits)):
         return f"the rule {rule.name} leaves out {listed(outside, 5)}"
     [lines] = sizes.changed_lines(repo, [ends])
     if how := sizes.excess(rule.name, rule.max_lines, lines):
         return how
-    pushers = forge.pushers(pull)
+    pushers = forge.events(pull).pushers
     if pushers is None:
         return "the forge has not yet said who pushed the head"
     if others := [name for name in pushers if not quorum.among(name, [pull.opener])]:

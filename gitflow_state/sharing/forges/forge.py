@@ -13,7 +13,6 @@ from typing import Any, ClassVar, Literal
 from gitflow_state.errors import Broken
 from gitflow_state.values import Json
 
-CHECK_NAME = "git-workflow"
 CheckState = Literal["pending", "success", "failure"]
 _SECONDS = 120
 _MOST_PAGES = 200
@@ -48,6 +47,14 @@ class Verdict:
     head: str
     at: str
     text: str = ""
+
+
+@dataclass
+class Events:
+    """What has been done to a pull request. `pushers` is None until the last push is on record."""
+
+    pushers: list[str] | None
+    retargeted_at: list[str]
 
 
 class Forge(ABC):
@@ -85,8 +92,11 @@ class Forge(ABC):
         """List each login's last approval or request for changes, unless that was dismissed."""
 
     @abstractmethod
-    def pushers(self, pull: PullRequest) -> list[str] | None:
-        """List who has pushed to it. None while the forge has not yet recorded the last push."""
+    def writers(self, pull: PullRequest) -> list[str]:
+        """List the logins that its commits give as their authors."""
+
+    @abstractmethod
+    def events(self, pull: PullRequest) -> Events: ...
 
     @abstractmethod
     def comments(self, number: int) -> list[str]: ...
@@ -95,7 +105,7 @@ class Forge(ABC):
     def comment(self, number: int, text: str) -> None: ...
 
     @abstractmethod
-    def report(self, commit: str, state: CheckState, summary: str) -> None:
+    def report(self, commit: str, name: str, state: CheckState, summary: str) -> None:
         """Set the commit status that a protected branch can require."""
 
     def pages(self, path: str) -> Iterator[Json]:

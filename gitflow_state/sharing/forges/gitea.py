@@ -10,9 +10,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from gitflow_state.errors import Broken
-from gitflow_state.sharing.forges.forge import PullRequest
+from gitflow_state.sharing.forges.forge import Events, PullRequest
 from gitflow_state.sharing.forges.github import GitHub, login_of
+from gitflow_state.values import Json
 
+_EMPTY_PAGES = 3  # in a row, which end a timeline
 _RECENT = 200  # closed pull requests among which a branch's is looked for
 
 
@@ -59,19 +61,25 @@ class Gitea(GitHub):
                 raise
             return None
 
-    def pushers(self, pull: PullRequest) -> list[str] | None:
-        # Gitea takes line comments out of a page after cutting it, so an empty one is not the end.
-        found: list[str] = []
-        has_head, page, empty = False, 0, 0
-        while empty < (1 if has_head else 4):
+    def _timeline(self, pull: PullRequest) -> list[Json]:
+        """Gitea takes line comments out of a page after cutting it, so one may be empty."""
+        found: list[Json] = []
+        page, empty = 0, 0
+        while empty < _EMPTY_PAGES:
             page += 1
             events = self.request(f"issues/{pull.number}/timeline?limit=50&page={page}") or []
             empty = 0 if events else empty + 1
-            with self.reading():
-                pushes = [event for event in events if event["type"] == "pull_push"]
-                found += [login_of(push["user"]) for push in pushes]
-                has_head |= any(pull.head in push["body"] for push in pushes)
-        return found if has_head else None
+            found += events
+        return found
+
+    def events(self, pull: PullRequest) -> Events:
+        timeline = self._timeline(pull)
+        with self.reading():
+            pushes = [event for event in timeline if event["type"] == "pull_push"]
+            moves = [one["created_at"] for one in timeline if one["type"] == "change_target_branch"]
+            if not any(pull.head in push["body"] for push in pushes):
+                return Events(None, moves)
+            return Events([login_of(push["user"]) for push in pushes], moves)
 
     def comments(self, number: int) -> list[str]:
         found = self.request(f"issues/{number}/comments")  # this list has no pages

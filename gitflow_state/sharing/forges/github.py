@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from gitflow_state.sharing.forges.forge import CHECK_NAME, CheckState, Forge, PullRequest, Verdict
+from gitflow_state.sharing.forges.forge import CheckState, Events, Forge, PullRequest, Verdict
 from gitflow_state.values import Json
 
 
@@ -82,7 +82,18 @@ class GitHub(Forge):
                 if one["state"] != "DISMISSED" and not one.get("dismissed")
             ]
 
-    def pushers(self, pull: PullRequest) -> list[str] | None:
+    def writers(self, pull: PullRequest) -> list[str]:
+        commits = list(self.pages(f"pulls/{pull.number}/commits?per_page=100&limit=50&files=false"))
+        with self.reading():
+            return [commit["author"]["login"] for commit in commits if commit["author"]]
+
+    def events(self, pull: PullRequest) -> Events:
+        timeline = list(self.pages(f"issues/{pull.number}/events?per_page=100"))
+        with self.reading():
+            moves = [one["created_at"] for one in timeline if one["event"] == "base_ref_changed"]
+        return Events(self._pushers(pull), moves)
+
+    def _pushers(self, pull: PullRequest) -> list[str] | None:
         ref = quote(f"refs/heads/{pull.branch}")
         path = f"repos/{pull.source or self.slug}/activity?per_page=100&ref={ref}"
         pages = self.call("api", "--hostname", self.host, "--paginate", "--slurp", path)
@@ -103,6 +114,6 @@ class GitHub(Forge):
     def comment(self, number: int, text: str) -> None:
         self.request(f"issues/{number}/comments", "POST", {"body": text})
 
-    def report(self, commit: str, state: CheckState, summary: str) -> None:
-        fields = {"state": state, "context": CHECK_NAME, "description": summary}
+    def report(self, commit: str, name: str, state: CheckState, summary: str) -> None:
+        fields = {"state": state, "context": name, "description": summary}
         self.request(f"statuses/{commit}", "POST", fields)

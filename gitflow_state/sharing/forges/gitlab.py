@@ -7,11 +7,12 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
-from gitflow_state.sharing.forges.forge import CHECK_NAME, CheckState, Forge, PullRequest, Verdict
+from gitflow_state.sharing.forges.forge import CheckState, Events, Forge, PullRequest, Verdict
 from gitflow_state.values import Json
 
 _STATUSES: Json = {"opened": "open", "locked": "open", "merged": "merged", "closed": "closed"}
 _APPROVED, _CHANGES = "approved this merge request", "requested changes"
+_RETARGETED = "changed target branch"
 
 
 def _moment(item: Json) -> datetime:
@@ -106,15 +107,18 @@ class GitLab(Forge):
                 found[login] = Verdict(login, note["body"] == _APPROVED, head, note["created_at"])
         return [one for one in found.values() if one.login in approvers or not one.approves]
 
-    def pushers(self, pull: PullRequest) -> list[str] | None:
+    def writers(self, pull: PullRequest) -> list[str]:
+        return []  # its commits name no accounts
+
+    def events(self, pull: PullRequest) -> Events:
         notes, versions = self._notes(pull.number), self._versions(pull.number)
         with self.reading():
+            told = [note for note in notes if note["system"]]
+            moves = [one["created_at"] for one in told if one["body"].startswith(_RETARGETED)]
             if pull.head not in [version["head_commit_sha"] for version in versions]:
-                return None
-            pushes = [
-                one for one in notes if one["system"] and re.match(r"added \d+ commit", one["body"])
-            ]
-            return [pull.opener, *(push["author"]["username"] for push in pushes)]
+                return Events(None, moves)
+            pushes = [one for one in told if re.match(r"added \d+ commit", one["body"])]
+            return Events([pull.opener, *(push["author"]["username"] for push in pushes)], moves)
 
     def comments(self, number: int) -> list[str]:
         notes = self._notes(number)
@@ -124,7 +128,7 @@ class GitLab(Forge):
     def comment(self, number: int, text: str) -> None:
         self.request(f"merge_requests/{number}/notes", "POST", {"body": text})
 
-    def report(self, commit: str, state: CheckState, summary: str) -> None:
+    def report(self, commit: str, name: str, state: CheckState, summary: str) -> None:
         word = "failed" if state == "failure" else state
-        fields = {"state": word, "name": CHECK_NAME, "description": summary}
+        fields = {"state": word, "name": name, "description": summary}
         self.request(f"statuses/{commit}", "POST", fields)

@@ -1,10 +1,11 @@
 """Which approvals of a pull request count, and what it still lacks."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from gitflow_state.model.project import Policy
 from gitflow_state.rules import quorum
-from gitflow_state.sharing.forges.forge import Forge, PullRequest, Verdict
+from gitflow_state.sharing.forges.forge import Events, Forge, PullRequest, Verdict
 from gitflow_state.values import listed
 
 
@@ -14,8 +15,10 @@ class Tally:
     def __init__(self, forge: Forge, pull: PullRequest, authors: Sequence[str] = ()) -> None:
         self.pull = pull
         self._verdicts = forge.verdicts(pull)
-        self._pushers = forge.pushers(pull) if self._verdicts else []
-        self._authors = authors
+        self._events, self._makers = Events([], []), [pull.opener, *authors]
+        if any(verdict.approves for verdict in self._verdicts):
+            self._events = forge.events(pull)
+            self._makers += [*(self._events.pushers or []), *forge.writers(pull)]
 
     def _flaw(self, verdict: Verdict, policy: Policy) -> str | None:
         login = verdict.login
@@ -23,9 +26,12 @@ class Tally:
             return "the policy does not list that login"
         if verdict.head != self.pull.head:
             return "it is for an older head"
-        if self._pushers is None:
+        given = datetime.fromisoformat(verdict.at)
+        if any(given <= datetime.fromisoformat(at) for at in self._events.retargeted_at):
+            return "the pull request has had another base since"
+        if self._events.pushers is None:
             return "the forge has not yet said who pushed the head"
-        if quorum.among(login, [self.pull.opener, *self._pushers, *self._authors]):
+        if quorum.among(login, self._makers):
             return "that login opened it, pushed to it or did the work"
         return None
 

@@ -5,7 +5,7 @@ from gitflow_state.audit.auditor import Auditor
 from gitflow_state.model.redaction import Redaction
 from gitflow_state.rules import quorum, redactions
 from gitflow_state.sharing import incoming
-from gitflow_state.sharing.redaction.asking import vouched_in
+from gitflow_state.sharing.redaction.asking import require_no_meaning, vouched_in
 from gitflow_state.sharing.redaction.rewriting import Rewrite, texts_of
 from gitflow_state.state import layout, local
 from gitflow_state.state.reader import State
@@ -27,13 +27,18 @@ def news_for(state: State, other: State) -> list[Redaction]:
 class Repeated:
     """`state` after the redactions that `other` has had. `signatures` were genuine before."""
 
-    def __init__(self, state: State, other: State, news: list[Redaction]) -> None:
+    def __init__(
+        self, state: State, other: State, news: list[Redaction], clone: str | None = None
+    ) -> None:
+        """`clone` is this one, if `state` is its own."""
         repo, tip = state.repo, state.commit
         vouched = vouched_in(Snapshot(state)) if news else set()
         self.signatures: set[str] = set()
         self.records: set[str] = set()
         for record in news:
             texts = texts_of(repo, record, tip, [other.commit])
+            if clone:
+                require_no_meaning(state, texts, clone)
             rewrite = Rewrite(repo, tip, texts, record.blobs, vouched | self.signatures)
             rewrite.write()
             tip = rewrite.tip
@@ -87,7 +92,7 @@ def ask_for_the_rest(tx: Transaction, theirs: State, sides: list[Repeated]) -> N
         rest := changed - vouched_in(Snapshot(tx.state)) - vouched_in(Snapshot(theirs))
     ):
         records = sorted({name for side in sides for name in side.records})
-        nothing = {"salt": "", "texts": [], "blobs": [], "covers": {}}
+        nothing = {"salt": "", "texts": [], "blobs": []}
         about = {"state": tx.state.commit, "records": records, "signatures": sorted(rest)}
         tx.clone = local.clone_id(tx.repo) or None
         redactions.request({**nothing, **about}, [], tx)

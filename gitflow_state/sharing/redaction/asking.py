@@ -4,19 +4,17 @@ import os
 
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.git import changes
-from gitflow_state.guard.coverage import Coverage
 from gitflow_state.model.exception import Exemption
 from gitflow_state.model.redaction import MOST_LINES, SHORTEST, Redaction
 from gitflow_state.rules import redactions
 from gitflow_state.sharing.redaction import contents, free_text
 from gitflow_state.sharing.redaction.rewriting import Rewrite, texts_of
 from gitflow_state.state import layout
-from gitflow_state.state.bases import all_bases, baseline, home_tip, local_tip
 from gitflow_state.state.reader import State
 from gitflow_state.store.reading import open_state
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.store.transaction import Transaction
-from gitflow_state.values import listed
+from gitflow_state.values import listed, slug
 
 
 def lines_of(text: str) -> list[str]:
@@ -40,7 +38,8 @@ def request(tx: Transaction, texts: list[str], paths: list[str]) -> Redaction:
     """Open the gate for removing these texts, and every stored version of these files."""
     state = tx.state
     named = [blob for path in paths for blob in _versions_of(tx, path)]
-    _require_no_meaning(state, texts)
+    texts = list(dict.fromkeys(texts + _in_branch_names(state, texts)))[:MOST_LINES]
+    require_no_meaning(state, texts)
     rewrite = Rewrite(tx.repo, state.commit, texts, named, vouched_in(tx))
     _require_only_free_text(rewrite, texts)
     if rewrite.tip == state.commit and not named:
@@ -57,7 +56,6 @@ def request(tx: Transaction, texts: list[str], paths: list[str]) -> Redaction:
         "state": state.commit,
         "records": sorted({*rewrite.records, *holders}),
         "signatures": sorted(rewrite.signatures),
-        "covers": _covers_at_stake(state, holders),
     }
     return redactions.request(fields, tx.linked(Redaction, "redacting"), tx)
 
@@ -66,7 +64,7 @@ def carry_out(tx: Transaction, record: Redaction) -> None:
     """Put the approval on top of the new history, so that one move of the ref makes both true."""
     state = tx.state
     texts = texts_of(tx.repo, record, state.commit)
-    _require_no_meaning(state, texts)
+    require_no_meaning(state, texts)
     rewrite = Rewrite(tx.repo, state.commit, texts, record.blobs, vouched_in(tx))
     is_as_shown = set(record.records).issuperset(rewrite.records) and rewrite.blobs == {
         *record.blobs
@@ -79,6 +77,19 @@ def carry_out(tx: Transaction, record: Redaction) -> None:
         )
     rewrite.write()
     tx.move_onto(open_state(tx.repo, rewrite.tip), record)
+
+
+def _in_branch_names(state: State, texts: list[str]) -> list[str]:
+    """Find what is left of a title's text in the branch that was named after it."""
+    pieces = list(contents.pieces(state.repo, state.commit, ()))
+    branches = [piece for piece in pieces if piece.field == "branch"]
+    found = []
+    for text in texts:
+        owners = {piece.owner for piece in pieces if piece.field == "title" and text in piece.text}
+        for branch in (one.text for one in branches if one.owner in owners):
+            starts = (slug(text)[:length] for length in range(len(text), SHORTEST - 1, -1))
+            found += [start for start in starts if len(start) >= SHORTEST and start in branch][:1]
+    return found
 
 
 def _versions_of(world: Snapshot, path: str) -> list[str]:
@@ -103,24 +114,6 @@ def _exceptions_with(world: Snapshot, blobs: set[str]) -> list[str]:
     ]
 
 
-def _covers_at_stake(state: State, holders: list[str]) -> dict[str, list[str]]:
-    """Find the commits on a base that these exceptions cover only by a replay of their files."""
-    tips = [find(state, base) for base in all_bases(state) for find in (local_tip, home_tip)]
-    known = [tip for tip in tips if tip]
-    if not holders or not known:
-        return {}
-    commits = changes.commits(state.repo, known, baseline(state, known[0]))
-    covers, found = Coverage(state, commits).covers, {}
-    for commit in commits:
-        names = covers[commit.id].records
-        if set(names) & set(holders) and not state.is_excepted(commit.id):
-            edits = [edit for name in names for edit in state.exception(name)["changes"]]
-            exact = {(edit["path"], (edit["old"], edit["new"])) for edit in edits}
-            if not exact.issuperset(commit.changes.items()):
-                found[commit.id] = names
-    return found
-
-
 def _require_only_free_text(rewrite: Rewrite, texts: list[str]) -> None:
     for path, stored in rewrite.versions.values():
         for value, field, is_free in free_text.strings(stored):
@@ -132,12 +125,17 @@ def _require_only_free_text(rewrite: Rewrite, texts: list[str]) -> None:
                 )
 
 
-def _require_no_meaning(state: State, texts: list[str]) -> None:
-    """Refuse to change a command that may still run, or a branch that is still in use."""
+def require_no_meaning(state: State, texts: list[str], clone: str | None = None) -> None:
+    """Refuse to change a command that may still run, or a branch that is still in use.
+
+    With a `clone`, only its own records count.
+    """
     policy = state.stored(layout.PROJECT_ID)
     live = {entry["id"]: state.stored(entry["id"]) for entry in state.entries()}
     live[layout.PROJECT_ID] = {"policy": policy["policy"], "proposed": policy["proposed"]}
     for name, stored in live.items():
+        if clone and stored.get("home") != clone:
+            continue
         fields = [
             field
             for value, field, _ in free_text.strings({**stored, "previousPlan": None})
@@ -148,5 +146,8 @@ def _require_no_meaning(state: State, texts: list[str]) -> None:
             raise Refusal(
                 "text_in_use",
                 f"the text is in {listed(dict.fromkeys(fields))} of {name}, which is still in use",
-                hint="first change that Plan or the policy, or cancel the Task",
+                hint=(
+                    "first take it out of that Plan or the policy, or cancel the Task. For a"
+                    " branch: `git branch -m NAME`, then `git workflow refresh`"
+                ),
             )
