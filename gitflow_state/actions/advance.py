@@ -136,6 +136,8 @@ class _Course:
                     self._summary and name and ctx.state().task(name)["isSpike"]
                 )
                 outcome = steps.start(ctx, name, worktree="--worktree" in options)
+                if answer["step"].get("description") == results.CONTENT_CHANGED:
+                    self._may_complete = True  # its commits are there already
                 return self._told(outcome, f"started Step {answer['step']['id']}")
             case ["refresh", *_]:
                 return self._told(refresh.refresh(ctx, name))

@@ -7,9 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
+from gitflow_state.agenda import facts
 from gitflow_state.errors import WorkflowError
 from gitflow_state.git import changes
 from gitflow_state.guard.landings import has_touched, is_in_history
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from gitflow_state.state.record_types import TaskJson
 
 _FINISHING = ("awaiting_review", "awaiting_final_acceptance", "accepted")
+_GATES_TOLD = 5
 _FURTHEST_BACK = 200  # commits of a base, in a clone that has not looked at it before
 
 
@@ -52,11 +55,11 @@ def branches_to_watch(state: State, remote: Remote) -> list[str]:
 
 
 class CatchUp:
-    """Adds to a sync's `report`. `noted` has the commits whose pull requests lack their note."""
+    """Adds to a sync's `report`. `noted` has the notes that their pull requests still lack."""
 
     def __init__(self, ctx: Context, remote: Remote, report: Json) -> None:
         self._ctx, self._remote, self._report = ctx, remote, report
-        self.noted: list[str] = []
+        self.noted: list[tuple[str, str]] = []
 
     @contextmanager
     def _warning_if_it_fails(self, what: str) -> Iterator[None]:
@@ -80,6 +83,7 @@ class CatchUp:
         for task in tasks:
             with self._warning_if_it_fails(f"follow {task['id']}"):
                 self._follow(task)
+        self._report["waits"] += _gates_from_elsewhere(ctx.state())
         if self._report["landed"]:
             from gitflow_state.workspace import leftovers
 
@@ -123,7 +127,7 @@ class CatchUp:
                 self._report["landed"].append(name)
                 landing = ctx.state().task(name)["landing"]
                 if landing and state.settings["acceptance"] == "forge":
-                    self.noted.append(landing["commit"])
+                    self.noted.append((landing["commit"], landing["commit"]))
 
     def _look_for_loose_commits(self, base: str) -> None:
         state = self._ctx.state()
@@ -137,7 +141,7 @@ class CatchUp:
             commit
             for commit in news
             if commit.changes
-            and not state.linked("commit", commit.id)
+            and not state.tasks_with(commit.id)
             and not state.linked("landed", commit.id)
         ]
         if loose:
@@ -155,6 +159,16 @@ class CatchUp:
 
         if forge := known.find(self._ctx.repo, self._remote.name):
             self._report["warnings"] += pull_requests.announce(self._ctx.repo, forge, self.noted)
+
+
+def _gates_from_elsewhere(state: State) -> list[str]:
+    """Tell of teammates' gates, which plain `next` passes over."""
+    entries = islice(state.lane("person"), _GATES_TOLD)
+    return [
+        f"{entry['title']} waits for an approver's answer: git workflow approve"
+        for entry in entries
+        if "requiredHumanGate" in entry["answer"] and facts.is_elsewhere(state, entry["id"])
+    ]
 
 
 def _is_up_to_the_forge(state: State, task: TaskJson) -> bool:

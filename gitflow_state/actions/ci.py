@@ -25,13 +25,15 @@ from gitflow_state.values import Json, counted, inert
 from gitflow_state.wording.cautions import caution_lines
 
 
-def ci(ctx: Context, number: int | None = None, status: bool = False) -> Json:
+def ci(ctx: Context, number: int | None = None, status: bool = False, record: bool = False) -> Json:
     """Do what the job was started for, or check the pull request `number`.
 
-    With `status`, the forge is told the outcome as a commit status.
+    With `status`, the forge is told the outcome as a commit status. `record` acts as after a push.
     """
     with sync.with_actor(ctx) as named:
         remote = Remote(named.repo, None, os.environ.get("WORKFLOW_STATE_BRANCH"))
+        if record:
+            return _record(named, remote)
         if number:
             pull = known.require(named.repo, remote.name).pull_request(number)
             proposal: Proposal | None = Proposal(number, pull.base, pull.head)
@@ -55,7 +57,7 @@ def _record(ctx: Context, remote: Remote) -> Json:
     head = ctx.repo.head()
     if ctx.state().settings["acceptance"] == "forge" and head:  # a clone may have been quicker
         forge = known.require(ctx.repo, remote.name)
-        report["warnings"] += pull_requests.announce(ctx.repo, forge, [head])
+        report["warnings"] += pull_requests.announce(ctx.repo, forge, [(head, head)])
     return {**report, "setUp": [], "ok": "isIncomplete" not in report}
 
 
@@ -63,7 +65,10 @@ def _summary(result: Json) -> str:
     if result["ok"]:
         return f"Covered, with {counted(len(result['cautions']), 'caution')}"
     uncovered = [row["reason"] for row in result["commits"] if not row["covered"]]
-    return inert([*result["faults"], *uncovered][0])[:140]
+    loose = [
+        row["reason"] for row in result["commits"] if not row["covered"] and not row["records"]
+    ]
+    return inert([*loose, *result["faults"], *uncovered][0])[:140]
 
 
 class _Check:

@@ -192,7 +192,10 @@ def _approve(
         from gitflow_state.actions import redact  # as above
 
         redact.scrub(ctx)
-        done = ["it is gone from this clone; `git workflow sync` removes it from the remote"]
+        done = [
+            "no ref here leads to it now; `git gc --prune=now` deletes the old objects",
+            "`git workflow sync` replaces the remote's history",
+        ]
         return _outcome(ctx, question, proof=proof, done=done)
     is_due = isinstance(record, Task) and (record.start_when_authorized or record.resumes)
     if is_due and question.kind == "task_execution_authorization":

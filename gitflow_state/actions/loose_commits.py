@@ -6,44 +6,64 @@ from gitflow_state.git.changes import Commit
 from gitflow_state.git.scratch import replays
 from gitflow_state.guard.coverage import UNCOVERED, Coverage
 from gitflow_state.model.exception import Exemption, edits_in
-from gitflow_state.rules import exceptions, standing
+from gitflow_state.rules import exceptions, forge_reviews, standing
 from gitflow_state.rules.standing import Term
 from gitflow_state.sharing.forges import bots, known
 from gitflow_state.sharing.forges.forge import Forge, PullRequest
+from gitflow_state.sharing.forges.tally import Tally
 from gitflow_state.sharing.remotes import Remote
 
 
-def record(ctx: Context, remote: Remote, news: list[Commit], loose: list[Commit]) -> list[str]:
-    """Record what covers the `loose` ones among a base's new commits. Return the newly noted."""
-    covers = Coverage(ctx.state(), news).covers
-    noted = []
+def record(
+    ctx: Context, remote: Remote, news: list[Commit], loose: list[Commit]
+) -> list[tuple[str, str]]:
+    """Record what covers the `loose` ones among a base's new commits.
+
+    Return each commit that brought such a one in, with the one that has the note.
+    """
+    covers, arrivals = Coverage(ctx.state(), news).covers, changes.arrivals(news)
+    noted: dict[tuple[str, str], str] = {}
+    for commit in loose:
+        for name in covers[commit.id].records:
+            if name.startswith(Exemption.PREFIX) and not ctx.state().linked("diverged", name):
+                entry = arrivals[commit.id].id
+                _record_exception(ctx, remote, name, commit.id, entry)
+                noted.setdefault((entry, name), commit.id)
+    uncovered = [commit for commit in loose if covers[commit.id].level == UNCOVERED]
+    by_bots = _record_bots(ctx, remote, uncovered, arrivals)
+    return [
+        *((entry, commit) for (entry, _), commit in noted.items()),
+        *zip(by_bots, by_bots, strict=True),
+    ]
+
+
+def _record_exception(ctx: Context, remote: Remote, name: str, commit: str, entry: str) -> None:
+    """Where the forge accepts, also record who approved the pull request that landed as `entry`."""
+    policy, review = ctx.snapshot().project.policy, None
+    if policy.acceptance == "forge" and not ctx.state().exception(name)["review"]:
+        forge = known.require(ctx.repo, remote.name)
+        if (pull := forge.of_commit(entry)) and (given := Tally(forge, pull).approvals(policy)):
+            review = forge_reviews.outcome([one.login for one in given], pull.address)
     with ctx.transaction("record landings") as tx:
-        for commit in loose:
-            for name in covers[commit.id].records:
-                if name.startswith(Exemption.PREFIX) and not tx.state.linked("diverged", name):
-                    exceptions.note_landed(tx.get(Exemption, name), commit.id)
-                    noted.append(commit.id)
-    terms = standing.for_bots(ctx.snapshot())
-    uncovered = {
-        commit.id
-        for commit in loose
-        if covers[commit.id].level == UNCOVERED
-        and any(not term.rule.outside(commit.changes) for term in terms)
-    }
-    arrivals = changes.arrivals(news)
-    for entry in dict.fromkeys(
-        arrivals[commit.id].id for commit in loose if commit.id in uncovered
-    ):
+        exceptions.note_landed(tx.get(Exemption, name), commit, review)
+
+
+def _record_bots(
+    ctx: Context, remote: Remote, uncovered: list[Commit], arrivals: dict[str, Commit]
+) -> list[str]:
+    terms, found = standing.for_bots(ctx.snapshot()), []
+    fitting = [
+        one for one in uncovered if any(not term.rule.outside(one.changes) for term in terms)
+    ]
+    for entry in dict.fromkeys(arrivals[commit.id].id for commit in fitting):
         if ctx.state().is_excepted(entry):
             continue  # a later commit of the same pull request has covered it
         forge = known.require(ctx.repo, remote.name)
-        pull = forge.of_commit(entry)
-        for term in (term for term in terms if pull and bots.is_for(term.rule, pull)):
-            assert pull
-            if _record_bot(ctx, remote, forge, term, pull):
-                noted.append(entry)
-                break
-    return noted
+        if pull := forge.of_commit(entry):
+            its_own = (term for term in terms if bots.is_for(term.rule, pull))
+            if any(_record_bot(ctx, remote, forge, term, pull) for term in its_own):
+                found.append(entry)
+    return found
 
 
 def _record_bot(ctx: Context, remote: Remote, forge: Forge, term: Term, pull: PullRequest) -> bool:

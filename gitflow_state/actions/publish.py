@@ -80,9 +80,12 @@ def _open_pull_request(ctx: Context, remote: Remote, task: Task, warnings: list[
 
 def _require_ready(task: Task, policy: Policy) -> None:
     """Before its acceptance, a Task is published only where a teammate may have to decide on it."""
-    if task.status in ("awaiting_review", "awaiting_final_acceptance"):
-        if policy.acceptance == "forge" or policy.approvers:
-            return
+    if (policy.acceptance == "forge" or policy.approvers) and task.status not in (
+        "accepted",
+        "merged",
+    ):
+        tasks.require_status(task, *FINISHING)
+        return
     tasks.require_status(task, "accepted", "merged")
     if task.acceptance is None:
         raise Refusal(

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
-from gitflow_state.agenda import gate_diff, reading
+from gitflow_state.agenda import facts, gate_diff, reading
 from gitflow_state.errors import Refusal
 from gitflow_state.git import worktrees
 from gitflow_state.state import fields, layout, local, reports
@@ -121,6 +121,15 @@ def _changed_documents(state: State, record: KnowledgeMapJson, commit: str | Non
     return [entry["path"] for entry in record["entries"] if blobs[entry["path"]] != entry["blob"]]
 
 
+def _need(state: State, entry: Entry) -> Answer:
+    """Say what a record needs here. A teammate's gate can be answered from any clone."""
+    answer = reading.answer_now(state, entry, named=False)
+    if entry["lane"] == "person" and facts.is_elsewhere(state, entry["id"]):
+        named = reading.answer_now(state, entry, named=True)
+        return named if "requiredHumanGate" in named else answer
+    return answer
+
+
 def status(ctx: Context, record_id: str | None = None) -> Json:
     """List the best few of each lane, each with what it needs, and count them all."""
     state = ctx.state()
@@ -130,7 +139,7 @@ def status(ctx: Context, record_id: str | None = None) -> Json:
             {
                 **_summary(entry),
                 **_where(state, entry),
-                "next": reading.answer_now(state, entry, named=False),
+                "next": _need(state, entry),
             }
             for entry in islice(state.lane(lane), _SHOWN_PER_LANE)
         ]

@@ -6,7 +6,7 @@ from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.divergence import Divergence
 from gitflow_state.rules import divergence
 from gitflow_state.sharing import trust
-from gitflow_state.state import layout, local
+from gitflow_state.state import fields, layout, local
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, listed
 
@@ -43,7 +43,7 @@ def compare(ctx: Context, record_id: str | None = None) -> Json:
     snapshot = Snapshot(ctx.state())
     record = _find(ctx, snapshot, record_id)
     ours: object = snapshot.state.record(record.record_id)
-    theirs: object = record.set_aside
+    theirs: object = fields.complete_record(record.set_aside)
     in_force = "ours"
     if _is_ours_aside(ctx, record):
         ours, theirs, in_force = theirs, ours, "theirs"

@@ -256,6 +256,9 @@ def _hand_in(
                 _statement(review, opinion), signature, tx.project.policy.approvers
             )
         reviews.record_verdict(review, target.task, opinion, None, independence, tx, signature)
+        if target.task and opinion.verdict == "APPROVED" and not target.task.result:
+            if tx.project.policy.acceptance == "forge":
+                ctx.warnings.append("it is still accepted only by an approval of its pull request")
     return _verdict_outcome(ctx, target)
 
 

@@ -20,10 +20,10 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.git.revisions import parse_range
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover
 from gitflow_state.state import layout, local
-from gitflow_state.state.bases import all_bases, baseline, home_tip, is_base, local_tip
+from gitflow_state.state.bases import all_bases, base_tip, baseline, home_tip, is_base, local_tip
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
-from gitflow_state.values import Json, counted
+from gitflow_state.values import Json, counted, listed
 
 if TYPE_CHECKING:
     from gitflow_state.state.record_types import RecordJson
@@ -86,8 +86,8 @@ def verify(
     least = ACCEPTED if accepted or reviewed else STARTED
     result = judge_range(ctx, commit_range, least, roots, Selection(since, until, paths))
     for row in result["commits"] if reviewed else []:
-        if row["covered"] and row["records"] and row["review"] in people.NOT_INDEPENDENT:
-            row["covered"] = result["ok"] = False
+        if row["covered"] and row["records"] and not row["reviewed"]:
+            row["fails"], result["ok"] = True, False
             row["reason"] += "; it has no independent review"
     result["isAudit"] |= reviewed
     return result
@@ -173,6 +173,12 @@ def _commits(
         home = home_tip(state, own.get("baseBranch") if own else None)
         if home and not repo.is_ancestor(tips[0], home):
             excluded.append(home)
+    if selection.is_narrow and not commit_range:
+        tips_of = {base: base_tip(state, base) for base in all_bases(state)}
+        if others := [
+            base for base, tip in tips_of.items() if tip and not repo.is_ancestor(tip, tips[0])
+        ]:
+            warnings.append(f"this is the history of HEAD alone; {listed(others)} may have more")
     commits = changes.commits(repo, tips, excluded)
     selection.require_known_paths(repo, commits, tips[0])
     return commits, warnings

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _AROUND = 250  # commits on each side in which a rebased run is looked for
 _HINT = "give a commit, such as HEAD~2, or a line of a tracked file, such as src/app.py:40"
+_EXCEPTION_KEYS = ("id", "reason", "approval", "review")
 _TASK_KEYS = (
     "id",
     "title",
@@ -195,7 +196,7 @@ def why(ctx: Context, target: str = "HEAD") -> Json:
     for record in map(state.record, names):
         if record["kind"] == "exception":
             answer["exceptions"].append(
-                {"id": record["id"], "reason": record["reason"], "approval": record["approval"]}
+                {key: value for key, value in record.items() if key in _EXCEPTION_KEYS}
             )
         elif record["kind"] == "task":
             answer["task"] = reports.revealed(repo, _story(record, commit, path))

@@ -18,7 +18,8 @@ _STARTED_WATCHED = 10
 
 def about(state: State, answer: Answer) -> list[str]:
     warnings = []
-    if state.repo.top and (hooks := wiring.unwired(state.repo)):
+    is_only_reading = local.is_guest(state.repo) and not local.clone_id(state.repo)
+    if state.repo.top and not is_only_reading and (hooks := wiring.unwired(state.repo)):
         warnings.append(f"{wiring.guard_off(hooks)}; `git workflow doctor` says how to turn it on")
     for base, task_id in _unaccepted_on_bases(state, answer["id"]):
         warnings.append(

@@ -8,7 +8,7 @@ from gitflow_state.rules import quorum
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 
-NOT_INDEPENDENT = (None, "claimed", "self-reviewed")
+_NOT_INDEPENDENT = (None, "claimed", "self-reviewed")
 
 
 def _names(approvals: list[Approval | None]) -> str | None:
@@ -17,7 +17,7 @@ def _names(approvals: list[Approval | None]) -> str | None:
 
 
 def behind(snapshot: Snapshot, names: tuple[str, ...]) -> Json:
-    """Give a row of `verify` its people, its proof and its rule. An exception has no review."""
+    """Give a row of `verify` its people, its proof and its rule."""
     records = [snapshot.record(name) for name in names]
     proofs = [one.proof for record in records for one in consistency.approvals(record, snapshot)]
     allowed = [record.approval for record in records if isinstance(record, Exemption)]
@@ -28,16 +28,21 @@ def behind(snapshot: Snapshot, names: tuple[str, ...]) -> Json:
         "reviewer": None,
         "review": None,
         "acceptor": _names(allowed),
+        "pullRequest": None,
     }
+    reviews = [record.review for record in records if isinstance(record, Exemption)]
+    if reviews and all(reviews) and (review := reviews[0]):
+        found |= {"reviewer": review.reviewer, "review": "forge", "pullRequest": review.id}
     if (term := verdicts.rule_behind(snapshot, names)) and term.approval:
         found["rule"] = {"name": term.rule.name, "approvedBy": term.approval.actor}
     for task in records:
         if isinstance(task, Task):
             found["authorizer"] = _names([*task.authorizations[-1:]])
             found["acceptor"] = _names([task.acceptance])
+            found["pullRequest"] = task.acceptance and task.acceptance.pull_request
             if review := task.review:
                 found["reviewer"] = review.reviewer
                 is_author = quorum.among(review.reviewer, quorum.authors(task))
                 is_self = review.is_self or (is_author and review.independence == "person")
                 found["review"] = "self-reviewed" if is_self else review.independence
-    return found
+    return {**found, "reviewed": found["review"] not in _NOT_INDEPENDENT}

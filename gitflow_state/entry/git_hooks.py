@@ -8,6 +8,7 @@ import sys
 from gitflow_state.errors import Refusal, WorkflowError, from_os_error
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard.wiring import HOOKS, PROBE
+from gitflow_state.state import local
 from gitflow_state.state.layout import HELD_REFS
 from gitflow_state.state.reader import State
 from gitflow_state.state.tracking import is_synced, tracking_ref
@@ -87,6 +88,8 @@ def _judge_push(state: State, remote: str) -> None:
         else:
             branch = source.removeprefix("refs/heads/")
         needed |= judge_push(state, ref, (_value(old), _value(new)), branch)
+    if local.is_guest(state.repo):
+        return
     objects = state.repo.objects
     is_held = any(objects.id(f"{HELD_REFS}/{name}") for name in needed if name.startswith("EXC-"))
     if is_held or (needed and not is_synced(state, objects.id(tracking_ref(remote)))):

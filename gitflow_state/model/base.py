@@ -199,6 +199,7 @@ class Approval(Question):
     superseded_at: str | None = None
     rule: str | None = None  # of a Task's share in the approval of this standing rule
     pull_request: str | None = None  # the address at which the forge was given it
+    owning_authors: list[str] = []  # there, the owners who had a hand in the work
 
     @property
     def actors(self) -> list[str]:

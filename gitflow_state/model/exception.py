@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from gitflow_state.model.base import Approval, Model, ObjectId, Record, Title, id_pattern
+from gitflow_state.model.task import ReviewOutcome
 from gitflow_state.values import digest
 
 Version = Annotated[str, StringConstraints(pattern=r"^(merged|[0-7]{6} [0-9a-f]{40,64})$")]
@@ -43,6 +44,7 @@ class Exemption(Record):
     approval: Approval | None = None
     authors: list[str] = []  # the names and addresses of those who wrote the change
     landed: list[ObjectId] = []  # the commits of a base that it was found to cover
+    review: ReviewOutcome | None = None  # on the pull request by which it landed
 
     def content_hash(self) -> str:
         edits = [edit.dump() for edit in self.changes]

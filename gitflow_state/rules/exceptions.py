@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gitflow_state.errors import BadInput
 from gitflow_state.model.base import Approval, Gate, new_id
 from gitflow_state.model.exception import Edit, Exemption
-from gitflow_state.model.task import Landing, Task
+from gitflow_state.model.task import Landing, ReviewOutcome, Task
 from gitflow_state.rules import results, standing
 from gitflow_state.rules.standing import Term
 from gitflow_state.rules.world import World
@@ -73,12 +73,14 @@ def for_bot(
     record = Exemption.parse({**fields, **change, "status": "approved"}, "exception")
     record.approval = standing.share(term, gate_binds(record, world))
     record.approval.pull_request = address
+    record.landed = commits
     world.add(record)
 
 
-def note_landed(record: Exemption, commit: str) -> None:
+def note_landed(record: Exemption, commit: str, review: ReviewOutcome | None) -> None:
     """Remember a commit of a base that the exception covers, so that it gets a note."""
     record.landed = sorted({*record.landed, commit})
+    record.review = record.review or review
 
 
 def gate_binds(record: Exemption, world: World) -> Json:

@@ -15,14 +15,19 @@ def _in_utc(moment: str) -> str:
     return datetime.fromisoformat(moment).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def accept(task: Task, approvals: list[Said], address: str, world: World) -> None:
+def outcome(logins: list[str], address: str) -> ReviewOutcome:
+    return ReviewOutcome(id=address, reviewer=" and ".join(logins), independence="forge", rounds=1)
+
+
+def accept(
+    task: Task, approvals: list[Said], owning_authors: list[str], address: str, world: World
+) -> None:
     """Record the approvals as the review and the acceptance.
 
     Nothing in that depends on the clone or the hour, so two clones that both notice it agree.
     """
     given = sorted((_in_utc(at), login) for login, at in approvals)
-    logins = " and ".join(login for _, login in given)
-    review = ReviewOutcome(id=address, reviewer=logins, independence="forge", rounds=1)
+    review = outcome([login for _, login in given], address)
     if task.review:
         review.rejected_findings = task.review.rejected_findings
         review.open_findings = task.review.open_findings
@@ -44,6 +49,7 @@ def accept(task: Task, approvals: list[Said], address: str, world: World) -> Non
         proof="forge",
         channel="forge",
         pull_request=address,
+        owning_authors=owning_authors,
     )
     results.accept(task, acceptance, world)
 

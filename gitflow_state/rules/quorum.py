@@ -55,15 +55,31 @@ def owners_of(table: list[Owners], paths: Iterable[str]) -> list[tuple[Owners, s
     return [(table[number], path) for number, path in found.items() if table[number].names]
 
 
-def lacking_owners(policy: Policy, paths: Iterable[str], given: list[str]) -> list[str]:
-    """Say whose yes is missing for these paths. `given` must hold no author."""
+def lacking_owners(
+    policy: Policy, paths: Iterable[str], given: list[str], own: list[str]
+) -> list[str]:
+    """Say whose yes is missing for these paths. `own` are the names of the author.
+
+    An author's yes counts only where a path has too few other owners, and then never alone.
+    """
     found = []
     for owners, path in owners_of(policy.owners, paths):
-        others = [name for name in owners.names if not among(name, given)]
-        missing = owners.count - (len(owners.names) - len(others))
-        if missing > 0:
-            found.append(f"{missing} of the owners of {path} ({listed(others)}), not the author")
-    return found
+        others = [name for name in owners.names if not among(name, own)]
+        if len(others) >= owners.count:
+            found += _short_of(owners.count, others, given, path)
+            continue
+        authoring = [name for name in owners.names if name not in others]
+        found += _short_of(len(others), others, given, path)
+        found += _short_of(owners.count - len(others), authoring, given, path)
+        if all(among(name, own) for name in given):
+            found.append("someone other than the author")
+    return list(dict.fromkeys(found))
+
+
+def _short_of(count: int, names: list[str], given: list[str], path: str) -> list[str]:
+    silent = [name for name in names if not among(name, given)]
+    missing = count - (len(names) - len(silent))
+    return [f"{missing} of the owners of {path} ({listed(silent)})"] if missing > 0 else []
 
 
 def wants_two_keys(policy: Policy) -> bool:
@@ -93,7 +109,8 @@ def needs_others(policy: Policy, paths: list[str]) -> bool:
 def lacking(record: Record, given: list[str], policy: Policy, paths: list[str]) -> list[str]:
     """Say what the acceptance of a Task, or another decision, lacks if these said yes."""
     if policy.acceptance == "forge" and isinstance(record, Task):
-        return lacking_owners(policy, paths, given)
+        owning = record.acceptance.owning_authors if record.acceptance else []
+        return lacking_owners(policy, paths, [*given, *owning], owning)
     if not wants_two_keys(policy):
         return []
     keys, own = set(given), []
@@ -106,7 +123,7 @@ def lacking(record: Record, given: list[str], policy: Policy, paths: list[str]) 
         return []
     if isinstance(record, Redaction) and not record.signatures:
         return []
-    found = lacking_owners(policy, paths, [name for name in given if not among(name, own)])
+    found = lacking_owners(policy, paths, given, own)
     if given and len(keys) < 2 and not found:
         found.append(SECOND_KEY)
     return found

@@ -7,6 +7,8 @@ from gitflow_state.rules import cautions, membership, quorum, standing, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
+CONTENT_CHANGED = "The branch's content changed after the evidence was recorded"
+
 
 def present(task: Task, review: ReviewOutcome, world: World) -> None:
     """Make the Result, and ask for its acceptance.
@@ -117,7 +119,7 @@ def reopen_changed(task: Task, tip: str, world: World) -> None:
         since = f"git diff {task.acceptance.binds['head'][:12]} {tip[:12]}"
         text = f"the branch changed after it was accepted ({since})"
         tasks.record_incident(task, "reopening", text, world, by="the tool")
-    tasks.open_repair(task, "The branch's content changed after the evidence was recorded")
+    tasks.open_repair(task, CONTENT_CHANGED)
 
 
 def carry(task: Task, work: Work, evidence: Evidence, found: list[Caution], world: World) -> None:

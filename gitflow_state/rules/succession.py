@@ -9,13 +9,13 @@ from gitflow_state.model.exception import Exemption
 from gitflow_state.model.knowledge import KnowledgeMap, MapEntry, classification_hash
 from gitflow_state.model.project import Policy, Project
 from gitflow_state.model.redaction import Redaction
-from gitflow_state.model.task import CLOSED, Task
+from gitflow_state.model.task import CLOSED, FINISHING, Task
 from gitflow_state.rules import knowledge
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
 _APPEND_ONLY = ("authorizations", "knowledgeRebinds", "rechecks", "history")
-_FOUND_LATER = ("landed",)  # which may grow on a record that is otherwise final
+_FOUND_LATER = ("landed", "review")  # which may grow on a record that is otherwise final
 _FINAL = {
     "exception": ("approved", "rejected", "withdrawn"),
     "milestone": ("accepted", "cancelled"),
@@ -167,8 +167,20 @@ def obvious(base: Record | None, ours: Record, theirs: Record) -> Record | None:
         return ours if theirs.status == "open" else theirs
     if isinstance(ours, Exemption) and isinstance(theirs, Exemption):
         if _without(mine, *_FOUND_LATER) == _without(other, *_FOUND_LATER):
-            return theirs.model_copy(update={"landed": sorted({*ours.landed, *theirs.landed})})
+            landed = sorted({*ours.landed, *theirs.landed})
+            return theirs.model_copy(
+                update={"landed": landed, "review": theirs.review or ours.review}
+            )
+    for done, behind in ((theirs, ours), (ours, theirs)):
+        if isinstance(done, Task) and isinstance(behind, Task) and _has_overtaken(done, behind):
+            return done
     return _answered_first(base, ours, theirs)
+
+
+def _has_overtaken(done: Task, behind: Task) -> bool:
+    """Has a Task landed with the very work that another version only waits with?"""
+    is_same = (done.definition_hash(), done.work) == (behind.definition_hash(), behind.work)
+    return done.status == "merged" and behind.status in FINISHING and is_same
 
 
 def decision(record: Record) -> Approval | None:
@@ -199,8 +211,6 @@ def _answered_first(base: Record | None, ours: Record, theirs: Record) -> Record
         if ours.result == theirs.result and base and ours.work == theirs.work:
             if ours.status == "accepted" and ours.publication == getattr(base, "publication", None):
                 return theirs
-            if (ours.status, theirs.status) == ("merged", "accepted"):
-                return ours
     for done, other in ((theirs, ours), (ours, theirs)):
         approval = decision(done)
         if base and base.gate and approval and approval.nonce == base.gate.nonce:

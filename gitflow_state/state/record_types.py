@@ -26,6 +26,7 @@ class ApprovalJson(TypedDict):
     supersededAt: str | None
     rule: str | None
     pullRequest: str | None
+    owningAuthors: list[str]
 
 
 class BatchJson(TypedDict):
@@ -176,6 +177,7 @@ class ExemptionJson(TypedDict):
     approval: ApprovalJson | None
     authors: list[str]
     landed: list[str]
+    review: ReviewOutcomeJson | None
 
 
 class FaultJson(TypedDict):

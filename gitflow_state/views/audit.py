@@ -11,12 +11,14 @@ _COLUMNS = (
     "date",
     "subject",
     "covered",
+    "reviewed",
     "author",
     "authorizer",
     "reviewer",
     "review",
     "acceptor",
     "proof",
+    "pullRequest",
     "records",
     "reason",
 )
@@ -25,7 +27,7 @@ _COLUMNS = (
 def verify_text(result: Json) -> str:
     rows, lines = result["commits"], []
     for row in rows:
-        mark = "ok  " if row["covered"] else "FAIL"
+        mark = "ok  " if row["covered"] and "fails" not in row else "FAIL"
         lines += [f"{mark} {row['commit'][:12]} {row['subject']}", f"     {row['reason']}"]
         if result["isAudit"]:
             lines.append(f"     {_people(row)}")
@@ -33,6 +35,8 @@ def verify_text(result: Json) -> str:
     lines += [f"warning: {warning}" for warning in result["warnings"]]
     uncovered = sum(not row["covered"] for row in rows)
     verdict = f"{uncovered} not covered" if uncovered else "all covered"
+    if unreviewed := sum("fails" in row for row in rows):
+        verdict += f", {unreviewed} not reviewed"
     if result["faults"] and not uncovered:
         verdict += f", but {counted(len(result['faults']), 'fault')}"
     lines.append(f"{counted(len(rows), 'commit')}, {verdict}.")

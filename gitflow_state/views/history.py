@@ -96,6 +96,8 @@ def why_text(result: Json) -> str:
             ("Exception", exception["id"]),
             ("Allowed", decisions.approved(exception["approval"])),
         ]
+        if review := exception["review"]:
+            allowed.append(("Reviewed", f"{decisions.reviewed(review)} {review['id']}"))
         page.section(exception["reason"], allowed)
     if not result["task"] and not result["exceptions"]:
         page.line(f"No Task: {result['reason']}.", "" if result["covered"] else "bad")

@@ -78,6 +78,10 @@ def _files(work: WorkJson | None) -> list[str]:
     return rows + unlisted_files(work)
 
 
+def needs_markdown(who: list[str]) -> str:
+    return "\n".join(["", *_section("Needs the approval of", list(map(escaped, who)))])
+
+
 def with_story(text: str, story: str) -> str:
     """Put a Task's story into a pull request's text, and keep what people have written there."""
     if len(story) > _LONGEST_STORY:
@@ -110,6 +114,7 @@ def task_markdown(stored: Mapping[str, object]) -> str:
         lines += [line, ""]
     checks = [f"{code(run['command'])} {escaped(check_outcome(run))}" for run in last_checks(task)]
     checks += _labelled(questioning_fields(task))
+    tense = "was" if task["status"].startswith("awaiting") else "is"  # it will be read later
     criteria = [escaped(criterion_text(item)) for item in task["acceptanceCriteria"]]
     lines += [
         *_section("Done when", criteria),
@@ -119,7 +124,7 @@ def task_markdown(stored: Mapping[str, object]) -> str:
         *_section("Checks", checks or ["None has run."]),
         *_section("Decisions", _labelled(decision_fields(task))),
         (
-            f"{code(task['id'])} is {spaced(task['status'])}, at revision {task['revision']}."
+            f"{code(task['id'])} {tense} {spaced(task['status'])}, at revision {task['revision']}."
             " `git workflow verify --accepted` checks the commits against its record."
         ),
     ]

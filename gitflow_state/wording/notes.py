@@ -24,6 +24,8 @@ def exception_notes(exception: ExemptionJson) -> Notes:
         f"Exception: {exception['reason']} ({exception['id']})",
         f"Allowed: {approved(exception['approval'])}",
     ]
+    if review := exception["review"]:
+        lines.append(f"Reviewed: {reviewed(review)} {review['id']}")
     return dict.fromkeys([*exception["commits"], *exception["landed"]], lines)
 
 

@@ -48,6 +48,8 @@ def policy_change_lines(before: PolicyJson, after: PolicyJson) -> list[str]:
             lines.append(f"Adds or changes the standing rule {rule['name']}")
     if shows_commands(before, after):
         lines += _command_lines(after)
+    if "forge" in (before["acceptance"], after["acceptance"]):
+        lines.append("Then set WORKFLOW_POLICY on the forge to the pin that `policy show` prints")
     return lines
 
 

@@ -34,7 +34,7 @@ def test_one_command_says_whether_a_quarter_s_changes_were_authorized_and_review
     assert row["date"].startswith("2026-10-01")
 
     rows = history.wf("verify", "--reviewed", "--", "src/payments", status=1)["commits"]
-    assert [(row["review"], row["covered"]) for row in rows] == [
+    assert [(row["review"], row["reviewed"]) for row in rows] == [
         (None, False),
         ("person", True),
         ("self-reviewed", False),

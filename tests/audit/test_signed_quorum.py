@@ -100,7 +100,7 @@ def test_an_exception_s_author_is_the_one_whom_its_commits_name(team):
         clone.wf("sync"), clone.git("fetch", "-q")
     asked = cy.approve(cy.wf("allow", "--commit", "origin/fix"))["id"]
     pass_on(cy, ada)
-    assert "(ada@example.com, bob@example.com)" in ada.approve(ada.next(asked))["stillNeeds"][0]
+    assert "(bob@example.com)" in ada.approve(ada.next(asked))["stillNeeds"][0]
     pass_on(ada, bob)
     assert bob.approve(bob.next(asked))["status"] == "approved"
 
@@ -131,6 +131,17 @@ def test_two_owners_who_sign_at_the_same_time_both_count(team):
         assert owner.approve(owner.next(task))["stillNeeds"]
     pass_on(bob, cy, ada)
     assert ada.show(task)["status"] == "accepted" and ada.wf("verify", "--accepted")["ok"]
+
+
+def test_a_path_s_only_owner_lands_their_own_change_with_someone_else_s_yes(team):
+    ada, bob, _ = team
+    own(ada, "ada")
+    task = ada.completed(PAYMENTS)
+    signed = ada.approve(ada.wf("review", "submit", "--verdict", "APPROVED"))
+    assert signed["stillNeeds"] == ["someone other than the author"]
+    ada.wf("task", "publish"), bob.wf("sync")
+    assert bob.approve(bob.next(task))["status"] == "accepted"
+    assert bob.wf("verify", "--accepted", f"origin/{ada.branch}")["ok"]
 
 
 def test_work_from_before_a_path_had_owners_stays_covered(team):

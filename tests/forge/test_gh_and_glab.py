@@ -56,7 +56,7 @@ class Handler(BaseHTTPRequestHandler):
 
 def on_github(stage):
     def review(login, state, head=HEAD):
-        said = {"state": state, "commit_id": head, "body": "", "user": {"login": login}}
+        said = {"state": state, "commit_id": head, "body": "", "id": 1, "user": {"login": login}}
         return {**said, "submitted_at": "2027-01-02T10:00:00Z"}
 
     def push(login, after, kind="push"):

@@ -244,8 +244,10 @@ def test_a_request_for_changes_reaches_the_agent_and_a_person_s_text_is_kept(tea
         f"pulls/{number}",
         {"body": "Mine\n\n" + team.admin("GET", f"pulls/{number}")["body"]},
     )
-    team.bob.review(number, "REQUEST_CHANGES", "The limit is 2")
-    assert "The limit is 2" in ada.wf("sync")["next"]["step"]["description"]
+    on_a_line = [{"path": "src/limit.py", "new_position": 1, "body": "Here"}]
+    asking = {"event": "REQUEST_CHANGES", "body": "The limit is 2", "comments": on_a_line}
+    team.bob.api("POST", f"pulls/{number}/reviews", asking)
+    assert "The limit is 2; in src/limit.py: Here" in ada.wf("sync")["next"]["step"]["description"]
     ada.follow(lambda _: {"src/limit.py": "LIMIT = 2\n"}, until=("publish",))
     assert team.publish() == number
     text = team.admin("GET", f"pulls/{number}")["body"]
@@ -260,10 +262,36 @@ def test_a_request_for_changes_reaches_the_agent_and_a_person_s_text_is_kept(tea
     team.after_merge()
     assert "Exception: A typo" in team.comments(typo)[0] and "A typo" in team.ci.note(squashed)
 
+    assert team.ci.wf("verify", "--reviewed", squashed)["commits"][0]["reviewer"] == "bob"
+
+    ada.wf("review", "submit", "--verdict", "APPROVED")  # which she does not sync
     ada.api("POST", f"pulls/{number}/update")  # the button "Update branch"
     team.bob.review(team.settled(number))
     team.land(number)
     assert team.after_merge()["landed"] == [task]
+    assert ada.wf("sync")["diverged"] == []
+
+
+def test_a_sole_owner_s_change_and_an_adopted_pull_request_each_take_one_approval(server, tmp_path):
+    team = Team(server, tmp_path, (*ON_FORGE, "owners add /src/limit.py ada"))
+    ada, dan = team.ada, team.join("dan")
+    ada.completed()
+    number = team.publish()
+    assert team.is_stopped(number, "someone other than the author")
+    assert "Needs the approval of" in team.admin("GET", f"pulls/{number}")["body"]
+    team.bob.review(number), team.land(number), ada.wf("sync")
+
+    dan.git("pull", "-q"), dan.git("switch", "-qc", "his"), dan.commit({"src/his.py": "1\n"})
+    dan.git("push", "-q", "origin", "his")
+    theirs = team.settled(dan.open_pull_request("his"))
+    ada.git("fetch", "-q", "origin", f"refs/pull/{theirs}/head:theirs"), ada.git("switch", "theirs")
+    task = ada.wf("task", "new", "His fix", "--adopt")["id"]
+    ada.follow(until=("publish",))
+    assert team.publish() == theirs
+    team.bob.review(theirs), team.land(theirs)
+    assert (
+        ada.wf("sync")["landed"] == [task] and ada.wf("verify", "origin/main", "--reviewed")["ok"]
+    )
 
 
 @pytest.mark.parametrize("style", ["squash", "rebase", "merge"])
@@ -315,8 +343,9 @@ def test_a_stranger_s_own_approval_in_a_fork_never_turns_the_check_green(server,
     ada.git("fetch", "-q", "origin", f"refs/pull/{number}/head")
     ada.approve(ada.wf("allow", "--commit", "origin/main..FETCH_HEAD")), ada.wf("sync")
     team.bob.review(number)
-    team.land(number, "squash")
+    team.land(number)
     team.after_merge()
+    assert "Exception:" in team.comments(number)[0]
     assert team.ci.wf("verify", "origin/main", "--accepted")["ok"]
 
 

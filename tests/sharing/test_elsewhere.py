@@ -16,7 +16,10 @@ def test_the_approver_needs_only_sync_and_approve_and_the_owner_s_agent_carries_
     new = ("task", "new", "Limit", "--path", "src/**", "--check", "touch .git/ran", "--start")
     task = project.wf(*new)["id"]
     project.wf("sync")
-    lead.wf("sync")
+    assert lead.wf("sync")["waits"] == [
+        "Limit waits for an approver's answer: git workflow approve"
+    ]
+    assert lead.wf("status")["person"][0]["next"]["action"] == "approve"
     assert "Limit" in lead.at_terminal("approve").out
     assert lead.branch == "main" and lead.next()["action"] == "wait"
     lead.wf("sync")

@@ -32,6 +32,8 @@ def _approve_each(call: Call, codes: list[str], key: str | None, *, asks: bool) 
             outcomes[code] = outcome
         elif len(titles) > 1:
             sys.stderr.write(f"Left open. To say no: git workflow reject {code} REASON\n\n")
+        if code in outcomes and titles[code].startswith("RED-"):
+            break  # the other gates may have new words and codes now
     if not outcomes:
         hint = f"to say no, run `git workflow reject {next(iter(titles))} --reason TEXT`"
         raise Refusal("not_approved", "the gate stays open", hint=hint)

@@ -17,8 +17,9 @@ def _render(result: Json) -> str:
 @click.command("ci")
 @click.argument("number", type=click.IntRange(1), required=False)
 @click.option("--status", is_flag=True, help="Also report to the forge, as git-workflow/BASE.")
+@click.option("--record", is_flag=True, help="Record what has landed, as after a push.")
 @reads(_render)
-def command(call: Call, number: int | None, status: bool) -> Json:
+def command(call: Call, number: int | None, status: bool, record: bool) -> Json:
     """Check a pull request, or record a merge, in CI.
 
     It learns which from the variables of GitHub Actions, GitLab CI or Gitea Actions. Elsewhere,
@@ -26,4 +27,6 @@ def command(call: Call, number: int | None, status: bool) -> Json:
 
     Example: git workflow ci
     """
-    return ci(call.ctx, number, status)
+    if record and number:
+        raise click.UsageError("give a NUMBER or --record, not both")
+    return ci(call.ctx, number, status, record)

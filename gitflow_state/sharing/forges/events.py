@@ -37,7 +37,7 @@ def proposal() -> Proposal | None:
     raise BadInput(
         "no_event",
         "no variable names a pull request, a merge queue or a push",
-        hint="give the pull request's NUMBER; after a merge, run `git workflow sync`",
+        hint="give the pull request's NUMBER; after a merge, give --record",
     )
 
 

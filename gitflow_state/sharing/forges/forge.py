@@ -47,6 +47,7 @@ class Verdict:
     head: str
     at: str
     text: str = ""
+    review_id: int | None = None
 
 
 @dataclass
@@ -76,6 +77,14 @@ class Forge(ABC):
     @abstractmethod
     def of_branch(self, branch: str) -> Iterator[PullRequest]:
         """Yield the pull requests from one of the user's branches, newest first."""
+
+    @abstractmethod
+    def with_head(self, commit: str) -> list[PullRequest]:
+        """List the recent pull requests that have this head, from whichever branch or fork."""
+
+    @abstractmethod
+    def line_comments(self, pull: PullRequest, verdict: Verdict) -> list[str]:
+        """List what a review says of single lines, each with its file."""
 
     @abstractmethod
     def of_commit(self, commit: str) -> PullRequest | None:

@@ -15,7 +15,7 @@ from gitflow_state.sharing.forges.github import GitHub, login_of
 from gitflow_state.values import Json
 
 _EMPTY_PAGES = 3  # in a row, which end a timeline
-_RECENT = 200  # closed pull requests among which a branch's is looked for
+_RECENT = 50  # closed pull requests among which a Task's is looked for
 
 
 class Gitea(GitHub):
@@ -46,12 +46,19 @@ class Gitea(GitHub):
                 options += ["-F", f"{name}=@{folder}/{name}"]
             return self.call("api", *options, f"repos/{self.slug}/{path}")
 
+    @cached_property
+    def _recent(self) -> list[PullRequest]:
+        """Gitea can list pull requests neither by branch nor by head."""
+        still_open = self.pages("pulls?state=open&sort=recentupdate&limit=50")
+        closed = islice(self.pages("pulls?state=closed&sort=recentupdate&limit=50"), _RECENT)
+        return [self._pull(found) for found in (*still_open, *closed)]
+
     def of_branch(self, branch: str) -> Iterator[PullRequest]:
-        for status, most in (("open", None), ("closed", _RECENT)):
-            listed = self.pages(f"pulls?state={status}&sort=recentupdate&limit=50")
-            for pull in map(self._pull, islice(listed, most)):
-                if (pull.branch, pull.source.lower()) == (branch, (self.fork or self.slug).lower()):
-                    yield pull
+        own = (branch, (self.fork or self.slug).lower())
+        return (pull for pull in self._recent if (pull.branch, pull.source.lower()) == own)
+
+    def with_head(self, commit: str) -> list[PullRequest]:
+        return [pull for pull in self._recent if pull.head == commit]
 
     def of_commit(self, commit: str) -> PullRequest | None:
         try:

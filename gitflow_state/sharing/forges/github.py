@@ -51,6 +51,17 @@ class GitHub(Forge):
     def of_branch(self, branch: str) -> Iterator[PullRequest]:
         return map(self._pull, self.pages(f"pulls?state=all&head={quote(self._head(branch))}"))
 
+    def with_head(self, commit: str) -> list[PullRequest]:
+        found = map(self._pull, self.request(f"commits/{commit}/pulls") if not self.fork else [])
+        return [pull for pull in found if pull.head == commit]
+
+    def line_comments(self, pull: PullRequest, verdict: Verdict) -> list[str]:
+        found = self.request(
+            f"pulls/{pull.number}/reviews/{verdict.review_id}/comments?per_page=100"
+        )
+        with self.reading():
+            return [f"in {comment['path']}: {comment['body']}" for comment in found]
+
     def of_commit(self, commit: str) -> PullRequest | None:
         found = map(self._pull, self.request(f"commits/{commit}/pulls"))
         return next((pull for pull in found if pull.landed == commit), None)
@@ -77,6 +88,7 @@ class GitHub(Forge):
                     one["commit_id"],
                     one["submitted_at"],
                     one["body"],
+                    one["id"],
                 )
                 for login, one in last.items()
                 if one["state"] != "DISMISSED" and not one.get("dismissed")

@@ -66,6 +66,17 @@ class GitLab(Forge):
         found = map(self._pull, self.pages(f"merge_requests?source_branch={quote(branch)}"))
         return (pull for pull in found if pull.source == source)
 
+    def with_head(self, commit: str) -> list[PullRequest]:
+        found = [] if self.fork else self.request(f"repository/commits/{commit}/merge_requests")
+        return [pull for pull in map(self._pull, found) if pull.head == commit]
+
+    def line_comments(self, pull: PullRequest, verdict: Verdict) -> list[str]:
+        notes = self._notes(pull.number)
+        with self.reading():
+            own = [note for note in notes if note["author"]["username"] == verdict.login]
+            still_open = [note for note in own if note.get("position") and not note.get("resolved")]
+            return [f"in {note['position']['new_path']}: {note['body']}" for note in still_open]
+
     def of_commit(self, commit: str) -> PullRequest | None:
         found = map(self._pull, self.request(f"repository/commits/{commit}/merge_requests"))
         numbers = [pull.number for pull in found if pull.landed == commit]

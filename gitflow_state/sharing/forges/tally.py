@@ -31,12 +31,17 @@ class Tally:
             return "the pull request has had another base since"
         if self._events.pushers is None:
             return "the forge has not yet said who pushed the head"
-        if quorum.among(login, self._makers):
-            return "that login opened it, pushed to it or did the work"
         return None
 
     def approvals(self, policy: Policy) -> list[Verdict]:
+        return [one for one in self._standing(policy) if not quorum.among(one.login, self._makers)]
+
+    def _standing(self, policy: Policy) -> list[Verdict]:
         return [one for one in self._verdicts if one.approves and not self._flaw(one, policy)]
+
+    def owning_authors(self, policy: Policy, paths: list[str]) -> list[str]:
+        names = [name for one, _ in quorum.owners_of(policy.owners, paths) for name in one.names]
+        return sorted({name for name in names if quorum.among(name, self._makers)})
 
     def objections(self, policy: Policy) -> list[Verdict]:
         """List the requests for changes to this head. One who has pushed may object too."""
@@ -52,12 +57,16 @@ class Tally:
     def lacking(self, policy: Policy, paths: list[str]) -> list[str]:
         """Say what keeps a change to these paths from being accepted."""
         found = [f"{one.login} asks for changes" for one in self.objections(policy)]
-        given = [one.login for one in self.approvals(policy)]
-        needed = quorum.lacking_owners(policy, paths, given)
-        if not given and not needed:
-            needed = [f"one of {listed(dict.fromkeys(quorum.logins(policy)))}, not the author"]
+        given = [self.pull.opener, *(one.login for one in self._standing(policy))]
+        needed = quorum.lacking_owners(policy, paths, given, self._makers)
+        if not self.approvals(policy) and not needed:
+            able = [name for name in quorum.logins(policy) if not quorum.among(name, self._makers)]
+            needed = [f"one of {listed(dict.fromkeys(able))}" if able else "a further reviewer"]
         found += [f"it needs the approval of {who}" for who in needed]
         for verdict in self._verdicts if needed else []:
-            if verdict.approves and (flaw := self._flaw(verdict, policy)):
+            flaw = self._flaw(verdict, policy)
+            if quorum.among(verdict.login, self._makers):
+                flaw = flaw or "that login opened it, pushed to it or did the work"
+            if verdict.approves and flaw:
                 found.append(f"the approval by {verdict.login} does not count: {flaw}")
         return found
