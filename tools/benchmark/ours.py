@@ -197,6 +197,7 @@ class Project:
         """All the history since `init`, beside Git's own listing of it."""
         for _ in range(3):
             count = len(self.answer("verify", "verify", "--accepted")["commits"])
+            self.answer("verify, as an audit", "verify", "--since", "2020-01-01", "--", "src")
             oldest = self.git(None, "rev-list", "--first-parent", "--merges", "HEAD").split()[-1]
             self.git("git log --raw", "log", "--raw", f"{oldest}^..HEAD")
         return count
