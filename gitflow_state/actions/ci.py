@@ -3,8 +3,9 @@
 import os
 from functools import cached_property, partial
 
-from gitflow_state.actions import pull_requests, sync, verify
+from gitflow_state.actions import sync, verify
 from gitflow_state.actions.context import Context
+from gitflow_state.actions.news import pull_requests
 from gitflow_state.audit import pinning
 from gitflow_state.audit.auditor import Auditor
 from gitflow_state.audit.selection import Selection

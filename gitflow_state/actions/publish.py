@@ -2,8 +2,9 @@
 
 import os
 
-from gitflow_state.actions import pull_requests, sync
+from gitflow_state.actions import sync
 from gitflow_state.actions.context import Context
+from gitflow_state.actions.news import pull_requests
 from gitflow_state.actions.refresh import refresh_task
 from gitflow_state.errors import Broken, Refusal
 from gitflow_state.git.repo import Repo

@@ -9,8 +9,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gitflow_state.actions import catching_up
 from gitflow_state.actions.context import Context
+from gitflow_state.actions.news import catching_up
 from gitflow_state.agenda.reading import next_for
 from gitflow_state.errors import BadInput, Broken, Conflict, Refusal
 from gitflow_state.formats.approvers import read_approvers

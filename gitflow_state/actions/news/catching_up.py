@@ -109,7 +109,7 @@ class CatchUp:
         ctx, name = self._ctx, task["id"]
         state = ctx.state()
         if _is_up_to_the_forge(state, task):
-            from gitflow_state.actions import pull_requests
+            from gitflow_state.actions.news import pull_requests
             from gitflow_state.sharing.forges import known
 
             forge = known.require(ctx.repo, self._remote.name)
@@ -145,7 +145,7 @@ class CatchUp:
             and not state.linked("landed", commit.id)
         ]
         if loose:
-            from gitflow_state.actions import loose_commits
+            from gitflow_state.actions.news import loose_commits
 
             self.noted += loose_commits.record(self._ctx, self._remote, news, loose)
         local.write(mark, home.encode())
@@ -154,7 +154,7 @@ class CatchUp:
         """Do it once the state is pushed, so that no note leaves before its record."""
         if not self.noted:
             return
-        from gitflow_state.actions import pull_requests
+        from gitflow_state.actions.news import pull_requests
         from gitflow_state.sharing.forges import known
 
         if forge := known.find(self._ctx.repo, self._remote.name):

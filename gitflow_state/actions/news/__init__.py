@@ -1,0 +1,1 @@
+"""The steps of `sync`, `ci` and `task publish` that record what has happened on a remote."""
