@@ -7,7 +7,7 @@ from importlib import import_module
 
 import invariants
 import pytest
-from harness import Checkout
+from harness import GIT_CONFIG, Checkout
 
 import gitflow_state
 from gitflow_state.evidence import environment
@@ -34,11 +34,6 @@ FOREIGN = (
     "GITLAB_",
     "WORKFLOW_",
 )
-GIT_CONFIG = (
-    "[user]\nname = Tester\nemail = tester@example.com\n"
-    "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
-)
-
 
 # These play long histories, or start many programs. `tools/test -m long` runs them, and so does CI.
 LONG = (

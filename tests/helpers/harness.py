@@ -15,6 +15,10 @@ import pygit2
 from gitflow_state.__main__ import run
 
 STATE = "refs/workflow/state"
+GIT_CONFIG = (
+    "[user]\nname = Tester\nemail = tester@example.com\n"
+    "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+)
 
 
 @dataclass

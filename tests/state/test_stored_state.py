@@ -15,16 +15,29 @@ from gitflow_state.state.layout import FORMAT
 STORED = Path(__file__).parents[1] / "stored"
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_a_stored_state_with_every_kind_of_record_opens_whole(tmp_path, number):
-    (tmp_path / "project").mkdir()
-    project = Checkout(tmp_path / "project")
+def unpack(bundle, folder):
+    """Return a checkout of a bundle, and the paths of its records."""
+    folder.mkdir()
+    project = Checkout(folder)
     project.git("init", "-q", "-b", "unborn")
-    project.git("fetch", "-q", STORED / f"format-{number}.bundle", "refs/*:refs/*")
+    project.git("fetch", "-q", bundle, "refs/*:refs/*")
     project.git("switch", "-q", "main")
-    paths = project.git("ls-tree", "-r", "--name-only", STATE, "records").split()
+    return project, project.git("ls-tree", "-r", "--name-only", STATE, "records").split()
+
+
+def test_every_format_is_stored_and_the_current_one_with_every_kind_of_record(tmp_path):
+    assert all((STORED / f"format-{number}.bundle").exists() for number in range(1, FORMAT + 1))
+    kinds = set()
+    for bundle in STORED.glob(f"format-{FORMAT}*.bundle"):
+        _, paths = unpack(bundle, tmp_path / bundle.stem)
+        kinds |= {prefix_of(Path(path).name) for path in paths}
+    assert kinds == {*KINDS}
+
+
+@pytest.mark.parametrize("bundle", sorted(STORED.glob("*.bundle")), ids=lambda path: path.stem)
+def test_a_stored_state_opens_whole(tmp_path, bundle):
+    project, paths = unpack(bundle, tmp_path / "project")
     stored = {Path(path).name: json.loads(project.git("show", f"{STATE}:{path}")) for path in paths}
-    assert number < FORMAT or {*map(prefix_of, stored)} == {*KINDS}
 
     assert project.wf("doctor", "--repair")["ok"]
 
