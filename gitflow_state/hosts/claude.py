@@ -25,6 +25,7 @@ class Claude(Host):
     edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
     shell_tools = ("Bash", "Monitor")
     places = (".claude", ".mcp.json")
+    private_settings = (".claude/settings.local.json",)
     own_files = ("~/.claude", "~/.claude.json", "$CLAUDE_CONFIG_DIR")
 
     def parts(self, shared: bool) -> list[Part]:
@@ -50,7 +51,7 @@ class Claude(Host):
         line += ["--json-schema", json.dumps(envelope["outputSchema"]), "--no-session-persistence"]
         if read_only:
             line += ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"]
-            return [*line, "--safe-mode", "--restricted", "--strict-mcp-config"]
+            return [*line, "--safe-mode", "--strict-mcp-config", "--setting-sources", "user"]
         line += ["--permission-mode", "acceptEdits"]
         if checks := envelope.get("checks"):
             line += ["--allowedTools", *(f"Bash({check})" for check in checks)]

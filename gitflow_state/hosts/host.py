@@ -21,6 +21,10 @@ WORKER_PROMPT = (
 )
 
 
+WORKER_MARK = "GIT_WORKFLOW_WORKER"  # set for a launched worker, whose contract is its whole task
+_LONGEST_COMPLAINT = 500
+
+
 class Host(ABC):
     """The protocol of a host's module.
 
@@ -47,12 +51,14 @@ class Host(ABC):
 
     # Its set-up.
     places: tuple[str, ...] = ()  # the files and folders of the work tree that `parts` lie in
+    private_settings: tuple[str, ...] = ()  # which hold its hooks, and no commit would show
     trust_advice = ""
 
     # Running it as a worker.
     own_files: tuple[str, ...] = ()  # what it must be able to write, even in a sandbox
+    worktree_options: tuple[str, ...] = ()  # for a worktree that this tool has made
     sandbox_title = ""
-    # runs a command in the sandbox that it gives a reader itself
+    # Runs a command in the sandbox that it gives a reader itself. That cannot start inside ours.
     sandbox_entrance: tuple[str, ...] = ()
 
     def denial(self, reason: str) -> Json:
@@ -72,8 +78,30 @@ class Host(ABC):
     def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
         """Return the command that runs a worker, which gets its envelope on stdin.
 
-        A reader ignores the user's and the repository's configuration as far as the host allows.
+        It keeps the user's login, provider and model. A reader goes without their further tools,
+        and without the repository's configuration, as far as the host allows.
         """
+
+    def input_text(self, envelope: Json) -> str:
+        return json.dumps(envelope, ensure_ascii=False)
+
+    def complaint(self, printed: bytes, errors: bytes) -> str:
+        """Find the host's own words for why it has failed."""
+        said = self._error_in(printed) or self._error_in(errors[errors.rfind(b"\n{") + 1 :])
+        lines = (said or errors.decode(errors="replace")).strip().splitlines()
+        return " ".join(lines if said else lines[-1:])[:_LONGEST_COMPLAINT]
+
+    def _error_in(self, printed: bytes) -> str:
+        try:
+            wrapping = json.loads(printed)
+        except ValueError:
+            return ""
+        match wrapping:
+            case {"error": {"message": str(said), "code": int(status)}}:
+                return f"{said} ({status})"
+            case {"error": {"message": str(said)}} | {"is_error": True, "result": str(said)}:
+                return said
+        return ""
 
     def answer(self, printed: bytes, scratch: str) -> bytes:
         """Take a worker's last words out of the host's wrapping.

@@ -125,7 +125,7 @@ def _offences(script: str, seen: set[str]) -> Iterator[str]:
         if program == "cd" and arguments:
             place = os.path.join(place, arguments[-1])
         for path in (*command.written, *_changed_by(program, arguments)):
-            if re.search(_GUARD_FILE, os.path.normpath(os.path.join(place, path))):
+            if re.search(_GUARD_FILE, os.path.normpath(os.path.join(place, path)), re.IGNORECASE):
                 yield _FILES
         called = [*settings, path_of_program]
         if program in _SHELLS:
@@ -246,8 +246,9 @@ def _git(arguments: list[str], command: Command) -> Iterator[str]:
         yield _HOOKS_OFF
     if name in ("fetch", "pull"):
         rest = [word.partition(":")[2] for word in rest]
-    if name in ("fast-import", "fetch", "pull", "push", "symbolic-ref", "update-ref"):
-        if any("refs/workflow" in text for text in (*rest, *command.inputs)):
+    if name in ("fast-import", "fetch", "pull", "push", "refs", "symbolic-ref", "update-ref"):
+        only_reads = name == "refs" and rest[:1] in (["list"], ["exists"])
+        if not only_reads and any("refs/workflow" in text for text in (*rest, *command.inputs)):
             yield _STATE
 
 

@@ -24,11 +24,13 @@ _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*
 _EDIT_TOOLS = {tool for host in HOSTS.values() for tool in host.edit_tools}
 _SHELL_TOOLS = {tool for host in HOSTS.values() for tool in host.shell_tools}
 
+_OWN_SETTINGS = {path for host in HOSTS.values() for path in host.private_settings}
+
 
 def tool_refusal(host: Host, cwd: str, tool: str, given: Json) -> Refusal | None:
     """Say why an agent may not call a tool with the input `given`."""
     if tool in _EDIT_TOOLS:
-        name = given.get("file_path") or given["notebook_path"]
+        name = given.get("file_path") or given.get("path") or given["notebook_path"]
         return _edit_refusal(list(_landing_places(cwd, os.path.expanduser(name))))
     if tool == "apply_patch":
         return _edit_refusal(list(_patched(cwd, given["command"])))
@@ -113,9 +115,10 @@ def _judge(state: State, paths: list[str]) -> Refusal | None:
     names = [os.path.relpath(path, repo.work_tree) for path in paths]
     guarded = tuple(f".git/{part}/" for part in GUARD_FILES)
     for name in names:
-        if name == ".git" or f"{name}/".startswith(guarded):
+        folded = name.casefold()  # as some volumes compare names
+        if folded == ".git" or f"{folded}/".startswith(guarded) or folded in _OWN_SETTINGS:
             return guard_stays_on(f"this writes {name}")
-    names = [name for name in names if not name.startswith(".git/")]
+    names = [name for name in names if not name.casefold().startswith(".git/")]
     entry = state.branch_entry(repo.branch) if names else None
     if entry is None or path_refusal(state, entry, names) is None:
         return None

@@ -5,6 +5,9 @@ import pytest
 from agent_host import SETTINGS, Host, installed, patch, witnessed
 from harness import STATE, Checkout
 
+from gitflow_state.hosts.known import HOSTS
+from gitflow_state.hosts.tool_calls import tool_refusal
+
 each_host = pytest.mark.parametrize("name", SETTINGS)
 
 
@@ -282,3 +285,12 @@ def test_a_terminal_that_a_host_gives_its_agent_is_not_a_person(plain, mark):
     witnessed(plain, quick=True)
     screen = plain.at_terminal("task", "new", "Fix", "--path", "src", env={mark: "1"}).out
     assert "[y/N]" not in screen and plain.next()["action"] == "approve"
+
+
+@pytest.mark.parametrize("key", ["file_path", "path"])
+def test_the_guard_s_files_are_not_for_editing_under_any_name(project, key):
+    def refusal(name):
+        return tool_refusal(HOSTS["claude"], str(project.path), "Write", {key: name})
+
+    assert refusal(".GIT/hooks/pre-commit") and refusal(".claude/settings.local.json")
+    assert refusal("src/app.py") is None

@@ -68,6 +68,13 @@ def test_under_acceptance_on_the_forge_an_agent_neither_approves_nor_merges_ther
     assert denied == deciding
 
 
+def test_git_refs_and_other_letter_cases_do_not_reach_the_state(project):
+    denied = ["git refs delete refs/workflow/state", "git refs update refs/workflow/state HEAD"]
+    for command in [*denied, "rm .GIT/hooks/pre-commit"]:
+        assert script_refusal(str(project.path), command)
+    assert not script_refusal(str(project.path), "git refs list refs/workflow/")
+
+
 def test_any_text_is_read_to_its_end():
     chance = random.Random(7)
     pieces = [*"'\"`$()<>|&;#\\\n\t =a", "<<", "<<E", "E", "$(", "\0", "é"]
