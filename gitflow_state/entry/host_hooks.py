@@ -12,7 +12,7 @@ import os
 import sys
 
 from gitflow_state.errors import BadInput, Broken, WorkflowError
-from gitflow_state.hosts.host import Host
+from gitflow_state.hosts.host import WORKER_MARK, Host
 from gitflow_state.hosts.known import HOSTS
 from gitflow_state.values import Json
 
@@ -127,7 +127,7 @@ def _on_start(host: Host, payload: Json) -> Json | None:
     from gitflow_state.hosts.repositories import governed
 
     with governed(payload["cwd"]) as state:
-        if not state:
+        if not state or os.environ.get(WORKER_MARK):
             return None
         return _context(host, "start", _briefing(state))
 

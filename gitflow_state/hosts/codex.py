@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 
 from gitflow_state.hosts.host import WORKER_PROMPT, Host
 from gitflow_state.values import Json
@@ -99,7 +100,7 @@ class Codex(Host):
             json.dump(closed_schema(envelope["outputSchema"]), file)
         line = ["codex", "exec", "--sandbox"]
         if read_only:
-            line += ["read-only", "--ignore-user-config", "--ignore-rules"]
+            line += ["read-only", "--ignore-rules", *_without_further_tools()]
         else:
             line.append("workspace-write")
         line += ["--ephemeral", "--output-schema", f"{scratch}/schema.json"]
@@ -111,6 +112,32 @@ class Codex(Host):
                 return file.read()
         except FileNotFoundError:
             return b""
+
+
+def _without_further_tools() -> list[str]:
+    """Turn off what would act outside its sandbox, and the repository's own configuration.
+
+    `--ignore-user-config` would do that too, but drops the user's provider and model.
+    """
+    import os
+    import tomllib
+
+    home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+    config: Json = {}
+    # With a damaged file Codex stops by itself, and says why.
+    with suppress(OSError, ValueError), open(f"{home}/config.toml", "rb") as file:
+        config = tomllib.load(file)
+    line = [word for name in ("apps", "hooks", "plugins") for word in ("--disable", name)]
+    # In an untrusted project it would ask before each command, even in its sandbox.
+    line += ["--config", 'approval_policy="never"']
+    for table, setting in (
+        ("mcp_servers", "enabled=false"),
+        ("projects", 'trust_level="untrusted"'),
+    ):
+        names = (json.dumps(name, ensure_ascii=False) for name in config.get(table, {}))
+        entries = ",".join(f"{name}={{{setting}}}" for name in names)
+        line += ["--config", f"{table}={{{entries}}}"]
+    return line
 
 
 def closed_schema(schema: Json) -> Json:

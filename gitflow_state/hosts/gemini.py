@@ -19,6 +19,13 @@ _EVENTS = {
     "PreCompress": "compact",
 }
 _SETTINGS = ".gemini/settings.json"
+# Without a terminal, leaving plan mode would switch it to an unrestricted shell.
+_NO_PLAN_MODE = """\
+[[rule]]
+toolName = ["enter_plan_mode", "exit_plan_mode"]
+decision = "deny"
+priority = 999
+"""
 
 
 class Gemini(Host):
@@ -33,6 +40,7 @@ class Gemini(Host):
     places = (".gemini",)
     trust_advice = "Trust the folder there: until then Gemini CLI skips its hooks."
     own_files = ("~/.gemini",)
+    worktree_options = ("--skip-trust",)
 
     def denial(self, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
@@ -66,8 +74,15 @@ class Gemini(Host):
             found.append(settings.OwnFile(f".gemini/commands/{name}.toml", text))
         return [*found, common_parts.server(_SETTINGS, timeout=common_parts.TOOL_SECONDS * 1000)]
 
+    def input_text(self, envelope: Json) -> str:
+        """It would take each `@` for the start of a file's name, and rewrite what follows."""
+        return super().input_text(envelope).replace("@", "\\u0040")
+
     def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
-        line = ["gemini", "--prompt", WORKER_PROMPT, "--output-format", "json", "--approval-mode"]
+        with open(f"{scratch}/policy.toml", "w") as file:
+            file.write(_NO_PLAN_MODE)
+        line = ["gemini", "--policy", f"{scratch}/policy.toml"]
+        line += ["--prompt", WORKER_PROMPT, "--output-format", "json", "--approval-mode"]
         if read_only:
             return [*line, "default", "--extensions", "none", "--allowed-mcp-server-names", "none"]
         return [*line, "auto_edit"]

@@ -38,7 +38,7 @@ def _without_nulls(value: object) -> object:
 
 
 def contract_value(text: str) -> object:
-    """Parse the JSON that a worker's output is or ends with, bare or in a fence.
+    """Parse the JSON that a worker's output is or ends with, or has in a fence.
 
     Two contracts are none.
     """
@@ -50,11 +50,14 @@ def contract_value(text: str) -> object:
         raise _invalid("it printed prose in place of a contract")
     if len(text[start:].encode(errors="replace")) > MOST_BYTES:
         raise _invalid(f"its contract is larger than {MOST_BYTES >> 10} KiB")
-    return parse_json(text[start:].removesuffix("```"), "its contract")
+    body, _, after = text[start:].partition("\n```")
+    if '"status"' in after:
+        raise _invalid("it printed prose in place of a contract")
+    return parse_json(body.removesuffix("```"), "its contract")
 
 
 def _start_of_json(text: str) -> int | None:
-    if text.endswith("```") and (fence := re.search(r"(?:\A|\n)```(?:json)?\s*\n(?=\{)", text)):
+    if fence := re.search(r"(?:\A|\n)```(?:json)?\s*\n(?=\{)", text):
         return fence.end()
     if brace := re.search(r"^\{", text, re.MULTILINE):
         return brace.start()

@@ -3,7 +3,6 @@
 It launches them, and takes from each a contract that is fit to store, or the cause of its failure.
 """
 
-import json
 import os
 import tempfile
 import time
@@ -12,8 +11,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitflow_state.errors import BadInput, Refusal
+from gitflow_state.errors import BadInput, Broken, Refusal
 from gitflow_state.git.repo import Repo
+from gitflow_state.hosts.host import WORKER_MARK
 from gitflow_state.model.contract import Contract, Worker
 from gitflow_state.model.review import Independence
 from gitflow_state.rules import reviews
@@ -96,6 +96,11 @@ class Crew:
             for index in range(len(envelopes)):
                 yield Ended(index, JobEnd(self.name, self.independence, cause=cause, wrote=True))
             return
+        if self.read_only and not self.sandbox and sandbox.must_be_its_own(self.runner):
+            cause = f"{self.name}'s own sandbox cannot start here, so it could read no file"
+            for index in range(len(envelopes)):
+                yield Ended(index, JobEnd(self.name, self.independence, cause=cause))
+            return
         before = seals.seal(self.repo) if self._is_sealed() else None
         with tempfile.TemporaryDirectory(prefix="git-workflow-") as scratch:
             launches = [
@@ -128,11 +133,15 @@ class Crew:
         os.mkdir(scratch)
         name = time.strftime(f"%Y%m%d-%H%M%S-{envelope['persona'] or self.worker}-")
         folder = tempfile.mkdtemp("", name, logs.folder(self.repo))
-        Path(folder, "input").write_text(json.dumps(reports.revealed(self.repo, envelope)))
+        text = runners.input_text(self.runner, reports.revealed(self.repo, envelope))
+        Path(folder, "input").write_text(text, encoding="utf-8", errors="backslashreplace")
         line = runners.command_line(self.runner, envelope, scratch, read_only=self.read_only)
+        line += runners.options(self.repo, self.runner, self.worker)
         if self.sandbox:
             line = self.sandbox.prefix + line
-        return FolderLaunch(line, self.repo.work_tree, self.seconds, folder)
+        launch = FolderLaunch(line, self.repo.work_tree, self.seconds, folder)
+        launch.env[WORKER_MARK] = self.worker
+        return launch
 
     def _read(self, launch: FolderLaunch, envelope: Json, scratch: str) -> Contract | str:
         """Return a worker's contract, or why there is none."""
@@ -145,7 +154,7 @@ class Crew:
         except UnicodeDecodeError:
             return "its output is not UTF-8"
         except ValueError as error:
-            return str(error)
+            return self._with_complaint(launch, str(error))
         try:
             contract = contracts.checked_contract(
                 contracts.contract_value(text), self.worker, envelope["persona"]
@@ -166,5 +175,17 @@ class Crew:
         if launch.status < 0:
             return f"it was killed by signal {-launch.status}"
         if launch.status:
-            return f"it exited with status {launch.status}"
+            return self._with_complaint(launch, f"it exited with status {launch.status}")
         return None
+
+    def _with_complaint(self, launch: FolderLaunch, cause: str) -> str:
+        """Add the host's own words, which stay in this clone. A fault of its account stops all."""
+        printed, errors = (Path(launch.file(name)).read_bytes() for name in ("stdout", "stderr"))
+        said = runners.complaint(self.runner, printed, errors)
+        if runners.is_about_the_account(said):
+            raise Broken(
+                "runner_unavailable",
+                f"{self.name} cannot work as {self.worker}: {said}",
+                hint=f"log {self.name} in, or wait for its quota; then run this command again",
+            )
+        return f"{cause}: {reports.withhold(self.repo, said)}" if said else cause

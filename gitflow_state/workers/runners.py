@@ -1,12 +1,20 @@
 """A runner starts a worker: it is the name of an agent host, or a shell command."""
 
+import json
+import re
 import shutil
 
 from gitflow_state.errors import Broken
+from gitflow_state.git.repo import Repo
 from gitflow_state.hosts.known import HOSTS
 from gitflow_state.values import Json
+from gitflow_state.workspace import checkout
 
 REVIEWERS = ("review-spec", "review-plan", "review-implement")
+_ACCOUNT = re.compile(
+    r"(?i)\b(?:401|429|not logged in|unauthori[sz]ed|authenticat\w+|auth method|api[ _]key|quota"
+    r"|rate.limit\w*|usage limit|credit balance)\b"
+)
 
 
 def missing(worker: str, cause: str) -> Broken:
@@ -40,6 +48,33 @@ def command_line(runner: str, envelope: Json, scratch: str, *, read_only: bool) 
     if host := HOSTS.get(runner):
         return host.command_line(envelope, scratch, read_only=read_only)
     return ["sh", "-c", runner]
+
+
+def options(repo: Repo, runner: str, worker: str) -> list[str]:
+    """List what this clone adds to a host's command. Without a model, its own setting holds."""
+    host = HOSTS.get(runner)
+    if host is None:
+        return []
+    found = list(host.worktree_options) if checkout.is_own(repo, repo.worktree_name) else []
+    model = repo.config(f"workflow.model.{worker}") or repo.config("workflow.model.default")
+    return [*found, f"--model={model}"] if model else found
+
+
+def input_text(runner: str, envelope: Json) -> str:
+    if host := HOSTS.get(runner):
+        return host.input_text(envelope)
+    return json.dumps(envelope)
+
+
+def complaint(runner: str, printed: bytes, errors: bytes) -> str:
+    """Return what a host says of its failure. A command's output is nothing that we can read."""
+    host = HOSTS.get(runner)
+    return host.complaint(printed, errors) if host else ""
+
+
+def is_about_the_account(said: str) -> bool:
+    """Is this a fault of login or quota, which no further attempt would mend?"""
+    return bool(_ACCOUNT.search(said))
 
 
 def answer(runner: str, printed: bytes, scratch: str) -> bytes:

@@ -14,7 +14,7 @@ from gitflow_state.hosts.known import HOSTS
 from gitflow_state.workspace import processes
 from gitflow_state.workspace.processes import PipedLaunch
 
-_PROBE = 'for file; do (: >"$file") 2>/dev/null; done; echo probed'
+_PROBE = 'for file; do (: >"$file") 2>/dev/null; done; ls -A >/dev/null && echo probed'
 _PROBE_SECONDS = 30
 
 
@@ -35,8 +35,16 @@ def _existing(*paths: str) -> list[str]:
     return list(dict.fromkeys(os.path.realpath(path) for path in expanded if os.path.exists(path)))
 
 
+def must_be_its_own(runner: str) -> bool:
+    """Does this runner read files only through a sandbox of its own?"""
+    return runner in HOSTS and bool(HOSTS[runner].sandbox_entrance)
+
+
 def _candidates(repo: Repo, host: Host | None) -> Iterator[tuple[Sandbox, list[str]]]:
     """Yield each sandbox that may work here, and the command line that puts the probe into it."""
+    if host and host.sandbox_entrance:
+        yield Sandbox(host.sandbox_title, []), list(host.sandbox_entrance)
+        return
     writable = _existing(
         "/tmp", "/var/tmp", tempfile.gettempdir(), *(host.own_files if host else ())
     )
@@ -54,16 +62,13 @@ def _candidates(repo: Repo, host: Host | None) -> Iterator[tuple[Sandbox, list[s
         bubblewrap += ["--ro-bind", path, path]
     bubblewrap += ["--chdir", repo.work_tree, "--"]
     yield Sandbox("bubblewrap", bubblewrap), bubblewrap
-    # it applies this one itself, and macOS does not nest sandboxes
-    if host and host.sandbox_entrance:
-        yield Sandbox(host.sandbox_title, []), list(host.sandbox_entrance)
     places = " ".join(f"(subpath {json.dumps(path, ensure_ascii=False)})" for path in guarded)
     seatbelt = ["sandbox-exec", "-p", f"(version 1) (allow default) (deny file-write* {places})"]
     yield Sandbox("sandbox-exec", seatbelt), seatbelt
 
 
 def find(repo: Repo, runner: str) -> Sandbox | None:
-    """Find the first sandbox in which the probe runs.
+    """Find the first sandbox in which the probe runs, and can read.
 
     It tries to create a file in the work tree and in `.git`.
     """

@@ -2,8 +2,9 @@
 `scripted_model.py CALLS LOG COMMAND...`.
 
 The model listens on loopback, in the network namespace that the caller made. It answers each
-request with the next tool call in the JSON file CALLS, then with "Done". LOG gets the last request,
-which holds all that the host told it.
+request with the next move in the JSON file CALLS, then with "Done". A move is a tool call, a text,
+or the status of an HTTP error, which then answers every request. LOG gets the address and the body
+of the last request, which holds all that the host told it.
 """
 
 import json
@@ -16,9 +17,17 @@ from pathlib import Path
 PORT = 8700
 
 
+def words(move):
+    return move if isinstance(move, str) else "Done"
+
+
+def tool(move):
+    return move if isinstance(move, list) else None
+
+
 def anthropic(call, number):
-    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done"}
-    if call:
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": words(call)}
+    if call := tool(call):
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
     usage = {"input_tokens": 1, "output_tokens": 1}
@@ -47,9 +56,9 @@ def openai(call, number):
     item = {
         "type": "message",
         "role": "assistant",
-        "content": [{"type": "output_text", "text": "Done"}],
+        "content": [{"type": "output_text", "text": words(call)}],
     }
-    if call:
+    if call := tool(call):
         item = {
             "type": "function_call",
             "call_id": f"call_{number}",
@@ -64,7 +73,11 @@ def openai(call, number):
 
 
 def google(call, number):
-    part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": "Done"}
+    part = (
+        {"functionCall": {"name": call[0], "args": call[1]}}
+        if tool(call)
+        else {"text": words(call)}
+    )
     return [
         {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
     ]
@@ -83,9 +96,11 @@ def serve(calls, log):
             speak = next((dialect for end, dialect in dialects.items() if path.endswith(end)), None)
             if speak is None:
                 return self.send_error(404)
+            if calls and isinstance(calls[0], int):
+                return self.refuse(calls[0])
             call = None
             if json.loads(request).get("tools"):  # not a side request, such as for a title
-                log.write_bytes(request)
+                log.write_bytes(f"{path}\n".encode() + request)
                 call = calls.pop(0) if calls else None
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
@@ -93,6 +108,15 @@ def serve(calls, log):
             for event in speak(call, len(calls)):
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+
+        def refuse(self, status):
+            body = json.dumps({"error": {"code": status, "message": "The model says no"}}).encode()
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("X-Should-Retry", "false")
+            self.end_headers()
+            self.wfile.write(body)
 
         def log_message(self, *_):
             pass

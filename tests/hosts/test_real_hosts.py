@@ -4,6 +4,7 @@ tools/test-hosts runs these.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -38,6 +39,11 @@ GEMINI_SETTINGS = {
 }
 
 
+OWN_MODEL = {"claude": "claude-of-mine", "codex": "scripted", "gemini": "gemini-2.5-pro"}
+PASS = {"status": "PASS", "report": "Fine"}
+AWKWARD = "@property  # ada@example.com, @scope/pkg, grüß"
+
+
 class Program:
     """A host whose user has trusted the project."""
 
@@ -59,7 +65,7 @@ class Program:
         type(checkout)(home).write(files)
         witnessed(checkout, name, quick=True)
 
-    def run(self, *arguments, calls=()):
+    def run(self, *arguments, calls=(), program=None, variables=ENVIRONMENT, status=0):
         (self.home / "calls").write_text(json.dumps(calls))
         model = [
             sys.executable,
@@ -68,7 +74,7 @@ class Program:
             self.home / "request",
         ]
         env = {
-            **ENVIRONMENT,
+            **variables,
             "PATH": os.environ["PATH"],
             "HOME": str(self.home),
             "TMPDIR": str(self.home / "tmp"),
@@ -82,7 +88,7 @@ class Program:
                 "--unshare-net",
                 "--die-with-parent",
                 *model,
-                self.name,
+                program or self.name,
                 *arguments,
             ],
             cwd=self.checkout.path,
@@ -92,7 +98,7 @@ class Program:
             text=True,
             timeout=120,
         )
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr
 
     def turn(self, message, *calls):
@@ -107,6 +113,26 @@ class Program:
         }
         self.run(*options[self.name], message, calls=calls)
         return Path(self.home, "request").read_text()
+
+    def review(self, *moves, status=0):
+        """Launch it as the reviewer. Its gateway and its model are only in its own settings."""
+        hidden = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL") if self.name == "claude" else ()
+        claude = {"model": OWN_MODEL["claude"], "env": {key: ENVIRONMENT[key] for key in hidden}}
+        gemini = {**GEMINI_SETTINGS, "model": {"name": OWN_MODEL["gemini"]}}
+        settings = {".claude/settings.json": claude, ".gemini/settings.json": gemini}
+        type(self.checkout)(self.home).write({k: json.dumps(v) for k, v in settings.items()})
+        variables = {key: value for key, value in ENVIRONMENT.items() if key not in hidden}
+        command = ("workflow", "review", "run", "--runner", self.name)
+        return self.run(*command, calls=moves, program="git", variables=variables, status=status)
+
+    def read(self, path):
+        if self.name == "codex":
+            return self.shell(f"cat {path}")
+        given = {"file_path": str(self.checkout.path / path)}
+        return "Read" if self.name == "claude" else "read_file", given
+
+    def answer(self, contract):
+        return ("StructuredOutput", contract) if self.name == "claude" else json.dumps(contract)
 
     def shell(self, command):
         if self.name == "codex":
@@ -219,3 +245,45 @@ def test_under_a_rule_codex_s_checks_cannot_leave_its_sandbox(plain, home):
         host.shell("git workflow step complete"),
     )
     assert "is awaiting review" in told and not outside.exists()
+
+
+def reviewing(name, plain, home, *options):
+    """A host, and a Task that awaits its review."""
+    host = Program(name, plain, home)
+    plain.at_terminal("approve", plain.code(asked := plain.new_task()))
+    there = type(plain)(plain.wf("step", "start", *options)["worktree"])
+    there.commit({"src/limit.py": f"{AWKWARD}\n"})
+    there.wf("step", "complete")
+    return host, asked["id"]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+def test_a_reviewer_reads_files_and_keeps_the_user_s_gateway_and_model(plain, home, name):
+    host, task = reviewing(name, plain, home)
+    server = 'mcp_servers.mine = { command = "git", args = ["workflow", "mcp"] }\n'
+    with open(home / ".codex/config.toml", "a") as file:
+        file.write(server)
+    host.review(host.read("setup.cfg"), host.answer(PASS))
+    assert plain.show(task)["review"]["independence"] == "isolated"
+    told = (home / "request").read_text()
+    assert "line 17" in told and OWN_MODEL[name] in told and "governs this" not in told
+    assert AWKWARD in told.replace("\\\\u0040", "@")
+    assert '"name":"enter_plan_mode"' not in told and "expectedRevision" not in told
+    assert not re.search(r"mcp_+(mine|git.workflow)", told)
+
+    plain.git("config", "workflow.model.review-implement", "another-model")
+    host.review(host.answer(PASS))
+    assert "another-model" in (home / "request").read_text()
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+def test_a_lost_login_is_told_in_the_host_s_words_and_uses_no_round(plain, home, name):
+    host, task = reviewing(name, plain, home)
+    assert f"{name} cannot work as review-implement" in host.review(401, status=4)
+    assert plain.show(plain.show(task)["reviewId"])["rounds"][0]["faults"] == []
+
+
+def test_gemini_works_in_a_worktree_that_the_tool_has_made(plain, home):
+    host, task = reviewing("gemini", plain, home, "--worktree")
+    host.review(host.answer(PASS))
+    assert plain.show(task)["review"]["reviewer"] == "gemini"

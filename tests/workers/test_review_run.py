@@ -7,11 +7,12 @@ import jsonschema
 import pytest
 from scripted import Script, is_gone, needs_bubblewrap, until, with_program, without_sandbox
 
+from gitflow_state.errors import BadInput
 from gitflow_state.git.repo import Repo
 from gitflow_state.hosts import codex
 from gitflow_state.model.contract import PERSONAS, Contract, schema_for
 from gitflow_state.rules.review_panel import opinion
-from gitflow_state.workers import runners, sandbox
+from gitflow_state.workers import contracts, runners, sandbox
 
 
 @needs_bubblewrap
@@ -199,6 +200,7 @@ def test_the_panels_rule(scores, against, ruling):
 PASS = {"status": "PASS", "report": "Fine", "findings": None}
 STAND_INS = {
     "codex": (
+        '[ "$1" = sandbox ] && exec echo probed; '
         'while [ "$1" != --output-last-message ]; do shift || exit; done; echo'
         f" '{json.dumps(PASS)}' >\"$2\""
     ),
@@ -213,6 +215,31 @@ def test_each_hosts_wrapping_is_taken_off(project, monkeypatch, host):
     with_program(project, host, STAND_INS[host], monkeypatch)
     project.wf("review", "run", "--runner", host)
     assert project.show(task)["review"]["reviewer"] == host
+
+
+def test_a_codex_that_can_read_no_file_is_not_launched(project, monkeypatch):
+    project.completed()
+    with_program(
+        project, "codex", f'[ "$1" = sandbox ] && exit 1; {STAND_INS["codex"]}', monkeypatch
+    )
+    error = project.wf("review", "run", "--runner", "codex", status=1)["error"]
+    assert error["code"] == "review_unverified" and "could read no file" in error["message"]
+
+
+def test_a_host_s_own_error_is_shown_and_stays_in_the_clone(project, monkeypatch):
+    project.completed()
+    said = json.dumps({"is_error": True, "result": "The prompt is too long"})
+    with_program(project, "claude", f"echo '{said}'; exit 1", monkeypatch)
+    error = project.wf("review", "run", "--runner", "claude", status=1)["error"]
+    assert "The prompt is too long" in error["message"]
+    assert "too long" not in str(project.wf("state", "snapshot"))
+
+
+def test_a_sentence_after_a_fenced_contract_is_no_fault_but_a_second_contract_is():
+    fenced = f"Here it is:\n```json\n{json.dumps(PASS)}\n```\n"
+    assert contracts.contract_value(f"{fenced}Hope that helps.") == PASS
+    with pytest.raises(BadInput):
+        contracts.contract_value(fenced * 2)
 
 
 def test_the_closed_schema_for_codex_takes_a_contract_filled_with_nulls():
@@ -234,9 +261,10 @@ def test_every_flag_is_in_the_installed_programs_help(host, tmp_path):
         r"[\w-]+", subprocess.run(asking, capture_output=True, text=True, check=True).stdout
     )
     envelope = {"outputSchema": {}, "checks": ["true"]}
+    values = ("none", "apps", "hooks", "plugins")
     for read_only in (True, False):
         line = runners.command_line(host, envelope, str(tmp_path), read_only=read_only)
-        words = [word for word in line if re.fullmatch(r"[\w-]+", word) and word != "none"]
+        words = [word for word in line if re.fullmatch(r"[\w-]+", word) and word not in values]
         assert [word for word in words if word not in known] == []
 
 
