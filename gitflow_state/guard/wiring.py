@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from gitflow_state.git.repo import Repo
+from gitflow_state.guard import gemini_shell
 from gitflow_state.state import local
 from gitflow_state.state.local import read
 
@@ -103,13 +104,6 @@ def calls_guard(repo: Repo, hook: str) -> bool:
     return _plainly_calls_guard(text, hook) or _is_first_release(repo, text, hook)
 
 
-def _unguarded_gemini(repo: Repo) -> bool:
-    """Is this Gemini CLI's shell, where Git runs no hook, without that host's own hook?"""
-    return repo.hooks_muted and "hooks/workflow/agent" not in read(
-        f"{repo.top}/.gemini/settings.json"
-    )
-
-
 def _is_wired(repo: Repo, hook: str) -> bool:
     scripts = (script_path(repo, hook), os.path.join(repo.hooks_dir, hook))
     return all(os.access(script, os.X_OK) for script in scripts) and calls_guard(repo, hook)
@@ -117,7 +111,7 @@ def _is_wired(repo: Repo, hook: str) -> bool:
 
 def unwired(repo: Repo) -> list[str]:
     """List the hooks that would not reach the guard."""
-    if _unguarded_gemini(repo):
+    if gemini_shell.remedy(repo):
         return list(HOOKS)
     return [hook for hook in HOOKS if not _is_wired(repo, hook)]
 
@@ -130,11 +124,8 @@ def remedy(repo: Repo, hooks: list[str]) -> list[str]:
     """Say, in lines, what turns the guard on for these hooks."""
     if not hooks:
         return []
-    if _unguarded_gemini(repo):
-        return [
-            "Gemini CLI turns Git's hooks off. Run `git workflow agent install gemini`, and open a"
-            " new chat."
-        ]
+    if advice := gemini_shell.remedy(repo):
+        return [f"Gemini CLI turns Git's hooks off. {advice}"]
     reinstall = "Run `git workflow init` to install the hooks again. It keeps yours running."
     by_hand = [row for hook in hooks for row in (f"{caller_path(repo, hook)}:", f"  {line(hook)}")]
     if not is_managed(repo):
