@@ -9,6 +9,7 @@ policy's, and the reviewer that Git's configuration names.
 import asyncio
 import itertools
 import json
+import threading
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, cast
 
@@ -30,7 +31,7 @@ from gitflow_state.model.review import Verdict
 from gitflow_state.state.agenda_types import Answer
 from gitflow_state.values import Json, listed
 from gitflow_state.views.answers import answer_text, gate_text
-from gitflow_state.workspace import progress
+from gitflow_state.workspace import processes, progress
 
 _INSTRUCTIONS = (
     "Every change here belongs to a Step of an authorized Plan. Call `plan`, edit and commit with"
@@ -39,6 +40,7 @@ _INSTRUCTIONS = (
 )
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+_UNDOES = ToolAnnotations(destructive_hint=True, open_world_hint=False)
 
 Id = Annotated[str, Field(description="An id, or its unique end. Default: this branch's Task.")]
 Revision = Annotated[int, Field(description="Refuse unless the record is at this revision.", ge=0)]
@@ -71,6 +73,8 @@ class Server:
             return from_os_error(error).as_json()
         except WorkflowError as error:
             return error.as_json()
+        except KeyboardInterrupt:
+            return Refusal("interrupted", "the call was cancelled", hint="call `next`").as_json()
 
     def call(self, action: Action, revision: int = 0) -> CallToolResult:
         return _result(self.attempt(action, revision))
@@ -316,7 +320,12 @@ class _Strict(MCPServer[Any]):
             progress.show_with(_notifications(context))
             if client := context.session.client_params:
                 presence.note_client(client.client_info.name)
-        return await super().call_tool(name, arguments, context)
+        processes.stop_on(cancelled := threading.Event())
+        try:
+            # Unshielded, a cancellation would wait for the tool's thread.
+            return await asyncio.shield(super().call_tool(name, arguments, context))
+        finally:
+            cancelled.set()
 
 
 def build(repo: str | None, actor: str | None) -> MCPServer[Any]:
@@ -324,15 +333,17 @@ def build(repo: str | None, actor: str | None) -> MCPServer[Any]:
     app = _Strict(
         "git-workflow", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
-    reads: list[Callable[..., CallToolResult]] = [server.next, server.show]
-    writes: list[Callable[..., CallToolResult]] = [
-        server.plan,
-        server.step,
-        server.review,
-        server.respond,
-        server.task,
-    ]
-    for tool in (*reads, *writes, _gate_tool(server)):
+    tools: dict[Callable[..., CallToolResult], ToolAnnotations] = {
+        server.next: _READS,
+        server.show: _READS,
+        server.plan: _WRITES,
+        server.step: _WRITES,
+        server.review: _WRITES,
+        server.respond: _WRITES,
+        server.task: _UNDOES,
+        _gate_tool(server): _WRITES,
+    }
+    for tool, annotations in tools.items():
         about = " ".join(str(tool.__doc__).split())
-        app.add_tool(tool, description=about, annotations=_READS if tool in reads else _WRITES)
+        app.add_tool(tool, description=about, annotations=annotations)
     return app

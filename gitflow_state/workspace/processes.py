@@ -8,10 +8,12 @@ import os
 import select
 import signal
 import subprocess
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import IO, TypeVar
 
 from gitflow_state.errors import BadInput
@@ -26,6 +28,12 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.0005, 0.05
 # written to: it closes when this process dies, however it dies, and the watcher then ends the whole
 # group.
 _LIFELINE = 'exec 3<&0 <"$0"; ( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-'
+_cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
+
+
+def stop_on(cancelled: threading.Event) -> None:
+    """Let a door that has no Ctrl-C end the commands of the call that it is about to make."""
+    _cancelled.set(cancelled)
 
 
 def time_limit(repo: Repo, key: str, seconds: float | None) -> float:
@@ -157,6 +165,8 @@ def together(launches: list[L]) -> Generator[L, None, None]:
             launch.start()
             running.append(launch)
         while running:
+            if (cancelled := _cancelled.get()) and cancelled.is_set():
+                raise KeyboardInterrupt
             over = [launch for launch in running if launch.is_over()]
             for launch in over:
                 running.remove(launch)

@@ -1,5 +1,6 @@
 """The SDK's own client, against the real program over stdio."""
 
+import asyncio
 import json
 import os
 import re
@@ -11,6 +12,7 @@ from everyday import FIX, light
 from harness import STATE, plan
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
+from scripted import is_gone, until
 
 pytestmark = pytest.mark.anyio
 each_protocol = pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
@@ -212,6 +214,22 @@ async def test_a_long_check_sends_progress_and_a_caution_can_be_explained(projec
         answer = await chat("task", action="explain", caution=caution["kind"], reason="A constant")
     assert told[0].startswith("running for ")
     assert project.show(answer["id"])["cautions"][0]["claim"] == "A constant"
+
+
+async def test_a_cancelled_call_ends_its_check_and_can_be_made_again(project):
+    check = "test -f ../pid || { echo $$ >../new; mv ../new ../pid; sleep 600; }"
+    task = project.started({"paths": ["src"], "checks": [check]})
+    project.commit({"src/a.py": "1\n"})
+    pid = project.path.with_name("pid")
+    async with chatting(project, "legacy") as chat:
+        call = asyncio.create_task(chat("step", action="complete"))
+        await asyncio.to_thread(until, pid.exists)
+        call.cancel()
+        await asyncio.to_thread(until, lambda: is_gone(int(pid.read_text())))
+        assert project.show(task)["status"] == "in_progress"
+        await chat("step", action="complete")
+        tools = (await chat.client.list_tools()).tools
+    assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["task"]
 
 
 @pytest.mark.anyio
