@@ -47,7 +47,7 @@ def run(
             subjects.open_round(ctx.repo, tx, target)
         reviewer = f"a panel of four ({crew.name})" if panel else crew.name
         personas: list[str | None] = list(PERSONAS) if panel else [None]
-        about = envelopes.about_round(there.repo, target)
+        about = envelopes.about_round(there.repo, target, is_panel=panel)
         canonical = snapshot.knowledge.canonical_files()
         prepared = [
             envelopes.build(worker, persona, target.task, canonical, **about)

@@ -39,7 +39,7 @@ def unreadable(repo: Repo, work: Work, change: SortedChange) -> list[Caution]:
         _longest_diff(repo, change) > most
         and len(patches.between(repo, work.base, work.head)) > most
     ):
-        faults.append(f"a reviewer gets only the first {most >> 20} MiB of the diff")
+        faults.append(f"a reviewer gets only the first {most >> 10} KiB of the diff")
     if not faults:
         return []
     return [Caution(kind="unreadable", why="; ".join(faults), paths=[file.path for file in files])]

@@ -43,7 +43,8 @@ def _particulars(repo: Repo, run: Run, job: Job, task: Task | None, world: World
     if task is None or task.work is None:
         return {}
     if job.worker == "review-implement":
-        return envelopes.about_round(repo, review_subject.of_task(task, world))
+        target = review_subject.of_task(task, world)
+        return envelopes.about_round(repo, target, is_panel=job.persona is not None)
     if job.worker == "qa-automation":
         return {
             **envelopes.about_change(repo, task.work.base, task.work.head, task),

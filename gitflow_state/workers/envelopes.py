@@ -7,6 +7,7 @@ from gitflow_state.formats.inputs import read_text
 from gitflow_state.git import patches
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import Worker, schema_for
+from gitflow_state.model.review import Review, Round
 from gitflow_state.model.task import Task
 from gitflow_state.rules import cautions
 from gitflow_state.values import DATA, Json
@@ -15,7 +16,7 @@ from gitflow_state.wording.work import last_checks
 from gitflow_state.workers import review_subject
 from gitflow_state.workers.review_subject import Target
 
-NO_CHANGE: Json = {"base": None, "head": None, "diff": "", "evidence": []}
+NO_CHANGE: Json = {"base": None, "head": None, "since": None, "diff": "", "evidence": []}
 
 
 def role(name: str) -> str:
@@ -27,26 +28,54 @@ def diff(repo: Repo, base: str, head: str) -> str:
     text = patch[: patches.MOST_REVIEWED].decode(errors="replace")
     if len(patch) > patches.MOST_REVIEWED:
         text += (
-            f"\n[cut at {patches.MOST_REVIEWED >> 20} MiB; `git diff {base} {head}` has the rest]\n"
+            f"\n[cut at {patches.MOST_REVIEWED >> 10} KiB; `git diff {base} {head}` has the rest]\n"
         )
     return text
 
 
-def about_change(repo: Repo, base: str, head: str, task: Task | None) -> Json:
-    evidence = last_checks(task.whole()) if task else []
-    return {"base": base, "head": head, "diff": diff(repo, base, head), "evidence": evidence}
+def about_change(
+    repo: Repo, base: str, head: str, task: Task | None, since: str | None = None
+) -> Json:
+    return {
+        "base": base,
+        "head": head,
+        "since": since,
+        "diff": diff(repo, since or base, head),
+        "evidence": last_checks(task.whole()) if task else [],
+    }
 
 
-def about_round(repo: Repo, target: Target) -> Json:
+def _last_read(repo: Repo, review: Review, *, is_panel: bool) -> Round | None:
+    """Return the round that the open one can build on.
+
+    Reviewers as strict as these must have read it, on the same base and against the same Plan.
+    """
+    if not review.answered:
+        return None
+    seen, this = review.answered[-1], review.rounds[-1]
+    if seen.independence not in ("isolated", "sealed") or (is_panel and not seen.scores):
+        return None
+    if (seen.base, seen.brief_hash, seen.plan_hash) != (this.base, this.brief_hash, this.plan_hash):
+        return None
+    if not seen.head or not this.head or not repo.objects.id(seen.head):
+        return None
+    return seen if repo.objects.tree_of(seen.head) != repo.objects.tree_of(this.head) else None
+
+
+def about_round(repo: Repo, target: Target, *, is_panel: bool) -> Json:
     """Describe the open round to a reviewer.
 
-    `findings` are the earlier ones, with their decisions.
+    `findings` are the earlier ones, with their decisions. A round that builds on another gets
+    only what has changed since, and the findings that are still open.
     """
     review = target.review
     assert review
-    this = review.rounds[-1]
+    this, findings = review.rounds[-1], review.findings
     if this.base and this.head:
-        subject = about_change(repo, this.base, this.head, target.task)
+        seen = _last_read(repo, review, is_panel=is_panel)
+        subject = about_change(repo, this.base, this.head, target.task, seen.head if seen else None)
+        if seen:
+            findings = [one for one in findings if one in seen.findings or one in review.rejected]
     else:
         subject = {**NO_CHANGE, "plan": read_text(str(review_subject.plan_file(repo, review)))}
     return {
@@ -56,7 +85,7 @@ def about_round(repo: Repo, target: Target) -> Json:
         "files": this.files,
         "changed": this.changed,
         "note": this.note,
-        "findings": [finding.dump() for finding in review.findings],
+        "findings": [finding.dump() for finding in findings],
     }
 
 
