@@ -1,8 +1,9 @@
-"""Gemini CLI. It turns Git's hooks off, which `git.repo` and `guard.wiring` have to know too."""
+"""Gemini CLI. It turns Git's hooks off, which `git.repo` and `guard.gemini_shell` know too."""
 
 from __future__ import annotations
 
 import json
+import os
 
 from gitflow_state.hosts.host import WORKER_PROMPT, Host
 from gitflow_state.values import Json
@@ -25,6 +26,14 @@ _NO_PLAN_MODE = """\
 toolName = ["enter_plan_mode", "exit_plan_mode"]
 decision = "deny"
 priority = 999
+"""
+# At the lowest priority, so that each of the user's own rules comes first.
+_CHECKS = """
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = {}
+decision = "allow"
+priority = 0
 """
 
 
@@ -79,10 +88,25 @@ class Gemini(Host):
         return super().input_text(envelope).replace("@", "\\u0040")
 
     def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
-        with open(f"{scratch}/policy.toml", "w") as file:
+        with open(f"{scratch}/policy.toml", "w", encoding="utf-8") as file:
             file.write(_NO_PLAN_MODE)
-        line = ["gemini", "--policy", f"{scratch}/policy.toml"]
+            if not read_only and (checks := envelope.get("checks")):
+                file.write(_CHECKS.format(json.dumps(checks, ensure_ascii=False)))
+        line = ["gemini"]
+        for path in (f"{scratch}/policy.toml", *_own_policies()):
+            line += ["--policy", path]
         line += ["--prompt", WORKER_PROMPT, "--output-format", "json", "--approval-mode"]
         if read_only:
             return [*line, "default", "--extensions", "none", "--allowed-mcp-server-names", "none"]
         return [*line, "auto_edit"]
+
+
+def _own_policies() -> list[str]:
+    """List where the user's rules are. Any `--policy` would take their place."""
+    home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+    try:
+        with open(f"{home}/{_SETTINGS}", "rb") as file:
+            paths: list[str] = json.load(file).get("policyPaths", [])
+    except (OSError, ValueError):
+        paths = []
+    return paths or [f"{home}/.gemini/policies"]

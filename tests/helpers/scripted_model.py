@@ -5,9 +5,12 @@ The model listens on loopback, in the network namespace that the caller made. It
 request with the next move in the JSON file CALLS, then with "Done". A move is a tool call, a text,
 or the status of an HTTP error, which then answers every request. LOG gets the address and the body
 of the last request, which holds all that the host told it.
+
+CALLS may instead have a list of moves for each worker of a run. Then LOG.WORKER gets its requests.
 """
 
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -83,6 +86,15 @@ def google(call, number):
     ]
 
 
+def next_move(calls, request):
+    """Return the move that is due, a number for it, and the end of its log's name."""
+    if isinstance(calls, list):
+        return calls.pop(0) if calls else None, len(calls), ""
+    worker = re.search(rb'\\"worker\\": \\"([\w-]+)', request)[1].decode()
+    made = len(re.findall(rb'"(tool_result|function_call_output|functionResponse)"', request))
+    return [*calls[worker], None][min(made, len(calls[worker]))], made, f".{worker}"
+
+
 def serve(calls, log):
     class Model(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -96,16 +108,16 @@ def serve(calls, log):
             speak = next((dialect for end, dialect in dialects.items() if path.endswith(end)), None)
             if speak is None:
                 return self.send_error(404)
-            if calls and isinstance(calls[0], int):
+            if isinstance(calls, list) and calls and isinstance(calls[0], int):
                 return self.refuse(calls[0])
-            call = None
+            call, number = None, 0
             if json.loads(request).get("tools"):  # not a side request, such as for a title
-                log.write_bytes(f"{path}\n".encode() + request)
-                call = calls.pop(0) if calls else None
+                call, number, suffix = next_move(calls, request)
+                log.with_suffix(suffix).write_bytes(f"{path}\n".encode() + request)
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            for event in speak(call, len(calls)):
+            for event in speak(call, number):
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

@@ -115,15 +115,19 @@ class Program:
         return Path(self.home, "request").read_text()
 
     def review(self, *moves, status=0):
-        """Launch it as the reviewer. Its gateway and its model are only in its own settings."""
+        return self.launch("review", "run", "--runner", self.name, calls=moves, status=status)
+
+    def launch(self, *command, calls, status=0):
+        """Have the tool launch it. Its gateway and its model are only in its own settings."""
         hidden = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL") if self.name == "claude" else ()
         claude = {"model": OWN_MODEL["claude"], "env": {key: ENVIRONMENT[key] for key in hidden}}
         gemini = {**GEMINI_SETTINGS, "model": {"name": OWN_MODEL["gemini"]}}
         settings = {".claude/settings.json": claude, ".gemini/settings.json": gemini}
         type(self.checkout)(self.home).write({k: json.dumps(v) for k, v in settings.items()})
         variables = {key: value for key, value in ENVIRONMENT.items() if key not in hidden}
-        command = ("workflow", "review", "run", "--runner", self.name)
-        return self.run(*command, calls=moves, program="git", variables=variables, status=status)
+        return self.run(
+            "workflow", *command, calls=calls, program="git", variables=variables, status=status
+        )
 
     def read(self, path):
         if self.name == "codex":
@@ -199,6 +203,15 @@ def test_a_thin_command_reaches_the_model_with_the_request(plain, home, name, ca
 def test_the_host_finds_the_mcp_server(plain, home, name, sign):
     rows = Program(name, plain, home).run("mcp", "list").splitlines()
     assert any("git-workflow" in row and sign in row for row in rows), rows
+
+
+def test_gemini_that_has_loaded_no_hooks_starts_no_step(plain, home):
+    host = Program("gemini", plain, home)
+    plain.at_terminal("approve", plain.code(asked := plain.new_task()))
+    host.checkout = type(plain)(plain.path / "src")
+    told = host.turn("Go on", host.shell("git workflow step start; git workflow doctor"))
+    assert told.count("This chat runs none of its own") == 2
+    assert plain.show(asked["id"])["status"] == "authorized"
 
 
 def test_codex_keeps_hooks_and_config_from_the_agent(plain, home):
@@ -287,3 +300,57 @@ def test_gemini_works_in_a_worktree_that_the_tool_has_made(plain, home):
     host, task = reviewing("gemini", plain, home, "--worktree")
     host.review(host.answer(PASS))
     assert plain.show(task)["review"]["reviewer"] == "gemini"
+
+
+def test_codex_takes_the_longest_diff(plain, home):
+    host, task = reviewing("codex", plain, home)
+    plain.commit({"src/data.json": '    "version": "1.0.0",\n' * 100_000}, hooks=False)
+    plain.follow(until=("review",))
+    host.review(host.answer(PASS))
+    assert "[cut at" in (home / "request").read_text()
+    assert plain.show(task)["review"]["independence"] == "isolated"
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+def test_each_worker_of_a_run_reads_a_file_with_the_user_s_gateway_and_model(plain, home, name):
+    host = Program(name, plain, home)
+    plain.git("config", "workflow.runner.default", name)
+    step = {"title": "Limiter", "paths": ["src/**"], "checks": ["git hash-object src/limit.py"]}
+    products = {
+        "create-spec": {"spec": {"goal": "Cap requests", "acceptance": ["The limit holds"]}},
+        "review-spec": {},
+        "create-plan": {"plan": {"title": "Rate limiting", "steps": [step]}},
+        "review-plan": {},
+        "implement-plan": {},
+        "review-implement": {},
+        "qa-automation": {},
+    }
+    calls = {
+        worker: [host.read("setup.cfg"), host.answer({**PASS, "score": 9, **product})]
+        for worker, product in products.items()
+    }
+    calls["implement-plan"].insert(1, host.write("src/limit.py"))
+
+    calls["qa-automation"].insert(1, host.shell(step["checks"][0]))
+
+    host.launch("run", "cook", "Limit each client", calls=calls)
+    plain.at_terminal("approve", plain.code())
+    said = host.launch("run", "cook", calls=calls)
+
+    task = plain.show(plain.next()["id"])
+    assert task["status"] == "awaiting_final_acceptance", said
+    assert task["review"]["independence"] == "isolated"
+    assert plain.show(task["runId"])["repairs"] == {}
+    for worker in products:
+        told = (home / f"request.{worker}").read_text()
+        assert "line 17" in told and OWN_MODEL[name] in told, worker
+    assert re.search(rf"(?<!\.){plain.rev('HEAD:src/limit.py')}", told)  # QA ran the check
+
+
+def test_gemini_keeps_the_user_s_own_rules(plain, home):
+    host, _ = reviewing("gemini", plain, home)
+    rule = '[[rule]]\ntoolName = "read_file"\ndecision = "deny"\npriority = 100\n'
+    type(plain)(home).write({".gemini/policies/mine.toml": rule})
+    host.review(host.read("setup.cfg"), host.answer(PASS))
+    told = (home / "request").read_text()
+    assert "line 17" not in told and '"name":"enter_plan_mode"' not in told
