@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 from gitflow_state.hosts.host import WORKER_PROMPT, Host
 from gitflow_state.values import Json
@@ -105,8 +106,9 @@ def _own_policies() -> list[str]:
     """List where the user's rules are. Any `--policy` would take their place."""
     home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
     try:
-        with open(f"{home}/{_SETTINGS}", "rb") as file:
-            paths: list[str] = json.load(file).get("policyPaths", [])
-    except (OSError, ValueError):
+        with open(f"{home}/{_SETTINGS}", encoding="utf-8-sig") as file:
+            bare = re.sub(r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', r"\1", file.read())
+        paths: list[str] = json.loads(bare).get("policyPaths", [])
+    except (OSError, ValueError):  # with a damaged file it stops by itself
         paths = []
     return paths or [f"{home}/.gemini/policies"]

@@ -88,8 +88,11 @@ class Host(ABC):
     def complaint(self, printed: bytes, errors: bytes) -> str:
         """Find the host's own words for why it has failed."""
         said = self._error_in(printed) or self._error_in(errors[errors.rfind(b"\n{") + 1 :])
-        lines = (said or errors.decode(errors="replace")).strip().splitlines()
-        return " ".join(lines if said else lines[-1:])[:_LONGEST_COMPLAINT]
+        if not said:
+            lines = errors.decode(errors="replace").strip().splitlines()
+            marked = [line for line in lines if line.lower().startswith("error:")]
+            said = "".join((marked or lines)[-1:])
+        return " ".join(said.strip().splitlines())[:_LONGEST_COMPLAINT]
 
     def _error_in(self, printed: bytes) -> str:
         try:

@@ -12,8 +12,9 @@ from gitflow_state.workspace import checkout
 
 REVIEWERS = ("review-spec", "review-plan", "review-implement")
 _ACCOUNT = re.compile(
-    r"(?i)\b(?:401|429|not logged in|unauthori[sz]ed|authenticat\w+|auth method|api[ _]key|quota"
-    r"|rate.limit\w*|usage limit|credit balance)\b"
+    r"(?i)(?<![\w:,.])(?:401|429)\b|unauthori[sz]ed|authenticat|auth method|api[ _]key"
+    r"|not logged in|/login\b|login expired|(?:log|sign) in again|(?:oauth|access|refresh) token"
+    r"|quota|(?:rate|usage|spend).limit|hit your .*limit|credit balance"
 )
 
 
