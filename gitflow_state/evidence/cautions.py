@@ -34,12 +34,9 @@ def unreadable(repo: Repo, work: Work, change: SortedChange) -> list[Caution]:
     if files:
         described = (f"{file.path} ({', '.join(file_remarks(file.whole()))})" for file in files)
         faults.append(f"no line of the diff shows the change to {listed(described)}")
-    most = patches.MOST_REVIEWED
-    if (
-        _longest_diff(repo, change) > most
-        and len(patches.between(repo, work.base, work.head)) > most
-    ):
-        faults.append(f"a reviewer gets only the first {most >> 10} KiB of the diff")
+    may_be_cut = _longest_diff(repo, change) > patches.NEVER_CUT
+    if may_be_cut and patches.is_cut(repo, work.base, work.head):
+        faults.append(f"a reviewer gets at most {patches.MOST_REVIEWED >> 10} KiB of the diff")
     if not faults:
         return []
     return [Caution(kind="unreadable", why="; ".join(faults), paths=[file.path for file in files])]

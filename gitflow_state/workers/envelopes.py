@@ -24,13 +24,10 @@ def role(name: str) -> str:
 
 
 def diff(repo: Repo, base: str, head: str) -> str:
-    patch = patches.between(repo, base, head)
-    text = patch[: patches.MOST_REVIEWED].decode(errors="replace")
-    if len(patch) > patches.MOST_REVIEWED:
-        text += (
-            f"\n[cut at {patches.MOST_REVIEWED >> 10} KiB; `git diff {base} {head}` has the rest]\n"
-        )
-    return text
+    text, is_whole = patches.for_reviewer(repo, base, head)
+    if is_whole:
+        return text
+    return f"{text}\n[cut at its limit; `git diff {base} {head}` has the rest]\n"
 
 
 def about_change(
@@ -48,16 +45,18 @@ def about_change(
 def _last_read(repo: Repo, review: Review, *, is_panel: bool) -> Round | None:
     """Return the round that the open one can build on.
 
-    Reviewers as strict as these must have read it, on the same base and against the same Plan.
+    Reviewers as strict as these must have had all of it, on the same base and with the same Plan.
     """
     if not review.answered:
         return None
     seen, this = review.answered[-1], review.rounds[-1]
-    if seen.independence not in ("isolated", "sealed") or (is_panel and not seen.scores):
+    if seen.independence != "isolated" or (is_panel and not seen.scores):
         return None
     if (seen.base, seen.brief_hash, seen.plan_hash) != (this.base, this.brief_hash, this.plan_hash):
         return None
-    if not seen.head or not this.head or not repo.objects.id(seen.head):
+    if not seen.base or not seen.head or not this.head or not repo.objects.id(seen.head):
+        return None
+    if patches.is_cut(repo, seen.base, seen.head) or patches.is_cut(repo, seen.head, this.head):
         return None
     return seen if repo.objects.tree_of(seen.head) != repo.objects.tree_of(this.head) else None
 

@@ -1,7 +1,9 @@
 """What a reviewer is handed: source first, and in a later round only what is new."""
 
+import json
+
 import pytest
-from scripted import Script
+from scripted import Script, needs_bubblewrap, without_sandbox
 
 LINES = [f"VALUE_{number} = {number}\n" for number in range(500)]
 TWICE_UNHAPPY = """
@@ -23,6 +25,7 @@ def repair(project, finding, line):
     project.wf("step", "complete")
 
 
+@needs_bubblewrap
 def test_a_later_round_gets_the_repair_and_the_open_findings(project):
     script = Script(project, TWICE_UNHAPPY)
     finished(project, {"src/app.py": "".join(LINES)})
@@ -37,8 +40,10 @@ def test_a_later_round_gets_the_repair_and_the_open_findings(project):
     assert [one["summary"] for one in third["findings"]] == ["Fault 2"]
 
 
-@pytest.mark.parametrize("first", ["claimed", "alone"])
-def test_no_round_builds_on_a_weaker_one(project, first):
+@pytest.mark.parametrize("first", ["claimed", "sealed", "alone"])
+def test_no_round_builds_on_a_weaker_one(project, first, monkeypatch):
+    if first == "sealed":
+        without_sandbox(project, monkeypatch)
     script = Script(project)
     finished(project, {"src/app.py": "".join(LINES)})
     if first == "claimed":
@@ -51,6 +56,18 @@ def test_no_round_builds_on_a_weaker_one(project, first):
     project.wf("step", "complete")
     project.wf("review", "run", *(["--panel"] if first == "alone" else []))
     assert script.calls()[-1]["since"] is None and "+VALUE_499" in script.calls()[-1]["diff"]
+
+
+def test_no_round_builds_on_a_diff_that_was_cut(project):
+    script = Script(project, TWICE_UNHAPPY)
+    finished(project, {"src/app.py": '"1","2","3"\n' * 55_000, "src/z.py": "LAST = 1\n"})
+    project.wf("review", "run")
+    repair(project, "F1", "VALUE_0 = 0\n")
+    project.wf("review", "run")
+
+    first, second = script.calls()
+    assert "+LAST" not in first["diff"] and "+LAST" in second["diff"]
+    assert "at most 768 KiB" in str(first["cautions"]) and len(json.dumps(first)) < 1 << 20
 
 
 def test_a_lock_file_does_not_push_source_out_of_the_diff(project):
