@@ -37,10 +37,13 @@ FOREIGN = (
 
 # These play long histories, or start many programs. `tools/test -m long` runs them, and so does CI.
 LONG = (
+    "tests/actions/test_landing.py",
+    "tests/actions/test_milestones.py",
     "tests/agenda/",
     "tests/audit/test_signed",
     "tests/cli/test_ci_recipes.py",
     "tests/cli/test_manual.py",
+    "tests/cli/test_working_day.py",
     "tests/evidence/test_shortcuts.py",
     "tests/forge/",
     "tests/git/test_repositories.py",
@@ -49,6 +52,7 @@ LONG = (
     "tests/state/test_format.py",
     "tests/store/",
     "tests/wording/test_true_words.py",
+    "tests/workspace/test_nothing_lost.py",
     "tests/workspace/test_worktrees.py",
 )
 
