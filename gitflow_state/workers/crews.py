@@ -97,7 +97,7 @@ class Crew:
                 yield Ended(index, JobEnd(self.name, self.independence, cause=cause, wrote=True))
             return
         if self.read_only and not self.sandbox and sandbox.must_be_its_own(self.runner):
-            cause = f"{self.name}'s own sandbox cannot start here, so it could read no file"
+            cause = f"{self.name}'s own sandbox does not work here, so it could read no file"
             for index in range(len(envelopes)):
                 yield Ended(index, JobEnd(self.name, self.independence, cause=cause))
             return

@@ -14,7 +14,10 @@ from gitflow_state.hosts.known import HOSTS
 from gitflow_state.workspace import processes
 from gitflow_state.workspace.processes import PipedLaunch
 
-_PROBE = 'for file; do (: >"$file") 2>/dev/null; done; ls -A >/dev/null && echo probed'
+# A sandbox may hide the work tree, and then start its command in another folder.
+_PROBE = (
+    'for file; do ls "${file%/*}" >/dev/null || exit; (: >"$file") 2>/dev/null; done; echo probed'
+)
 _PROBE_SECONDS = 30
 
 

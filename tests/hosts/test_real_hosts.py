@@ -50,6 +50,8 @@ class Program:
     def __init__(self, name, checkout, home):
         if not (shutil.which(name) and shutil.which("bwrap")):
             pytest.skip(f"needs {name} and bwrap")
+        if name == "codex" and checkout.path.is_relative_to("/dev"):
+            pytest.skip("Codex's sandbox hides /dev")
         self.name, self.checkout, self.home = name, checkout, home
         top = str(checkout.path)
         files = {

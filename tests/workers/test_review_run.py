@@ -226,6 +226,14 @@ def test_a_codex_that_can_read_no_file_is_not_launched(project, monkeypatch):
     assert error["code"] == "review_unverified" and "could read no file" in error["message"]
 
 
+@needs_bubblewrap
+def test_a_sandbox_that_hides_the_repository_is_none(plain, monkeypatch):
+    hiding = f'shift 4; exec bwrap --ro-bind / / --dev /dev --tmpfs {plain.path.parent} "$@"'
+    with_program(plain, "codex", hiding, monkeypatch)
+    with Repo(plain.path) as repo:
+        assert sandbox.find(repo, "codex") is None
+
+
 def test_a_host_s_own_error_is_shown_and_stays_in_the_clone(project, monkeypatch):
     project.completed()
     said = json.dumps({"is_error": True, "result": "The prompt is too long"})
@@ -270,13 +278,9 @@ def test_every_flag_is_in_the_installed_programs_help(host, tmp_path):
 
 @needs_bubblewrap
 @pytest.mark.skipif(not shutil.which("codex"), reason="codex is not installed")
-def test_codex_own_sandbox_denies_the_probe_where_ours_cannot_start(plain, monkeypatch):
-    with_program(
-        plain,
-        "bwrap",
-        f'[ "$1 $4" = "--ro-bind --dev" ] && exit 1; exec {shutil.which("bwrap")} "$@"',
-        monkeypatch,
-    )
+def test_codex_own_sandbox_denies_the_probe(plain):
+    if plain.path.is_relative_to("/dev"):
+        pytest.skip("Codex's sandbox hides /dev")
     with Repo(plain.path) as repo:
         found = sandbox.find(repo, "codex")
     assert (found.name, found.leak) == ("Codex's read-only sandbox", None)
