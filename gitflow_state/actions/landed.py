@@ -30,7 +30,7 @@ def recognise(ctx: Context, task_id: str) -> bool:
                 landings.record(tx, ctx.unchanged(tx, seen), landing)
             return True
     has_home_moved = seen.publication and seen.publication.home_seen != home
-    if has_home_moved and seen.home in (None, local.clone_id(ctx.repo)):
+    if has_home_moved and local.is_home(ctx.repo, seen.home):
         with ctx.transaction("refresh") as tx:
             branching.note_home(ctx.unchanged(tx, seen), home)
     return False

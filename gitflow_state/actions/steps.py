@@ -126,7 +126,7 @@ def start_if_due(ctx: Context, task_id: str) -> Json:
     The authorization stands even if it cannot start yet.
     """
     task = ctx.state().task(task_id)
-    if task["home"] not in (None, local.clone_id(ctx.repo)):
+    if not local.is_home(ctx.repo, task["home"]):
         return ctx.outcome(task_id)
     place = worktrees.checkouts(ctx.repo).get(task["branch"] or "") if task["resumes"] else None
     try:

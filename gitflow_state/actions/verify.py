@@ -20,7 +20,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.git.revisions import parse_range
 from gitflow_state.guard.coverage import ACCEPTED, STARTED, UNCOVERED, Cover
 from gitflow_state.state import layout, local
-from gitflow_state.state.bases import all_bases, base_tip, baseline, home_tip, is_base, local_tip
+from gitflow_state.state.bases import all_bases, base_tip, baseline, home_tip, is_base
 from gitflow_state.state.reader import State
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, counted, listed
@@ -225,8 +225,7 @@ def _rows(
 def _base_with(state: State, commit: str) -> str:
     *others, last = all_bases(state)
     for base in others:
-        tips = filter(None, (local_tip(state, base), home_tip(state, base)))
-        if any(state.repo.is_ancestor(commit, tip) for tip in tips):
+        if verdicts.on_a_base(state, [commit], [base]):
             return base
     return last
 

@@ -123,9 +123,8 @@ class Work(Model):
     is_exact_revert: bool = False  # of the Task that this one `reverts`
     is_exact_backport: bool = False  # of the Task that this one `backports`
     authors: list[str] = []  # the names and addresses that the commits give
-    owned: list[
-        str
-    ] = []  # for each of the policy's `owners`, a path of theirs that a commit changes
+    # For each of the policy's `owners`, a path of theirs that a commit changes.
+    owned: list[str] = []
 
     def change_hash(self) -> str:
         """Name all by which commits are later taken to be this change."""

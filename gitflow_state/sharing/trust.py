@@ -15,7 +15,7 @@ from gitflow_state.store.snapshot import Snapshot
 
 def leave_to_its_home(repo: Repo, record: Record) -> None:
     """Stop working on a Task of which another clone's version has been chosen."""
-    if isinstance(record, Task) and record.home not in (None, local.clone_id(repo)):
+    if isinstance(record, Task) and not local.is_home(repo, record.home):
         local.distrust(repo, record.definition_hash())
 
 

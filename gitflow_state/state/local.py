@@ -50,6 +50,11 @@ def clone_id(repo: Repo) -> str:
     return f"{name}-{here[0]}"
 
 
+def is_home(repo: Repo, home: str | None) -> bool:
+    """Is a record with this `home` ours? One that names no clone is everyone's."""
+    return home in (None, clone_id(repo))
+
+
 def name_clone(repo: Repo) -> str:
     """This clone's id, made if it has none. Hold the lock."""
     stored = read(path(repo, "clone"))

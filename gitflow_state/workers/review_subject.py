@@ -62,7 +62,7 @@ def present_subject(repo: Repo, target: Target) -> Subject:
     if task := target.task:
         require_status(task, "awaiting_review")
         assert task.branch and task.work
-        is_a_teammate_s = task.home not in (None, local.clone_id(repo))
+        is_a_teammate_s = not local.is_home(repo, task.home)
         if is_a_teammate_s and repo.objects.id(task.work.head):
             return reviews.subject_of(task)
         if is_a_teammate_s:

@@ -36,7 +36,7 @@ def _finishing(state: State) -> list[TaskJson]:
 
 
 def _is_ours(state: State, task: TaskJson) -> bool:
-    return task["home"] in (None, local.clone_id(state.repo))
+    return local.is_home(state.repo, task["home"])
 
 
 def branches_to_watch(state: State, remote: Remote) -> list[str]:
