@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from gitflow_state.actions import tasks
 from gitflow_state.actions.context import Context
@@ -18,8 +18,9 @@ from gitflow_state.model.exception import Exemption
 from gitflow_state.model.project import Policy
 from gitflow_state.model.redaction import Redaction
 from gitflow_state.model.task import Task
+from gitflow_state.rules import budgets, policy
 from gitflow_state.rules import gates as gate_rules
-from gitflow_state.rules import policy
+from gitflow_state.rules import tasks as task_rules
 from gitflow_state.state import fields, local, local_gates, reports
 from gitflow_state.state.gate_kinds import GATE_KINDS, tidy_code
 from gitflow_state.state.reader import State
@@ -28,8 +29,10 @@ from gitflow_state.values import Json
 from gitflow_state.wording.project_gates import shows_commands
 
 if TYPE_CHECKING:
+    from gitflow_state.model.stage import StageName
     from gitflow_state.state.agenda_types import Answer, Entry
     from gitflow_state.state.local_gates import LocalGate
+    from gitflow_state.store.transaction import Transaction
 
 
 _LONGEST_REPORT = 2000
@@ -177,8 +180,8 @@ def _approve(
                 asking.carry_out(tx, record)
             if _has_shown_commands(question, before, tx.project.policy):
                 policy_commands.trust(ctx.repo, tx.project.policy)
-        elif own and question.kind == "task_cancellation":
-            tasks.close(ctx, tx, tx.get(Task, record.id), own["reason"])
+        elif own and isinstance(record, Task):
+            _do_deed(ctx, tx, record, own)
         _trust_what_was_shown(ctx.repo, question, own)
         if isinstance(record, Exemption) and not lacking:
             # 2 ms, which other gates need not pay
@@ -203,6 +206,23 @@ def _approve(
 
         return {**steps.start_if_due(ctx, record.id), "proof": proof}
     return _outcome(ctx, question, proof=proof)
+
+
+def _do_deed(ctx: Context, tx: Transaction, task: Task, gate: LocalGate) -> None:
+    """Carry out what a local gate has asked for, if a yes does that itself."""
+    match gate["question"]["kind"]:
+        case "task_cancellation":
+            tasks.close(ctx, tx, task, gate["reason"])
+        case "pipeline_answer":
+            tx.reason = gate["reason"] or None
+            task_rules.unblock(task, tx.reason, tx)
+        case "budget_renewal":
+            budgets.renew(task, tx.project.policy)
+        case "stage_waiver":
+            from gitflow_state.rules import waivers  # 4 ms
+
+            tx.reason = gate["reason"]
+            waivers.waive(task, cast("StageName", gate["subject"]), gate["reason"], tx)
 
 
 def _cosigned(ctx: Context, question: Question, lacking: list[str]) -> Json:
@@ -260,5 +280,7 @@ def reject(ctx: Context, code: str, reason: str) -> Json:
         tx.event, tx.reason = f"reject {question.kind}", reason
         if question == record.question():
             gate_rules.reject(record, reason, tx)
+        elif question.kind == "budget_renewal" and isinstance(record, Task):
+            task_rules.block(record, f"Its budget was not renewed: {reason}", tx)
         local_gates.drop(ctx.repo, record.id)
     return _outcome(ctx, question)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitflow_state.actions.context import Context
@@ -13,7 +14,8 @@ from gitflow_state.formats import review_answers, review_texts
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.review import Decision, Independence, Opinion, Review, Scope, Verdict
 from gitflow_state.model.task import Task
-from gitflow_state.rules import findings, gates, review_panel, reviews
+from gitflow_state.model.tokens import Tokens
+from gitflow_state.rules import findings, gates, review_panel, reviews, stages
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json
 from gitflow_state.workers import envelopes, review_files, withholding
@@ -208,8 +210,9 @@ def _statement(review: Review, opinion: Opinion) -> bytes:
 
 def rehearse(
     ctx: Context, given: Opinion | str, record_id: str | None = None
-) -> tuple[Opinion, Answer | None]:
-    """Return the verdict, and the gate that it would open if a person gave it.
+) -> tuple[Opinion, Answer | None, bool]:
+    """Return the verdict, the gate that it would open if a person gave it, and whether it would
+    then take the place of a run's panel.
 
     Nothing is written.
     """
@@ -217,10 +220,12 @@ def rehearse(
     target = find(ctx, rehearsal, record_id)
     review, _ = subjects.open_round(ctx.repo, rehearsal, target)
     opinion = _read(ctx.repo, given, review)
-    reviews.record_verdict(review, target.task, opinion, None, "person", rehearsal)
-    if target.task and target.task.gate:
-        return opinion, with_small_diff(rehearsal.state, gates.ask(target.task, rehearsal))
-    return opinion, None
+    task, gate = target.task, None
+    needed_panel = bool(task and stages.needs_panel(task, rehearsal))
+    reviews.record_verdict(review, task, opinion, None, "person", rehearsal)
+    if task and task.gate:
+        gate = with_small_diff(rehearsal.state, gates.ask(task, rehearsal))
+    return opinion, gate, needed_panel and opinion.verdict == "APPROVED"
 
 
 def _sign(ctx: Context, record_id: str | None, given: Opinion | str, key: str) -> str:
@@ -341,9 +346,17 @@ def _await_answer(
 
 
 def record(
-    ctx: Context, seen: Target, opinion: Opinion, reviewer: str, independence: Independence
+    ctx: Context,
+    seen: Target,
+    opinion: Opinion,
+    reviewer: str,
+    independence: Independence,
+    used: Sequence[Tokens | None] = (),
 ) -> Json:
-    """Record an answer that took time. What it reviewed must still be what is there."""
+    """Record an answer that took time. What it reviewed must still be what is there.
+
+    `used` has the tokens of each reviewer that was launched.
+    """
     assert seen.review
     with ctx.transaction("review verdict") as tx:
         review = ctx.unchanged(tx, seen.review)
@@ -354,6 +367,7 @@ def record(
                 "the work changed while it was being reviewed, so the verdict was not recorded",
                 hint="run the command again, which opens a round on the work as it stands",
             )
+        reviews.record_tokens(review, used, tx)
         reviews.record_verdict(review, target.task, opinion, reviewer, independence, tx)
     return _verdict_outcome(ctx, target)
 

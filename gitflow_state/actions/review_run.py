@@ -7,12 +7,14 @@ from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal
 from gitflow_state.evidence.authorization import require_trusted
 from gitflow_state.git.repo import Repo
-from gitflow_state.model.contract import PERSONAS, Contract, Worker
+from gitflow_state.model.contract import PERSONAS, Worker
 from gitflow_state.model.task import Task
-from gitflow_state.rules import review_panel, reviews
+from gitflow_state.model.tokens import Tokens
+from gitflow_state.rules import review_panel, reviews, stages
+from gitflow_state.rules.runs import JobEnd
 from gitflow_state.state import local, reports
 from gitflow_state.values import Json
-from gitflow_state.workers import envelopes, runners
+from gitflow_state.workers import envelopes, runners, spending
 from gitflow_state.workers import review_subject as subjects
 from gitflow_state.workers.crews import Crew
 from gitflow_state.workers.review_subject import Target
@@ -29,14 +31,17 @@ def run(
 ) -> Json:
     """Launch the reviewer, or the four personas, on the open round.
 
-    `host` overrides the configured runner.
+    `host` overrides the configured runner. In a run it is always the panel, unless that is waived.
     """
     snapshot = ctx.snapshot()
     target = review_actions.find(ctx, snapshot, record_id)
     # a rehearsal, so that refusals come first
     review, this = subjects.open_round(ctx.repo, snapshot, target)
-    worker: Worker = "review-plan" if review.plan_file else "review-implement"
+    worker = review.worker
     runner = host or _runner(ctx.repo, worker)
+    if target.task:
+        spending.require_budget(snapshot, target.task, worker)
+        panel = panel or stages.needs_panel(target.task, snapshot)
     with _place(ctx, target.task) as there:
         if this.head and there.repo.head() == this.head:
             checkout.require_clean(there.repo, target.task.all_paths() if target.task else [])
@@ -53,10 +58,12 @@ def run(
             envelopes.build(worker, persona, target.task, canonical, **about)
             for persona in personas
         ]
-        contracts = _collect(ctx, crew, target, reviewer, prepared)
+        ends = _collect(ctx, crew, target, reviewer, prepared)
+    contracts = {index: end.contract for index, end in ends.items() if end.contract}
+    used = [end.used() for end in ends.values()]
     by_name = {persona or crew.name: contracts[index] for index, persona in enumerate(personas)}
     return review_actions.record(
-        ctx, target, review_panel.opinion(by_name), reviewer, crew.independence
+        ctx, target, review_panel.opinion(by_name), reviewer, crew.independence, used
     )
 
 
@@ -78,14 +85,14 @@ def _place(ctx: Context, task: Task | None) -> AbstractContextManager[Context]:
 
 def _collect(
     ctx: Context, crew: Crew, target: Target, reviewer: str, prepared: list[Json]
-) -> dict[int, Contract]:
-    """Return each envelope's contract. The first reviewer that gives no verdict ends the others."""
-    contracts = {}
+) -> dict[int, JobEnd]:
+    """Return how each reviewer ended. The first that gives no verdict ends the others."""
+    ends = {}
     with progress.announce(f"review by {reviewer}"), closing(crew.run(prepared)) as ended:
         for report in ended:
             contract, cause = report.end.contract, report.end.cause
+            ends[report.index] = report.end
             if contract and contract.status != "WAITING_USER":
-                contracts[report.index] = contract
                 continue
             ended.close()
             if contract:
@@ -94,15 +101,20 @@ def _collect(
                     f" {reports.withhold(ctx.repo, ' '.join(contract.questions))}"
                 )
             who = prepared[report.index]["persona"] or "the reviewer"
-            raise _unverified(ctx, target, reviewer, f"{who}: {cause}", report.log)
-    return contracts
+            used = [end.used() for end in ends.values()]
+            raise _unverified(ctx, target, reviewer, f"{who}: {cause}", report.log, used)
+    return ends
 
 
-def _unverified(ctx: Context, target: Target, reviewer: str, cause: str, log: str) -> Refusal:
+def _unverified(
+    ctx: Context, target: Target, reviewer: str, cause: str, log: str, used: list[Tokens | None]
+) -> Refusal:
     """Record a failed attempt, and return its refusal."""
     assert target.review
     with ctx.transaction("review unverified") as tx:
-        reviews.record_fault(ctx.unchanged(tx, target.review), reviewer, cause, tx)
+        review = ctx.unchanged(tx, target.review)
+        reviews.record_fault(review, reviewer, cause, tx)
+        reviews.record_tokens(review, used, tx)
     hint = "run `git workflow review run` again, or have a person review it"
     if log:
         hint += f"; its output is in {log}"

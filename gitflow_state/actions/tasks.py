@@ -8,11 +8,18 @@ from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import FINISHING, WORKING, Task
 from gitflow_state.rules import results
 from gitflow_state.rules import tasks as task_rules
+from gitflow_state.state import reports
 from gitflow_state.store import local_questions
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
 from gitflow_state.workspace import authorship
-from gitflow_state.workspace.planning import base_for, follow_branch, give_plan, give_plan_over
+from gitflow_state.workspace.planning import (
+    base_for,
+    follow_branch,
+    give_plan,
+    give_plan_over,
+    offer_plan,
+)
 
 
 def new(
@@ -87,14 +94,20 @@ def new_draft(ctx: Context, title: str, start: bool = False, base: str | None = 
 
 
 def plan(ctx: Context, plan: object, task_id: str | None = None, reason: str | None = None) -> Json:
-    """Give a draft its Plan, or amend one. The gate shows `reason` and the difference."""
+    """Give a draft its Plan, or amend one. The gate shows `reason` and the difference.
+
+    In a run, a Plan goes to the panel before its first authorization.
+    """
     parsed = Plan.parse(plan, "Plan")
     reason = reason and words.one_line(reason, "the reason", words.LONGEST_SUMMARY)
     with ctx.transaction("task plan") as tx:
         task = ctx.task(tx, task_id, "draft")
         if task.knowledge_map_hash is None:
             parsed = _with_what_it_came_with(parsed, task)
-        give_plan(tx, task, parsed, reason)
+        if task.run_id and not task.authorizations:
+            offer_plan(tx, task, parsed)
+        else:
+            give_plan(tx, task, parsed, reason)
         tx.reason = reason
     return _going_on(ctx, task)
 
@@ -131,6 +144,13 @@ def unblock(ctx: Context, answer: str | None = None, task_id: str | None = None)
     """Lift a block. `answer` reaches whoever works on the Task next."""
     with ctx.transaction("task unblock") as tx:
         task, tx.reason = ctx.task(tx, task_id, "blocked"), answer
+        if task_rules.needs_person_to_unblock(task, tx):
+            lines = [f"Title: {task.title}", f"Blocked: {reports.revealed(ctx.repo, task.reason)}"]
+            lines.append(f"Answer: {answer or 'none; it just goes on'}")
+            why = "The pipeline has asked you. Is this your answer?"
+            raise local_questions.ask(
+                tx.state, task.id, "pipeline_answer", why, lines, reason=answer or ""
+            )
         task_rules.unblock(task, answer, tx)
     return ctx.outcome(task.id)
 

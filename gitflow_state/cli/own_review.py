@@ -28,13 +28,13 @@ def submit(call: Call, given: Opinion | str, hand_in: Callable[[bool], Json]) ->
 
     One question can serve the acceptance too.
     """
-    opinion, preview = review.rehearse(call.ctx, given, call.id)
+    opinion, preview, replaces_panel = review.rehearse(call.ctx, given, call.id)
     is_signed = call.ctx.state().settings["approval"] == "signed"
+    waives = ", in place of the panel's" if replaces_panel else ""
     if preview and not is_signed and not call.as_json:
         return _submit_and_accept(call, preview, hand_in)
-    return hand_in(
-        terminal.prompt(f"Record {opinion.verdict} as your own review? [y/N] ") in terminal.YES
-    )
+    question = f"Record {opinion.verdict} as your own review{waives}? [y/N] "
+    return hand_in(terminal.prompt(question) in terminal.YES)
 
 
 def _submit_and_accept(call: Call, preview: Answer, hand_in: Callable[[bool], Json]) -> Json:

@@ -26,4 +26,5 @@ SETTINGS = (
     Setting("graphUse", "Graph use", "word"),
     Setting("knowledgeTargets", "Knowledge targets", "paths"),
     Setting("repairPaths", "Repair paths", "paths"),
+    Setting("tokenBudget", "Token budget", "word"),
 )

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, StringConstraints
 from gitflow_state.model.base import Model
 from gitflow_state.model.plan import Brief, Plan
 from gitflow_state.model.review import MOST_FINDINGS, Claim, Decision, Words
+from gitflow_state.model.tokens import Tokens
 from gitflow_state.values import Json
 
 Worker = Literal[
@@ -80,6 +81,8 @@ class Contract(Model):
         default=None, max_length=1000, description="The fix, as one sentence to plan from."
     )
 
+    tokens: Tokens | None = Field(default=None, description="What a runner command has used.")
+
     def fault(self, worker: Worker, persona: str | None) -> str | None:
         """Say why this is no contract of that worker, where the schema cannot."""
         significant = [finding for finding in self.findings if finding.is_significant]
@@ -98,9 +101,23 @@ class Contract(Model):
             return "a persona's contract needs a score"
         if self.status == "PASS" and worker == "create-spec" and self.spec is None:
             return "a PASS of create-spec needs `spec`"
-        if self.status == "PASS" and worker == "create-plan" and self.plan is None:
-            return "a PASS of create-plan needs `plan`"
+        if self.status == "PASS" and worker == "create-plan":
+            if self.plan is None:
+                return "a PASS of create-plan needs `plan`"
+            if lacking := _lacking(self.plan):
+                return f"its plan lacks {', '.join(lacking)}"
         return None
+
+
+def _lacking(plan: Plan) -> list[str]:
+    """List what a planner's Plan must have, although one that is written by hand need not."""
+    parts = {
+        "`objective`": plan.objective,
+        "`acceptance`": any(plan.acceptance),
+        "`risks`": any(plan.risks),
+        "`verify` or a Step's `checks`": plan.verify or any(step.checks for step in plan.steps),
+    }
+    return [name for name, given in parts.items() if not given]
 
 
 @cache

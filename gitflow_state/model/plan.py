@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Discriminator, Field, StringConstraints, Ta
 
 from gitflow_state.git.patterns import any_match, is_literal, spelled
 from gitflow_state.model.base import Model, Text, Title
+from gitflow_state.model.tokens import Budget
 
 
 def _pattern(value: str) -> str:
@@ -97,6 +98,7 @@ class Plan(Model):
     graph_use: GraphUse | None = None
     forbidden: Patterns = []
     repair_paths: Patterns = []  # what a repair Step may change beside the Steps' paths
+    token_budget: Budget | None = None  # in place of the policy's
     verify: Commands = []
     steps: list[PlanStep] = Field(min_length=1, max_length=500)
 

@@ -9,6 +9,7 @@ from gitflow_state.git.containment import is_within
 from gitflow_state.git.patterns import any_match
 from gitflow_state.model.base import Approval, BranchName, Level, Model, ObjectId, Record
 from gitflow_state.model.plan import Command, Commands, Patterns
+from gitflow_state.model.tokens import Budget
 from gitflow_state.values import digest
 
 Name = Annotated[str, StringConstraints(pattern=r"^[^\s@,][^\s,]{0,199}$")]  # a signer or a login
@@ -82,6 +83,7 @@ class Policy(Model):
     owners: list[Owners] = Field(default=[], max_length=5000)
     acceptance: Literal["gate", "forge"] = "gate"
     reviewers: list[Name] = []  # the logins whose approval of a pull request counts
+    token_budget: Budget | None = None  # of each Task's workers
 
     def commands(self) -> list[str]:
         if self.setup:

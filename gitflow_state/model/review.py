@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from gitflow_state.model.base import BranchName, Model, ObjectId, Record, Text, Via, id_pattern
 from gitflow_state.model.plan import Pattern
+from gitflow_state.model.tokens import Usage
 from gitflow_state.state.reports import words_of
 from gitflow_state.values import canonical
 
@@ -202,6 +203,7 @@ class Review(Record):
     scope: Scope = "production-change"
     max_rounds: int = Field(default=5, ge=1, le=20)
     through_files: bool = False
+    usage: list[Usage] = []  # of one without a Task
     rounds: list[Round] = []
     reason: Text | None = None  # why it ended without approval
 
@@ -209,6 +211,10 @@ class Review(Record):
         """Return what the signature of a verdict covers."""
         about = self.task_id or self.id
         return canonical([self.project_id, "review", about, subject.dump(), opinion.dump()])
+
+    @property
+    def worker(self) -> Literal["review-plan", "review-implement"]:
+        return "review-plan" if self.plan_file else "review-implement"
 
     @property
     def answered(self) -> list[Round]:

@@ -6,7 +6,9 @@ from pydantic import Field
 
 from gitflow_state.model.base import Model, Record, Text, Title, id_pattern
 from gitflow_state.model.contract import Contract, Worker
+from gitflow_state.model.plan import Plan
 from gitflow_state.model.review import Finding, Independence
+from gitflow_state.model.tokens import Tokens
 from gitflow_state.values import digest
 
 Mode = Literal["spec", "plan", "implement", "cook", "debug"]
@@ -39,7 +41,8 @@ class Job(Model):
     contract: Contract | None = None
     cause: Text | None = None
     by: str | None = None
-    independence: Independence | None = None  # of a reviewer
+    independence: Independence | None = None  # of a judge
+    tokens: Tokens | None = None
     handed_out_at: str | None = None
     finished_at: str | None = None
     duration_ms: int | None = None
@@ -83,6 +86,9 @@ class Run(Record):
     worktree: bool = False
     launched: list[Worker] = []  # the workers that had a runner when it was last driven
 
+    offered: Plan | None = None  # from a file or `task plan`, in the planner's place
+    offered_after: int = 0  # how many jobs there were by then
+
     stage: Worker | None = None
     batch: Batch | None = None
     jobs: list[Job] = []
@@ -117,6 +123,14 @@ class Run(Record):
     def is_batch_done(self) -> bool:
         """Is there a batch whose jobs have all ended, and which waits to be judged?"""
         return self.batch is not None and not self.pending
+
+    @property
+    def plan(self) -> Plan | None:
+        """The latest Plan: the one that was offered, unless the planner has revised it since."""
+        for job in reversed(self.jobs[self.offered_after :]):
+            if job.worker == "create-plan" and job.contract and job.contract.plan:
+                return job.contract.plan
+        return self.offered
 
     def request_hash(self) -> str:
         return digest([self.project_id, self.id, self.request])

@@ -22,6 +22,8 @@ from gitflow_state.model.base import (
 from gitflow_state.model.evidence import Caution, Evidence
 from gitflow_state.model.plan import Brief, Criterion, GraphUse, KnowledgeImpact, Plan, PlanStep
 from gitflow_state.model.project import StandingRule
+from gitflow_state.model.stage import Stage
+from gitflow_state.model.tokens import Usage
 from gitflow_state.values import Json, digest
 
 if TYPE_CHECKING:
@@ -170,6 +172,7 @@ class Result(Work):
     history: list[Incident] = []
     cautions: list[Caution] = []
     summary: str | None = None
+    stages: list[Stage] = []
 
 
 class Seen(Model):
@@ -223,6 +226,9 @@ class Task(Record):
     base_branch: BranchName | None = None  # where it lands, if not on the policy's base
     milestone_id: str | None = None
     run_id: str | None = None
+    stages: list[Stage] = []  # of its run
+    usage: list[Usage] = []
+    budget_start: int = 0  # the tokens that were used when a person last renewed the budget
     brief: Brief | None = None
     brief_approval: Approval | None = None
 
@@ -236,6 +242,7 @@ class Task(Record):
     repair_paths: list[str] = []
     verify: list[str] = []
     graph_use: GraphUse | None = None
+    token_budget: int | None = None
     steps: list[Step] = []
     previous_plan: Json | None = None  # the Plan as last authorized, while an amendment waits
     plan_reason: Text | None = None  # the agent's, for that amendment
@@ -383,6 +390,8 @@ class Task(Record):
         }
         if self.repair_paths:
             plan["repairPaths"] = self.repair_paths
+        if self.token_budget:
+            plan["tokenBudget"] = self.token_budget
         return plan
 
     def take_plan(self, plan: Plan, steps: list[Step]) -> None:
@@ -399,6 +408,7 @@ class Task(Record):
         self.graph_use = plan.graph_use
         self.forbidden = plan.forbidden
         self.repair_paths = plan.repair_paths
+        self.token_budget = plan.token_budget
         self.verify = plan.verify
         self.steps = steps
 

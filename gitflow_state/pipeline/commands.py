@@ -9,15 +9,24 @@ from gitflow_state.errors import BadInput, Conflict, Refusal
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import Contract
 from gitflow_state.model.run import Job, Mode, Run
+from gitflow_state.model.stage import StageName
 from gitflow_state.model.task import Task
 from gitflow_state.pipeline import control, job_envelopes, ledger, lookup
 from gitflow_state.pipeline.controller import Controller, launched_workers
-from gitflow_state.rules import runs, steps
+from gitflow_state.rules import runs, steps, waivers
 from gitflow_state.rules.runs import JobEnd
 from gitflow_state.state import reports
+from gitflow_state.store import local_questions
 from gitflow_state.values import Json, counted, first_line, listed
 from gitflow_state.workers import contracts, withholding
 from gitflow_state.workspace import checkout
+
+_WITHOUT: dict[StageName, str] = {
+    "spec": "The Plan is then written from the request alone",
+    "plan-review": "No panel then reviews the Plan before you do",
+    "panel": "One review of the change is then enough",
+    "qa": "No one then tries the change before you accept it",
+}
 
 
 def _outcome(controller: Controller, **more: object) -> Json:
@@ -101,6 +110,21 @@ def _run_of(ctx: Context, record_id: str | None) -> Run:
         )
     ctx.expect(runs.task_of(found, world) or found)
     return found
+
+
+def waive(ctx: Context, stage: StageName, reason: str, record_id: str | None = None) -> Json:
+    """Ask a person to leave a stage out. Their yes to the gate that this raises does it."""
+    found = _run_of(ctx, record_id)
+    with ctx.transaction("run waive") as tx:
+        if (task := runs.task_of(found, tx)) is None:
+            hint = "let it finish"
+            raise Refusal("nothing_to_waive", "an investigation has no such stage", hint=hint)
+        waivers.require_waivable(found, task, stage)
+        why = f"Waive a stage of the pipeline? {_WITHOUT[stage]}"
+        lines = [f"Title: {task.title}", f"Stage: {stage}", f"Reason: {reason}"]
+        raise local_questions.ask(
+            tx.state, task.id, "stage_waiver", why, lines, reason=reason, subject=stage
+        )
 
 
 def _chosen(run: Run, name: str | None) -> Job | None:

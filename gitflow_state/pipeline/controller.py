@@ -24,9 +24,10 @@ from gitflow_state.rules import reviews, runs
 from gitflow_state.rules.knowledge import require_approved
 from gitflow_state.rules.runs import JobEnd
 from gitflow_state.state import local
+from gitflow_state.state.local_gates import PersonNeeded
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import digest, listed
-from gitflow_state.workers import review_subject
+from gitflow_state.workers import review_subject, spending
 from gitflow_state.workers.crews import Crew
 from gitflow_state.workspace import byproducts, checkout, progress, seals
 
@@ -130,6 +131,8 @@ class Controller:
             return bool(refresh_task(ctx, task.id))
         if not _may_go_on(answer, run, task):
             return False
+        if task and self._stops_at_budget(world, run, task, worker):
+            return False
         if task and worker == "implement-plan" and _must_start_steps(run, task):
             self.control.know_lease(task.lease_epoch + 1)
             delivery.start_steps(ctx, run, task)
@@ -140,12 +143,26 @@ class Controller:
             return True
         return self._dispatch(ctx, world, run, worker)
 
+    def _stops_at_budget(self, world: Snapshot, run: Run, task: Task, worker: Worker) -> bool:
+        """Open the gate for more tokens, if further workers would have to start without any."""
+        is_handed_out = any(job.handed_out_at for job in run.pending)
+        if run.is_batch_done or is_handed_out or self.has_worked or runs.is_left_out(worker, task):
+            return False
+        try:
+            spending.require_budget(world, task, worker)
+        except PersonNeeded:
+            return True
+        return False
+
     def _dispatch(self, ctx: Context, world: Snapshot, run: Run, worker: Worker) -> bool:
         """Open the worker's batch, and launch it.
 
         Return False if its jobs are left to the caller.
         """
         task = runs.task_of(run, world)
+        if runs.is_left_out(worker, task):
+            self._open_batch(ctx, run, worker, is_claimed=True)
+            return True
         runner = local.configured_runner(ctx.repo, worker)
         crew = None
         if runner and self.launches:

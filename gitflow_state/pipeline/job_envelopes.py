@@ -28,9 +28,10 @@ def check_output_file(repo: Repo, run: Run) -> str:
 
 
 def _product(run: Run, worker: Worker) -> Json | None:
+    if worker == "create-plan":
+        return run.plan.dump() if run.plan else None
     contract = run.latest(worker)
-    made = contract and (contract.spec if worker == "create-spec" else contract.plan)
-    return made.dump() if made else None
+    return contract.spec.dump() if contract and contract.spec else None
 
 
 def _particulars(repo: Repo, run: Run, job: Job, task: Task | None, world: World) -> Json:

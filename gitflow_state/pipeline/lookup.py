@@ -9,14 +9,14 @@ from gitflow_state.formats import inputs
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.run import Mode, Run
 from gitflow_state.model.task import WORKING, Task
-from gitflow_state.rules import ownership, tasks
 from gitflow_state.rules import runs as run_rules
+from gitflow_state.rules import stages, tasks
 from gitflow_state.rules.knowledge import require_approved
 from gitflow_state.state import local
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import digest, listed, numbered, slug
-from gitflow_state.workspace.planning import give_plan, read_patterns
+from gitflow_state.workspace.planning import offer_plan, read_patterns
 
 _LOOKS_LIKE_ID = re.compile(r"(?i)(TASK-|PIPE-)\w+|(?=.*\d)[0-9a-z]{6,26}")
 
@@ -133,14 +133,17 @@ def _from_text(tx: Transaction, mode: Mode, text: str, name: str | None) -> Run 
 
 
 def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> Run | Task:
-    """Find the run that began from this file; else the open Task with its title; else make a Task
-    of it.
+    """Find the run that began from this file; else the open Task with its title; else begin a run,
+    whose panel reviews the file's Plan.
     """
     key = digest(os.path.relpath(os.path.realpath(path), tx.repo.directory))
     plan = Plan.parse(value, "Plan")
     task = _task_of_file(tx, path, key, plan.title) or tasks.draft(plan.title, tx)
-    steps = read_patterns(tx, task, plan).steps
-    if task.steps:
+    run = stages.run_of(task, tx)
+    if run and run.offered and run.offered.dump() == plan.dump():
+        return run
+    if task.knowledge_map_hash and task.status != "draft":
+        steps = read_patterns(tx, task, plan).steps
         if [step.dump() for step in steps] != task.plan()["steps"]:
             raise Refusal(
                 "plan_differs",
@@ -151,15 +154,9 @@ def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> R
                 ),
             )
         return task
-    if overlap := ownership.conflict(steps):
-        raise BadInput(
-            "ownership_overlap", overlap, hint="correct the Plan, and run the command again"
-        )
-    give_plan(tx, task, plan)
-    if task.run_id:
-        run = tx.get(Run, task.run_id)
-    else:
-        run = _begin(tx, "implement", plan.title, task, name)
+    require_approved(tx.knowledge)
+    run = run or _begin(tx, "implement", plan.title, task, name)
+    offer_plan(tx, task, plan)
     run_rules.name_plan_file(run, key)
     return run
 
@@ -227,6 +224,7 @@ def _require_mode(run: Run, task: Task | None, mode: Mode) -> None:
             f"{run.name} is no run of {mode}",
             hint=f"use `git workflow run {run.mode}`",
         )
-    if mode == "implement" and task and task.status == "draft":
+    has_plan = run.offered or (task and task.authorizations)
+    if mode == "implement" and task and task.status == "draft" and not has_plan:
         hint = f"run `git workflow run plan --id {task.id}` first, and have its Plan authorized"
         raise Refusal("not_authorized", f"{task.id} has no authorized Plan", hint=hint)

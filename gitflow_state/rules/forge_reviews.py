@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from gitflow_state.model.base import Approval, Cosigner
 from gitflow_state.model.task import ReviewOutcome, Task
-from gitflow_state.rules import results, tasks
+from gitflow_state.rules import results, stages, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import digest
 
@@ -31,6 +31,11 @@ def accept(
     if task.review:
         review.rejected_findings = task.review.rejected_findings
         review.open_findings = task.review.open_findings
+    reason = "approved the pull request without it"
+    if stages.needs_panel(task, world):
+        stages.pass_over(task, "panel", review.reviewer, reason)
+    if stages.needs_qa(task, world):
+        stages.pass_over(task, "qa", review.reviewer, reason)
     results.present(task, review, world)
     *earlier, (at, actor) = given
     task.gate = None

@@ -19,6 +19,7 @@ from gitflow_state.model.project import Project
 from gitflow_state.model.redaction import Redaction
 from gitflow_state.model.task import Task
 from gitflow_state.rules import (
+    budgets,
     cautions,
     entries,
     exceptions,
@@ -36,6 +37,7 @@ from gitflow_state.values import Json
 from gitflow_state.wording import project_gates, task_gates
 from gitflow_state.wording.labels import as_lines, labelled_lines
 from gitflow_state.wording.plans import brief_fields
+from gitflow_state.wording.tokens import total_fields
 
 if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Answer
@@ -98,22 +100,40 @@ def _show_spec(task: Task, world: World) -> Prompt:
 def _show_plan(task: Task, world: World) -> Prompt:
     whole = task.whole()
     if task_gates.has_earlier_plan(whole):
-        return "Authorize this Plan?", task_gates.amendment_lines(whole, task.plan())
-    misfits = standing.misfits(task, world)
-    outside = [f"Outside the rule {name}: {why}" for name, why in misfits.items()]
-    return "Authorize this Plan?", outside + task_gates.authorization_lines(whole, task.plan())
+        lines = task_gates.amendment_lines(whole, task.plan())
+    else:
+        misfits = standing.misfits(task, world)
+        lines = [f"Outside the rule {name}: {why}" for name, why in misfits.items()]
+        lines += task_gates.authorization_lines(whole, task.plan())
+    return "Authorize this Plan?", lines + _budget_lines(task, world)
+
+
+def _budget_lines(task: Task, world: World) -> list[str]:
+    """Tell what a Task has used, and what a yes lets it use. Its Plan tells its own budget."""
+    policy = world.project.policy
+    budget = budgets.limit(task, policy)
+    lines = as_lines(total_fields(task.whole()["usage"], has_budget=bool(budget)))
+    if budget and not task.token_budget:
+        lines.append(f"Token budget: {budget:,}, by the policy")
+    if budgets.exhaustion(task, policy):
+        lines.append(f"The budget is spent. Your yes allows {budget:,} more tokens")
+    return lines
 
 
 def _show_result(task: Task, world: World) -> Prompt:
     question = "Accept this Result?"
     if task.status == "merged":
         question = f"It merged unattended, and its Milestone was cancelled. {question}"
-    return question, task_gates.acceptance_lines(task.whole())
+    whole, budget = task.whole(), budgets.limit(task, world.project.policy)
+    used = as_lines(total_fields(whole["usage"], has_budget=bool(budget)))
+    return question, task_gates.acceptance_lines(whole) + used
 
 
 def _show_milestone_plan(milestone: Milestone, world: World) -> Prompt:
     members = [(task.whole(), task.plan()) for task in milestones.members(milestone, world)]
     lines = task_gates.milestone_authorization_lines(milestone.whole(), members)
+    if budget := world.project.policy.token_budget:
+        lines.insert(-1, f"Token budget: {budget:,} for each Task that has none of its own")
     return "Authorize this Milestone, and the Plans of its Tasks?", lines
 
 

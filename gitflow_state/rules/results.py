@@ -31,6 +31,7 @@ def present(task: Task, review: ReviewOutcome, world: World) -> None:
         history=task.history,
         cautions=[caution.model_copy() for caution in task.cautions],
         summary=task.summary,
+        stages=task.stages,
     )
     is_independent = review.independence in ("isolated", "sealed")
     if policy.acceptance == "forge" or quorum.needs_others(policy, quorum.known_paths(task)):

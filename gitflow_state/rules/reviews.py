@@ -1,5 +1,7 @@
 """A Review's rounds and decisions, and what its verdict means for the Task."""
 
+from collections.abc import Sequence
+
 from gitflow_state.errors import Refusal
 from gitflow_state.model.base import new_id
 from gitflow_state.model.review import (
@@ -12,8 +14,10 @@ from gitflow_state.model.review import (
     Scope,
     Subject,
 )
+from gitflow_state.model.stage import Stage
 from gitflow_state.model.task import STRICT, ReviewOutcome, Task
-from gitflow_state.rules import quorum, results, tasks
+from gitflow_state.model.tokens import Tokens
+from gitflow_state.rules import budgets, quorum, results, stages, tasks
 from gitflow_state.rules.findings import FILES_KEPT, dispute_line, require_made, require_open
 from gitflow_state.rules.world import World
 from gitflow_state.values import counted, first_line, short_id
@@ -158,6 +162,13 @@ def record_fault(review: Review, reviewer: str, cause: str, world: World) -> Non
     review.open_round.independence = "unverified"
 
 
+def record_tokens(review: Review, used: Sequence[Tokens | None], world: World) -> None:
+    """Count what launched reviewers have used: for the Task, if the Review has one."""
+    payer = world.get(Task, review.task_id) if review.task_id else review
+    for tokens in used:
+        payer.usage = budgets.add(payer.usage, review.worker, tokens)
+
+
 def record_verdict(
     review: Review,
     task: Task | None,
@@ -180,6 +191,8 @@ def record_verdict(
         require_countable(review, independence, world)
         if task and reviewer is None:
             _require_peer(task, is_self, signature, world)
+        if task and stages.needs_panel(task, world):
+            _take_for_panel(task, opinion, reviewer or world.actor, independence)
     _number_findings(review, opinion)
     answered.verdict = opinion.verdict
     answered.summary = opinion.summary
@@ -206,6 +219,24 @@ def record_verdict(
             tasks.block(task, review.reason, world, by=reviewer)
     elif task:
         tasks.open_repair(task, _with_points("The review asks for work", ": ", opinion))
+
+
+def _take_for_panel(task: Task, opinion: Opinion, by: str, independence: Independence) -> None:
+    """Record an approval in a run, which only the panel or a person can give."""
+    if opinion.scores:
+        passed = Stage(name="panel", by=by, independence=independence, score=opinion.score)
+        stages.record(task, passed)
+    elif independence == "person":
+        stages.pass_over(task, "panel", by, "gave a review of their own in its place")
+    else:
+        raise Refusal(
+            "panel_required",
+            f"{task.id} is in a run, in which a panel of four reviews the work",
+            hint=(
+                f"run `git workflow next --id {task.id}`. Only a person can do without the panel:"
+                " `git workflow run waive panel --reason TEXT`"
+            ),
+        )
 
 
 def _require_peer(task: Task, is_self: bool, signature: str | None, world: World) -> None:
@@ -246,15 +277,6 @@ def _with_points(text: str, separator: str, opinion: Opinion) -> str:
     return text
 
 
-def is_followed_by_qa(task: Task, world: World) -> bool:
-    if task.run_id is None:
-        return False
-    from gitflow_state.model.run import Run  # 2 ms, which only a Task in a run should pay
-
-    run = world.get(Run, task.run_id)
-    return run.delivers and not run.is_delivered
-
-
 def _approve(task: Task, review: Review, answered: Round, world: World) -> None:
     assert answered.reviewer and answered.independence
     outcome = ReviewOutcome(
@@ -276,7 +298,7 @@ def _approve(task: Task, review: Review, answered: Round, world: World) -> None:
             if finding.is_significant and not finding.decision
         ],
     )
-    if is_followed_by_qa(task, world):
+    if stages.needs_qa(task, world):
         task.review = outcome
     else:
         results.present(task, outcome, world)

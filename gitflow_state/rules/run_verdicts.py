@@ -5,11 +5,14 @@ from collections.abc import Callable
 from gitflow_state import values
 from gitflow_state.model.contract import Contract
 from gitflow_state.model.plan import Plan
-from gitflow_state.model.review import Opinion
+from gitflow_state.model.review import Independence, Opinion
 from gitflow_state.model.run import Run
+from gitflow_state.model.stage import Stage, StageName
 from gitflow_state.model.task import Task
-from gitflow_state.rules import results, review_panel, reviews, runs, tasks
+from gitflow_state.rules import review_panel, reviews, runs, stages, tasks
 from gitflow_state.rules.world import World
+
+_MOST_REMARKS = 5
 
 
 def contracts(run: Run) -> dict[str, Contract]:
@@ -37,6 +40,28 @@ def send_back(run: Run, opinion: Opinion, world: World) -> None:
     ]
     runs.spend_repair_round(run, f"{run.batch.worker} asks for work: {opinion.summary}", world)
     runs.close_batch(run)
+
+
+def _judges(run: Run) -> tuple[str, Independence]:
+    """Name the batch's judges, and say how independent the least of them was."""
+    jobs = run.batch_jobs
+    independence = review_panel.weakest([job.independence or "claimed" for job in jobs])
+    by = " and ".join(dict.fromkeys(job.by or "" for job in jobs))
+    return (by if len(jobs) == 1 else f"a panel of four ({by})"), independence
+
+
+def _record_pass(run: Run, task: Task, name: StageName, opinion: Opinion) -> None:
+    by, independence = _judges(run)
+    remarks = [values.first_line(finding.summary) for finding in opinion.findings]
+    passed = Stage(
+        name=name,
+        by=by,
+        independence=independence,
+        attempt=min(job.attempt for job in run.batch_jobs),
+        score=opinion.score if opinion.scores else None,
+        open_findings=remarks[:_MOST_REMARKS],
+    )
+    stages.record(task, passed)
 
 
 def _after_create_spec(run: Run, world: World) -> None:
@@ -92,21 +117,24 @@ def _after_review_spec(run: Run, task: Task, world: World) -> None:
         return
     task.brief = written.spec
     task.brief_approval = task.reason = None
+    _record_pass(run, task, "spec", opinion)
     if run.mode == "spec":
         tasks.request_spec_approval(task)
-    runs.succeed(run, None if task.gate else "create-plan")
+    runs.succeed(run, None if task.gate else runs.plan_stage(run))
 
 
 def _after_review_plan(
     run: Run, task: Task, world: World, give_plan: Callable[[Task, Plan], None]
 ) -> None:
-    opinion, written = review_panel.opinion(contracts(run)), run.latest("create-plan")
-    assert written and written.plan
-    if opinion.verdict == "APPROVED":
-        give_plan(task, written.plan.model_copy(deep=True))
-        runs.succeed(run)
-    else:
+    assert run.plan
+    opinion = review_panel.opinion(contracts(run)) if run.batch_jobs else None
+    if opinion and opinion.verdict != "APPROVED":
         plan_again(run, opinion, world)
+        return
+    give_plan(task, run.plan.model_copy(deep=True))
+    if opinion:
+        _record_pass(run, task, "plan-review", opinion)
+    runs.succeed(run)
 
 
 def plan_again(run: Run, opinion: Opinion, world: World) -> None:
@@ -140,10 +168,7 @@ def after_implementers(
 def _after_review(run: Run, task: Task, world: World) -> None:
     review, opinion = reviews.current(task, world), review_panel.opinion(contracts(run))
     assert review
-    independence = review_panel.weakest([job.independence or "claimed" for job in run.batch_jobs])
-    reviews.record_verdict(
-        review, task, opinion, f"a panel of four ({run.batch_jobs[0].by})", independence, world
-    )
+    reviews.record_verdict(review, task, opinion, *_judges(run), world)
     if opinion.verdict == "APPROVED":
         runs.succeed(run)
     elif task.status != "blocked":
@@ -152,13 +177,11 @@ def _after_review(run: Run, task: Task, world: World) -> None:
 
 def _after_qa(run: Run, task: Task, world: World) -> None:
     opinion = review_panel.opinion(contracts(run))
-    assert task.review
     if opinion.verdict == "APPROVED" and not any(
         finding.is_significant for finding in opinion.findings
     ):
-        results.present(task, task.review, world)
-        run.is_delivered = True
-        runs.succeed(run)
+        _record_pass(run, task, "qa", opinion)
+        runs.deliver(run, task, world)
     else:
         tasks.open_repair(task, f"QA failed: {values.first_line(opinion.summary)}")
         send_back(run, opinion, world)

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from gitflow_state import values
 from gitflow_state.model.base import new_id
 from gitflow_state.model.contract import PERSONAS, Contract, Worker
+from gitflow_state.model.plan import Plan
 from gitflow_state.model.review import Independence
 from gitflow_state.model.run import PHASES, REPAIR_ROUNDS, Batch, Job, Mode, Run
 from gitflow_state.model.task import WORKING, Step, Task
-from gitflow_state.rules import ownership, reviews, steps, tasks
+from gitflow_state.model.tokens import Tokens
+from gitflow_state.rules import budgets, ownership, results, reviews, stages, steps, tasks
 from gitflow_state.rules.world import World
 from gitflow_state.values import digest, first_line
 
@@ -49,6 +51,9 @@ def begin(name: str, mode: Mode, request: str, task: Task | None, world: World) 
     if task:
         run.task_id = task.id
         task.run_id = run.id
+        if approval := task.authorization:
+            by = f"the standing rule {approval.rule}" if approval.rule else approval.actor
+            stages.pass_over(task, "plan-review", by, "authorized this Plan before the run began")
     world.add(run)
     return run
 
@@ -58,6 +63,8 @@ def _first_stage(run: Run, task: Task | None) -> Worker | None:
         return "debug-investigator"
     if task.gate:
         return None
+    if run.mode == "implement":
+        return "create-plan"
     is_vague = run.mode == "cook" or unmentioned_points(run.request)
     if run.mode == "spec" or (task.brief is None and is_vague):
         return "create-spec"
@@ -83,6 +90,27 @@ def name_plan_file(run: Run, key: str) -> None:
     run.plan_file = key
 
 
+def offer_plan(task: Task, plan: Plan, world: World) -> None:
+    """Take a Plan in the planner's place. The spec, if one is due, and the panel still come."""
+    run = stages.run_of(task, world)
+    assert run
+    tasks.withdraw_plan(task, world)
+    run.offered, run.offered_after = plan, len(run.jobs)
+    is_at_spec = task.gate or (run.stage and PHASES[run.stage] == "spec")
+    if not is_at_spec:
+        succeed(run, "review-plan")
+
+
+def plan_stage(run: Run) -> Worker:
+    """Return the worker that follows the spec."""
+    return "review-plan" if run.offered else "create-plan"
+
+
+def is_left_out(worker: Worker | None, task: Task | None) -> bool:
+    """Is this the turn of a panel whose review of the Plan is waived? It has no jobs then."""
+    return bool(task and worker == "review-plan" and stages.is_waived(task, "plan-review"))
+
+
 def due_worker(run: Run, world: World) -> Worker | None:
     """Return the worker whose turn it is.
 
@@ -103,8 +131,8 @@ def due_worker(run: Run, world: World) -> Worker | None:
     if (review := reviews.current(task, world)) and review.undecided:
         return None
     if task.review:
-        return None if run.is_delivered else "qa-automation"
-    return "review-implement"
+        return "qa-automation" if stages.needs_qa(task, world) else None
+    return None if stages.is_waived(task, "panel") else "review-implement"
 
 
 def basis(task: Task | None) -> str:
@@ -150,6 +178,8 @@ def open_batch(
     """Make the jobs of a worker's turn. `launched` are the workers that have a runner now."""
     if task and worker == "implement-plan":
         jobs = [_add_job(run, worker, None, step.id) for step in task.running_steps]
+    elif is_left_out(worker, task):
+        jobs = []
     elif worker in ("review-plan", "review-implement"):
         jobs = [_add_job(run, worker, persona, None) for persona in PERSONAS]
     else:
@@ -175,6 +205,10 @@ class JobEnd:
     cause: str | None = None
     wrote: bool = False
     seconds: float = 0
+    tokens: Tokens | None = None  # as its host has reported them
+
+    def used(self) -> Tokens | None:
+        return self.tokens or (self.contract.tokens if self.contract else None)
 
 
 def end_job(run: Run, job: Job, end: JobEnd, world: World) -> None:
@@ -184,9 +218,11 @@ def end_job(run: Run, job: Job, end: JobEnd, world: World) -> None:
     job.by = end.by
     job.finished_at = world.now
     job.duration_ms = round(end.seconds * 1000)
-    if job.worker.startswith("review-"):
+    job.tokens = end.used()
+    if job.is_judge:
         job.independence = end.independence if end.contract else "unverified"
-    task = task_of(run, world)
+    if task := task_of(run, world):
+        task.usage = budgets.add(task.usage, job.worker, job.tokens)
     if (
         task
         and job.worker == "review-implement"
@@ -211,13 +247,21 @@ def succeed(run: Run, stage: Worker | None = None) -> None:
     run.stage, run.findings, run.feedback = stage, [], ""
 
 
+def deliver(run: Run, task: Task, world: World) -> None:
+    """Put the reviewed work to a person."""
+    assert task.review
+    results.present(task, task.review, world)
+    run.is_delivered = True
+    succeed(run)
+
+
 def stop(run: Run, why: str, questions: list[str], world: World) -> None:
     """Hand over to the user. Blocking the Task pauses its Steps and releases its lease."""
     close_batch(run)
     reason = " ".join([why, *(f"Question: {question}" for question in questions)])
     run.reason, run.questions = reason[:_LONGEST_REASON], questions
     if task := task_of(run, world):
-        tasks.block(task, run.reason, world, by="the pipeline")
+        tasks.block(task, run.reason, world, by=tasks.PIPELINE)
     run.status = "waiting" if task else "finished"
 
 

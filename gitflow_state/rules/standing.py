@@ -69,6 +69,9 @@ def _misfit(task: Task, term: Term, world: World) -> str | None:
         return f"it lands on {task.base_branch}"
     if outside := [path for path in task.all_paths() if not term.rule.holds(path)]:
         return f"it may change {listed(outside, 3)}, which the rule leaves out"
+    budget = world.project.policy.token_budget
+    if budget and (task.token_budget or 0) > budget:
+        return f"it raises the budget of {budget:,} tokens"
     checks = world.project.policy.checks
     if own := [f"`{check}`" for check in task.all_checks() if check not in checks]:
         return f"it runs {listed(own, 2)}, which is no check of the policy"

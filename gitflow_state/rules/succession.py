@@ -150,6 +150,7 @@ def is_as_guarded(new: Policy, old: Policy) -> bool:
             old.acceptance == "gate" or (new.acceptance, new.reviewers) == ("forge", old.reviewers)
         )
         and new.evidence in (old.evidence, "full")
+        and (old.token_budget is None or 0 < (new.token_budget or 0) <= old.token_budget)
         and {*new.checks} >= {*old.checks}
         and {*new.ungoverned} <= {*old.ungoverned}
         and all(rule in old.standing for rule in new.standing)

@@ -17,13 +17,14 @@ from gitflow_state.model.task import (
     Task,
     TaskStatus,
 )
-from gitflow_state.rules import binding, membership, standing
+from gitflow_state.rules import binding, budgets, membership, stages, standing
 from gitflow_state.rules.knowledge import require_approved
 from gitflow_state.rules.standing import Term
 from gitflow_state.rules.world import World
 from gitflow_state.values import Json
 
 _LONGEST_INCIDENT = 4000
+PIPELINE = "the pipeline"  # as the author of an incident
 
 
 def require_status(task: Task, *allowed: TaskStatus) -> None:
@@ -117,6 +118,8 @@ def set_plan(task: Task, plan: Plan, world: World, reason: str | None = None) ->
         return
     if task.authorizations and task.previous_plan is None:
         task.previous_plan = dict(task.plan())
+    if plan.dump() != task.plan():
+        stages.lapse(task, "plan-review")
     known = task.all_paths()
     task.take_plan(plan, steps)
     if task.is_started:
@@ -229,6 +232,10 @@ def authorize(task: Task, approval: Approval, world: World) -> None:
     task.grant = task.wanted_grant()
     task.previous_plan = task.plan_reason = task.outgrown = task.gate = None
     task.needs_person = False
+    if task.run_id:
+        stages.pass_over(task, "plan-review", approval.actor, "authorized this Plan without it")
+    if not approval.rule:
+        budgets.renew(task, world.project.policy)
     if not task.unfinished_steps:
         open_repair(task, "Check the work again under its new authorization")
     task.status = "authorized"
@@ -253,6 +260,7 @@ def outgrow(task: Task, how: str, world: World) -> None:
 def open_repair(task: Task, why: str) -> None:
     """Add a Step that may change all of the Plan's paths, and reruns every check."""
     withdraw_result(task)
+    stages.lapse(task, "panel", "qa")
     task.status = "in_progress"
     if waiting := [step for step in task.unfinished_steps if step.repair]:
         waiting[0].description = why
@@ -332,10 +340,29 @@ def reject_plan(task: Task, reason: str, world: World) -> None:
     _stop(task, "draft", reason, world)
 
 
+def withdraw_plan(task: Task, world: World) -> None:
+    """Make a Task that has never been authorized a draft again, if it is none."""
+    _require_unblocked(task)
+    if task.status != "draft":
+        _stop(task, "draft", None, world)
+
+
 def block(task: Task, reason: str, world: World, by: str | None = None) -> None:
     _require_unblocked(task)
     record_incident(task, "block", reason, world, by)
     _stop(task, "blocked", reason, world)
+
+
+def _is_blocked_as_draft(task: Task, world: World) -> bool:
+    is_draft = task.knowledge_map_hash is None or stages.is_being_planned(task, world)
+    return task.status == "blocked" and is_draft
+
+
+def needs_person_to_unblock(task: Task, world: World) -> bool:
+    """Would workers go on with an answer that only the user can give, before any gate shows it?"""
+    if world.project.policy.approval == "relayed" or not _is_blocked_as_draft(task, world):
+        return False
+    return any(incident.by == PIPELINE for incident in task.history[-1:])
 
 
 def unblock(task: Task, answer: str | None, world: World) -> None:
@@ -354,7 +381,7 @@ def unblock(task: Task, answer: str | None, world: World) -> None:
     if dead and task.authorizations:
         task.previous_plan = task.previous_plan or dict(task.plan())
     task.depends_on = [name for name in task.depends_on if name not in dead]
-    if task.knowledge_map_hash is None:
+    if task.knowledge_map_hash is None or _is_blocked_as_draft(task, world):
         task.status, task.reason = "draft", answer
         return
     if not task.unfinished_steps:

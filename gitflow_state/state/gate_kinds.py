@@ -25,6 +25,9 @@ if TYPE_CHECKING:
         "task_cancellation",
         "history_rewrite",
         "false_alarm",
+        "stage_waiver",
+        "pipeline_answer",
+        "budget_renewal",
     ]
 
 
@@ -54,6 +57,9 @@ GATE_KINDS: dict[GateKind, GateNames] = {
     "task_cancellation": GateNames("END", "approved", "the cancellation"),
     "history_rewrite": GateNames("NEW", "approved", "taking a redacted history"),
     "false_alarm": GateNames("SEC", "cleared", "a likely secret"),
+    "stage_waiver": GateNames("SKIP", "approved", "the waiver of a stage"),
+    "pipeline_answer": GateNames("ANS", "confirmed", "the answer to the pipeline"),
+    "budget_renewal": GateNames("MORE", "approved", "renewing the budget"),
 }
 
 

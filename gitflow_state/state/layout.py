@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 FORMAT = 2  # what this version writes; it reads every earlier one
-RULES = 5  # raise it whenever the same records would give another agenda or other links
+RULES = 6  # raise it whenever the same records would give another agenda or other links
 STATE_REF = "refs/workflow/state"
 # deleting a ref deletes its reflog, so a second one follows the state
 BACKUP_REF = "refs/workflow-backup/state"

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         answer: Answer
         grants: list[str]
         reason: str
+        subject: str
 
     class Rider(TypedDict):
         code: str

@@ -11,7 +11,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 
 class ApprovalJson(TypedDict):
-    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'redaction', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation', 'history_rewrite', 'false_alarm']
+    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'redaction', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation', 'history_rewrite', 'false_alarm', 'stage_waiver', 'pipeline_answer', 'budget_renewal']
     binds: dict[str, Any]
     nonce: str
     cosigners: list[CosignerJson]
@@ -78,6 +78,7 @@ class ContractJson(TypedDict):
     findings: list[ReportedJson]
     decisions: list[DecisionJson]
     fixScope: str | None
+    tokens: TokensJson | None
 
 
 class CosignerJson(TypedDict):
@@ -212,7 +213,7 @@ class FingerprintJson(TypedDict):
 
 
 class GateJson(TypedDict):
-    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'redaction', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation', 'history_rewrite', 'false_alarm']
+    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'redaction', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation', 'history_rewrite', 'false_alarm', 'stage_waiver', 'pipeline_answer', 'budget_renewal']
     binds: dict[str, Any]
     nonce: str
     cosigners: list[CosignerJson]
@@ -265,6 +266,7 @@ class JobJson(TypedDict):
     cause: str | None
     by: str | None
     independence: Literal['isolated', 'sealed', 'person', 'forge', 'claimed', 'unverified'] | None
+    tokens: TokensJson | None
     handedOutAt: str | None
     finishedAt: str | None
     durationMs: int | None
@@ -386,6 +388,7 @@ class PlanJson(TypedDict):
     graphUse: Literal['code-aware', 'not-applicable'] | None
     forbidden: list[str]
     repairPaths: NotRequired[list[str]]
+    tokenBudget: NotRequired[int | None]
     verify: list[str]
     steps: list[PlanStepJson]
 
@@ -422,6 +425,7 @@ class PolicyJson(TypedDict):
     owners: list[OwnersJson]
     acceptance: Literal['gate', 'forge']
     reviewers: list[str]
+    tokenBudget: int | None
 
 
 class PolicyChangeJson(TypedDict):
@@ -458,7 +462,7 @@ class PublicationJson(TypedDict):
 
 
 class QuestionJson(TypedDict):
-    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'redaction', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation', 'history_rewrite', 'false_alarm']
+    kind: Literal['knowledge_map_approval', 'spec_approval', 'task_execution_authorization', 'task_final_acceptance', 'milestone_execution_authorization', 'milestone_final_acceptance', 'exception', 'policy_change', 'redaction', 'policy_commands', 'reviewer_command', 'state_replacement', 'task_cancellation', 'history_rewrite', 'false_alarm', 'stage_waiver', 'pipeline_answer', 'budget_renewal']
     binds: dict[str, Any]
     nonce: str
     cosigners: list[CosignerJson]
@@ -545,6 +549,7 @@ class ResultJson(TypedDict):
     history: list[IncidentJson]
     cautions: list[CautionJson]
     summary: str | None
+    stages: list[StageJson]
 
 
 class ReviewJson(TypedDict):
@@ -565,6 +570,7 @@ class ReviewJson(TypedDict):
     scope: Literal['plan-only', 'production-change', 'lookup-test', 'architecture-check']
     maxRounds: int
     throughFiles: bool
+    usage: list[UsageJson]
     rounds: list[RoundJson]
     reason: str | None
 
@@ -627,6 +633,8 @@ class RunJson(TypedDict):
     mostJobs: int
     worktree: bool
     launched: list[Literal['create-spec', 'review-spec', 'create-plan', 'review-plan', 'implement-plan', 'review-implement', 'qa-automation', 'debug-investigator']]
+    offered: PlanJson | None
+    offeredAfter: int
     stage: Literal['create-spec', 'review-spec', 'create-plan', 'review-plan', 'implement-plan', 'review-implement', 'qa-automation', 'debug-investigator'] | None
     batch: BatchJson | None
     jobs: list[JobJson]
@@ -668,12 +676,25 @@ class SettingsJson(TypedDict):
     owners: list[OwnersJson]
     acceptance: Literal['gate', 'forge']
     reviewers: list[str]
+    tokenBudget: int | None
     projectId: str
     baseline: list[str]
     openWork: list[str]
     hookDirectories: list[str]
     approved: bool
     canonical: dict[str, str]
+
+
+class StageJson(TypedDict):
+    name: Literal['spec', 'plan-review', 'panel', 'qa']
+    by: str
+    isWaived: bool
+    lasts: bool
+    reason: str
+    independence: str | None
+    attempt: int
+    score: float | None
+    openFindings: list[str]
 
 
 class StandingRuleJson(TypedDict):
@@ -726,6 +747,9 @@ class TaskJson(TypedDict):
     baseBranch: str | None
     milestoneId: str | None
     runId: str | None
+    stages: list[StageJson]
+    usage: list[UsageJson]
+    budgetStart: int
     brief: BriefJson | None
     briefApproval: ApprovalJson | None
     title: str
@@ -738,6 +762,7 @@ class TaskJson(TypedDict):
     repairPaths: list[str]
     verify: list[str]
     graphUse: Literal['code-aware', 'not-applicable'] | None
+    tokenBudget: int | None
     steps: list[StepJson]
     previousPlan: dict[str, Any] | None
     planReason: str | None
@@ -782,9 +807,24 @@ class TaskJson(TypedDict):
     landing: LandingJson | None
 
 
+class TokensJson(TypedDict):
+    input: int
+    cached: int
+    output: int
+
+
 class UnknownJson(TypedDict):
     question: str
     blocking: bool
+
+
+class UsageJson(TypedDict):
+    worker: str
+    attempts: int
+    unreported: int
+    input: int
+    cached: int
+    output: int
 
 
 class WorkJson(TypedDict):

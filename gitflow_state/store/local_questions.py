@@ -25,10 +25,12 @@ def ask(
     *,
     grants: Sequence[str] = (),
     reason: str = "",
+    subject: str = "",
+    is_done_by_a_yes: bool = True,
 ) -> PersonNeeded:
     """Open a gate, or find it open, and return the refusal that shows it.
 
-    A yes trusts `grants` in this clone.
+    A yes trusts `grants` in this clone, or else does a deed, which gets `reason` and `subject`.
     """
     binds = {"shownHash": digest([lines, list(grants)])}
     gate = local_gates.open_gate(state, record_id)
@@ -48,6 +50,7 @@ def ask(
             "answer": entries.ask(question, why, lines),
             "grants": list(grants),
             "reason": reason,
+            "subject": subject,
         }
         local_gates.keep(state.repo, record_id, gate)
-    return PersonNeeded(gate["answer"], is_done_by_a_yes=not grants)
+    return PersonNeeded(gate["answer"], is_done_by_a_yes=is_done_by_a_yes and not grants)

@@ -23,7 +23,9 @@ from gitflow_state.wording.records import (
     summary_fields,
     title,
 )
+from gitflow_state.wording.stages import stage_fields
 from gitflow_state.wording.statuses import is_delivered, tone
+from gitflow_state.wording.tokens import usage_fields
 from gitflow_state.wording.work import (
     change_size,
     checked,
@@ -194,6 +196,8 @@ def _task(page: Page, task: TaskJson, related: _Related) -> None:
     review = related.get(task["reviewId"] or "")
     if review and review["kind"] == "review":
         _rounds(page, review)
+    page.section("Stages", stage_fields(task["stages"]))
+    page.section("Cost", usage_fields(task["usage"]))
     page.section("Decisions", [*decision_fields(task), *landing_fields(task["landing"])])
 
 
@@ -233,6 +237,7 @@ def _review(page: Page, review: ReviewJson, related: _Related) -> None:
         "Subject", [*subject, ("Scope", review["scope"]), *labelled("Ended", review["reason"])]
     )
     _rounds(page, review)
+    page.section("Cost", usage_fields(review["usage"]))
 
 
 def _exception(page: Page, exception: ExemptionJson) -> None:
@@ -287,6 +292,8 @@ def _job_row(job: JobJson) -> list[Cell]:
     text += f", attempt {job['attempt']}"
     if job["durationMs"] is not None:
         text += f" in {job['durationMs'] / 1000:.1f} s"
+    if tokens := job["tokens"]:
+        text += f", {tokens['input'] + tokens['output']:,} tokens"
     if job["cause"]:
         text += f": {job['cause']}"
     return [job["id"], (outcome, tone(outcome)), text]

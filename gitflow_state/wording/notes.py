@@ -7,6 +7,7 @@ from gitflow_state.wording.decisions import approved, reviewed, setback_fields
 from gitflow_state.wording.labels import as_lines, labelled_lines
 from gitflow_state.wording.questioning import questioning_fields
 from gitflow_state.wording.records import fate_fields, summary_fields
+from gitflow_state.wording.stages import result_stage_fields
 from gitflow_state.wording.work import check_lines, last_checks
 
 TYPE_CHECKING = False
@@ -79,6 +80,7 @@ def _whole_story(task: TaskJson, result: ResultJson) -> list[str]:
         *as_lines(questioning_fields(task)),
         *as_lines(setback_fields(task)),
         f"Reviewed: {reviewed(result['review'])}",
+        *as_lines(result_stage_fields(result["stages"])),
     ]
     if task["acceptance"]:
         lines.append(f"Accepted: {approved(task['acceptance'])}")

@@ -68,10 +68,12 @@ def _priority_fields(priority: int) -> list[Field]:
 
 def _term_fields(plan: PlanJson | TaskJson) -> list[Field]:
     """Tell what holds for all Steps. The authorization gate and `show` both have it."""
+    budget = plan.get("tokenBudget")
     return [
         *labelled("A repair may also change", _patterns(plan.get("repairPaths", []))),
         *labelled("Must not change", _patterns(plan["forbidden"])),
         *labelled("Runs at the end", plan["verify"]),
+        *labelled("Token budget", f"{budget:,}" if budget else None),
     ]
 
 

@@ -9,6 +9,7 @@ from gitflow_state.wording.labels import Field, as_lines, indented, labelled, la
 from gitflow_state.wording.plans import aim_fields, brief_fields, plan_lines, plan_statements
 from gitflow_state.wording.questioning import questioning_fields
 from gitflow_state.wording.records import origin_fields, summary_fields
+from gitflow_state.wording.stages import plan_stage_fields, result_stage_fields
 from gitflow_state.wording.work import (
     check_lines,
     file_change,
@@ -48,6 +49,7 @@ def authorization_lines(task: TaskJson, plan: PlanJson) -> list[str]:
         *labelled(f"Adopts from {task['branch']}", task["adopted"]),
         *labelled("Already completed", ", ".join(completed)),
         *setback_fields(task),
+        *plan_stage_fields(task),
     ]
     return lines + as_lines(fields)
 
@@ -67,13 +69,25 @@ def amendment_lines(task: TaskJson, plan: PlanJson) -> list[str]:
     lines = as_lines([*_why_asked(task), ("Title", task["title"])])
     if changes := _compared(plan_statements(previous), plan_statements(plan), 0):
         lines += [_CHANGED, *changes]
-    return lines + as_lines(_document_fields(task))
+    return lines + as_lines(_document_fields(task) + plan_stage_fields(task))
 
 
 def _why_asked(task: TaskJson) -> list[Field]:
-    return labelled("Too large when last measured", task["outgrown"]) + labelled(
-        "The agent's reason", task["planReason"]
-    )
+    return [
+        *labelled("Too large when last measured", task["outgrown"]),
+        *labelled("The agent's reason", task["planReason"]),
+        *labelled("Your yes makes this your answer to the pipeline", _relayed_answer(task)),
+    ]
+
+
+def _relayed_answer(task: TaskJson) -> str | None:
+    """Return the answer to a run's question that the Task waits with, unless a person typed it."""
+    if not task["runId"] or task["status"] != "awaiting_execution_authorization":
+        return None
+    for incident in task["history"][-1:]:
+        if incident["kind"] == "answer" and incident["via"] in ("agent", "script"):
+            return task["reason"]
+    return None
 
 
 def _document_fields(task: TaskJson) -> list[Field]:
@@ -138,6 +152,7 @@ def acceptance_lines(task: TaskJson) -> list[str]:
         *checks,
         *as_lines(questioning_fields(task)),
         f"Reviewed: {reviewed(result['review'])}",
+        *as_lines(result_stage_fields(result["stages"])),
         *labelled_lines("Authorized by the rule", task["rule"] and task["rule"]["name"]),
     ]
 

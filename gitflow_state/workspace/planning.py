@@ -82,14 +82,34 @@ def give_plan_over(tx: Transaction, task: Task, files: list[str], fields: Json) 
     tasks.set_plan(task, Plan.parse(plan, "Plan"), tx)
 
 
-def give_plan(tx: Transaction, task: Task, plan: Plan, reason: str | None = None) -> None:
+def _as_read(tx: Transaction, task: Task, plan: Plan) -> Plan:
     plan = read_patterns(tx, task, plan)
     plan.depends_on = list(
         dict.fromkeys(tx.state.resolve(name, "TASK-") for name in plan.depends_on)
     )
+    return plan
+
+
+def give_plan(tx: Transaction, task: Task, plan: Plan, reason: str | None = None) -> None:
+    plan = _as_read(tx, task, plan)
     follow_branch(tx, task)
     tasks.set_plan(task, plan, tx, reason)
     authorship.note(tx, task)
+
+
+def offer_plan(tx: Transaction, task: Task, plan: Plan) -> None:
+    """Put a Plan before the panel of the Task's run. What is plainly wrong is refused at once."""
+    from gitflow_state.rules import ownership, runs  # 4 ms
+
+    read = _as_read(tx, task, plan.model_copy(deep=True))
+    if overlap := ownership.conflict(read.steps):
+        raise BadInput(
+            "ownership_overlap", overlap, hint="correct the Plan, and run the command again"
+        )
+    if task.status == "awaiting_execution_authorization" and read.dump() == task.plan():
+        give_plan(tx, task, plan)  # which at most binds it to newer documents
+    else:
+        runs.offer_plan(task, plan, tx)
 
 
 def base_for(tx: Transaction, branch: str | None) -> str | None:

@@ -87,8 +87,9 @@ WORKERS = """
 if worker == "create-spec":
     c["spec"] = dict(goal="Cap requests", acceptance=["The limit holds"])
 if worker == "create-plan":
-    c["plan"] = dict(title="Rate limiting", steps=[
-        dict(title="Limiter", paths=["src/**"], checks=["test -d src"])])
+    c["plan"] = dict(title="Rate limiting", objective="Cap requests", risks=["Clocks drift"],
+        acceptance=["The limit holds"],
+        steps=[dict(title="Limiter", paths=["src/**"], checks=["test -d src"])])
 if worker == "implement-plan":
     write(step["paths"][0].replace("**", "limit.py"), f"{step['id']} {e['attempt']}\\n")
 """

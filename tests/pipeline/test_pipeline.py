@@ -154,8 +154,8 @@ def test_checks_review_and_qa_share_one_budget_and_success_says_that_it_recovere
 def test_acceptance_waits_for_qa_even_after_a_review_by_hand(project):
     task = project.completed()
     assert project.wf("run", "implement", "--id", task)["next"]["worker"] == "review-implement"
-    answer = project.wf("review", "submit", "--verdict", "APPROVED")
-    assert (answer["status"], answer["next"]["worker"]) == ("awaiting_review", "qa-automation")
+    project.at_terminal("review", "submit", "--verdict", "APPROVED")
+    assert project.next()["worker"] == "qa-automation"
     team(project, "write('src/app.py', 'changed')")
     assert "src/app.py changed" in project.wf("run", "implement")["next"]["why"]
     assert project.show(task)["status"] == "blocked"
@@ -255,8 +255,8 @@ def test_plan_inserts_the_spec_only_for_a_vague_requirement(project):
 
 
 def test_overlapping_ownership_is_refused_at_planning(project):
-    overlapping = plan("src/**", {"paths": ["src/a.py"], "dependsOn": []})
-    script = team(project, f"if worker == 'create-plan' and n == 1: c['plan'] = {overlapping!r}")
+    overlapping = plan("src/**", {"paths": ["src/a.py"], "dependsOn": []}, verify=["true"])
+    script = team(project, f"if worker == 'create-plan' and n == 1: c['plan'] |= {overlapping!r}")
     assert project.wf("run", "plan", SENTENCE)["repairs"] == {"plan": 1}
     assert (
         "S1 and S2 overlap" in script.calls("create-plan")[1]["feedback"]

@@ -1,14 +1,15 @@
 import shlex
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from gitflow_state.cli import terminal
-from gitflow_state.cli.call import Call, timeout_option, writes
+from gitflow_state.cli.call import Call, reason_option, timeout_option, writes
 from gitflow_state.formats.inputs import read_text
 from gitflow_state.model.run import Mode
+from gitflow_state.model.stage import StageName
 from gitflow_state.pipeline import commands
 from gitflow_state.values import Json
 from gitflow_state.views.answers import outcome_text
@@ -21,7 +22,7 @@ _MODES: dict[Mode, tuple[str, str]] = {
         '"Limit each client to 100 requests a minute"',
     ),
     "implement": (
-        "Implement, review and test an authorized Plan, and stop at its acceptance.",
+        "Implement, review and test a Plan, and stop at its acceptance.",
         "--jobs 2",
     ),
     "cook": (
@@ -59,22 +60,22 @@ def _request(text: str | None) -> str | None:
 
 def _run(mode: Mode, call: Call, text: str | None, **options: Any) -> Json:
     outcome = commands.run(call.ctx, mode, _request(text), call.id, **options)
-    gate = outcome["next"].get("requiredHumanGate", {})
-    if (
-        mode not in _DELIVERING
-        or gate.get("kind") != "task_execution_authorization"
-        or not call.is_interactive
-    ):
-        return outcome
-    print(render(outcome), end="")
-    if terminal.decide(call.ctx, outcome["next"]) is None:
-        return {
-            "id": outcome["id"],
-            "status": outcome["status"],
-            "done": [f"Later: git workflow {gate['reply']}"],
-        }
     options.update(name=None, plan_file=None)
-    return commands.run(call.ctx, mode, None, outcome["id"], **options)
+    while call.is_interactive and _goes_on_after(mode, outcome["next"]):
+        print(render(outcome), end="")
+        if terminal.decide(call.ctx, outcome["next"]) is None:
+            later = f"Later: git workflow {outcome['next']['requiredHumanGate']['reply']}"
+            return {"id": outcome["id"], "status": outcome["status"], "done": [later]}
+        outcome = commands.run(call.ctx, mode, None, outcome["id"], **options)
+    return outcome
+
+
+def _goes_on_after(mode: Mode, upcoming: Json) -> bool:
+    """Is this a gate within the run, and not the one at which the mode ends?"""
+    kind = upcoming.get("requiredHumanGate", {}).get("kind")
+    if kind == "task_execution_authorization":
+        return mode in _DELIVERING
+    return bool(kind == "budget_renewal")
 
 
 @click.group("run")
@@ -83,6 +84,18 @@ def command() -> None:
 
     Example: git workflow run cook "Add a --quiet flag"
     """
+
+
+@command.command("waive")
+@click.argument("stage", type=click.Choice(get_args(StageName), False))
+@reason_option("Why. The later gates and the note show it.")
+@writes()
+def waive(call: Call, stage: StageName, reason: str) -> Json:
+    """Ask a person to leave a stage out, for the rest of the run.
+
+    Example: git workflow run waive qa --reason "It changes only comments"
+    """
+    return commands.waive(call.ctx, stage, reason, call.id)
 
 
 def _options(mode: Mode) -> list[Callable[[Any], Any]]:

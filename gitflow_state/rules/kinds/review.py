@@ -8,7 +8,7 @@ from gitflow_state import values
 from gitflow_state.agenda.actions import WITHOUT_TASK_RANK
 from gitflow_state.model.review import Finding, Review
 from gitflow_state.model.task import Task
-from gitflow_state.rules import entries, membership, reviews
+from gitflow_state.rules import entries, membership, reviews, stages
 from gitflow_state.rules.entries import Link, Situation
 from gitflow_state.rules.world import World
 from gitflow_state.values import counted, short_id
@@ -47,7 +47,8 @@ def is_up_to_a_teammate(task: Task, world: World) -> bool:
     if policy.acceptance != "forge" and policy.review != "peer":
         return False
     is_busy = review and _under_way(review, task.id)
-    return not is_busy and not reviews.is_followed_by_qa(task, world)
+    is_in_run = stages.needs_panel(task, world) or stages.needs_qa(task, world)
+    return not is_busy and not is_in_run
 
 
 def for_a_peer(task: Task) -> Answer:
@@ -83,7 +84,7 @@ def situation_of(task: Task, world: World) -> Situation:
         task.id, "Every Step is done. Someone other than the author reviews the change"
     )
     situation = Situation("work", {**hand_in, **change})
-    if not task.run_id:
+    if not task.run_id or (stages.is_waived(task, "panel") and not task.review):
         situation.assumes.append({"fact": "noReviewer", "otherwise": launch})
     return situation
 

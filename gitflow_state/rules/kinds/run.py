@@ -8,7 +8,7 @@ from gitflow_state.agenda.actions import WITHOUT_TASK_RANK
 from gitflow_state.model.contract import Worker
 from gitflow_state.model.run import Run
 from gitflow_state.model.task import WORKING, Task
-from gitflow_state.rules import entries, runs
+from gitflow_state.rules import entries, runs, stages
 from gitflow_state.rules.entries import Link, Situation
 from gitflow_state.rules.world import World
 from gitflow_state.values import digest
@@ -65,8 +65,10 @@ def _follow(run: Run, task: Task) -> None:
     if task.status != "draft":
         run.stage = None
     elif run.stage is None and task.gate is None:
-        if task.steps or task.brief_approval:
+        if task.steps:
             run.stage = "create-plan"
+        elif task.brief_approval:
+            run.stage = runs.plan_stage(run)
         else:
             run.stage = "create-spec"
         if task.reason:
@@ -130,12 +132,14 @@ def steer(task_entry: Entry, task: Task, world: World) -> None:
         and world.project.policy.review == "strict"
     ):
         return  # no panel that a chat dispatches could count
-    if worker:
+    if runs.is_left_out(worker, task):
+        why = "The Plan's review is waived"
+        task_entry["answer"] = entries.act("run", task.id, why, "run", run.mode, "--id", task.id)
+    elif worker:
         task_entry["answer"] = {**_dispatch(run, worker, task.id), **_briefing_in(own_answer)}
     elif task.status == "draft":
-        task_entry["answer"] = entries.act(
-            "plan", task.id, "Its spec is approved", "run", "plan", "--id", task.id
-        )
+        why = f"Its spec is {'waived' if stages.is_waived(task, 'spec') else 'approved'}"
+        task_entry["answer"] = entries.act("plan", task.id, why, "run", "plan", "--id", task.id)
 
 
 def _briefing_in(answer: Answer) -> Details:
