@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -21,7 +22,7 @@ from gitflow_state.values import Json
 from gitflow_state.workers import envelopes, review_files, withholding
 from gitflow_state.workers import review_subject as subjects
 from gitflow_state.workers.review_subject import Target
-from gitflow_state.workspace import progress
+from gitflow_state.workspace import progress, uncommitted_files
 
 if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Answer
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 WAIT_SECONDS = 1800.0
 _LOOK_EVERY = 0.2
+_LONGEST_BRIEF = 20_000
 
 
 def find(ctx: Context, world: Snapshot, text: str | None, *, ended: bool = False) -> Target:
@@ -116,19 +118,30 @@ def open_round(
     max_rounds: int | None = None,
     note: str = "",
     files: bool = False,
+    paths: Sequence[str] = (),
+    description: str | None = None,
+    request: str | None = None,
 ) -> Json:
-    """Open a round on a Task, on the file `plan`, or on the range `commits`.
+    """Open a round on a Task, on the file `plan`, on the range `commits`, or on `paths` as they are
+    in the work tree. An open round is shown again.
 
-    An open round is shown again.
+    `description` is the reviewer's context, and `request` what to check.
     """
+    description, request = _brief_text(description), _brief_text(request)
     with ctx.transaction("review open") as tx:
-        if plan or commits:
+        if paths and not description:
+            hint = "add --describe TEXT: what the work is, and what it should achieve"
+            raise BadInput("description_missing", "a review of files needs context", hint=hint)
+        if paths and description:
+            target, subject = subjects.of_files(tx, list(paths), description, scope, max_rounds)
+        elif plan or commits:
             target, subject = subjects.standing_alone(tx, plan, commits, scope, max_rounds)
         else:
             target, subject = find(ctx, tx, record_id), None
         review, opened = subjects.open_round(
             ctx.repo, tx, target, note, subject=subject, scope=scope, max_rounds=max_rounds
         )
+        reviews.brief(review, description, request)
         if files:
             reviews.use_files(review)
     done = [f"Round {opened.number} of {review.id} is open: {review.scope}"]
@@ -138,10 +151,15 @@ def open_round(
             " it says."
         )
         return _outcome(ctx, target, done, prompt=prompt)
-    text = review_texts.round_start(
-        review, opened, [review.title], envelopes.role("quality-contract")
-    )
+    text = review_texts.round_start(review, opened, [], envelopes.role("quality-contract"))
     return _outcome(ctx, target, done, roundStart=text)
+
+
+def _brief_text(text: str | None) -> str | None:
+    if text and len(text) > _LONGEST_BRIEF:
+        message = f"the description and the task take at most {_LONGEST_BRIEF:,} characters each"
+        raise BadInput("input_too_large", message, hint="put the rest in a file, and list that")
+    return text and text.strip().encode(errors="replace").decode()
 
 
 def submit(
@@ -389,6 +407,9 @@ def respond(
                 f"{target.id} has no findings to answer",
                 hint="see `git workflow next`",
             )
+        if review.paths:
+            named = [os.path.join(ctx.repo.work_tree, path) for one in parsed for path in one.files]
+            reviews.add_paths(review, uncommitted_files.named(ctx.repo, named) if named else [])
         findings.decide(
             review, target.task, parsed, subjects.files_since_verdict(ctx.repo, target), tx
         )

@@ -30,19 +30,31 @@ def _decided(finding: Finding) -> str:
     )
 
 
+def _job(review: Review, this: Round) -> str:
+    if review.plan_file:
+        return f"Review the plan in {review.plan_file}."
+    if review.paths:
+        job = "Review the files that are listed below, as they are in the work tree."
+    else:
+        job = f"Review the commits {this.base}..{this.head}."
+    if review.through_files:
+        return f"{job} Their diff is in R{this.number}-01-changes.diff."
+    if review.paths:
+        return f"{job} Their diff: git diff {this.base} {this.head}"
+    return job
+
+
 def round_start(review: Review, this: Round, context: list[str], quality: str) -> str:
-    """`context` says what the work is for, and `quality` is the quality contract."""
+    """`context` is what a Task says of the work, and `quality` is the quality contract."""
+    context = [*review.description.splitlines(), *(f"- {line}" for line in context)]
     earlier = [f for one in review.rounds[: this.number - 1] for f in one.findings if f.decision]
     rejected = [finding for finding in earlier if finding in review.rejected]
     text = (
         f"# Round {this.number}\n\n"
         + _section("Scope", [review.scope], "")
-        + _section("Context", context)
+        + _section("Context", context or [review.title], "")
     )
-    job = f"Review the commits {this.base}..{this.head}."
-    if review.through_files:
-        job += f" Their diff is in R{this.number}-01-changes.diff."
-    jobs = [job if this.head else f"Review the plan in {review.plan_file}."]
+    jobs = [_job(review, this), *review.request.splitlines()]
     if this.number > 1:
         text += _section("Changed since the last round", this.changed)
         text += _section(

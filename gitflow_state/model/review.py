@@ -189,7 +189,9 @@ class Round(Subject):
 
 
 class Review(Record):
-    """Of a Task, of `planFile`, or else of a range of commits that ends at `branch`."""
+    """Of a Task, of `planFile`, of `paths` as they are in a work tree, or else of a range of
+    commits that ends at `branch`.
+    """
 
     PREFIX = "REV-"
 
@@ -199,7 +201,11 @@ class Review(Record):
     task_id: str | None = None
     plan_file: Pattern | None = None
     branch: BranchName | None = None
+    paths: list[str] = []
+    worktree: str | None = None  # the one in `home` that has `planFile` or `paths`
     title: Text = ""
+    description: Text = ""  # the initiator's: what the work is, and what it should achieve
+    request: Text = ""  # and what the reviewer is to check
     scope: Scope = "production-change"
     max_rounds: int = Field(default=5, ge=1, le=20)
     through_files: bool = False

@@ -110,6 +110,8 @@ def _place(
     outside = []
     if review.plan_file:
         outside = [path for path in decision.files if path != review.plan_file]
+    elif review.paths:
+        outside = [path for path in decision.files if path not in review.paths]
     elif task:
         outside = list(judge(started_permit(task.whole()), decision.files))
     if outside:

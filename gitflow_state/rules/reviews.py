@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitflow_state.errors import Refusal
+from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.model.base import new_id
 from gitflow_state.model.review import (
     Decision,
@@ -47,6 +47,27 @@ def use_files(review: Review) -> None:
     review.through_files = True
 
 
+def brief(review: Review, description: str | None, request: str | None) -> None:
+    """Take the initiator's words, for the open round and the later ones."""
+    review.description = description or review.description
+    review.request = request or review.request
+
+
+def add_paths(review: Review, paths: list[str]) -> None:
+    """Have the later rounds of a review of files look at these too."""
+    review.paths = sorted({*review.paths, *paths})
+    require_few(review.paths)
+
+
+def require_few(paths: list[str]) -> None:
+    if len(paths) > FILES_KEPT:
+        raise BadInput(
+            "input_too_large",
+            f"a review takes at most {FILES_KEPT} files, and these are {len(paths)}",
+            hint="name fewer; or commit them, and review the commits with --range",
+        )
+
+
 def begin(world: World, task: Task | None, **fields: object) -> Review:
     given = {name: value for name, value in fields.items() if value is not None}
     about = {"taskId": task.id, "title": task.title} if task else {}
@@ -55,6 +76,8 @@ def begin(world: World, task: Task | None, **fields: object) -> Review:
     )
     if task:
         task.review_id = review.id
+    if review.worktree:
+        review.home = world.clone
     world.add(review)
     return review
 
@@ -92,7 +115,7 @@ def open_round(
 ) -> Round:
     """Return the round for `subject`, opened if need be.
 
-    `changed` differs from the last answered round.
+    `files` differ from the subject's base, and `changed` from the last answered round.
     """
     require_open(review)
     if (waiting := review.open_round) and waiting.subject() == subject:
@@ -105,7 +128,7 @@ def open_round(
         "number": len(review.rounds) + 1,
         "openedAt": world.now,
         "note": note,
-        "files": files[:FILES_KEPT],
+        "files": review.paths or files[:FILES_KEPT],
         "changed": changed[:FILES_KEPT],
     }
     review.rounds.append(Round.parse({**subject.dump(), **fields}, "round"))

@@ -566,7 +566,11 @@ class ReviewJson(TypedDict):
     taskId: str | None
     planFile: str | None
     branch: str | None
+    paths: list[str]
+    worktree: str | None
     title: str
+    description: str
+    request: str
     scope: Literal['plan-only', 'production-change', 'lookup-test', 'architecture-check']
     maxRounds: int
     throughFiles: bool

@@ -232,6 +232,9 @@ def _review(page: Page, review: ReviewJson, related: _Related) -> None:
     subject = [
         *_named("Task", review["taskId"], related),
         *labelled("Plan file", review["planFile"]),
+        *labelled("Files", ", ".join(review["paths"])),
+        *labelled("Context", review["description"]),
+        *labelled("To check", review["request"]),
     ]
     page.section(
         "Subject", [*subject, ("Scope", review["scope"]), *labelled("Ended", review["reason"])]

@@ -80,6 +80,8 @@ def about_round(repo: Repo, target: Target, *, is_panel: bool) -> Json:
     return {
         **subject,
         "scope": review.scope,
+        "context": review.description,
+        "focus": review.request,
         "round": this.number,
         "files": this.files,
         "changed": this.changed,

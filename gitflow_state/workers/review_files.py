@@ -76,7 +76,7 @@ def publish(repo: Repo, review: Review, task: Task | None) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     _add(folder.parent / ".gitignore", lambda: "*\n")
     _add(folder / "reviewer-prompt.txt", partial(review_texts.reviewer_prompt, review))
-    context = _context(task) if task else [review.title]
+    context = _context(task) if task else []
     for this in review.rounds:
         name = f"R{this.number}"
         if this is review.open_round and this.base and this.head:

@@ -16,6 +16,8 @@ from gitflow_state.rules.tasks import require_status
 from gitflow_state.rules.world import World
 from gitflow_state.state import local
 from gitflow_state.store.snapshot import Snapshot
+from gitflow_state.values import first_line
+from gitflow_state.workspace import uncommitted_files
 
 
 @dataclass
@@ -36,13 +38,7 @@ def plan_path(repo: Repo, given: str) -> str:
     """Return a plan file's path from the top of the work tree, which it must not leave even through
     a link.
     """
-    path = os.path.relpath(os.path.realpath(given), os.path.realpath(repo.work_tree))
-    if path.split(os.sep)[0] == os.pardir:
-        raise BadInput(
-            "outside_repository",
-            f"{given} lies outside the work tree",
-            hint="copy it into the work tree",
-        )
+    path = uncommitted_files.from_top(repo, os.path.realpath(given))
     if not os.path.isfile(given):
         raise BadInput("file_unreadable", f"{given} is not a file", hint="check the path")
     return path
@@ -84,6 +80,9 @@ def present_subject(repo: Repo, target: Target) -> Subject:
         return reviews.subject_of(task)
     review = target.review
     assert review
+    require_here(repo, review)
+    if review.paths:
+        return _files_subject(repo, review.rounds[0].base, review.paths)
     if review.plan_file:
         return Subject(
             plan_file_hash=hashlib.sha256(plan_file(repo, review).read_bytes()).hexdigest()
@@ -99,6 +98,25 @@ def present_subject(repo: Repo, target: Target) -> Subject:
     ):
         head = here
     return Subject(base=last.base, head=head or last.head)
+
+
+def _is_here(repo: Repo, review: Review) -> bool:
+    return local.is_home(repo, review.home) and review.worktree in (None, repo.worktree_name)
+
+
+def require_here(repo: Repo, review: Review) -> None:
+    if not _is_here(repo, review):
+        raise Refusal(
+            "review_elsewhere",
+            f"{review.id} is of files in another worktree",
+            hint=f"go on there, or give it up: `git workflow review cancel --id {review.id}`",
+        )
+
+
+def _files_subject(repo: Repo, base: str | None, paths: list[str]) -> Subject:
+    """Describe files as a change to `base`, which without a first commit is an empty one."""
+    base = base or uncommitted_files.commit(repo, None, [])
+    return Subject(base=base, head=uncommitted_files.commit(repo, base, paths))
 
 
 def changed_since_verdict(repo: Repo, target: Target) -> list[str]:
@@ -180,14 +198,49 @@ def standing_alone(
     title = path or f"The commits {commits}"
     for entry in world.state.lane("work"):
         if entry["id"].startswith("REV-") and entry["title"] == title:
-            if (review := world.get(Review, entry["id"])).branch == branch:
+            review = world.get(Review, entry["id"])
+            if review.branch == branch and not review.paths and _is_here(repo, review):
                 return Target(None, review), None
     if path and scope is None:
         scope = "plan-only"
+    place = {"planFile": path, "worktree": repo.worktree_name} if path else {"branch": branch}
+    review = reviews.begin(world, None, title=title, scope=scope, maxRounds=max_rounds, **place)
+    return Target(None, review), subject
+
+
+def of_files(
+    world: Snapshot, given: list[str], description: str, scope: Scope | None, max_rounds: int | None
+) -> tuple[Target, Subject | None]:
+    """Return the open Review of these files. If there is none, begin it, as `standing_alone`."""
+    repo = world.state.repo
+    paths, title = uncommitted_files.named(repo, given), first_line(description)
+    for entry in world.state.lane("work"):
+        if entry["id"].startswith("REV-"):
+            review = world.get(Review, entry["id"])
+            is_same = review.paths == paths or (review.paths and review.title == title)
+            if is_same and _is_here(repo, review):
+                reviews.add_paths(review, paths)
+                return Target(None, review), None
+    reviews.require_few(paths)
+    subject = _files_subject(repo, repo.head(), paths)
     review = reviews.begin(
-        world, None, title=title, planFile=path, branch=branch, scope=scope, maxRounds=max_rounds
+        world,
+        None,
+        title=title,
+        paths=paths,
+        worktree=repo.worktree_name,
+        scope=scope or _usual_scope(repo, subject),
+        maxRounds=max_rounds,
     )
     return Target(None, review), subject
+
+
+def _usual_scope(repo: Repo, subject: Subject) -> Scope:
+    assert subject.base and subject.head
+    changed = list(changes.between(repo, subject.base, subject.head))
+    if not changed:
+        return "architecture-check"
+    return "plan-only" if all(path.endswith(".md") for path in changed) else "production-change"
 
 
 def _range_subject(repo: Repo, commits: str) -> tuple[Subject, str | None]:

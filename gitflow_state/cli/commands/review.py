@@ -20,7 +20,7 @@ _note = click.option(
 
 @click.group("review")
 def command() -> None:
-    """Review finished work, a plan file or a range of commits, in rounds.
+    """Review finished work, uncommitted files, a plan or a range of commits, in rounds.
 
     Example: git workflow review run --panel
     """
@@ -45,7 +45,11 @@ def _opened_text(outcome: Json) -> str:
 
 
 @command.command("open")
-@click.argument("subject", metavar="[FILE|RANGE]", required=False)
+@click.argument("subjects", metavar="[FILE...|RANGE]", nargs=-1)
+@click.option(
+    "--describe", metavar="TEXT", help="The context: what the work is, and what it should achieve."
+)
+@click.option("--task", "request", metavar="TEXT", help="What the reviewer is to check.")
 @click.option("--plan", metavar="FILE", help="Review this plan file, without a Task.")
 @click.option("--range", "commits", metavar="RANGE", help="Review these commits, without a Task.")
 @click.option(
@@ -59,7 +63,9 @@ def _opened_text(outcome: Json) -> str:
 @writes(_opened_text)
 def open_(
     call: Call,
-    subject: str | None,
+    subjects: tuple[str, ...],
+    describe: str | None,
+    request: str | None,
     plan: str | None,
     commits: str | None,
     scope: Scope | None,
@@ -69,14 +75,19 @@ def open_(
 ) -> Json:
     """Open a round, or show the open one again.
 
-    Example: git workflow review open --files
+    With --describe it reviews each FILE as it is in the work tree, committed or not, and needs no
+    Task. A folder stands for its changed files. Without --describe, one FILE is a plan.
+
+    Example: git workflow review open src/limit.py tests --describe "Limit each client" --files
     """
-    if sum(given is not None for given in (subject, plan, commits, call.id)) > 1:
-        raise click.UsageError("name one thing to review: a plan file, a range, or --id")
-    if subject is not None and os.path.isfile(subject):
-        plan = subject
-    elif subject is not None:
-        commits = subject
+    if sum(map(bool, (subjects, plan, commits, call.id))) > 1:
+        raise click.UsageError("name one thing to review: files, a plan file, a range, or --id")
+    if len(subjects) == 1:
+        [subject] = subjects
+        if os.path.isfile(subject) and not describe:
+            plan, subjects = subject, ()
+        elif not os.path.lexists(subject) and (".." in subject or not describe):
+            commits, subjects = subject, ()
     return review.open_round(
         call.ctx,
         call.id,
@@ -86,6 +97,9 @@ def open_(
         max_rounds=max_rounds,
         note=note,
         files=files,
+        paths=subjects,
+        description=describe,
+        request=request,
     )
 
 
@@ -235,7 +249,7 @@ def run(call: Call, panel: bool, strict: bool, runner: str | None, timeout: floa
 @reason_option("Why it is given up.")
 @writes()
 def cancel(call: Call, reason: str) -> Json:
-    """Give up the review of a plan file or a range.
+    """Give up a review that has no Task.
 
     Example: git workflow review cancel --reason "The plan was dropped"
     """

@@ -30,7 +30,18 @@ def entry(review: Review, world: World) -> Entry | None:
     else:
         has_none: Fact = {"fact": "noReviewer", "otherwise": _launch(review.id, why)}
         situation = Situation("work", _hand_in(review.id, why), [has_none])
+    situation.assumes = [*_where_its_files_are(review), *situation.assumes]
     return entries.entry(review, review.title, WITHOUT_TASK_RANK, situation)
+
+
+def _where_its_files_are(review: Review) -> list[Fact]:
+    if not review.home or not review.worktree:
+        return []
+    elsewhere = entries.wait(review.id, f"{review.id} is of files in another worktree")
+    return [
+        {"fact": "clone", "clone": review.home, "otherwise": elsewhere},
+        {"fact": "worktree", "worktree": review.worktree, "otherwise": elsewhere},
+    ]
 
 
 def links(review: Review) -> list[Link]:
