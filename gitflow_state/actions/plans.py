@@ -16,6 +16,7 @@ from gitflow_state.git.patterns import any_match, spelled
 from gitflow_state.model.task import Task
 from gitflow_state.rules.tasks import require_open
 from gitflow_state.values import Json, listed
+from gitflow_state.workspace import written_plans
 
 if TYPE_CHECKING:
     from gitflow_state.state.record_types import PlanJson
@@ -71,6 +72,7 @@ def export(ctx: Context, task_id: str | None = None) -> Json:
         "revision": task.revision,
         "plan": plan,
         "markdown": plan_writer.write(plan),
+        "planText": task.plan_text,
     }
 
 
@@ -81,8 +83,9 @@ def extend(
     task_id: str | None = None,
     reason: str | None = None,
 ) -> Json:
-    """Submit the Plan that the Task holds, with `paths` added to each unfinished Step or else to
-    repairs.
+    """Submit the Plan that the Task holds, with `paths` added.
+
+    They go to the Steps that have none; else to each unfinished Step; else to repairs.
     """
     task = ctx.task(ctx.snapshot(), task_id, "draft")
     require_open(task)
@@ -100,15 +103,10 @@ def extend(
         )
     if paths and not unfinished:
         plan["repairPaths"] = list(dict.fromkeys([*plan.get("repairPaths", []), *paths]))
-    for step in unfinished:
+    for step in [step for step in unfinished if not step["paths"]] or unfinished:
         step["paths"] = list(dict.fromkeys([*step["paths"], *paths]))
-    if lacking := [step for step in unfinished if not step["paths"]]:
-        raise BadInput(
-            "invalid_plan",
-            f"{task.id} does not say what these Steps may change:",
-            lines=[f"{step['id']} {step['title'][:70]}" for step in lacking[:10]],
-            hint="add --path GLOB, or write the Plan with --edit or --plan FILE",
-        )
+    if lacking := [(step["id"], step["title"]) for step in unfinished if not step["paths"]]:
+        raise written_plans.without_paths(task.id, lacking)
     plan["verify"] = list(dict.fromkeys([*plan["verify"], *checks]))
     return _submit(ctx, task, plan, reason)
 
@@ -142,7 +140,8 @@ def edit(
     while True:
         try:
             _run_editor(editor.text, path)
-            with inputs.plan_from(path) as plan:
+            with inputs.plan_from(path) as written:
+                plan = written.plan
                 outcome = _submit(
                     ctx, task, {**_DELETED, **plan} if isinstance(plan, dict) else plan, reason
                 )

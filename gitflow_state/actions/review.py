@@ -200,7 +200,8 @@ def _read(repo: Repo, given: Opinion | str, review: Review) -> Opinion:
     """Return what is handed in, as it is stored."""
     if isinstance(given, Opinion):
         return withholding.masked(repo, given)
-    is_contract = '"status"' in given and '"verdict"' not in given and "\n## " not in given
+    head = given.partition("\n## ")[0]
+    is_contract = '"status"' in head and '"verdict"' not in head
     try:
         if is_contract:
             return _read_contract(repo, given)

@@ -3,6 +3,7 @@
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import Refusal
 from gitflow_state.evidence import words
+from gitflow_state.formats.inputs import Written
 from gitflow_state.git import changes
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import FINISHING, WORKING, Task
@@ -12,7 +13,7 @@ from gitflow_state.state import reports
 from gitflow_state.store import local_questions
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import Json
-from gitflow_state.workspace import authorship
+from gitflow_state.workspace import authorship, written_plans
 from gitflow_state.workspace.planning import (
     base_for,
     follow_branch,
@@ -34,13 +35,20 @@ def new(
 
     Its authorization gate opens, unless a standing rule covers it.
     """
-    parsed = Plan.parse(plan, "Plan")
+    written = _as_written(plan)
+    parsed, lacking = written_plans.parsed(written)
     with ctx.transaction("task new") as tx:
         task = _draft(tx, parsed.title, base, startWhenAuthorized=start, isSpike=spike)
         if adopt:
             _adopt_branch(tx, task)
-        give_plan(tx, task, parsed)
+        written_plans.keep_text(tx, task, written)
+        if not written_plans.hold_if_incomplete(tx, task, written, parsed, lacking):
+            give_plan(tx, task, parsed)
     return _going_on(ctx, task)
+
+
+def _as_written(plan: object) -> Written:
+    return plan if isinstance(plan, Written) else Written(plan)
 
 
 def _draft(tx: Transaction, title: str, base: str | None, **fields: object) -> Task:
@@ -98,15 +106,19 @@ def plan(ctx: Context, plan: object, task_id: str | None = None, reason: str | N
 
     In a run, a Plan goes to the panel before its first authorization.
     """
-    parsed = Plan.parse(plan, "Plan")
+    written = _as_written(plan)
+    parsed, lacking = written_plans.parsed(written)
     reason = reason and words.one_line(reason, "the reason", words.LONGEST_SUMMARY)
     with ctx.transaction("task plan") as tx:
         task = ctx.task(tx, task_id, "draft")
         if task.knowledge_map_hash is None:
             parsed = _with_what_it_came_with(parsed, task)
-        if task.run_id and not task.authorizations:
+        if not written.is_own or task.status == "draft":
+            written_plans.keep_text(tx, task, written)
+        is_held = written_plans.hold_if_incomplete(tx, task, written, parsed, lacking)
+        if not is_held and task.run_id and not task.authorizations:
             offer_plan(tx, task, parsed)
-        else:
+        elif not is_held:
             give_plan(tx, task, parsed, reason)
         tx.reason = reason
     return _going_on(ctx, task)

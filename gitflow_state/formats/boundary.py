@@ -1,4 +1,4 @@
-"""The paths that a Markdown Plan lets change, and those that it forbids.
+"""The paths that an Execution Boundary lets change, and those that any plan forbids.
 
 Only a list grants a path, never prose.
 """
@@ -35,27 +35,23 @@ _PLAIN_WORDS = re.compile(
     r"|frozen|read|only|readonly|hands|off|limits|alone|as|out|away|of|scope|forbid\w*|preserved?|for|reference|or)"
     r"\b\W*+)++"
 )
-_VERB = r"(?:create|modif|add|new|edit|update|delete|remove|test|change|touch|write|rename)\w*"
+VERB = (
+    r"(?:create|modif|add|new|edit|update|delete|remove|test|change|touch|write|rename|improve)"
+    r"(?:s|d|y|ed|ied)?\b"
+)
 # A label, or a sentence without paths, made only of these words says that the list below it may
 # change.
 _GRANTING = re.compile(
-    rf"(?i)(?:(?:{_VERB}|allow\w*|may|can|only|will|files?|paths?|folders?|director\w+|code|source|docs?|scope|in|to|be"
+    rf"(?i)(?:(?:{VERB}|allow\w*|may|can|only|will|files?|paths?|folders?|director\w+|code|source|docs?|scope|in|to|be"
     r"|the|these|this|following|below|and|or|is|are|work|limited|you|we|it|task|plan|step|existing|within|được|phép|sửa)"
     r"\b\W*+)++"
 )
-_LEAD_IN = re.compile(rf"(?i)(?:(?:only|may|also) )*{_VERB}(?: only)? (?=[`\w.*])")
 _REMARK = re.compile(r"[\s,;+&.]*+(?:and\s++)*+(?:$|[(:#→—–-])")
 
 
-def listed_after_verb(text: str) -> list[str]:
-    """The paths of `Update src/a.py and src/b.py`, where the verb applies to nothing else."""
-    lead = _LEAD_IN.match(text)
-    if not lead or _NEGATIVE.search(mentions.SPAN.sub("", text)) or _EXCEPT.search(text):
-        return []
-    rest = text[lead.end() :].rstrip(".")
-    named = mentions.named_paths(rest)
-    others = re.sub(r"\band\b|[\s,`]", "", rest)
-    return named if others == "".join(named) else []
+def holds_back(text: str) -> bool:
+    """Does a label or a sentence say that something is not to change?"""
+    return bool(_NEGATIVE.search(mentions.SPAN.sub("", text)))
 
 
 class Boundary:
@@ -87,7 +83,7 @@ class Boundary:
         previous, outer = "", sense
         for block in blocks:
             name, text = _label_and_text(block)
-            own = _sense_of_label(name, outer) if name else sense
+            own = sense_of_label(name, outer) if name else sense
             for line in _lines_of(block, text, previous):
                 self._line(line, block.line, own, sentences)
             names_paths = bool(mentions.listed_paths(text) or mentions.named_paths(text))
@@ -101,6 +97,12 @@ class Boundary:
             self.read(block.children, own, sentences=sentences and not explains)
             previous = block.kind
 
+    def read_prohibitions(self, blocks: list[Block]) -> None:
+        """Read a list for what it keeps out, and for nothing else."""
+        before = len(self.allowed)
+        self.read(blocks, sentences=False)
+        del self.allowed[before:]
+
     def read_elsewhere(self, blocks: list[Block]) -> None:
         """Read the sections that are no part of a Plan.
 
@@ -109,7 +111,7 @@ class Boundary:
         for block in blocks:
             name = (block.label or ("", ""))[0]
             if _WARNING.search(name):
-                self.read([block])
+                self.read_prohibitions([block])
             elif _CONSTRAINTS.search(name):
                 for line in walk(block.children):
                     self._constraint(line, is_non_goal=name.lower().startswith("non"))
@@ -123,8 +125,9 @@ class Boundary:
             self._grant(named, block.line, "unclear")
 
     def _line(self, text: str, number: int, sense: Sense, sentences: bool) -> None:
+        text = mentions.with_spans(text)
         listed = mentions.listed_paths(text)
-        remark = _remark(text, listed)
+        remark = remark_of(text, listed)
         if sense != "forbids" and (exception := _EXCEPT.search(remark)):
             self._line(text[: exception.start()].rstrip(" ,("), number, sense, sentences)
             self._line(text[exception.end() :].strip(" .)"), number, "forbids", sentences)
@@ -151,13 +154,13 @@ class Boundary:
         """
         if not listed:
             return False
-        is_sentence = _is_sentence(text, remark)
-        warned = _sense_of_remark(remark, is_sentence=is_sentence)
+        is_prose = is_sentence(text, remark)
+        warned = sense_of_remark(remark, is_sentence=is_prose)
         if warned == "forbids" and not _other_paths(text, listed, remark):
             self._forbidden += listed
         elif warned != "allows":  # with other paths, a warning may be about either
             self._grant(listed, number, "unclear")
-        elif is_sentence:
+        elif is_prose:
             return False
         else:
             self._grant(listed, number, sense)
@@ -168,8 +171,6 @@ class Boundary:
     ) -> None:
         if _NEGATIVE.search(remark):
             self._mentioned += mentions.named_paths(text)
-        elif named := listed_after_verb(text):
-            self._grant(named, number, sense)
         else:
             self._grant(listed or mentions.named_paths(text), number, "unclear")
 
@@ -204,18 +205,18 @@ def _lines_of(block: Block, text: str, previous_kind: str) -> list[str]:
 
 def _sense_below(text: str, sense: Sense, names_paths: bool) -> Sense:
     """Say what the paths under a line without a label mean."""
-    if _NEGATIVE.search(mentions.SPAN.sub("", text)) or _EXCEPT.search(text):
+    if holds_back(text) or _EXCEPT.search(text):
         return "forbids"
     if names_paths:
         return sense
-    return _sense_of_label(text, sense)
+    return sense_of_label(text, sense)
 
 
-def _remark(text: str, listed: list[str]) -> str:
+def remark_of(text: str, listed: list[str]) -> str:
     """Return a line with spaces in the place of its code spans and of the paths that it lists."""
     if mentions.literal(text):
         return ""
-    remark = mentions.SPAN.sub(lambda span: " " * len(span[0]), text)
+    remark = mentions.SPAN.sub(lambda span: " " * len(span[0]), mentions.with_spans(text))
     return re.sub(
         r"[^\s,;:]++",
         lambda word: " " * len(word[0]) if word[0] in listed[:50] else word[0],
@@ -223,9 +224,9 @@ def _remark(text: str, listed: list[str]) -> str:
     )
 
 
-def _is_sentence(text: str, remark: str) -> bool:
+def is_sentence(text: str, remark: str) -> bool:
     """Do the words around a line's code spans make it a sentence, and not a list with a remark?"""
-    if "`" not in text or text.startswith("["):
+    if "`" not in mentions.with_spans(text):
         return False
     return not _REMARK.match(remark) and not _GRANTING.fullmatch(remark.strip())
 
@@ -236,7 +237,7 @@ def _other_paths(text: str, listed: list[str], remark: str) -> list[str]:
     return [path for path in mentions.named_paths(text) if path not in listed]
 
 
-def _sense_of_remark(remark: str, *, is_sentence: bool) -> Sense:
+def sense_of_remark(remark: str, *, is_sentence: bool) -> Sense:
     """`(must not be altered)` keeps a path out.
 
     `(signatures unchanged)` may only say how it is to change.
@@ -255,7 +256,7 @@ def _sense_of_remark(remark: str, *, is_sentence: bool) -> Sense:
     return "allows"
 
 
-def _sense_of_label(name: str, outer: Sense) -> Sense:
+def sense_of_label(name: str, outer: Sense) -> Sense:
     if _NEGATIVE.search(name):
         return "forbids"
     if sections.kind_of(name[:200]) == "paths":

@@ -4,13 +4,17 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from glob import glob
 
 from gitflow_state.errors import BadInput, UnclearPattern
 from gitflow_state.formats import limits
 from gitflow_state.formats.source import Source, parse_json
+from gitflow_state.git.patterns import is_literal
+from gitflow_state.git.process import nul_separated
+from gitflow_state.git.repo import Repo
 
 MOST_BYTES = limits.PLAN_BYTES
 
@@ -78,30 +82,68 @@ class Reader:
         return Source(path, self._text(path), beside)
 
 
-def parse_plan(source: Source) -> object:
-    """A Plan in JSON or Markdown, as the JSON value."""
-    if (text := source.json_text()) is not None:
-        return parse_json(text, source.name)
-    from gitflow_state.formats import plan_reader  # the Markdown parser takes 25 ms
+@dataclass
+class Written:
+    """A Plan as a file gives it. `plan` is its JSON value, in which a Step may lack paths."""
 
-    return plan_reader.read(source)
+    plan: object
+    text: str = ""  # of one in Markdown
+    is_own: bool = True  # it was written for this tool
+    file: str = ""
+
+    def amend(self, **fields: object) -> None:
+        """Put these fields in the place of the file's."""
+        if isinstance(self.plan, dict):
+            self.plan = {**self.plan, **fields}
+
+    def add_checks(self, checks: Sequence[str]) -> None:
+        verify = self.plan.get("verify", []) if isinstance(self.plan, dict) else None
+        if checks and isinstance(verify, list):
+            self.amend(verify=[*verify, *(check for check in checks if check not in verify)])
+
+
+def parse_plan(source: Source, paths: Sequence[str] = ()) -> Written:
+    """Read a Plan in JSON or Markdown. `paths` are for each Step that names none."""
+    if (text := source.json_text()) is None:
+        from gitflow_state.formats import plan_reader  # the Markdown parser takes 25 ms
+
+        reading = plan_reader.understand(source)
+        plan = plan_reader.as_plan(source, reading, list(paths))
+        return Written(plan, reading.text, reading.is_own, source.name)
+    value = parse_json(text, source.name)
+    steps = value.get("steps") if isinstance(value, dict) else None
+    for step in steps if paths and isinstance(steps, list) else []:
+        if isinstance(step, dict) and not step.get("paths"):
+            step["paths"] = list(paths)
+    return Written(value)
+
+
+def in_repository(repo: Repo, files: list[str]) -> dict[str, str]:
+    """Return the path from the top for each of these files that could be committed."""
+    found = {}
+    for file in files:
+        if repo.top and os.path.isfile(file):
+            path = os.path.relpath(os.path.realpath(file), os.path.realpath(repo.top))
+            if not path.startswith(("../", ".git/", ":", "!")) and is_literal(path):
+                found[file] = path
+    asked = nul_separated(list(found.values()))
+    ignored = repo.run("check-ignore", "-z", "--stdin", data=asked).text.split("\0")
+    return {file: path for file, path in found.items() if path not in ignored}
 
 
 def _plan_source(path: str) -> Source:
     return Reader(MOST_BYTES).source(os.path.join(path, "plan.md") if os.path.isdir(path) else path)
 
 
-def read_plan(path: str) -> object:
-    """`path` is a file, `-`, or a folder that holds plan.md."""
-    return parse_plan(_plan_source(path))
-
-
 @contextmanager
-def plan_from(path: str) -> Iterator[object]:
-    """`read_plan`, for a block in which the refusal of a pattern also names its line."""
+def plan_from(path: str, paths: Sequence[str] = ()) -> Iterator[Written]:
+    """Read a file, `-`, or a folder that holds plan.md.
+
+    Within the block, the refusal of a pattern also names its line.
+    """
     source = _plan_source(path)
     try:
-        yield parse_plan(source)
+        yield parse_plan(source, paths)
     except UnclearPattern as error:
         forms = (error.pattern, json.dumps(error.pattern)[1:-1])
         whole = re.compile("|".join(rf"(?<![\w/*]){re.escape(form)}(?![\w/*])" for form in forms))

@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
-from gitflow_state.formats.outline import Block, prose, walk
+from gitflow_state.formats.outline import TAG, Block, prose, walk
 from gitflow_state.formats.source import parse_json, strings
 
 SPAN = re.compile(r"(?<!`)(`{1,8}+)(?!`)(.+?)(?<!`)\1(?!`)")
@@ -16,6 +17,10 @@ _WORD = r"[^\s`\"'“”‘’,;:<>|=—]"
 _MAYBE_PATH = re.compile(
     rf"(?<!{_WORD})(?=[\w*(\[\])@$+-]*+(?:/|\.[\w/])|Dockerfile|Makefile|LICENSE){_WORD}++"
 )
+_LINK = re.compile(r"(?<![^\s,;(])\[([^\]]{1,300}+)\]\(([^()\s]*+(?:\([^()]*+\)[^()\s]*+)*+)\)")
+_BOLD_START = re.compile(r"^\*\*([`\[][^*]++|[\w.-]++[/.][\w./-]++)\*\*")
+_LINES = re.compile(r"(?<=\w):~?L?\d[\d,~ L–+-]*+$")  # as in `src/a.py:12-40`
+_DESCRIBES = re.compile(r"\s(?:passes|succe\w+|should|shows|returns|exists|compiles|must|is|are)\b")
 _BOLD = re.compile(r"\*\*([^/*].{0,255}[^/*])\*\*\.?")
 _EXTENSIONS = (
     "astro bash c cc cfg cjs cmake conf cpp cs csproj css csv dart env erl ex exs go gradle graphql"
@@ -55,7 +60,14 @@ _MUST_PASS = re.compile(
 )
 _PROGRAM = re.compile(r"[a-z./][\w./-]*+ \S.*|pytest|make|tox|nox|mypy|tsc|rspec|\./\S+")
 _RUNNER = re.compile(
-    r"(?:pytest|make|tox|nox|mypy|ruff|tsc|rspec|npm|npx|pnpm|yarn|cargo|go|uv|python3?)(?: .*)?"
+    r"(?:cd \S++ && )?+(?:\w++=\S*+ )*+"
+    r"(?:pytest|make|tox|nox|mypy|ruff|tsc|rspec|npm|npx|pnpm|yarn|bunx?|deno|cargo|go|uv|python3?"
+    r"|poetry|mvn|gradle|dotnet|bundle|composer|mix|swift|flutter|just|\./[\w./-]++)(?: .*)?"
+)
+_BY_HAND = re.compile(
+    r"(?<![\w/-])(?:dev|start|serve|preview|watch|runserver|uvicorn|open|up|commit|push|deploy)"
+    r"(?![\w/.-])|(?:cargo|go|dotnet|flutter) run"
+    r"|localhost|127\.0\.0\.1|<\w[\w -]*+>|(?<![\w/])\.\.\.(?!\w)"
 )
 _SCRIPT = re.compile(
     r"(?m)^(?:(?:cd|pushd|export|set|source|\.) [^&;\n]*+$"
@@ -186,26 +198,42 @@ def listed_paths(text: str) -> list[str]:
     """The paths of a line that lists them, perhaps with a remark after. Nothing for a sentence."""
     if value := literal(text):
         return [value]
+    text = with_spans(text)
     found: list[str] = []
     at = 0
     while span := SPAN.match(text, at) or (_bare_path(text, at) if found else None):
-        found.append(span_text(span) if span.re is SPAN else span[0])
+        found.append(_LINES.sub("", span_text(span) if span.re is SPAN else span[0]))
         gap = re.compile(r"\s*+(?:\([^()`]*+\))?[\s,;+&]*+(?:and\s+)?").match(text, span.end())
         at = gap.end() if gap else span.end()
     if found:
         return found
-    if link := re.fullmatch(r"\[`?([^\]`]++)`?\]\([^)]*+\)", text):
-        return [link[1]]
     bare = re.split(r"\s(?:\(|[-–—#]\s)|:\s", text, maxsplit=1)[0]
     parts = [part.strip() for part in re.split(r"[,;]", bare) if part.strip()]
-    if len(parts) == 1 and re.fullmatch(
-        r"[^\s/]++/(?:[^\s/]++/)*+[\w-]++(?: [\w-]++){1,3}\.\w++", parts[0]
-    ):
-        return parts  # a file name with spaces
+    if len(parts) == 1 and has_spaces_in_name(parts[0]):
+        return parts
     words = [word for part in parts for word in part.split()]
     if len(words) == len(parts) or all(re.search(r"[/*]|\.\w", word) for word in words):
-        return [_typed_path(word) for word in words if not NOTHING.fullmatch(word)]
+        return [_LINES.sub("", _typed_path(word)) for word in words if not NOTHING.fullmatch(word)]
     return []
+
+
+def has_spaces_in_name(text: str) -> bool:
+    return bool(re.fullmatch(r"[^\s/]++/(?:[^\s/]++/)*+[\w-]++(?: [\w-]++){1,3}\.\w++", text))
+
+
+def with_spans(text: str) -> str:
+    """Write each link of a line as a code span, and a path at its start without its bold."""
+    if literal(text) or (text.startswith("`") and "](" not in SPAN.sub("", text)):
+        return text
+    return _LINK.sub(_linked_path, _BOLD_START.sub(r"\1", text))
+
+
+def _linked_path(link: re.Match[str]) -> str:
+    """Return a link's words, or its target where they are only the last name of that."""
+    words, target = link[1].strip("`"), unquote(link[2].partition("#")[0])
+    if "/" not in words and target.endswith(f"/{words}"):
+        return f"`{target.removeprefix('./')}`"
+    return f"`{words}`"
 
 
 def command(text: str) -> list[str]:
@@ -267,6 +295,8 @@ def commands(blocks: Iterable[Block], unclear: list[Unclear]) -> tuple[list[str]
         name, value = replace(block, text=text).label or ("", text)
         if block.kind == "code":
             found += _script(block)
+        elif block.marker == TAG and block.kind == "text":
+            found += command(value)
         elif block.kind == "row":
             found += [span_text(span) for cell in block.cells if (span := SPAN.fullmatch(cell))][:1]
         elif _NOT_A_GATE.fullmatch(name):
@@ -312,3 +342,21 @@ def commands(blocks: Iterable[Block], unclear: list[Unclear]) -> tuple[list[str]
 
 def _is_command(text: str) -> bool:
     return bool(re.match(r"[a-z./$]|[A-Z_]+=", text)) and not re.search(r"\w[.:]$", text)
+
+
+def is_program(text: str) -> bool:
+    """Does a text begin with a code span that is a command, and no path?"""
+    span = SPAN.match(text)
+    return bool(span and _PROGRAM.fullmatch(span_text(span)) and not has_spaces_in_name(span[2]))
+
+
+def is_runner(command: str) -> bool:
+    """Is this a build or a test? Its exit status then says whether all is well."""
+    return bool(_RUNNER.fullmatch(command))
+
+
+def is_check(command: str) -> bool:
+    """Would this command end by itself, and is it one? A plan also tells how to try the work."""
+    if _DESCRIBES.search(command) and not any(sign in command for sign in "\"'#"):
+        return False
+    return not _BY_HAND.search(command) and _is_command(command.partition("\n")[0] + " ")

@@ -7,7 +7,7 @@ were typed.
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 from typing import Literal
@@ -25,13 +25,17 @@ _LABEL = re.compile(
 )
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _LEVELS = 2 * limits.NESTING + 2  # markdown-it counts a list and its item
+_TAG = re.compile(r"(?:<([a-z_-]{1,40}+)(?: [^<>]*+)?>)?+(.*?)(?:</([a-z_-]{1,40}+)>)?")
+_HTML = ("a", "b", "code", "details", "div", "em", "i", "p", "pre", "span", "strong", "summary")
+TAG, _END_TAG = "<", ">"
 
 
 @dataclass(slots=True)
 class Block:
     """`text` lacks the marker of a heading or an item.
 
-    `depth` is a heading's level, or else the indentation.
+    `depth` is a heading's level, or else the indentation. An XML tag around lines is a heading with
+    the marker `TAG`, and one around the words of a line is their label.
     """
 
     kind: Literal["heading", "item", "text", "row", "code"]
@@ -79,6 +83,8 @@ def prose(blocks: Iterable[Block], indent: str = "") -> str:
     for block in blocks:
         if block.kind == "code":
             lines.append(f"```{block.marker}\n{block.text}```")
+        elif block.kind == "heading" and block.marker != TAG:
+            lines.append(f"{'#' * block.depth} {block.text}")
         elif block.text:
             marker = block.marker if block.marker[:1].isdigit() else "-"
             lines.append(
@@ -152,9 +158,31 @@ def parse(text: str, name: str) -> Outline:
             )
             if not heading.label:
                 heading.kind, special[start] = "heading", heading
-    blocks = (special.get(number) or _block(line, number + 1) for number, line in enumerate(lines))
+    tags = {part.partition(">")[0][:40] for part in text.split("</")[1:]}.difference(_HTML)
+    blocks: list[Block | None] = []
+    for number, line in enumerate(lines):
+        blocks += [special[number]] if number in special else _blocks(line, number + 1, tags)
     outline.blocks = _nested(filter(None, blocks), name)
     return outline
+
+
+def _blocks(line: str, number: int, tags: set[str]) -> list[Block | None]:
+    """Read a line, which may begin or end with one of the document's `tags`."""
+    found = _TAG.fullmatch(line.strip()) if tags and "<" in line else None
+    if not found or not tags.intersection((found[1], found[3])):
+        return [_block(line, number)]
+    start, text, end = found.groups()
+    if start == end:
+        inner = _TAG.fullmatch(text.strip())
+        text = inner[2] if inner and inner[1] and inner[1] == inner[3] else text
+        return [Block("text", f"{start}: {text}", number, marker=TAG)]
+    if not start and f"<{end}" in text:  # a sentence that ends in a quoted element
+        return [_block(line, number)]
+    return [
+        Block("heading", start, number, marker=TAG) if start else None,
+        _block(text, number),
+        Block("heading", end, number, marker=_END_TAG) if end else None,
+    ]
 
 
 def _block(line: str, number: int) -> Block | None:
@@ -176,6 +204,8 @@ def _block(line: str, number: int) -> Block | None:
 
 
 def _holds(parent: Block, block: Block) -> bool:
+    if TAG in (parent.marker, block.marker):
+        return parent.kind == "heading" and parent.marker == TAG
     if parent.kind == "heading" or block.kind == "heading":
         return parent.kind == "heading" and (block.kind != "heading" or block.depth > parent.depth)
     if parent.kind == "item":  # or the rest of a wrapped line
@@ -193,14 +223,30 @@ def _nested(blocks: Iterable[Block], name: str) -> list[Block]:
     top: list[Block] = []
     parents: list[Block] = []
     for block in blocks:
+        if block.marker == _END_TAG:
+            begun = [(one.marker, one.text) for one in parents]
+            if (TAG, block.text) in begun:
+                del parents[begun.index((TAG, block.text)) :]
+            continue
         while parents and not _holds(parents[-1], block):
             parents.pop()
         (parents[-1].children if parents else top).append(block)
         if block.kind in ("heading", "item") or ((label := block.label) and not label[1]):
             parents.append(block)
-            if (
-                len(parents) > limits.NESTING
-                and sum(one.kind != "heading" for one in parents) > limits.NESTING
-            ):
+            if len(parents) > limits.NESTING and _nesting(parents) > limits.NESTING:
                 raise limits.too_deep(name)
     return top
+
+
+def _nesting(parents: list[Block]) -> int:
+    return sum(one.kind != "heading" or one.marker == TAG for one in parents)
+
+
+def without(blocks: list[Block], taken: list[Block]) -> list[Block]:
+    """Copy a tree, less these blocks and all below them."""
+    gone = set(map(id, taken))
+
+    def rest(some: list[Block]) -> list[Block]:
+        return [replace(one, children=rest(one.children)) for one in some if id(one) not in gone]
+
+    return rest(blocks)

@@ -38,6 +38,7 @@ _LABELS = {
         for name in ("severity", "confidence", "problem", "evidence", "impact", "suggestion")
     },
 }
+_LONGEST_SUMMARY = 100_000
 _NOTHING = ("нет", "none", "no findings")
 _LABEL = re.compile(r"[-*\s]*(\w+)\**:\**(.*)")
 _JSON_BLOCK = re.compile(
@@ -131,13 +132,17 @@ def _json_finding(item: object) -> object:
 
 def _fields(text: str) -> Json:
     if text.startswith("{"):
-        block = text
+        block, prose = text, ""
     elif (found := _JSON_BLOCK.match(text)) and found[1]:
-        block = found[1]
+        block, prose = found[1], text[found.end() :].strip()
     else:
         return _markdown(text)
     try:
         fields: Json = json.loads(block)
+        if prose:
+            fields["summary"] = f"{fields.get('summary') or ''}\n\n{prose}".strip()[
+                :_LONGEST_SUMMARY
+            ]
         return {**fields, "findings": [_json_finding(item) for item in fields.get("findings", [])]}
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise malformed(f"its JSON is not a whole review: {error}") from None

@@ -10,33 +10,42 @@ from gitflow_state.formats.outline import Block
 from gitflow_state.formats.plan_settings import SETTINGS
 
 _NAMES = {
-    "goal": r"(?:main |overall )?(?:goals?|objectives?|purpose)",
+    "goal": r"(?:main |overall )?(?:goals?|objectives?|purpose(?: big picture)?)",
+    "summary": r"overview|summary|tl dr|story",
     "acceptance": (
-        r"(?:acceptance|success|exit|done) criteria|acceptance|done when|definition of done"
+        r"(?:phase )?(?:acceptance|success|exit|done) criteria|(?:validation and )?acceptance"
+        r"|done(?: when)?|definition of done"
     ),
     "scope": r"scope",
     "paths": (
         r"execution boundar(?:y|ies)(?: .*)?|boundary|in scope|may change|file ownership"
         r"|allowed(?: .*)?"
-        r"|(?:owned |target |affected |changed )?(?:files?|paths?)"
-        r"(?: to (?:create|modify|change).*)?"
+        r"|(?:(?:owned|target|affected|changed|modified|created|new|test|related code) )?"
+        r"(?:files?|paths?)(?: list| changes)?"
+        r"(?: (?:to |to be )?(?:creat|modif|chang|updat|delet|edit|add|touch|affect|remov).*)?"
     ),
     "forbidden": (
         r"forbidden(?: .*)?|out of scope"
         r"|(?:do not|don t|must not|never) (?:modify|change|touch|edit).*"
     ),
-    "steps": r"implementation (?:order|steps|plan|phases)|steps|phases|phase list|tasks",
-    "risks": r"(?:\w+ ){0,2}risks?(?: (?:and )?(?:mitigations?|rollback|assessment).*)?",
-    "verify": (
-        r"(?:\w+ ){0,3}(?:verify|verification|validation|test|check) commands?"
-        r"|(?:suggested |final )?verification|verify|checks?"
+    "steps": (
+        r"(?:\w+ )?implementation (?:order|steps|plan|phases|tasks|checklist)|phase list"
+        r"|(?:build |execution )?(?:steps|phases|milestones)|tasks(?: subtasks)?"
     ),
+    "work": (
+        r"plan(?: of work)?|concrete steps|implementation|(?:proposed |code )?changes(?: required)?"
+        r"|to ?dos?(?: list)?|work (?:items|breakdown)|units"
+    ),
+    "risks": r"(?:\w+ ){0,2}risks?(?: (?:and )?(?:mitigations?|rollback|assessment).*)?",
+    "verify": r"(?:\w+ ){0,3}(?:verify|verification|validation|test|check) commands?|checks?",
+    "trial": r"(?:suggested |final |automated )?verification|verify|automated(?: tests)?",
     "after": (
         r"depends on|dependson|after|(?:phase )?(?:prerequisites?|dependencies)"
         r"|dependency graph|blocked by"
     ),
     "id": r"id",
-    "title": r"title",
+    "title": r"title|name",
+    "test": r"tests?",
     "status": r"status",
     "priority": r"priority",
     **{setting.key: setting.pattern for setting in SETTINGS},
@@ -66,14 +75,17 @@ def kind_of(name: str) -> str:
     return ""
 
 
+def is_boundary(name: str) -> bool:
+    return "execution" in name[:40].lower() and kind_of(name[:200]) == "paths"
+
+
 def named(block: Block) -> tuple[str, str]:
     """What a heading or a label stands for, or nothing; and the value on its line."""
     name, value = block.label or ("", "")
     if block.kind == "heading" and ":" in name and not kind_of(name[:200]):
         name, _, value = name.partition(":")
-        if kind_of(name[:200]) == "goal":
-            return ("goal", value.strip())
-        return ("", "")
+        kind = kind_of(name[:200])
+        return (kind, value.strip()) if kind in ("goal", "paths") else ("", "")
     return kind_of(name[:200]), value
 
 
@@ -88,7 +100,7 @@ def sort(blocks: list[Block], *kinds: str) -> Sections:
         if value:
             found[kind].append(Block("text", value, block.line, marker=":"))
         # its list may run on into other labels
-        if block.kind == "text" and kind in ("paths", "verify"):
+        if block.kind == "text" and kind in ("paths", "verify", "trial") and block.children:
             below = sort(block.children, *kinds)
             found[kind] += below.pop("", [])
             for name, more in below.items():

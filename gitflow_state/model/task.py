@@ -218,6 +218,8 @@ class Task(Record):
     status: TaskStatus = "draft"
     reason: Text | None = None  # why it is blocked, cancelled or a draft again
     origin: str | None = None  # the item that it was imported from
+    plan_text: str = ""  # the Markdown that its Plan was read from. No approval binds it.
+    checklist: str | None = None  # the file in which its work is ticked off
     is_spike: bool = False
     reverts: str | None = None  # the merged Task that this one undoes
     revert_id: str | None = None  # the Task that undoes this one, open or merged
@@ -341,8 +343,9 @@ class Task(Record):
         return self.knowledge_targets
 
     def loose_targets(self) -> list[str]:
-        """The required targets that no Step's paths hold. Any Step may change them."""
-        return [
+        """What any Step may change: the checklist, and the required targets that no Step holds."""
+        checklist = [self.checklist] if self.checklist else []
+        return checklist + [
             path
             for path in self.required_targets()
             if not any(any_match(step.paths, path) for step in self.planned_steps)

@@ -2,11 +2,12 @@
 
 import os
 import re
+from contextlib import nullcontext
 
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput, Refusal
 from gitflow_state.formats import inputs
-from gitflow_state.model.plan import Plan
+from gitflow_state.formats.inputs import Written
 from gitflow_state.model.run import Mode, Run
 from gitflow_state.model.task import WORKING, Task
 from gitflow_state.rules import runs as run_rules
@@ -16,6 +17,7 @@ from gitflow_state.state import local
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.store.transaction import Transaction
 from gitflow_state.values import digest, listed, numbered, slug
+from gitflow_state.workspace import written_plans
 from gitflow_state.workspace.planning import offer_plan, read_patterns
 
 _LOOKS_LIKE_ID = re.compile(r"(?i)(TASK-|PIPE-)\w+|(?=.*\d)[0-9a-z]{6,26}")
@@ -132,16 +134,18 @@ def _from_text(tx: Transaction, mode: Mode, text: str, name: str | None) -> Run 
     return _begin(tx, mode, text, task, name)
 
 
-def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> Run | Task:
+def _from_file(tx: Transaction, path: str, written: Written, name: str | None) -> Run | Task:
     """Find the run that began from this file; else the open Task with its title; else begin a run,
-    whose panel reviews the file's Plan.
+    whose panel reviews the file's Plan. If that lacks paths, the planner completes it first.
     """
     key = digest(os.path.relpath(os.path.realpath(path), tx.repo.directory))
-    plan = Plan.parse(value, "Plan")
+    plan, lacking = written_plans.parsed(written)
     task = _task_of_file(tx, path, key, plan.title) or tasks.draft(plan.title, tx)
     run = stages.run_of(task, tx)
     if run and run.offered and run.offered.dump() == plan.dump():
         return run
+    if written.text and task.plan_text == written.text and (run or task.status != "draft"):
+        return task
     if task.knowledge_map_hash and task.status != "draft":
         steps = read_patterns(tx, task, plan).steps
         if [step.dump() for step in steps] != task.plan()["steps"]:
@@ -156,7 +160,9 @@ def _from_file(tx: Transaction, path: str, value: object, name: str | None) -> R
         return task
     require_approved(tx.knowledge)
     run = run or _begin(tx, "implement", plan.title, task, name)
-    offer_plan(tx, task, plan)
+    written_plans.keep_text(tx, task, written)
+    if not written_plans.hold_if_incomplete(tx, task, written, plan, lacking):
+        offer_plan(tx, task, plan)
     run_rules.name_plan_file(run, key)
     return run
 
@@ -191,10 +197,10 @@ def find_or_begin(
         and (os.path.isfile(text) or os.path.isfile(os.path.join(text, "plan.md")))
     ):
         plan_file = text
-    plan = inputs.read_plan(plan_file) if plan_file else None
-    with ctx.transaction("run") as tx:
-        if plan_file:
-            found = _from_file(tx, plan_file, plan, name)
+    reading = inputs.plan_from(plan_file) if plan_file else nullcontext()
+    with reading as written, ctx.transaction("run") as tx:
+        if plan_file and written:
+            found = _from_file(tx, plan_file, written, name)
         elif text and not record_id:
             found = _from_text(tx, mode, text, name)
         else:
@@ -224,7 +230,7 @@ def _require_mode(run: Run, task: Task | None, mode: Mode) -> None:
             f"{run.name} is no run of {mode}",
             hint=f"use `git workflow run {run.mode}`",
         )
-    has_plan = run.offered or (task and task.authorizations)
+    has_plan = run.offered or run.plan_file or (task and task.authorizations)
     if mode == "implement" and task and task.status == "draft" and not has_plan:
         hint = f"run `git workflow run plan --id {task.id}` first, and have its Plan authorized"
         raise Refusal("not_authorized", f"{task.id} has no authorized Plan", hint=hint)

@@ -19,6 +19,8 @@ _IMPORTED_FIELDS = (
     "knowledge_targets",
     "targets_must_change",
     "graph_use",
+    "plan_text",
+    "checklist",
 )
 
 
@@ -36,6 +38,21 @@ def refresh(task: Task, fresh: Task) -> None:
     """Take what a draft's file now says."""
     for name in _IMPORTED_FIELDS:
         setattr(task, name, getattr(fresh, name))
+
+
+def keep_text(task: Task, text: str, checklist: str | None) -> None:
+    """Keep the Markdown that a Plan came from. Only a draft takes a checklist, which is granted."""
+    task.plan_text = text or task.plan_text
+    if task.status == "draft":
+        task.checklist = checklist or task.checklist
+
+
+def hold(task: Task, plan: Plan, lacking: list[int]) -> None:
+    """Keep a Plan in a draft, until the Steps in the places `lacking` are given their paths."""
+    steps = [Step.model_validate(step.dump()) for step in plan.steps]
+    for place in lacking:
+        steps[place].paths = []
+    task.take_plan(plan, steps)
 
 
 def wait_for(task: Task, task_ids: list[str]) -> None:

@@ -743,6 +743,8 @@ class TaskJson(TypedDict):
     kind: Literal['task']
     reason: str | None
     origin: str | None
+    planText: str
+    checklist: str | None
     isSpike: bool
     reverts: str | None
     revertId: str | None

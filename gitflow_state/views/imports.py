@@ -53,6 +53,7 @@ def import_text(result: Json) -> str:
         f" {len(skipped)} skipped"
     )
     lines += _section(f"{counted(len(drafts), 'draft')}:", [_draft(draft) for draft in drafts])
+    lines += _section("Not read:", [f"  {one['reason']}" for one in result["unread"]])
     lines += _section("Skipped:", [_remark(remark, result) for remark in skipped])
     lines += _section("Warnings:", [_remark(remark, result) for remark in result["warnings"]])
     if result["dryRun"]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitflow_state.git.patterns import spelled
+from gitflow_state.values import counted
 from gitflow_state.wording.labels import Field, as_lines, labelled
 
 TYPE_CHECKING = False
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 
 USUAL_PRIORITY = 2
+_LONGEST_ABOUT, _MOST_ABOUT_LINES, _OPENING = 600, 8, 160
 
 
 def brief_fields(brief: BriefJson | None) -> list[Field]:
@@ -77,6 +79,15 @@ def _term_fields(plan: PlanJson | TaskJson) -> list[Field]:
     ]
 
 
+def _opening(description: str) -> str:
+    """Cut a description that runs to pages, as those of agents' plans do, to its first words."""
+    if len(description) <= _LONGEST_ABOUT and description.count("\n") < _MOST_ABOUT_LINES:
+        return description
+    start = " ".join(description.partition("```")[0][:_OPENING].split())
+    lines = counted(description.count("\n") + 1, "line")
+    return f"{start}... ({lines}, which `git workflow show` has)"
+
+
 def _step_fields(steps: list[PlanStepJson]) -> list[Field]:
     found = []
     previous: list[str] = []
@@ -85,7 +96,7 @@ def _step_fields(steps: list[PlanStepJson]) -> list[Field]:
         if step["dependsOn"] != previous:
             title += f" (after {', '.join(step['dependsOn']) or 'nothing'})"
         found.append((f"Step {step['id']}", title))
-        found += labelled("  About", step["description"])
+        found += labelled("  About", _opening(step["description"]))
         found.append(("  May change", _patterns(step["paths"])))
         found += labelled("  Runs", step["checks"])
         previous = [step["id"]]
@@ -129,6 +140,10 @@ def plan_statements(plan: PlanJson) -> list[str]:
     return plan_lines(bare) + as_lines(fields)
 
 
+def checklist_fields(task: TaskJson) -> list[Field]:
+    return labelled("Each Step may also change the file that lists it", task["checklist"])
+
+
 def plan_fields(task: TaskJson) -> list[Field]:
     """Tell a Task's Brief, and its Plan without the Steps."""
     objective = task["planObjective"]
@@ -141,4 +156,6 @@ def plan_fields(task: TaskJson) -> list[Field]:
         *_term_fields(task),
         *labelled("Documents", ", ".join(task["knowledgeTargets"])),
         *labelled("Imported from", task["origin"]),
+        *checklist_fields(task),
+        *labelled("Its text", task["planText"] and "`git workflow task export --format text`"),
     ]

@@ -6,7 +6,13 @@ from gitflow_state.values import counted
 from gitflow_state.wording.decisions import reviewed, setback_fields
 from gitflow_state.wording.diffs import whole_diff_line
 from gitflow_state.wording.labels import Field, as_lines, indented, labelled, labelled_lines
-from gitflow_state.wording.plans import aim_fields, brief_fields, plan_lines, plan_statements
+from gitflow_state.wording.plans import (
+    aim_fields,
+    brief_fields,
+    checklist_fields,
+    plan_lines,
+    plan_statements,
+)
 from gitflow_state.wording.questioning import questioning_fields
 from gitflow_state.wording.records import origin_fields, summary_fields
 from gitflow_state.wording.stages import plan_stage_fields, result_stage_fields
@@ -45,6 +51,7 @@ def authorization_lines(task: TaskJson, plan: PlanJson) -> list[str]:
     fields = [
         *labelled("Spike", _SPIKE if task["isSpike"] else None),
         *origin_fields(task),
+        *checklist_fields(task),
         *_document_fields(task),
         *labelled(f"Adopts from {task['branch']}", task["adopted"]),
         *labelled("Already completed", ", ".join(completed)),

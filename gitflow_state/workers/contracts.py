@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from gitflow_state.errors import BadInput
+from gitflow_state.formats import lp_contracts
 from gitflow_state.formats.source import parse_json
 from gitflow_state.git.repo import Repo
 from gitflow_state.model.contract import MOST_BYTES, Contract, Worker
@@ -40,7 +41,7 @@ def _without_nulls(value: object) -> object:
 def contract_value(text: str) -> object:
     """Parse the JSON that a worker's output is or ends with, or has in a fence.
 
-    Two contracts are none.
+    Words under the fence join the report. Two contracts are none.
     """
     text = text.lstrip("\ufeff").strip()
     if not text:
@@ -53,7 +54,10 @@ def contract_value(text: str) -> object:
     body, _, after = text[start:].partition("\n```")
     if '"status"' in after:
         raise _invalid("it printed prose in place of a contract")
-    return parse_json(body.removesuffix("```"), "its contract")
+    value = parse_json(body.removesuffix("```"), "its contract")
+    if isinstance(value, dict) and after.strip() and isinstance(value.get("report", ""), str):
+        value["report"] = f"{value.get('report', '')}\n\n{after.strip()}".strip()
+    return value
 
 
 def _start_of_json(text: str) -> int | None:
@@ -85,6 +89,8 @@ def checked_contract(value: object, worker: Worker, persona: str | None) -> Cont
         value = _without_nulls(value)
     except RecursionError:
         raise _invalid("its contract is nested too deeply") from None
+    if worker.startswith("review-") and isinstance(value, dict):
+        value = lp_contracts.as_ours(value)
     contract = Contract.parse(value, "contract")
     if error := best_match(_validator().iter_errors(value)):
         raise _invalid(

@@ -16,6 +16,7 @@ from gitflow_state.wording.work import last_checks
 from gitflow_state.workers import review_subject
 from gitflow_state.workers.review_subject import Target
 
+_LONGEST_PLAN_TEXT = 100_000
 NO_CHANGE: Json = {"base": None, "head": None, "since": None, "diff": "", "evidence": []}
 
 
@@ -104,6 +105,13 @@ def _about_task(task: Task) -> Json:
     return {"id": task.id, **plan, "brief": task.brief.dump() if task.brief else None}
 
 
+def _plan_text(worker: Worker, task: Task | None) -> Json:
+    """Give those who make something all the words that the Plan was read from."""
+    if task and task.plan_text and worker in ("create-plan", "implement-plan"):
+        return {"planText": task.plan_text[:_LONGEST_PLAN_TEXT]}
+    return {}
+
+
 def _cautions(worker: Worker, task: Task | None) -> Json:
     """Lead with the Task's cautions. An implementer is also told what would clear each."""
     found = shown([caution.whole() for caution in cautions.standing(task)] if task else [])
@@ -130,6 +138,7 @@ def build(
         "instructions": _instructions(worker, persona),
         "task": _about_task(task) if task else None,
         "step": None,
+        **_plan_text(worker, task),
         "knowledge": [{"path": path, "category": category} for path, category in canonical.items()],
         "findings": [],
         **more,

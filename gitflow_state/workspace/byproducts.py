@@ -9,6 +9,7 @@ from gitflow_state.git.patterns import any_match
 from gitflow_state.git.repo import Repo
 from gitflow_state.state import local
 
+_FOR_GOOD: list[int] = []  # in place of a file's size and time
 _CLOCK_TICK = 0.01  # by which a file's time may lag
 
 
@@ -26,7 +27,11 @@ def overlooked(repo: Repo) -> dict[str, list[int]]:
     """Return the files given to `overlook` and not written since, with their size and time."""
     known = json.loads(local.read(_file(repo)) or "{}")
     present = (path for path in known if os.path.lexists(os.path.join(repo.work_tree, path)))
-    return {path: known[path] for path in present if known[path] == _size_and_time(repo, path)}
+    return {
+        path: known[path]
+        for path in present
+        if known[path] in (_FOR_GOOD, _size_and_time(repo, path))
+    }
 
 
 def note(repo: Repo, paths: list[str], began: float = math.inf) -> list[str]:
@@ -55,5 +60,13 @@ def _is_written_since(repo: Repo, path: str, moment: float) -> bool:
 def overlook(repo: Repo, untracked: list[str]) -> None:
     """Count these files as no part of the work, for as long as no one touches them."""
     if untracked:
-        kept = overlooked(repo) | {path: _size_and_time(repo, path) for path in untracked}
+        kept = {path: _size_and_time(repo, path) for path in untracked} | overlooked(repo)
+        local.write(_file(repo), json.dumps(kept).encode())
+
+
+def overlook_checklists(repo: Repo, paths: list[str]) -> None:
+    """Let these files be ticked off without having to be committed, if they are not tracked."""
+    tracked = repo.objects.blobs(repo.head(), paths)
+    if untracked := [path for path in paths if not tracked[path]]:
+        kept = overlooked(repo) | dict.fromkeys(untracked, _FOR_GOOD)
         local.write(_file(repo), json.dumps(kept).encode())

@@ -270,3 +270,26 @@ def test_a_signed_review_is_a_persons(plain, tmp_path):
     command = ("review", "submit", "--verdict", "APPROVED", "--key")
     assert project.refused(*command, tmp_path / "other")["code"] == "unlisted_key"
     assert project.wf(*command, tmp_path / "ada")["independence"] == "person"
+
+
+def test_prose_under_a_review_s_json_is_kept(project):
+    project.completed()
+    text = (
+        '# Review\n```json\n{"verdict": "APPROVED", "summary": "Fine"}\n```\n## Notes\nI ran it.\n'
+    )
+    said = project.wf("review", "submit", "--file", "-", stdin=text)
+    assert said["summary"] == "Fine\n\n## Notes\nI ran it."
+
+
+def test_a_contract_of_the_lp_pipeline_is_read_with_its_findings(project):
+    project.completed()
+    found = {"severity": "major", "summary": "Off by one", "evidence": ["src/limit.py:1"]}
+    contract = {
+        "status": "PASS",
+        "review_summary": {"weighted_score": 7.5},
+        "finding_validation": {"validated_findings": [{**found, "confidence": "high"}]},
+    }
+    refusal = project.refused("review", "submit", "--file", "-", stdin=contract)
+    assert "carries a major finding" in refusal["message"]
+    said = project.wf("review", "submit", "--file", "-", stdin=contract | {"status": "FAIL"})
+    assert (said["score"], said["findings"][0]["evidence"]) == (7.5, "src/limit.py:1")

@@ -17,7 +17,8 @@ from gitflow_state.formats.source import Source
 def shaped(text):
     listing = imports.read(Source("-", text))
     return listing, [
-        (d.origin, d.fields, d.after) for d in Shaper([File("-", "tasks", listing)]).drafts
+        (d.origin, {**d.fields, "planText": ""}, d.after)
+        for d in Shaper([File("-", "tasks", listing)]).drafts
     ]
 
 
@@ -178,11 +179,9 @@ def test_backlog_files_find_each_other_together_or_one_by_one(project):
         ["It is parsed", "It is documented"],
         [("S1", ["src/cli.ts"], [])],
     )
-    assert (
-        project.wf("import", "backlog")["drafts"]
-        == bring(project, BACKLOG, "moved.md")["drafts"]
-        == []
-    )
+    assert project.wf("import", "backlog")["drafts"] == []
+    assert bring(project, BACKLOG, "moved.md")["tasks"] == []
+    assert project.show(task["id"])["checklist"] == "moved.md"
     assert project.show(parent)["dependsOn"] == [task["id"]]
 
 
@@ -333,10 +332,13 @@ def test_a_phase_too_long_for_one_plan_is_split_in_order(project):
 @pytest.mark.parametrize(
     "text", ["", "# Notes\n- one\n", "a,b\n1,2\n", '{"name": "x"}', "[1, 2]", json.dumps(plan())]
 )
-def test_an_unknown_file_is_told_the_known_formats_and_stops_the_import(project, text):
+def test_an_unknown_file_is_told_the_known_formats_and_holds_up_no_other(project, text):
     project.write({"tasks.md": OPEN_SPEC, "other": text})
-    error = project.refused("import", "tasks.md", "other", status=2)
+    error = project.refused("import", "other", status=2)
     assert all(name in error["message"] for name in imports.NAMES.values())
+    answer = project.wf("import", "tasks.md", "other")
+    assert answer["unread"] == [{"file": "other", "reason": error["message"]}]
+    assert len(answer["tasks"]) == 2
 
 
 def test_imported_text_stays_text_and_sets_no_status(project):
@@ -373,3 +375,69 @@ def test_only_paths_are_taken_from_a_sentence():
         " os.path or page.tsx."
     )
     assert named_paths(text) == ["src/app/[id]/page.tsx", "tests/__init__.py", "README.md", "docs/"]
+
+
+def test_a_plan_with_a_checklist_of_criteria_is_no_list_of_tasks(project):
+    text = (
+        "# Cache\n## Phase 1: Store\n**File**: `src/store.py`\n### Success Criteria\n- [ ] It is"
+        " quick\n## Phase 2: Evict\nDrop old pages.\n## Success Criteria\n- [ ] Pages load\n"
+    )
+    answer = bring(project, text, "cache.md")
+    [task] = drafts(project, answer)
+    assert (answer["files"][0]["format"], task["title"]) == ("plan", "Cache")
+    assert steps(task) == [("S1", ["src/store.py"], []), ("S2", [], ["S1"])]
+    assert (task["acceptanceCriteria"], task["planText"]) == (["Pages load"], text)
+
+
+@pytest.mark.parametrize("is_tracked", [True, False])
+def test_the_agent_may_tick_its_box_in_the_imported_file(plain, is_tracked):
+    text = "## 1. Storage\n- [ ] 1.1 Add src/store.py\n"
+    name = "openspec/changes/store/tasks.md"
+    (plain.commit if is_tracked else plain.write)({name: text})
+    plain.init().wf("import", name)
+    asked = plain.wf(*plain.next()["command"][2:])
+    assert f"the file that lists it: {name}" in "".join(asked["next"]["requiredHumanGate"]["shows"])
+    plain.approve(asked), plain.wf("step", "start")
+    plain.commit({"src/store.py": "x\n"})
+    (plain.commit if is_tracked else plain.write)({name: text.replace("[ ]", "[x]")})
+    assert plain.follow()[-1]["action"] == "idle" and plain.wf("verify", "--accepted")["ok"]
+    assert "[x]" in (plain.path / name).read_text()
+
+
+@pytest.mark.parametrize("form", ['{{"tasks": [\n{0},\n{1}\n]}}', "[\n{0},\n{1}\n]", "{0}\n{1}\n"])
+def test_task_master_with_a_task_a_line_is_not_taken_for_beads(form):
+    first = {"id": 1, "title": "A", "subtasks": [{"id": 1, "title": "Part"}]}
+    second = {"id": 2, "title": "B", "dependencies": [1], "testStrategy": "Try it"}
+    listing, made = shaped(form.format(json.dumps(first), json.dumps(second)))
+    assert (listing.format, listing.found) == ("taskmaster", 3)
+    assert (made[1][1]["acceptanceCriteria"], made[1][2]) == (["Try it"], [made[0][0]])
+
+
+def test_an_epic_is_offered_after_the_work_that_it_sums_up(project):
+    text = issue("a", issue_type="epic", priority=0) + issue("b", issue_type="epic") + issue("b.1")
+    _, epic, child = drafts(project, bring(project, text, "issues.jsonl"))
+    assert project.next()["id"] == child["id"] and epic["dependsOn"] == [child["id"]]
+
+
+def test_kiro_s_parallel_items_start_together():
+    _, [(_, fields, _)] = shaped(
+        "- [ ] 1. All\n- [ ] 1.1 (P) One\n- [ ] 1.2 Two (P)\n- [ ] 1.3 End\n"
+    )
+    assert [(step["title"], step["dependsOn"]) for step in fields["steps"]] == [
+        ("One", []),
+        ("Two", []),
+        ("End", ["1.1", "1.2"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        issue("a", status="shipped"),
+        json.dumps({"tasks": [{"id": 1, "title": "A", "status": "shipped"}]}),
+        "---\nid: task-1\ntitle: A\nstatus: shipped\n---\n",
+    ],
+)
+def test_an_unknown_status_counts_as_unfinished_and_is_reported(text):
+    listing, made = shaped(text)
+    assert len(made) == 1 and "'shipped' is not known" in listing.warnings[0][1]

@@ -10,7 +10,7 @@ from samples import PLAN
 
 from gitflow_state.errors import BadInput
 from gitflow_state.formats import limits, plan_writer
-from gitflow_state.formats.inputs import parse_plan, read_plan
+from gitflow_state.formats.inputs import parse_plan, plan_from
 from gitflow_state.formats.source import Source
 from gitflow_state.model.plan import Plan
 
@@ -41,7 +41,12 @@ def whole(value):
 
 
 def read(text):
-    return whole(parse_plan(Source("-", text)))
+    return whole(parse_plan(Source("-", text)).plan)
+
+
+def read_plan(path):
+    with plan_from(path) as written:
+        return written.plan
 
 
 def headings(change):
@@ -230,12 +235,6 @@ def test_a_missing_phase_is_named(tmp_path):
     (tmp_path / "phase-02-part.md").unlink()
     with pytest.raises(BadInput, match=r"line 6 names phase-02-part\.md"):
         read_plan(str(tmp_path))
-
-
-def test_a_step_without_paths_is_named_with_its_line():
-    with pytest.raises(BadInput) as refusal:
-        read("# Fix\n## Steps\n1. Change src/a.py\n2. Think\n")
-    assert refusal.value.lines == ["line 4: S2 Think"]
 
 
 @pytest.mark.parametrize("text", ["", "Dear all,\nplease fix it.\n", "a,b\n1,2\n"])

@@ -12,7 +12,7 @@ import sys
 from unittest import mock
 
 from harness import plan
-from samples import APPROVALS, DENIED, ENGLISH, FILES, ORDINARY, PLAN, RUSSIAN
+from samples import AGENTS_PLANS, APPROVALS, DENIED, ENGLISH, FILES, ORDINARY, PLAN, RUSSIAN
 
 from gitflow_state.entry import host_hooks
 from gitflow_state.errors import BadInput, Refusal
@@ -24,14 +24,17 @@ from gitflow_state.hosts import messages, shell_commands
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import Task
 from gitflow_state.workers.contracts import checked_contract, contract_value
+from gitflow_state.workspace import written_plans
+
+_WHOLE = plan(objective="Cap", acceptance=["It holds"], risks=["None"], verify=["true"])
 
 
 def plans(text):
     """A Plan that is read also survives being written as Markdown and read again."""
-    read = Plan.parse(inputs.parse_plan(Source("-", text)), "Plan").dump()
+    read = written_plans.parsed(inputs.parse_plan(Source("-", text)))[0].dump()
     try:
         assert (
-            Plan.parse(inputs.parse_plan(Source("-", plan_writer.write(read))), "Plan").dump()
+            Plan.parse(inputs.parse_plan(Source("-", plan_writer.write(read))).plan, "Plan").dump()
             == read
         )
     except BadInput as error:
@@ -87,7 +90,11 @@ _FINDING = {"severity": "major", "summary": "Off by one", "evidence": "src/a.py"
 TARGETS = {
     "plans": (
         plans,
-        [PLAN, json.dumps(plan("src/**", {"paths": ["docs"], "checks": ["true"]}, risks=["None"]))],
+        [
+            PLAN,
+            *AGENTS_PLANS,
+            json.dumps(plan("src/**", {"paths": ["docs"], "checks": ["true"]}, risks=["None"])),
+        ],
     ),
     "importers": (importers, [text for text, *_ in FILES.values()]),
     "reviews": (
@@ -96,7 +103,7 @@ TARGETS = {
     ),
     "contracts": (
         contracts,
-        [json.dumps({"status": "PASS", "report": "Done", "plan": plan(), "findings": [_FINDING]})],
+        [json.dumps({"status": "PASS", "report": "Done", "plan": _WHOLE, "findings": [_FINDING]})],
     ),
     "shell": (shell, [*APPROVALS, *DENIED, *ORDINARY, "reject RUN-00000000 No"]),
     "payloads": (

@@ -336,3 +336,80 @@ critical
 ENGLISH = (
     f"# Review\n\n## Verdict\nAPPROVED\n\n## Summary\nGood.\n\n## Findings\nNone.\n\n{END_MARK}\n"
 )
+
+PLAN_OF_TASKS = """\
+# Albums
+
+> Follow this plan task by task.
+
+**Goal:** Keep photos in albums.
+
+**Architecture:** One table, after the pattern of `src/users.py`.
+
+## Chunk 1: Storage
+
+### Task 1: Model
+
+**Files:**
+- Modify: `src/a.py:12-40`
+- Create: [src/b.py](src/b.py): add a type
+- Test: `tests/test_a.py`
+- Reference: `src/users.py`
+- `src/keep.py` (unchanged)
+
+- [ ] **Step 1:** Write the test
+
+```python
+import src/never.py
+```
+
+- [ ] **Step 2:** Commit
+
+### Task 2: Look it over
+
+Read `src/other.py` again.
+"""
+PLAN_OF_TAGS = """\
+---
+phase: 04
+files_modified:
+  - src/shared.ts
+---
+<objective>
+Frame the messages.
+</objective>
+<context>
+@src/types.ts
+</context>
+<tasks>
+<task type="auto">
+  <name>Task 1: Encode</name>
+  <files>src/encode.ts, tests/encode.test.ts</files>
+  <action>Write it.
+## Step 1: A heading of the page to write
+## Step 2: Another
+  </action>
+  <verify><automated>npx vitest run</automated></verify>
+</task>
+<task type="auto">
+  <name>Task 2: Decode</name>
+  <verify>src/decode.ts exists</verify>
+</task>
+</tasks>
+"""
+PLAN_OF_TODOS = """\
+---
+name: Search
+overview: Find pages: quickly
+todos:
+  - id: index
+    content: Build the index
+    status: pending
+  - id: query
+    content: "Answer queries"
+    status: pending
+---
+## Key files
+- `src/studied.py`
+"""
+AGENTS_PLANS = [PLAN_OF_TASKS, PLAN_OF_TAGS, PLAN_OF_TODOS]

@@ -166,10 +166,8 @@ def test_next_launches_the_reviewer_that_is_set(project):
 
 def test_a_step_s_description_grants_no_path(project):
     text = "# T\n## Steps\n1. Speed up `src/app.py`, and leave `tests/**` alone\n"
-    assert (
-        "gives no paths"
-        in project.refused("task", "new", "--plan", "-", stdin=text, status=2)["message"]
-    )
+    task = project.show(project.wf("task", "new", "--plan", "-", stdin=text)["id"])
+    assert (task["status"], task["steps"][0]["paths"]) == ("draft", [])
 
 
 def test_prose_never_drops_a_check(project):

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from itertools import islice
 
 from gitflow_state.errors import BadInput
-from gitflow_state.formats import outline
-from gitflow_state.formats.imports import backlog, beads, checklists, lp, task_master
+from gitflow_state.formats import outline, plan_reader
+from gitflow_state.formats.imports import backlog, beads, checklists, plans, task_master
 from gitflow_state.formats.imports.items import Listing, require_few
 from gitflow_state.formats.source import Source, parse_json
 
@@ -18,6 +18,7 @@ NAMES = {
     "backlog": "Backlog.md",
     "beads": "beads",
     "lp": "LP plan",
+    "plan": "Markdown plan",
 }
 _BOXES = re.compile(r"[-*+] \[[ xX]\]")  # for a quick refusal
 _JSON_PARTS = re.compile(r'"(?:[^"\\]++|\\.)*+"|([{}\n])')
@@ -27,7 +28,8 @@ def unknown(what: str) -> BadInput:
     return BadInput(
         "unknown_format",
         f"{what}. The known formats: Spec Kit, OpenSpec and Kiro (tasks.md), Task Master"
-        " (tasks.json), Backlog.md (a task's file), beads (issues.jsonl) and LP plans (plan.md)",
+        " (tasks.json), Backlog.md (a task's file), beads (issues.jsonl), LP plans (plan.md) and"
+        " any other Markdown plan",
         hint=(
             "name such a file or its folder; a Plan for this tool goes to `git workflow task new"
             " --plan FILE`"
@@ -51,20 +53,34 @@ def _is_issue(value: object) -> bool:
     )
 
 
+def _has_an_issue_a_line(text: str) -> bool:
+    """Is each line a value of its own, and not an element of one list that the first line opens?"""
+    first = text.lstrip().partition("\n")[0].rstrip()
+    if not first.startswith(('{"', '{ "')) or first.endswith(("[", "{", ",")):
+        return False
+    return any(_is_issue(value) for _, value in islice(beads.lines(text), 3))
+
+
 def _json(text: str, name: str) -> Listing | None:
     if not text.strip():
         if name.lower().endswith(".jsonl"):
             return Listing("beads", warnings=[(1, "the file is empty")])
         return None
-    if re.match(r'\s*+\{ ?"', text) and any(
-        _is_issue(value) for _, value in islice(beads.lines(text), 3)
-    ):
+    if _has_an_issue_a_line(text):
         require_few(text.count("}\n"))
-        return beads.read(beads.lines(text), name)
+        rows = beads.lines(text)
+        if not any(task_master.is_task(value) for _, value in islice(beads.lines(text), 3)):
+            return beads.read(rows, name)
+        tasks = list(rows)
+        lines = {id(task): line for line, task in tasks}
+        listed = {"tasks": [task for _, task in tasks]}
+        return task_master.read(listed, lambda task: lines.get(id(task), 0))
     value, line_of = _with_lines(text, name)
+    issues = value if isinstance(value, list) else [value]
+    if any(map(task_master.is_task, issues)):
+        value = {"tasks": issues}
     if task_master.tags(value):
         return task_master.read(value, line_of)
-    issues = value if isinstance(value, list) else [value]
     if any(map(_is_issue, issues)):
         return beads.read(((line_of(issue) or 1, issue) for issue in issues), name)
     return None
@@ -102,14 +118,11 @@ def _markdown(source: Source) -> Listing | None:
     if backlog.is_task(document):
         return backlog.read(source, document)
     entries, warnings = checklists.find(document)
-    headings = lp.headings(document)
-    is_plan = len(headings) > 1 and ("paths" in headings or {"goal", "steps"} <= headings)
-    if is_plan and (
-        "execution boundar" in source.text.lower() or not any(entry.number for entry in entries)
-    ):
-        return lp.read(source, document)
-    if not entries:
-        return None
+    is_numbered = 2 * sum(bool(entry.number) for entry in entries) > len(entries)
+    is_checklist = is_numbered or source.name.lower().endswith("tasks.md")
+    is_plan = not entries or (not is_checklist and plans.has_sections(document))
+    if is_plan or plan_reader.is_own_form(document):
+        return plans.read(source, document)
     listing = checklists.read(entries, checklists.dialect(entries, source), source)
     listing.warnings = warnings
     return listing

@@ -39,13 +39,10 @@ def _key(name: str) -> str:
 
 def read(source: Source, document: outline.Outline) -> Listing:
     head = front_matter.read(document.front_matter, source.name, *_FIELDS)
-    status = items.status_word(string(head.get("status")))
     line = len(document.front_matter) - len(document.front_matter.lstrip("\n"))
     title = " ".join(string(head.get("title")).split())
-    item = Item(
-        _key(string(head.get("id")) or title), line or 1, title, done=status in items.FINISHED
-    )
-    item.skip = f"its status is {status}" if status in items.DROPPED else ""
+    item = Item(_key(string(head.get("id")) or title), line or 1, title)
+    item.take_status(string(head.get("status")))
     item.priority = string(head.get("priority"))
     item.after = [_key(name) for name in head.get("dependencies", [])]
     item.parent = _key(string(head.get("parent_task_id", head.get("parent"))))

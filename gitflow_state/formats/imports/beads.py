@@ -54,19 +54,15 @@ def read(issues: Iterable[tuple[int, object]], name: str) -> Listing:
 
 
 def _item(issue: Json, line: int, name: str) -> Item:
-    status = items.status_word(string(issue.get("status")))
     kind = string(issue.get("_type")) or "issue"
-    item = Item(
-        string(issue.get("id")), line, string(issue.get("title")), done=status in items.FINISHED
-    )
+    item = Item(string(issue.get("id")), line, string(issue.get("title")))
+    item.take_status(string(issue.get("status")))
     if (
         kind != "issue"
         or string(issue.get("issue_type")) in _NOT_WORK
         or issue.get("is_template") is True
     ):
         item.done, item.skip = False, "it is a memory, message or template, and not work"
-    elif status in items.DROPPED:
-        item.skip = f"its status is {status}"
     if not item.is_open:
         return item
     item.key = item.key or item.title
@@ -80,7 +76,10 @@ def _item(issue: Json, line: int, name: str) -> Item:
     item.acceptance = item.acceptance or items.criteria_in(description, name)
     item.priority = string(issue.get("priority"))
     item.paths = items.paths_in(item.title, item.text)
+    item.is_container = string(issue.get("issue_type")).lower() == "epic"
     item.parent = string(issue.get("parent"))
+    if not item.parent and item.key.rpartition(".")[2].isdigit():  # as `bd-a3f8.1` is numbered
+        item.parent = item.key.rpartition(".")[0]
     links = issue.get("dependencies")
     if not isinstance(links, list):
         return item

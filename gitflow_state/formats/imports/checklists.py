@@ -23,7 +23,7 @@ _ID = re.compile(
     r"([.:)]?)(?:\*\*|~~|\])?[.:]?(?:\s+|$)"
 )
 _TASK = re.compile(r"(?i)T-?\d{2,6}[a-z]?\b(?![-–—]T?\d)")
-_TAGS = re.compile(r"(?i)(?:\[(?:P|US ?\d+[\w,/ -]{0,20})\]\s*)*+")
+_TAGS = re.compile(r"(?i)(?:(?:\(P\)|\[(?:P|US ?\d+[\w,/ -]{0,20})\])\s*)*+")
 _GROUP = re.compile(
     r"(?i)\W{0,6}(?:(?:phase|fase|stage|step|part|section|фаза|этап|阶段)\s*+(\d[\w.]{0,12}|[a-z]\b)|(\d[\d.]{0,12})[\s):])"
 )
@@ -138,9 +138,9 @@ def _entry(
     if optional:
         title += " (optional)"
     item = Item(number, block.line, title, done=mark.strip().lower() == "x")
-    return Checkbox(
-        item, headings, above, number, "[p]" in tags[0].lower(), details[len(words) - 1 :]
-    )
+    is_parallel = "[p]" in tags[0].lower() or "(p)" in tags[0].lower() or title.endswith(" (P)")
+    item.title = title.removesuffix(" (P)")
+    return Checkbox(item, headings, above, number, is_parallel, details[len(words) - 1 :])
 
 
 def _as_item(heading: Block) -> None:

@@ -13,6 +13,7 @@ from gitflow_state.formats.plan_reader import priority
 from gitflow_state.values import Json, digest
 
 _LONGEST_TITLE, _LONGEST_TEXT, _MOST_CRITERIA = 200, 100_000, 1000
+_LAST = 4  # of the priorities
 _MOST_INHERITED = 20  # paths that a Step without any takes from its Task's text
 _PLAIN_KEY = re.compile(r"[\w./-]{1,80}", re.ASCII)
 
@@ -24,6 +25,7 @@ class File:
     name: str
     place: str
     listing: Listing
+    checklist: str | None = None  # its path in the repository, if its items are ticked off there
 
     def origin(self, key: str) -> str:
         if _PLAIN_KEY.fullmatch(key):
@@ -199,6 +201,8 @@ class Shaper:
         rank = priority(top.priority)
         if rank is None and top.priority:
             draft.warn(f"the priority '{top.priority[:40]}' is not known, so it is 2")
+        if top.is_container:  # its children need not be linked to it
+            rank = _LAST
         criteria = (
             _text(criterion) for item in (top, *draft.steps) for criterion in item.acceptance
         )
@@ -208,6 +212,7 @@ class Shaper:
             "acceptanceCriteria": list(dict.fromkeys(filter(None, criteria)))[:_MOST_CRITERIA],
             "priority": 2 if rank is None else rank,
             "steps": steps,
+            "checklist": draft.file.checklist,
             **top.more,
         }
 

@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from gitflow_state.errors import BadInput
 from gitflow_state.formats import imports, limits
 from gitflow_state.formats.imports.drafts import File
 from gitflow_state.formats.imports.items import require_few
-from gitflow_state.formats.inputs import Reader
+from gitflow_state.formats.inputs import Reader, in_repository
 from gitflow_state.git.repo import Repo
 from gitflow_state.values import digest
 
@@ -46,15 +47,28 @@ def _place(path: str, text: str, top: str | None) -> str:
     return f"{digest(real)[:12]}/{os.path.basename(real)}"
 
 
-def read_files(paths: Sequence[str], top: str | None) -> list[File]:
+def read_files(paths: Sequence[str], repo: Repo) -> tuple[list[File], dict[str, BadInput]]:
+    """Return the files that can be read, and why each other cannot. One at least must be."""
     reader, files, found = Reader(limits.IMPORT_BYTES), [], 0
+    faults: dict[str, BadInput] = {}
     distinct = {os.path.realpath(file): file for given in paths for file in _files_in(given)}
     for path in distinct.values():
-        source = reader.source(path)
-        files.append(File(path, _place(path, source.text, top), imports.read(source)))
+        try:
+            source = reader.source(path)
+            files.append(File(path, _place(path, source.text, repo.top), imports.read(source)))
+        except BadInput as error:
+            if error.code in ("input_too_large", "file_unreadable"):
+                raise
+            faults[path] = error
+            continue
         found += files[-1].listing.found
         require_few(found)
-    return files
+    if not files:
+        raise next(iter(faults.values()))
+    checklists = in_repository(repo, [file.name for file in files])
+    for file in files:
+        file.checklist = checklists.get(file.name)
+    return files, faults
 
 
 def add_tracked_paths(files: list[File], repo: Repo) -> None:
@@ -63,7 +77,8 @@ def add_tracked_paths(files: list[File], repo: Repo) -> None:
 
     Texts name `cli/main.py` for `src/app/cli/main.py`.
     """
-    tops = [top for file in files if file.listing.format != "lp" for top in file.listing.items]
+    listings = [file.listing for file in files if file.listing.format not in ("lp", "plan")]
+    tops = [top for listing in listings for top in listing.items]
     guessed = [item for top in tops for item in top.whole() if item.paths]
     head = repo.head()
     if not guessed or not head:

@@ -133,7 +133,7 @@ class Importer:
             self.changed.append((draft, fresh))
             return
         task = self.world.get(Task, task_id)
-        if fresh.plan() != task.plan():
+        if fresh.plan() != task.plan() or fresh.checklist not in (None, task.checklist):
             draft_rules.refresh(task, fresh)
             self.changed.append((draft, task))
 
@@ -161,7 +161,7 @@ class Importer:
                     (top.line, f"it is no longer open here, but {task.id} is still a draft")
                 )
 
-    def answer(self, files: list[File], dry_run: bool) -> Json:
+    def answer(self, files: list[File], faults: dict[str, BadInput], dry_run: bool) -> Json:
         for file in files:
             self._note_finished(file)
         self._skip_the_rest()
@@ -189,6 +189,7 @@ class Importer:
                 for file in files
                 for line, why in sorted(file.listing.warnings)
             ],
+            "unread": [{"file": name, "reason": error.message} for name, error in faults.items()],
             "dryRun": dry_run,
         }
 

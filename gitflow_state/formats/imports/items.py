@@ -18,6 +18,21 @@ DROPPED = (
     "archived",
     "rejected",
 )
+_OPEN = (
+    "",
+    "open",
+    "todo",
+    "new",
+    "ready",
+    "pending",
+    "backlog",
+    "draft",
+    "inprogress",
+    "review",
+    "inreview",
+    "blocked",
+    "deferred",
+)
 _MOST_NAMED_PATHS, _LONGEST_KEY = 100, 500
 
 
@@ -44,6 +59,16 @@ class Item:
     parent: str = ""
     children: list["Item"] = field(default_factory=list)
     more: Json = field(default_factory=dict)  # further fields of the Task
+    is_container: bool = False  # it sums up other items, as an epic does
+    unknown_status: str = ""
+
+    def take_status(self, text: str) -> None:
+        status = status_word(text)
+        self.done = status in FINISHED
+        if status in DROPPED:
+            self.skip = f"its status is {status}"
+        elif not self.done and status not in _OPEN:
+            self.unknown_status = text[:40]
 
     @property
     def is_open(self) -> bool:
@@ -99,6 +124,9 @@ def add(listing: Listing, item: Item, parent: Item | None = None) -> Item:
     if item.counted:
         listing.found += 1
     require_few(listing.found)
+    if item.unknown_status and item.is_open:
+        why = f"the status '{item.unknown_status}' is not known, so it counts as unfinished"
+        listing.warnings.append((item.line, why))
     siblings = parent.children if parent else listing.items
     siblings.append(item)
     return item

@@ -19,6 +19,10 @@ def tags(value: object) -> dict[str, list[object]]:
     return {tag: tasks for tag, tasks in found.items() if isinstance(tasks, list)}
 
 
+def is_task(value: object) -> bool:
+    return isinstance(value, dict) and bool(value.keys() & {"subtasks", "testStrategy", "details"})
+
+
 def read(value: object, line_of: Callable[[object], int]) -> Listing:
     listing = Listing("taskmaster")
     items.require_few(sum(map(len, tags(value).values())))
@@ -64,11 +68,8 @@ def _subtasks(
 
 
 def _item(task: Json, key: str, line: int) -> Item:
-    status = items.status_word(string(task.get("status")))
-    item = Item(
-        key, line, string(task.get("title", task.get("name"))), done=status in items.FINISHED
-    )
-    item.skip = f"its status is {status}" if status in items.DROPPED else ""
+    item = Item(key, line, string(task.get("title", task.get("name"))))
+    item.take_status(string(task.get("status")))
     item.text = items.joined(string(task.get("description")), string(task.get("details")))
     item.acceptance = strings(task.get("acceptanceCriteria")) + strings(task.get("testStrategy"))
     item.priority = string(task.get("priority"))

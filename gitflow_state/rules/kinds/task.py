@@ -257,9 +257,21 @@ def _draft(task: Task, unmerged: list[str]) -> Situation:
     answer = act(
         "plan", task.id, why, "task", "plan", "--id", task.id, "--plan", "FILE", **_goal(task)
     )
+    if task.steps and not task.knowledge_map_hash and not task.reason:
+        answer = _for_its_own_plan(task)
     if not task.origin or task.milestone_id:
         return Situation("work", answer)
     return Situation("wait" if unmerged else "backlog", answer)
+
+
+def _for_its_own_plan(task: Task) -> Answer:
+    """Say how a draft that came with Steps gets to its gate."""
+    command = ["task", "plan", "--id", task.id]
+    why = "Its Plan is ready to be put to the user"
+    if lacking := [step.id for step in task.steps if not step.paths]:
+        why = f"Say which files {listed(lacking, 5)} may change. `git workflow show` tells the work"
+        command += ["--path", "GLOB"]
+    return act("plan", task.id, why, *command, **_goal(task))
 
 
 def _startable(task: Task, unmerged: list[str], world: World) -> Situation:

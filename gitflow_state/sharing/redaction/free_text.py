@@ -15,7 +15,8 @@ _FREE = WHILE_OPEN | frozenset(
     acceptance acceptanceCriteria adopted answers blockers cancellationReason cause claim command
     constraints description difference evidence failingNames failsOnOldCode failsWithoutSource
     feedback fixScope flaky goal impact knowledgeImpactReason note notShown objection objective
-    openFindings origin outcome outOfScope planObjective planReason question questions reason
+    openFindings origin outcome outOfScope planObjective planReason planText question questions
+    reason
     rejectedFindings report request risks successSignal suggestion summary tasks text title why
     """.split()  # noqa: SIM905
 )

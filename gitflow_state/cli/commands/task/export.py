@@ -22,8 +22,8 @@ def _render(result: Json) -> str:
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["markdown", "json"]),
-    help="Default: markdown, or by FILE's name.",
+    type=click.Choice(["markdown", "json", "text"]),
+    help="Default: markdown, or by FILE's name. text is the file that the Plan came from.",
 )
 @click.option(
     "--artifacts",
@@ -47,6 +47,10 @@ def command(call: Call, output: str | None, form: str | None, artifacts: str | N
     as_json = form == "json" if form else (output or "").lower().endswith(".json")
     if as_json:
         text = json.dumps(result["plan"], indent=2) + "\n"
+    elif form == "text" and result["planText"]:
+        text = result["planText"]
+        if output in (None, "-"):
+            text = "\n".join(map(inert, text.expandtabs().split("\n")))
     else:
         text = result["markdown"]
     written = []

@@ -33,7 +33,7 @@ def _require_from_top(top: str, pattern: str) -> None:
     "paths",
     metavar="GLOB",
     multiple=True,
-    help="What a one-Step Plan may change. Repeatable.",
+    help="What it may change; with --plan, in each Step that names no path. Repeatable.",
 )
 @click.option(
     "--check", "checks", metavar="CMD", multiple=True, help="What must pass at its end. Repeatable."
@@ -66,8 +66,9 @@ def command(
 
     A standing rule that covers its Plan authorizes it at once.
 
-    With only a TITLE it is a draft, which still needs a Plan. Paths start at the top of the
-    repository. A Plan in Markdown, and one with two Steps in JSON:
+    With only a TITLE it is a draft, which still needs a Plan. So is a plan in any agent's Markdown,
+    if a Step of it lists no files. Paths start at the top of the repository. A Plan in Markdown,
+    and one with two Steps in JSON:
 
     \b
       # Fix the typo
@@ -81,17 +82,16 @@ def command(
 
     Example: git workflow task new "Fix the typo" --path src/cli.py --check "pytest -q" --start
     """
-    if file and (paths or checks):
-        raise click.UsageError("give the paths and checks in the Plan or as options, not both")
-    if file:
-        with plan_from(file) as plan:
-            if title and isinstance(plan, dict):
-                plan = {**plan, "title": title}
-            return tasks.new(call.ctx, plan, adopt, start or spike, spike, base)
-    if title is None:
-        raise click.UsageError("give a TITLE or --plan FILE")
     for path in paths:
         _require_from_top(call.ctx.repo.directory, path)
+    if file:
+        with plan_from(file, paths) as written:
+            written.add_checks(checks)
+            if title:
+                written.amend(title=title)
+            return tasks.new(call.ctx, written, adopt, start or spike, spike, base)
+    if title is None:
+        raise click.UsageError("give a TITLE or --plan FILE")
     if paths or spike:
         step = {"title": title, "paths": list(paths) or ["**"], "checks": list(checks)}
         plan = {"title": title, "steps": [step]}

@@ -20,7 +20,7 @@ from gitflow_state.values import Json
     "paths",
     metavar="GLOB",
     multiple=True,
-    help="Add a path to what is left to do. Repeatable.",
+    help="A path for the Steps that have none, or else for what is left to do. Repeatable.",
 )
 @click.option(
     "--check",
@@ -47,10 +47,11 @@ def command(
 
     Example: git workflow task plan --path CHANGELOG.md --reason "It needs an entry"
     """
-    if [file is not None, edit, bool(paths or checks)].count(True) > 1:
-        raise click.UsageError("give only one of --plan, --edit, and --path or --check")
+    if edit and (file is not None or paths or checks):
+        raise click.UsageError("--edit goes without --plan, --path and --check")
     if file is not None:
-        with plan_from(file) as plan:
+        with plan_from(file, paths) as plan:
+            plan.add_checks(checks)
             return tasks.plan(call.ctx, plan, call.id, reason)
 
     def again(error: WorkflowError) -> bool:
