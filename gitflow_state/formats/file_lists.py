@@ -6,10 +6,10 @@ refused nowhere: the Step then lacks a path, which can be asked for.
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from gitflow_state.formats import boundary, mentions, sections
 from gitflow_state.formats.outline import Block, walk
-from gitflow_state.git.patterns import matches
 
 # `Modify:`, `[NEW]` and the like, before a path
 _VERB = re.compile(rf"(?i)\W{{0,4}}(?:{boundary.VERB}\W{{1,4}}?){{1,2}}(?=$|[`\[\w.])")
@@ -138,4 +138,5 @@ def kept_out(forbidden: list[str], allowed: set[str]) -> list[str]:
     One Step of such a plan often keeps out of what the next one changes.
     """
     paths = (path for path in dict.fromkeys(forbidden) if _is_path(path, is_listed=False))
-    return [path for path in paths if not any(matches(path.rstrip("/"), one) for one in allowed)]
+    held = {str(folder) for path in allowed for folder in PurePosixPath(path).parents} | allowed
+    return [path for path in paths if path.rstrip("/*") not in held and path not in held]

@@ -60,7 +60,7 @@ _MUST_PASS = re.compile(
 )
 _PROGRAM = re.compile(r"[a-z./][\w./-]*+ \S.*|pytest|make|tox|nox|mypy|tsc|rspec|\./\S+")
 _RUNNER = re.compile(
-    r"(?:cd \S++ && )?+(?:\w++=\S*+ )*+"
+    r"(?:cd \w[\w./-]*+ && )?+(?:\w++=\S*+ )*+"
     r"(?:pytest|make|tox|nox|mypy|ruff|tsc|rspec|npm|npx|pnpm|yarn|bunx?|deno|cargo|go|uv|python3?"
     r"|poetry|mvn|gradle|dotnet|bundle|composer|mix|swift|flutter|just|\./[\w./-]++)(?: .*)?"
 )

@@ -158,12 +158,20 @@ def parse(text: str, name: str) -> Outline:
             )
             if not heading.label:
                 heading.kind, special[start] = "heading", heading
-    tags = {part.partition(">")[0][:40] for part in text.split("</")[1:]}.difference(_HTML)
+    tags = _tags(lines)
     blocks: list[Block | None] = []
     for number, line in enumerate(lines):
         blocks += [special[number]] if number in special else _blocks(line, number + 1, tags)
     outline.blocks = _nested(filter(None, blocks), name)
     return outline
+
+
+def _tags(lines: list[str]) -> set[str]:
+    """Name the tags that give the document its structure: they begin a line, and are closed."""
+    found = [_TAG.fullmatch(line.strip()) for line in lines if "<" in line]
+    begun = {tagged[1] for tagged in found if tagged and tagged[1]}
+    ended = {tagged[3] for tagged in found if tagged and tagged[3]}
+    return (begun & ended).difference(_HTML)
 
 
 def _blocks(line: str, number: int, tags: set[str]) -> list[Block | None]:
