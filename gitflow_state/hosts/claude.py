@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from gitflow_state.hosts import output
 from gitflow_state.hosts.host import WORKER_PROMPT, Host
 from gitflow_state.values import Json
 
@@ -56,3 +57,12 @@ class Claude(Host):
         if checks := envelope.get("checks"):
             line += ["--allowedTools", *(f"Bash({check})" for check in checks)]
         return line
+
+    def tokens(self, printed: bytes, scratch: str) -> Json | None:
+        read = cached = written = 0
+        for model in output.members(output.json_object(printed).get("modelUsage")):
+            read += output.count(model, "inputTokens")
+            read += output.count(model, "cacheCreationInputTokens")
+            cached += output.count(model, "cacheReadInputTokens")
+            written += output.count(model, "outputTokens")
+        return output.tokens(read=read + cached, cached=cached, written=written)

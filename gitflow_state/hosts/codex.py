@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 
+from gitflow_state.hosts import output
 from gitflow_state.hosts.host import WORKER_PROMPT, Host
 from gitflow_state.values import Json
 
@@ -98,13 +99,31 @@ class Codex(Host):
     def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
         with open(f"{scratch}/schema.json", "w") as file:
             json.dump(closed_schema(envelope["outputSchema"]), file)
-        line = ["codex", "exec", "--sandbox"]
+        line = ["codex", "exec", "--json", "--sandbox"]
         if read_only:
             line += ["read-only", "--ignore-rules", *_without_further_tools()]
         else:
             line.append("workspace-write")
         line += ["--ephemeral", "--output-schema", f"{scratch}/schema.json"]
         return [*line, "--output-last-message", f"{scratch}/answer", WORKER_PROMPT]
+
+    def tokens(self, printed: bytes, scratch: str) -> Json | None:
+        """It reports them only for a turn that it has completed."""
+        turns = [event for event in output.events(printed) if event.get("type") == "turn.completed"]
+        return output.tokens(
+            read=sum(output.count(turn, "usage", "input_tokens") for turn in turns),
+            cached=sum(output.count(turn, "usage", "cached_input_tokens") for turn in turns),
+            written=sum(output.count(turn, "usage", "output_tokens") for turn in turns),
+        )
+
+    def _error_in(self, printed: bytes) -> str:
+        for event in reversed(output.events(printed)):
+            match event:
+                case {"type": "turn.failed", "error": {"message": str(said)}}:
+                    return said
+                case {"type": "error", "message": str(said)}:
+                    return said
+        return ""
 
     def answer(self, printed: bytes, scratch: str) -> bytes:
         try:

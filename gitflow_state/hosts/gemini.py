@@ -6,6 +6,7 @@ import json
 import os
 import re
 
+from gitflow_state.hosts import output
 from gitflow_state.hosts.host import WORKER_PROMPT, Host
 from gitflow_state.values import Json
 
@@ -100,6 +101,19 @@ class Gemini(Host):
         if read_only:
             return [*line, "default", "--extensions", "none", "--allowed-mcp-server-names", "none"]
         return [*line, "auto_edit"]
+
+    def tokens(self, printed: bytes, scratch: str) -> Json | None:
+        """It reports none for a run that has failed."""
+        read = cached = written = 0
+        match output.json_object(printed):
+            case {"stats": {"models": models}}:
+                for model in output.members(models):
+                    read += output.count(model, "tokens", "prompt")
+                    read += output.count(model, "tokens", "tool")
+                    cached += output.count(model, "tokens", "cached")
+                    written += output.count(model, "tokens", "candidates")
+                    written += output.count(model, "tokens", "thoughts")
+        return output.tokens(read=read, cached=cached, written=written)
 
 
 def _own_policies() -> list[str]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 from abc import ABC, abstractmethod
 
+from gitflow_state.hosts import output
 from gitflow_state.values import Json
 
 TYPE_CHECKING = False
@@ -82,6 +83,14 @@ class Host(ABC):
         and without the repository's configuration, as far as the host allows.
         """
 
+    @abstractmethod
+    def tokens(self, printed: bytes, scratch: str) -> Json | None:
+        """Return the tokens that it reports for a worker's run, or None. This never raises.
+
+        `input` were read, but not from a cache; `cached` were read from one; `output` were written,
+        reasoning included.
+        """
+
     def input_text(self, envelope: Json) -> str:
         return json.dumps(envelope, ensure_ascii=False)
 
@@ -95,11 +104,7 @@ class Host(ABC):
         return " ".join(said.strip().splitlines())[:_LONGEST_COMPLAINT]
 
     def _error_in(self, printed: bytes) -> str:
-        try:
-            wrapping = json.loads(printed)
-        except ValueError:
-            return ""
-        match wrapping:
+        match output.json_object(printed):
             case {"error": {"message": str(said), "code": int(status)}}:
                 return f"{said} ({status})"
             case {"error": {"message": str(said)}} | {"is_error": True, "result": str(said)}:
@@ -111,11 +116,8 @@ class Host(ABC):
 
         A `ValueError` says why there are none.
         """
-        try:
-            wrapping = json.loads(printed)
-        except ValueError:
-            wrapping = None
-        if not isinstance(wrapping, dict):
+        wrapping = output.json_object(printed)
+        if not wrapping:
             raise ValueError(f"{self.name} did not print the JSON object that it was asked for")
         if wrapping.get("is_error") or wrapping.get("error"):
             raise ValueError(f"{self.name} reported an error")

@@ -83,3 +83,12 @@ def answer(runner: str, printed: bytes, scratch: str) -> bytes:
     if host := HOSTS.get(runner):
         return host.answer(printed, scratch)
     return printed
+
+
+def tokens(runner: str, printed: bytes, scratch: str) -> Json | None:
+    """Return the tokens that a host reports for one worker, as `Host.tokens` says.
+
+    Call it while `scratch` still exists. A shell command reports none.
+    """
+    host = HOSTS.get(runner)
+    return host.tokens(printed, scratch) if host else None

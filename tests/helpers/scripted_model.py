@@ -18,6 +18,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 PORT = 8700
+# The tokens of each answer. No sum of some of them is that of others.
+FRESH, WRITTEN_TO_CACHE, CACHED, SAID, THOUGHT = 100, 20, 3000, 7, 50
 
 
 def words(move):
@@ -33,7 +35,12 @@ def anthropic(call, number):
     if call := tool(call):
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
-    usage = {"input_tokens": 1, "output_tokens": 1}
+    usage = {
+        "input_tokens": FRESH,
+        "cache_creation_input_tokens": WRITTEN_TO_CACHE,
+        "cache_read_input_tokens": CACHED,
+        "output_tokens": SAID + THOUGHT,
+    }
     message = {
         "id": f"msg_{number}",
         "type": "message",
@@ -42,7 +49,7 @@ def anthropic(call, number):
         "content": [],
     }
     return [
-        {"type": "message_start", "message": {**message, "usage": usage}},
+        {"type": "message_start", "message": {**message, "usage": {**usage, "output_tokens": 1}}},
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
@@ -62,16 +69,23 @@ def openai(call, number):
         "content": [{"type": "output_text", "text": words(call)}],
     }
     if call := tool(call):
-        item = {
-            "type": "function_call",
-            "call_id": f"call_{number}",
-            "name": call[0],
-            "arguments": json.dumps(call[1]),
-        }
+        item = {"call_id": f"call_{number}", "name": call[0]}
+        if isinstance(call[1], str):
+            item |= {"type": "custom_tool_call", "input": call[1]}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(call[1])}
+    usage = {
+        "input_tokens": FRESH + WRITTEN_TO_CACHE + CACHED,
+        "input_tokens_details": {"cached_tokens": CACHED, "cache_write_tokens": WRITTEN_TO_CACHE},
+        "output_tokens": SAID + THOUGHT,
+        "output_tokens_details": {"reasoning_tokens": THOUGHT},
+        "total_tokens": FRESH + WRITTEN_TO_CACHE + CACHED + SAID + THOUGHT,
+    }
+    response = {"id": f"resp_{number}", "output": [item], "usage": usage}
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
         {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": f"resp_{number}"}},
+        {"type": "response.completed", "response": response},
     ]
 
 
@@ -81,9 +95,15 @@ def google(call, number):
         if tool(call)
         else {"text": words(call)}
     )
-    return [
-        {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
-    ]
+    usage = {
+        "promptTokenCount": FRESH + WRITTEN_TO_CACHE + CACHED,
+        "cachedContentTokenCount": CACHED,
+        "candidatesTokenCount": SAID,
+        "thoughtsTokenCount": THOUGHT,
+        "totalTokenCount": FRESH + WRITTEN_TO_CACHE + CACHED + SAID + THOUGHT,
+    }
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
 def next_move(calls, request):

@@ -29,3 +29,23 @@ def test_gemini_keeps_policy_files_that_commented_settings_name(tmp_path, monkey
     settings = '{ // mine\n "policyPaths": ["/rules//deny.toml"] /* "and": */ }'
     (tmp_path / ".gemini/settings.json").write_text(settings)
     assert "/rules//deny.toml" in runners.command_line("gemini", {}, str(tmp_path), read_only=True)
+
+
+DAMAGED = [
+    b"",
+    b"\xff\x00",
+    b"[" * 100_000,
+    b"[1]",
+    b'{"modelUsage": {"m": {"inputTokens": 12',
+    b'{"modelUsage": {"m": {"inputTokens": "12", "outputTokens": true}, "n": null}}',
+    b'{"modelUsage": [], "stats": {"models": 1}, "modelMetrics": {"m": {"usage": 1}}}',
+    b'{"type": "turn.completed", "usage": {"input_tokens": -1, "output_tokens": 1e999}}',
+]
+
+
+@pytest.mark.parametrize("runner", [*runners.HOSTS, "./review.sh"])
+def test_damaged_output_reports_no_tokens(runner, tmp_path):
+    assert runners.tokens(runner, b"", str(tmp_path / "gone")) is None
+    for printed in DAMAGED:
+        (tmp_path / "usage.json").write_bytes(printed)
+        assert runners.tokens(runner, printed, str(tmp_path)) is None

@@ -14,6 +14,8 @@ import pytest
 import scripted_model
 from agent_host import patch, witnessed
 
+from gitflow_state.workers import runners
+
 MODEL = f"http://127.0.0.1:{scripted_model.PORT}"
 ENVIRONMENT = {
     "ANTHROPIC_API_KEY": "none",
@@ -42,6 +44,9 @@ GEMINI_SETTINGS = {
 OWN_MODEL = {"claude": "claude-of-mine", "codex": "scripted", "gemini": "gemini-2.5-pro"}
 PASS = {"status": "PASS", "report": "Fine"}
 AWKWARD = "@property  # ada@example.com, @scope/pkg, grüß"
+
+
+each_host = pytest.mark.parametrize("name", runners.HOSTS)
 
 
 class Program:
@@ -131,6 +136,17 @@ class Program:
             "workflow", *command, calls=calls, program="git", variables=variables, status=status
         )
 
+    def work(self, scratch, *calls, status=0):
+        """Run it as a reader with this scratch folder, and return what it prints."""
+        scratch.mkdir()
+        envelope = {"outputSchema": {"type": "object"}}
+        (scratch / "input").write_text(runners.input_text(self.name, envelope))
+        line = runners.command_line(self.name, envelope, str(scratch), read_only=True)
+        redirected = ["-c", '"$@" <"$0/input" >"$0/printed"', scratch, *line]
+        model = f"--model={OWN_MODEL[self.name]}"
+        self.run(*redirected, model, calls=calls, program="sh", status=status)
+        return (scratch / "printed").read_bytes()
+
     def read(self, path):
         if self.name == "codex":
             return self.shell(f"cat {path}")
@@ -152,7 +168,7 @@ class Program:
         return "Write" if self.name == "claude" else "write_file", given
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+@each_host
 def test_the_main_job_runs_inside_the_host(plain, home, name):
     host = Program(name, plain, home)
     task = plain.new_task({"paths": ["src/**"], "checks": ["test -f src/limit.py"]})["id"]
@@ -272,7 +288,7 @@ def reviewing(name, plain, home, *options):
     return host, asked["id"]
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+@each_host
 def test_a_reviewer_reads_files_and_keeps_the_user_s_gateway_and_model(plain, home, name):
     host, task = reviewing(name, plain, home)
     server = 'mcp_servers.mine = { command = "git", args = ["workflow", "mcp"] }\n'
@@ -291,11 +307,32 @@ def test_a_reviewer_reads_files_and_keeps_the_user_s_gateway_and_model(plain, ho
     assert "another-model" in (home / "request").read_text()
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+@each_host
 def test_a_lost_login_is_told_in_the_host_s_words_and_uses_no_round(plain, home, name):
     host, task = reviewing(name, plain, home)
     assert f"{name} cannot work as review-implement" in host.review(401, status=4)
     assert plain.show(plain.show(task)["reviewId"])["rounds"][0]["faults"] == []
+
+
+def spent(answers):
+    return {
+        "input": answers * (scripted_model.FRESH + scripted_model.WRITTEN_TO_CACHE),
+        "cached": answers * scripted_model.CACHED,
+        "output": answers * (scripted_model.SAID + scripted_model.THOUGHT),
+    }
+
+
+@each_host
+def test_a_worker_s_tokens_are_those_that_the_model_reported(plain, home, name):
+    host, scratch = Program(name, plain, home), home / "tmp/passes"
+    printed = host.work(scratch, host.read("setup.cfg"), host.answer(PASS))
+    assert runners.tokens(name, printed, str(scratch)) == spent(2)
+
+    scratch = home / "tmp/fails"
+    status = 400 % 256 if name == "gemini" else 1
+    printed = host.work(scratch, host.read("setup.cfg"), 400, status=status)
+    expected = None if name in ("codex", "gemini") else spent(1)
+    assert runners.tokens(name, printed, str(scratch)) == expected
 
 
 def test_gemini_works_in_a_worktree_that_the_tool_has_made(plain, home):
@@ -313,15 +350,23 @@ def test_codex_takes_the_longest_diff(plain, home):
     assert plain.show(task)["review"]["independence"] == "isolated"
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+@each_host
 def test_each_worker_of_a_run_reads_a_file_with_the_user_s_gateway_and_model(plain, home, name):
     host = Program(name, plain, home)
     plain.git("config", "workflow.runner.default", name)
     step = {"title": "Limiter", "paths": ["src/**"], "checks": ["git hash-object src/limit.py"]}
+    plan = {
+        "title": "Rate limiting",
+        "objective": "Cap the requests of each client",
+        "acceptance": ["The limit holds"],
+        "risks": ["A busy client is turned away"],
+        "verify": ["test -f src/limit.py"],
+        "steps": [step],
+    }
     products = {
         "create-spec": {"spec": {"goal": "Cap requests", "acceptance": ["The limit holds"]}},
         "review-spec": {},
-        "create-plan": {"plan": {"title": "Rate limiting", "steps": [step]}},
+        "create-plan": {"plan": plan},
         "review-plan": {},
         "implement-plan": {},
         "review-implement": {},
