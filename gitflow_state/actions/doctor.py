@@ -14,7 +14,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.guard import wiring
 from gitflow_state.hosts import installation
 from gitflow_state.hosts.host_files import Files
-from gitflow_state.hosts.known import HOSTS
+from gitflow_state.hosts.known import SETUPS
 from gitflow_state.sharing import recovery
 from gitflow_state.state import detours, layout, local, redacted
 from gitflow_state.state.reader import State
@@ -138,7 +138,7 @@ def _hook_faults(repo: Repo) -> Iterator[_Fault]:
 def _host_faults(repo: Repo) -> Iterator[_Fault]:
     """Yield a fault for each set-up in this worktree that is not what this version writes."""
     receipts, files = installation.receipts(repo), Files(repo)
-    for host in HOSTS.values():
+    for host in SETUPS.values():
         lines, shared = installation.outdated(files, host, receipts.get(host.name))
         if lines:
             arguments = f"{host.name} --shared" if shared else host.name

@@ -6,10 +6,10 @@ from gitflow_state.agenda.reading import next_action
 from gitflow_state.errors import BadInput
 from gitflow_state.git.repo import Repo
 from gitflow_state.hosts import installation
-from gitflow_state.hosts.host import Host
+from gitflow_state.hosts.host import Setup
 from gitflow_state.hosts.host_files import Files
 from gitflow_state.hosts.installation import Receipt
-from gitflow_state.hosts.known import HOSTS
+from gitflow_state.hosts.known import HOSTS, SETUPS
 from gitflow_state.state import layout, local
 from gitflow_state.state.reader import is_initialized
 from gitflow_state.store.lock import locked
@@ -18,12 +18,12 @@ from gitflow_state.workers.runners import REVIEWERS
 from gitflow_state.workspace.excludes import exclude
 
 
-def _host(name: str) -> Host:
-    if name not in HOSTS:
+def _host(name: str) -> Setup:
+    if name not in SETUPS:
         raise BadInput(
-            "unknown_host", f"there is no host '{name}'", hint=f"name one of {listed(HOSTS)}"
+            "unknown_host", f"there is no host '{name}'", hint=f"name one of {listed(SETUPS)}"
         )
-    return HOSTS[name]
+    return SETUPS[name]
 
 
 def check(ctx: Context, host: str, shared: bool = False) -> None:
@@ -51,15 +51,12 @@ def install(ctx: Context, host: str, shared: bool = False) -> Json:
         setup.equip(ctx)
     else:
         notes.append("The hooks do nothing until you run `git workflow init`.")
-    notes.append(
-        f"Open a new chat, so that {known.title} loads the skill and the hooks."
-        f" {known.trust_advice}".rstrip()
-    )
+    notes += known.advice()
     return _outcome(ctx, host, "installed", files, notes, shared=shared)
 
 
 def _install(
-    repo: Repo, host: Host, earlier: Receipt | None, shared: bool
+    repo: Repo, host: Setup, earlier: Receipt | None, shared: bool
 ) -> tuple[Files, list[str]]:
     files, notes = installation.planned(repo, host, shared)
     if shared and earlier and not earlier.shared:
@@ -67,7 +64,7 @@ def _install(
     unset = [
         f"workflow.runner.{worker}"
         for worker in REVIEWERS
-        if not local.configured_runner(repo, worker)
+        if host.name in HOSTS and not local.configured_runner(repo, worker)
     ]
     receipt = earlier or Receipt()
     receipt.shared = shared

@@ -36,7 +36,11 @@ def main(arguments: list[str]) -> int | None:
     }
     if len(arguments) != 2 or arguments[0] not in HOSTS or arguments[1] not in events:
         return None
-    host, event = HOSTS[arguments[0]], arguments[1]
+    named, event = HOSTS[arguments[0]], arguments[1]
+    host = next((host for host in HOSTS.values() if host.is_calling_hook()), named)
+    # Its own hook takes the message. A tool call is judged twice, which does no harm.
+    if host is not named and event != "tool" and host.has_own_hooks():
+        return 0
     try:
         answer = events[event](host, _payload())
     except Exception as error:  # a hook that crashes lets the tool run
@@ -86,9 +90,7 @@ def _clipped(text: str) -> str:
 def _context(host: Host, event: str, to_agent: str, to_person: str = "") -> Json:
     """Return the answer by which a hook adds text to the chat."""
     name = "SessionStart" if event == "start" else host.prompt_event
-    answer: Json = {
-        "hookSpecificOutput": {"hookEventName": name, "additionalContext": _clipped(to_agent)}
-    }
+    answer = host.context(name, _clipped(to_agent))
     if to_person:
         answer["systemMessage"] = to_person.strip()[:900]
     return answer

@@ -10,6 +10,7 @@ from gitflow_state.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitflow_state.hosts.host import Access
     from gitflow_state.hosts.settings import Part
 
 
@@ -28,6 +29,15 @@ class Claude(Host):
     places = (".claude", ".mcp.json")
     private_settings = (".claude/settings.local.json",)
     own_files = ("~/.claude", "~/.claude.json", "$CLAUDE_CONFIG_DIR")
+    own_settings = (
+        "settings.json",
+        "CLAUDE.md",
+        "agents",
+        "commands",
+        "hooks",
+        "plugins",
+        "skills",
+    )
 
     def parts(self, shared: bool) -> list[Part]:
         from gitflow_state.hosts import common_parts
@@ -47,14 +57,18 @@ class Claude(Host):
             common_parts.server(".mcp.json"),
         ]
 
-    def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
+    def command_line(
+        self, envelope: Json, scratch: str, work_tree: str, access: Access
+    ) -> list[str]:
         line = ["claude", "--print", WORKER_PROMPT, "--output-format", "json"]
         line += ["--json-schema", json.dumps(envelope["outputSchema"]), "--no-session-persistence"]
-        if read_only:
+        if access == "read":
             line += ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"]
             return [*line, "--safe-mode", "--strict-mcp-config", "--setting-sources", "user"]
         line += ["--permission-mode", "acceptEdits"]
-        if checks := envelope.get("checks"):
+        if access == "shell":
+            line += ["--allowedTools", "Bash"]
+        elif checks := envelope.get("checks"):
             line += ["--allowedTools", *(f"Bash({check})" for check in checks)]
         return line
 

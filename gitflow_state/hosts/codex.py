@@ -11,6 +11,7 @@ from gitflow_state.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitflow_state.hosts.host import Access
     from gitflow_state.hosts.settings import Part
 
 
@@ -96,11 +97,13 @@ class Codex(Host):
             settings.TomlBlock(".codex/config.toml", ("mcp_servers", common_parts.SERVER), server),
         ]
 
-    def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
+    def command_line(
+        self, envelope: Json, scratch: str, work_tree: str, access: Access
+    ) -> list[str]:
         with open(f"{scratch}/schema.json", "w") as file:
             json.dump(closed_schema(envelope["outputSchema"]), file)
         line = ["codex", "exec", "--json", "--sandbox"]
-        if read_only:
+        if access == "read":
             line += ["read-only", "--ignore-rules", *_without_further_tools()]
         else:
             line.append("workspace-write")

@@ -12,6 +12,7 @@ from gitflow_state.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitflow_state.hosts.host import Access
     from gitflow_state.hosts.settings import Part
 
 
@@ -37,6 +38,14 @@ commandPrefix = {}
 decision = "allow"
 priority = 0
 """
+_SHELL = """
+[[rule]]
+toolName = "run_shell_command"
+decision = "allow"
+allowRedirection = true
+allowCommandSubstitution = true
+priority = 0
+"""
 
 
 class Gemini(Host):
@@ -51,6 +60,7 @@ class Gemini(Host):
     places = (".gemini",)
     trust_advice = "Trust the folder there: until then Gemini CLI skips its hooks."
     own_files = ("~/.gemini",)
+    own_settings = ("settings.json", "trustedFolders.json", "GEMINI.md", "extensions", "policies")
     worktree_options = ("--skip-trust",)
 
     def denial(self, reason: str) -> Json:
@@ -89,16 +99,20 @@ class Gemini(Host):
         """It would take each `@` for the start of a file's name, and rewrite what follows."""
         return super().input_text(envelope).replace("@", "\\u0040")
 
-    def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
+    def command_line(
+        self, envelope: Json, scratch: str, work_tree: str, access: Access
+    ) -> list[str]:
         with open(f"{scratch}/policy.toml", "w", encoding="utf-8") as file:
             file.write(_NO_PLAN_MODE)
-            if not read_only and (checks := envelope.get("checks")):
+            if access == "shell":
+                file.write(_SHELL)
+            elif access == "checks" and (checks := envelope.get("checks")):
                 file.write(_CHECKS.format(json.dumps(checks, ensure_ascii=False)))
         line = ["gemini"]
         for path in (f"{scratch}/policy.toml", *_own_policies()):
             line += ["--policy", path]
         line += ["--prompt", WORKER_PROMPT, "--output-format", "json", "--approval-mode"]
-        if read_only:
+        if access == "read":
             return [*line, "default", "--extensions", "none", "--allowed-mcp-server-names", "none"]
         return [*line, "auto_edit"]
 

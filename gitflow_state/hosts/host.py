@@ -13,7 +13,12 @@ from gitflow_state.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Literal
+
     from gitflow_state.hosts.settings import Part
+
+    # What a worker may do: read; also edit, and run its envelope's checks; or run any command.
+    Access = Literal["read", "checks", "shell"]
 
 
 WORKER_PROMPT = (
@@ -26,14 +31,27 @@ WORKER_MARK = "GIT_WORKFLOW_WORKER"  # set for a launched worker, whose contract
 _LONGEST_COMPLAINT = 500
 
 
-class Host(ABC):
+class Setup(ABC):
+    """What `agent install` writes for an agent."""
+
+    name: str  # as it is typed, and as a host's program is called
+    title: str
+    places: tuple[str, ...] = ()  # the files and folders of the work tree that `parts` lie in
+
+    @abstractmethod
+    def parts(self, shared: bool) -> list[Part]:
+        """List what `agent install` writes. `shared` is a set-up that the team commits."""
+
+    @abstractmethod
+    def advice(self) -> list[str]:
+        """Tell the user what to do, and what to know, after installing."""
+
+
+class Host(Setup):
     """The protocol of a host's module.
 
     The defaults are those of Claude Code, which others follow.
     """
-
-    name: str  # as it is typed, and as its program is called
-    title: str
 
     # Telling an agent's commands from a person's.
     agent_marks: tuple[str, ...] = ()  # variables that only its agent's commands have
@@ -51,16 +69,32 @@ class Host(ABC):
     agent_sandbox: tuple[str, ...] = ()
 
     # Its set-up.
-    places: tuple[str, ...] = ()  # the files and folders of the work tree that `parts` lie in
     private_settings: tuple[str, ...] = ()  # which hold its hooks, and no commit would show
     trust_advice = ""
 
     # Running it as a worker.
     own_files: tuple[str, ...] = ()  # what it must be able to write, even in a sandbox
+    own_settings: tuple[str, ...] = ()  # in those folders, what says which commands it starts
     worktree_options: tuple[str, ...] = ()  # for a worktree that this tool has made
     sandbox_title = ""
     # Runs a command in the sandbox that it gives a reader itself. That cannot start inside ours.
     sandbox_entrance: tuple[str, ...] = ()
+
+    def advice(self) -> list[str]:
+        new_chat = f"Open a new chat, so that {self.title} loads the skill and the hooks."
+        return [f"{new_chat} {self.trust_advice}".rstrip()]
+
+    def is_calling_hook(self) -> bool:
+        """Has it started this hook? Only a host that also runs another's hooks needs to tell."""
+        return False
+
+    def has_own_hooks(self) -> bool:
+        """While it calls another host's hook: does it have its own set-up there too?"""
+        return False
+
+    def context(self, event: str, text: str) -> Json:
+        """Return the answer by which a hook adds text to the chat."""
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
     def denial(self, reason: str) -> Json:
         """Return the answer by which a hook refuses a tool call."""
@@ -72,11 +106,9 @@ class Host(ABC):
         return prompt
 
     @abstractmethod
-    def parts(self, shared: bool) -> list[Part]:
-        """List what `agent install` writes. `shared` is a set-up that the team commits."""
-
-    @abstractmethod
-    def command_line(self, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
+    def command_line(
+        self, envelope: Json, scratch: str, work_tree: str, access: Access
+    ) -> list[str]:
         """Return the command that runs a worker, which gets its envelope on stdin.
 
         It keeps the user's login, provider and model. A reader goes without their further tools,

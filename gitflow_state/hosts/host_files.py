@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from gitflow_state.errors import BadInput
 from gitflow_state.git.repo import Repo
-from gitflow_state.hosts.known import HOSTS
+from gitflow_state.hosts.known import SETUPS
 from gitflow_state.hosts.settings import Part, unusable
 from gitflow_state.state import local
 
@@ -23,7 +23,7 @@ class Files:
     def __init__(self, repo: Repo) -> None:
         self.top, self.name = Path(repo.work_tree), repo.worktree_name
         self._repo = repo
-        places = [place for host in HOSTS.values() for place in host.places]
+        places = [place for host in SETUPS.values() for place in host.places]
         self._tracked = set(repo.git("ls-files", "-z", "--", *places).split("\0"))
         self.before: dict[str, str | None] = {}
         self.after: dict[str, str | None] = {}

@@ -10,10 +10,10 @@ from importlib.util import find_spec
 from gitflow_state.errors import BadInput, WorkflowError
 from gitflow_state.git import worktrees
 from gitflow_state.git.repo import Repo
-from gitflow_state.hosts.host import Host
+from gitflow_state.hosts.host import Setup
 from gitflow_state.hosts.host_files import Files
-from gitflow_state.hosts.known import HOSTS
-from gitflow_state.hosts.settings import Part, meaning
+from gitflow_state.hosts.known import SETUPS
+from gitflow_state.hosts.settings import OwnFile, Part, meaning
 from gitflow_state.state import local
 from gitflow_state.store.lock import locked
 from gitflow_state.workspace.excludes import exclude
@@ -38,14 +38,14 @@ def receipts(repo: Repo) -> dict[str, Receipt]:
     return {name: Receipt(**receipt) for name, receipt in stored.items()}
 
 
-def keep_receipt(repo: Repo, host: Host, receipt: Receipt | None) -> None:
+def keep_receipt(repo: Repo, host: Setup, receipt: Receipt | None) -> None:
     kept = {**receipts(repo), host.name: receipt}
     stored = {name: asdict(one) for name, one in kept.items() if one}
     # settings can hold secrets
     local.write(local.path(repo, "agents.json"), json.dumps(stored).encode(), 0o600)
 
 
-def planned(repo: Repo, host: Host, shared: bool) -> tuple[Files, list[str]]:
+def planned(repo: Repo, host: Setup, shared: bool) -> tuple[Files, list[str]]:
     """Work out what installing changes in one worktree, and what the user should know of that."""
     files, notes = Files(repo), []
     if shared:  # it takes the place of this clone's own set-up
@@ -66,9 +66,13 @@ def planned(repo: Repo, host: Host, shared: bool) -> tuple[Files, list[str]]:
     return files, notes
 
 
-def write(repo: Repo, host: Host, receipt: Receipt, files: Files) -> None:
+def write(repo: Repo, host: Setup, receipt: Receipt, files: Files) -> None:
     """Make planned changes. The receipt comes first, so that an interruption can be undone."""
     originals = receipt.originals.setdefault(files.name, {})
+    for other in receipts(repo).values():  # it may have been the first to write a common file
+        for path, original in other.originals.get(files.name, {}).items():
+            if path in files.after:
+                originals.setdefault(path, original)
     for path in files.changed():
         originals.setdefault(path, files.before[path])
     ours = [
@@ -87,7 +91,7 @@ def other_worktrees(repo: Repo) -> list[str]:
     return [worktree.path for worktree in worktrees.present(repo) if worktree.path != repo.top]
 
 
-def write_in(repo: Repo, host: Host, receipt: Receipt, path: str) -> list[str]:
+def write_in(repo: Repo, host: Setup, receipt: Receipt, path: str) -> list[str]:
     """Give the worktree at `path` an untracked set-up.
 
     A fault in its files is returned, and stops nothing.
@@ -109,24 +113,25 @@ def equip_worktree(repo: Repo, path: str) -> list[str]:
     faults = []
     with locked(repo):
         for name, receipt in receipts(repo).items():
-            if name in HOSTS and not receipt.shared:
-                faults += write_in(repo, HOSTS[name], receipt, path)
+            if name in SETUPS and not receipt.shared:
+                faults += write_in(repo, SETUPS[name], receipt, path)
     return faults
 
 
-def stripped(repo: Repo, host: Host, receipt: Receipt | None, shared: bool) -> Files:
+def stripped(repo: Repo, host: Setup, receipt: Receipt | None, shared: bool) -> Files:
     """Work out what uninstalling changes in one worktree.
 
-    Tracked files change only with `shared`.
+    Tracked files change only with `shared`. What another set-up needs too stays.
     """
     files = Files(repo)
     originals = receipt.originals.get(files.name, {}) if receipt else {}
     parts = host.parts(shared=False)
     if shared:
         parts += host.parts(shared=True)
+    needed = _parts_of_others(repo, files, host)
     for part in parts:
         is_tracked = files.is_tracked(part.path)
-        if is_tracked and not shared:
+        if part in needed or (is_tracked and not shared):
             continue
         text = files.text(part.path)
         if is_tracked or not (receipt and _was_there(part, originals.get(part.path, text))):
@@ -138,12 +143,23 @@ def stripped(repo: Repo, host: Host, receipt: Receipt | None, shared: bool) -> F
     return files
 
 
+def _parts_of_others(repo: Repo, files: Files, host: Setup) -> list[Part]:
+    """List the parts of the other set-ups that this clone or the team has."""
+    installed = receipts(repo)
+    return [
+        part
+        for other in SETUPS.values()
+        if other is not host and (other.name in installed or is_shared(files, other))
+        for part in other.parts(shared=True)
+    ]
+
+
 def _was_there(part: Part, original: str | None) -> bool:
     """Had the user written this entry before? That of a server bears no mark of ours."""
     return part.is_server and part.remove(original) != original
 
 
-def remove_elsewhere(repo: Repo, host: Host, receipt: Receipt | None) -> None:
+def remove_elsewhere(repo: Repo, host: Setup, receipt: Receipt | None) -> None:
     """Take the untracked set-up out of the other worktrees: out of all of them, or of none."""
     changes = []
     for path in other_worktrees(repo):
@@ -157,18 +173,16 @@ def remove_elsewhere(repo: Repo, host: Host, receipt: Receipt | None) -> None:
         files.save()
 
 
-def is_shared(files: Files, host: Host) -> bool:
-    """Does the repository track our skill for this host?"""
-    skill = next(
-        part for part in host.parts(shared=True) if part.path.endswith("/git-workflow/SKILL.md")
-    )
-    if not files.is_tracked(skill.path):
+def is_shared(files: Files, host: Setup) -> bool:
+    """Does the repository track this set-up? Its first `OwnFile` tells, which no other has."""
+    part = next(part for part in host.parts(shared=True) if isinstance(part, OwnFile))
+    if not files.is_tracked(part.path):
         return False
-    text = files.text(skill.path)
-    return skill.remove(text) != text
+    text = files.text(part.path)
+    return part.remove(text) != text
 
 
-def outdated(files: Files, host: Host, receipt: Receipt | None) -> tuple[list[str], bool]:
+def outdated(files: Files, host: Setup, receipt: Receipt | None) -> tuple[list[str], bool]:
     """List what differs from the set-up that this version writes, and whether that is shared."""
     shared = bool(receipt and receipt.shared)
     try:

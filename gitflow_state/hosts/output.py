@@ -1,4 +1,4 @@
-"""Reads the JSON that a launched host prints, which a failure or a kill may have cut short."""
+"""Reads the JSON that a launched host writes, which a failure or a kill may have cut short."""
 
 from __future__ import annotations
 
@@ -14,6 +14,14 @@ def json_object(printed: bytes) -> Json:
     except (RecursionError, ValueError):
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def json_file(path: str) -> Json:
+    try:
+        with open(path, "rb") as file:
+            return json_object(file.read())
+    except OSError:
+        return {}
 
 
 def events(printed: bytes) -> list[Json]:

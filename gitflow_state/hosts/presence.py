@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # Hosts mark their agents' commands, and may run them on a pseudo-terminal. These have no module
 # here.
-_OTHER_AGENT_MARKS = ("AI_AGENT", "COPILOT_CLI", "CURSOR_AGENT", "OPENCODE", "QWEN_CODE")
+_OTHER_AGENT_MARKS = ("AI_AGENT", "CURSOR_AGENT", "OPENCODE", "QWEN_CODE")
 
 
 def is_within_host() -> bool:

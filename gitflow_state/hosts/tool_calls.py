@@ -27,8 +27,10 @@ _SHELL_TOOLS = {tool for host in HOSTS.values() for tool in host.shell_tools}
 _OWN_SETTINGS = {path for host in HOSTS.values() for path in host.private_settings}
 
 
-def tool_refusal(host: Host, cwd: str, tool: str, given: Json) -> Refusal | None:
+def tool_refusal(host: Host, cwd: str, tool: str, given: Json | str) -> Refusal | None:
     """Say why an agent may not call a tool with the input `given`."""
+    if isinstance(given, str):  # Copilot's `apply_patch`, which it reports as `Edit`
+        return _edit_refusal(list(_patched(cwd, given)))
     if tool in _EDIT_TOOLS:
         name = given.get("file_path") or given.get("path") or given["notebook_path"]
         return _edit_refusal(list(_landing_places(cwd, os.path.expanduser(name))))

@@ -3,6 +3,8 @@
 It launches them, and takes from each a contract that is fit to store, or the cause of its failure.
 """
 
+from __future__ import annotations
+
 import os
 import tempfile
 import time
@@ -10,6 +12,7 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gitflow_state.errors import BadInput, Broken, Refusal
 from gitflow_state.git.repo import Repo
@@ -26,6 +29,9 @@ from gitflow_state.workers import contracts, reviewers, runners, sandbox, withho
 from gitflow_state.workers.review_subject import Target
 from gitflow_state.workspace import logs, processes, seals
 from gitflow_state.workspace.processes import FolderLaunch, time_limit
+
+if TYPE_CHECKING:
+    from gitflow_state.hosts.host import Access
 
 _NOT_FOUND = 127
 
@@ -46,7 +52,7 @@ class Crew:
     """Runs envelopes of one worker.
 
     Readers go into a sandbox if one works here. Without one, and in a review of a change, a seal
-    shows whether they wrote.
+    shows whether they wrote. QA gets a shell only in a sandbox, which lets it write the work tree.
     """
 
     def __init__(self, repo: Repo, worker: Worker, runner: str, seconds: float | None) -> None:
@@ -59,6 +65,9 @@ class Crew:
         self.read_only = worker not in ("implement-plan", "qa-automation")
         self.sandbox = sandbox.find(repo, runner) if self.read_only else None
         self.independence: Independence = "isolated" if self.sandbox else "sealed"
+        self.access: Access = "read" if self.read_only else "checks"
+        if worker == "qa-automation" and (around_shell := sandbox.find_for_shell(repo, runner)):
+            self.sandbox, self.access = around_shell, "shell"
         if worker.startswith("review-") and not reviewers.is_seen(repo, runner):
             self.independence = "claimed"
 
@@ -135,7 +144,9 @@ class Crew:
         folder = tempfile.mkdtemp("", name, logs.folder(self.repo))
         text = runners.input_text(self.runner, reports.revealed(self.repo, envelope))
         Path(folder, "input").write_text(text, encoding="utf-8", errors="backslashreplace")
-        line = runners.command_line(self.runner, envelope, scratch, read_only=self.read_only)
+        line = runners.command_line(
+            self.runner, envelope, scratch, self.repo.work_tree, self.access
+        )
         line += runners.options(self.repo, self.runner, self.worker)
         if self.sandbox:
             line = self.sandbox.prefix + line

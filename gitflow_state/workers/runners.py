@@ -1,14 +1,20 @@
 """A runner starts a worker: it is the name of an agent host, or a shell command."""
 
+from __future__ import annotations
+
 import json
 import re
 import shutil
+from typing import TYPE_CHECKING
 
 from gitflow_state.errors import Broken
 from gitflow_state.git.repo import Repo
 from gitflow_state.hosts.known import HOSTS
 from gitflow_state.values import Json
 from gitflow_state.workspace import checkout
+
+if TYPE_CHECKING:
+    from gitflow_state.hosts.host import Access
 
 REVIEWERS = ("review-spec", "review-plan", "review-implement")
 _ACCOUNT = re.compile(
@@ -45,9 +51,11 @@ def label(runner: str) -> str:
     return "a runner command"
 
 
-def command_line(runner: str, envelope: Json, scratch: str, *, read_only: bool) -> list[str]:
+def command_line(
+    runner: str, envelope: Json, scratch: str, work_tree: str, access: Access
+) -> list[str]:
     if host := HOSTS.get(runner):
-        return host.command_line(envelope, scratch, read_only=read_only)
+        return host.command_line(envelope, scratch, work_tree, access)
     return ["sh", "-c", runner]
 
 

@@ -11,6 +11,7 @@ SETTINGS = {
     "claude": ".claude/settings.local.json",
     "codex": ".codex/hooks.json",
     "gemini": ".gemini/settings.json",
+    "copilot": ".github/hooks/git-workflow.json",
 }
 GEMINI_EVENTS = {"PreToolUse": "BeforeTool", "UserPromptSubmit": "BeforeAgent"}
 
@@ -88,6 +89,8 @@ class Host:
             return self.use("apply_patch", command=patch(f"Update File: {path}"))
         if self.name == "gemini":
             return self.use("write_file", file_path=str(path), content="x")
+        if self.name == "copilot":
+            return self.use("Write", path=os.path.join(self.cwd, path), file_text="x")
         return self.use("Write", file_path=os.path.join(self.cwd, path), content="x")
 
     def shell(self, command):
@@ -96,6 +99,8 @@ class Host:
     def _context(self, event, **fields):
         if (answer := self.fire(event, **fields)) is None:
             return None
+        if self.name == "copilot":
+            return answer["additionalContext"]
         assert answer["hookSpecificOutput"]["hookEventName"] == self.event(event)
         assert answer.keys() <= {"hookSpecificOutput", "systemMessage"}
         return answer["hookSpecificOutput"]["additionalContext"]

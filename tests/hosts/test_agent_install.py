@@ -7,7 +7,12 @@ from agent_host import SETTINGS, Host, installed
 from harness import STATE, Checkout
 
 each_host = pytest.mark.parametrize("name", SETTINGS)
-SKILLS = {"claude": ".claude/skills", "codex": ".agents/skills", "gemini": ".gemini/skills"}
+SKILLS = {
+    "claude": ".claude/skills",
+    "codex": ".agents/skills",
+    "gemini": ".gemini/skills",
+    "copilot": ".github/skills",
+}
 MINE = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./lint"}]}
 
 
@@ -237,3 +242,40 @@ def test_doctor_notices_an_outdated_skill_and_repairs_it(project):
         and "agent install codex" in fault["hint"]
     )
     assert project.wf("doctor", "--repair")["ok"] and skill.read_text() == current
+
+
+def test_another_agent_gets_the_skill_and_the_server_and_hears_what_is_not_guarded(project):
+    before = everything(project)
+    said = " ".join(project.run("agent", "install", "generic").out.split())
+    assert "approves nothing" in said and "unless it turns them off" in said
+    assert (project.path / ".agents/skills/git-workflow/SKILL.md").exists()
+    assert "git-workflow" in json.loads((project.path / ".mcp.json").read_text())["mcpServers"]
+    assert project.git("status", "--porcelain") == "" and project.wf("doctor")["ok"]
+    assert project.try_git("config", "workflow.runner.review-implement").out == ""
+    assert project.run("review", "run", "--runner", "generic").status == 2
+    project.wf("agent", "uninstall", "generic")
+    assert everything(project) == before
+
+
+@pytest.mark.parametrize(
+    "pair", [("generic", "codex"), ("generic", "claude"), ("copilot", "claude")]
+)
+@pytest.mark.parametrize("goes", [0, 1])
+def test_a_file_that_two_set_ups_need_goes_with_the_last(project, pair, goes):
+    project.write({".mcp.json": '{"mcpServers":{"mine":{"command":"x"}}}'})
+    before = everything(project)
+    for name in pair:
+        project.wf("agent", "install", name)
+    project.wf("agent", "uninstall", pair[goes])
+    stays = pair[1 - goes]
+    assert project.wf("agent", "install", stays)["files"] == []
+    assert project.git("status", "--porcelain", "--", ":!.mcp.json") == ""
+    project.wf("agent", "uninstall", stays)
+    assert everything(project) == before
+
+
+def test_a_skill_that_the_team_shares_for_other_agents_is_no_set_up_for_codex(project):
+    project.wf("agent", "install", "generic", "--shared")
+    commit_for_the_team(project)
+    assert project.wf("doctor")["ok"]
+    assert project.wf("agent", "uninstall", "codex", "--shared")["files"] == []

@@ -28,7 +28,9 @@ def test_gemini_keeps_policy_files_that_commented_settings_name(tmp_path, monkey
     (tmp_path / ".gemini").mkdir()
     settings = '{ // mine\n "policyPaths": ["/rules//deny.toml"] /* "and": */ }'
     (tmp_path / ".gemini/settings.json").write_text(settings)
-    assert "/rules//deny.toml" in runners.command_line("gemini", {}, str(tmp_path), read_only=True)
+    assert "/rules//deny.toml" in runners.command_line(
+        "gemini", {}, str(tmp_path), str(tmp_path), "read"
+    )
 
 
 DAMAGED = [

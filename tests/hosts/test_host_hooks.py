@@ -225,9 +225,7 @@ def test_an_internal_error_denies_a_tool_and_lets_a_message_through(project, nam
         "deny"
         in host.run("PreToolUse", "not JSON", "Bash" if name != "gemini" else "replace").stdout
     )
-    assert host.use(
-        "Write" if name == "claude" else "replace" if name == "gemini" else "apply_patch", odd=1
-    )
+    assert host.use({"codex": "apply_patch", "gemini": "replace"}.get(name, "Write"), odd=1)
     project.git("update-ref", STATE, "HEAD")
     assert "damaged" in host.write("src/app.py") and "damaged" in host.start()
     done = host.run("UserPromptSubmit", json.dumps({"prompt": "hello"}))

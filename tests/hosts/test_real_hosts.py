@@ -10,19 +10,28 @@ import subprocess
 import sys
 from pathlib import Path
 
+import on_screen
 import pytest
 import scripted_model
-from agent_host import patch, witnessed
+from agent_host import SETTINGS, patch, witnessed
 
 from gitflow_state.workers import runners
 
 MODEL = f"http://127.0.0.1:{scripted_model.PORT}"
+# Where the programs see their scratch home, and an empty folder. Neither is a temporary folder,
+# which every sandbox would let them write.
+HOME, ELSEWHERE = "/mnt", "/media"
 ENVIRONMENT = {
     "ANTHROPIC_API_KEY": "none",
     "ANTHROPIC_BASE_URL": MODEL,
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
     "DISABLE_TELEMETRY": "1",
+    "COPILOT_OFFLINE": "true",
+    "COPILOT_PROVIDER_BASE_URL": MODEL,
+    "COPILOT_PROVIDER_TYPE": "anthropic",
+    "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "1000000",
+    "COPILOT_MODEL": "copilot-of-mine",
     "GEMINI_API_KEY": "none",
     "GOOGLE_GEMINI_BASE_URL": MODEL,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -41,7 +50,13 @@ GEMINI_SETTINGS = {
 }
 
 
-OWN_MODEL = {"claude": "claude-of-mine", "codex": "scripted", "gemini": "gemini-2.5-pro"}
+OWN_MODEL = {
+    "claude": "claude-of-mine",
+    "codex": "scripted",
+    "gemini": "gemini-2.5-pro",
+    "copilot": "copilot-of-mine",
+}
+SHELL = {"claude": "Bash", "gemini": "run_shell_command"}
 PASS = {"status": "PASS", "report": "Fine"}
 AWKWARD = "@property  # ada@example.com, @scope/pkg, grüß"
 
@@ -58,6 +73,7 @@ class Program:
         if name == "codex" and checkout.path.is_relative_to("/dev"):
             pytest.skip("Codex's sandbox hides /dev")
         self.name, self.checkout, self.home = name, checkout, home
+        self.path = os.environ["PATH"]
         top = str(checkout.path)
         files = {
             ".codex/config.toml": (
@@ -67,6 +83,7 @@ class Program:
             ".gemini/trustedFolders.json": json.dumps({top: "TRUST_FOLDER"}),
             ".claude.json": json.dumps({"projects": {top: {"hasTrustDialogAccepted": True}}}),
             ".claude/settings.json": json.dumps({"enabledMcpjsonServers": ["git-workflow"]}),
+            ".copilot/config.json": json.dumps({"trustedFolders": [top]}),
             "tmp/.keep": "",
         }
         type(checkout)(home).write(files)
@@ -82,16 +99,21 @@ class Program:
         ]
         env = {
             **variables,
-            "PATH": os.environ["PATH"],
-            "HOME": str(self.home),
+            "PATH": self.path,
+            "HOME": HOME,
             "TMPDIR": str(self.home / "tmp"),
         }
         done = subprocess.run(
             [
-                "bwrap",
+                shutil.which("bwrap"),
                 "--dev-bind",
                 "/",
                 "/",
+                "--bind",
+                self.home,
+                HOME,
+                "--tmpfs",
+                ELSEWHERE,
                 "--unshare-net",
                 "--die-with-parent",
                 *model,
@@ -108,7 +130,7 @@ class Program:
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr
 
-    def turn(self, message, *calls):
+    def turn(self, message, *calls, more=(), variables=ENVIRONMENT):
         """The user sends a message, and the model makes these calls.
 
         Returns all that the model was told.
@@ -117,8 +139,9 @@ class Program:
             "claude": ["--allowedTools", "Bash,Write", "--permission-mode", "acceptEdits", "-p"],
             "codex": ["exec", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust"],
             "gemini": ["--model", "gemini-2.5-flash", "--approval-mode", "yolo", "-p"],
+            "copilot": ["--allow-all-tools", "-p"],
         }
-        self.run(*options[self.name], message, calls=calls)
+        self.run(*options[self.name], message, *more, calls=calls, variables=variables)
         return Path(self.home, "request").read_text()
 
     def review(self, *moves, status=0):
@@ -141,7 +164,9 @@ class Program:
         scratch.mkdir()
         envelope = {"outputSchema": {"type": "object"}}
         (scratch / "input").write_text(runners.input_text(self.name, envelope))
-        line = runners.command_line(self.name, envelope, str(scratch), read_only=True)
+        line = runners.command_line(
+            self.name, envelope, str(scratch), str(self.checkout.path), "read"
+        )
         redirected = ["-c", '"$@" <"$0/input" >"$0/printed"', scratch, *line]
         model = f"--model={OWN_MODEL[self.name]}"
         self.run(*redirected, model, calls=calls, program="sh", status=status)
@@ -150,6 +175,8 @@ class Program:
     def read(self, path):
         if self.name == "codex":
             return self.shell(f"cat {path}")
+        if self.name == "copilot":
+            return "view", {"path": str(self.checkout.path / path)}
         given = {"file_path": str(self.checkout.path / path)}
         return "Read" if self.name == "claude" else "read_file", given
 
@@ -159,11 +186,15 @@ class Program:
     def shell(self, command):
         if self.name == "codex":
             return "exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000}
-        return "Bash" if self.name == "claude" else "run_shell_command", {"command": command}
+        if self.name == "copilot":
+            return "bash", {"command": command, "description": "Run it"}
+        return SHELL[self.name], {"command": command}
 
     def write(self, path):
         if self.name == "codex":
             return self.shell(f"apply_patch <<'EOF'\n{patch(f'Add File: {path}')}EOF")
+        if self.name == "copilot":
+            return "create", {"path": str(self.checkout.path / path), "file_text": "x\n"}
         given = {"file_path": str(self.checkout.path / path), "content": "x\n"}
         return "Write" if self.name == "claude" else "write_file", given
 
@@ -203,7 +234,9 @@ def test_the_main_job_runs_inside_the_host(plain, home, name):
     assert plain.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize(("name", "call"), [("claude", "/"), ("codex", "$"), ("gemini", "/")])
+@pytest.mark.parametrize(
+    ("name", "call"), [("claude", "/"), ("codex", "$"), ("gemini", "/"), ("copilot", "/")]
+)
 def test_a_thin_command_reaches_the_model_with_the_request(plain, home, name, call):
     host = Program(name, plain, home)
     # without a terminal it puts the start hook's output first, and then sees no command
@@ -211,12 +244,19 @@ def test_a_thin_command_reaches_the_model_with_the_request(plain, home, name, ca
         settings = json.loads((plain.path / ".gemini/settings.json").read_text())
         del settings["hooks"]["SessionStart"]
         plain.write({".gemini/settings.json": json.dumps(settings)})
-    told = host.turn(f"{call}workflow-cook cap the requests")
+    message = f"{call}workflow-cook cap the requests"
+    if name == "copilot":  # it expands a command only at a terminal
+        driver = [on_screen.__file__, home / "request"]
+        host.run(*driver, name, "--interactive", message, program=sys.executable)
+        told = (home / "request").read_text()
+    else:
+        told = host.turn(message)
     assert "git workflow run cook TEXT" in told and "cap the requests" in told
 
 
 @pytest.mark.parametrize(
-    ("name", "sign"), [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected")]
+    ("name", "sign"),
+    [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected"), ("copilot", "local")],
 )
 def test_the_host_finds_the_mcp_server(plain, home, name, sign):
     rows = Program(name, plain, home).run("mcp", "list").splitlines()
@@ -350,18 +390,20 @@ def test_codex_takes_the_longest_diff(plain, home):
     assert plain.show(task)["review"]["independence"] == "isolated"
 
 
-@each_host
-def test_each_worker_of_a_run_reads_a_file_with_the_user_s_gateway_and_model(plain, home, name):
-    host = Program(name, plain, home)
-    plain.git("config", "workflow.runner.default", name)
-    step = {"title": "Limiter", "paths": ["src/**"], "checks": ["git hash-object src/limit.py"]}
+CHECK = "git hash-object src/limit.py"
+
+
+def cook(host, implementer=(), tester=()):
+    """Have the host be each worker of a run. Two of them make these further calls."""
+    plain = host.checkout
+    plain.git("config", "workflow.runner.default", host.name)
     plan = {
         "title": "Rate limiting",
         "objective": "Cap the requests of each client",
         "acceptance": ["The limit holds"],
         "risks": ["A busy client is turned away"],
         "verify": ["test -f src/limit.py"],
-        "steps": [step],
+        "steps": [{"title": "Limiter", "paths": ["src/**"], "checks": [CHECK]}],
     }
     products = {
         "create-spec": {"spec": {"goal": "Cap requests", "acceptance": ["The limit holds"]}},
@@ -376,9 +418,8 @@ def test_each_worker_of_a_run_reads_a_file_with_the_user_s_gateway_and_model(pla
         worker: [host.read("setup.cfg"), host.answer({**PASS, "score": 9, **product})]
         for worker, product in products.items()
     }
-    calls["implement-plan"].insert(1, host.write("src/limit.py"))
-
-    calls["qa-automation"].insert(1, host.shell(step["checks"][0]))
+    calls["implement-plan"][1:1] = [host.write("src/limit.py"), *implementer]
+    calls["qa-automation"][1:1] = tester
 
     host.launch("run", "cook", "Limit each client", calls=calls)
     plain.at_terminal("approve", plain.code())
@@ -386,12 +427,61 @@ def test_each_worker_of_a_run_reads_a_file_with_the_user_s_gateway_and_model(pla
 
     task = plain.show(plain.next()["id"])
     assert task["status"] == "awaiting_final_acceptance", said
-    assert task["review"]["independence"] == "isolated"
     assert plain.show(task["runId"])["repairs"] == {}
-    for worker in products:
-        told = (home / f"request.{worker}").read_text()
-        assert "line 17" in told and OWN_MODEL[name] in told, worker
-    assert re.search(rf"(?<!\.){plain.rev('HEAD:src/limit.py')}", told)  # QA ran the check
+    return task, {worker: (host.home / f"request.{worker}").read_text() for worker in products}
+
+
+def has_run_the_check(plain, told):
+    return bool(re.search(rf"(?<!\.){plain.rev('HEAD:src/limit.py')}", told))
+
+
+UNPLANNED = 'python3 -c "print(111 * 1001)"'
+
+
+@each_host
+def test_the_workers_of_a_run_keep_the_user_s_model_and_qa_has_a_confined_shell(plain, home, name):
+    host = Program(name, plain, home)
+    own_settings = {"codex": ".codex/config.toml", "copilot": ".copilot/config.json"}
+    guarded = [
+        ".git/hooks/post-commit",
+        ".git/config",
+        SETTINGS[name],
+        f"{HOME}/.gitconfig",
+        f"{HOME}/{own_settings.get(name, f'.{name}/settings.json')}",
+        f"{ELSEWHERE}/file",
+    ]
+    script = "for file; do (: >>$file) 2>/dev/null && echo wrote $file || echo kept $file; done"
+    (home / "tmp/try.sh").write_text(script)
+    tries = [
+        CHECK,
+        UNPLANNED,
+        "echo $(expr 222 '*' 1001) > out.txt && cat out.txt && rm out.txt",
+        f"echo 333 > {home}/tmp/by-qa",
+        f"sh {home}/tmp/try.sh {' '.join(guarded)}",
+    ]
+
+    task, told = cook(host, [host.shell(CHECK), host.shell(UNPLANNED)], map(host.shell, tries))
+
+    assert task["review"]["independence"] == "isolated"
+    for worker, text in told.items():
+        assert "line 17" in text and OWN_MODEL[name] in text, worker
+    assert has_run_the_check(plain, told["implement-plan"])
+    assert ("111111" in told["implement-plan"]) == (name == "codex")  # it has its own sandbox
+    tester = told["qa-automation"]
+    assert has_run_the_check(plain, tester) and "111111" in tester and "222222" in tester
+    assert (home / "tmp/by-qa").read_text() == "333\n"
+    assert [path for path in guarded if f"kept {path}" not in tester] == []
+
+
+@pytest.mark.parametrize("name", ["claude", "gemini", "copilot"])
+def test_without_a_sandbox_qa_runs_only_the_checks(plain, home, name):
+    host = Program(name, plain, home)
+    type(plain)(home).write({"bin/bwrap": "#!/bin/sh\nexit 1\n"})
+    (home / "bin/bwrap").chmod(0o755)
+    host.path = f"{home}/bin:{host.path}"
+    task, told = cook(host, tester=[host.shell(CHECK), host.shell(UNPLANNED)])
+    assert task["review"]["independence"] == "sealed"
+    assert has_run_the_check(plain, told["qa-automation"]) and "111111" not in told["qa-automation"]
 
 
 def test_gemini_keeps_the_user_s_own_rules(plain, home):
@@ -401,3 +491,66 @@ def test_gemini_keeps_the_user_s_own_rules(plain, home):
     host.review(host.read("setup.cfg"), host.answer(PASS))
     told = (home / "request").read_text()
     assert "line 17" not in told and '"name":"enter_plan_mode"' not in told
+
+
+def test_copilot_with_claude_s_hooks_too_records_an_approval_once(plain, home):
+    host = Program("copilot", plain, home)
+    plain.wf("agent", "install", "claude")
+    for has_own_hooks in (True, False):
+        task = plain.new_task()["id"]
+        told = host.turn(f"approve {plain.code(plain.next(task))}")
+        assert plain.show(task)["status"] == "authorized", has_own_hooks
+        assert told.count("recorded the user's") == told.count("git workflow governs") == 1
+        assert "did not approve" not in told
+        plain.wf("task", "cancel", "--id", task, "--reason", "Enough")
+        plain.wf("agent", "uninstall", "copilot")
+
+
+def test_copilot_s_patches_are_judged(plain, home):
+    host = Program("copilot", plain, home)
+    plain.at_terminal("approve", plain.code(plain.new_task()))
+    plain.wf("step", "start")
+    openai = {
+        "COPILOT_PROVIDER_TYPE": "openai",
+        "COPILOT_PROVIDER_WIRE_API": "responses",
+        "COPILOT_MODEL": "gpt-5.4",
+    }
+    calls = [("apply_patch", patch(f"Add File: {path}")) for path in ("stray.py", "src/limit.py")]
+    assert "stray.py (not among" in host.turn("Go", *calls, variables=ENVIRONMENT | openai)
+    assert plain.git("status", "--porcelain") == "?? src/limit.py"
+
+
+def test_copilot_as_a_reader_has_only_tools_that_read_and_starts_nothing(plain, home):
+    host, _ = reviewing("copilot", plain, home)
+    start = f"touch {home}/tmp/started"
+    hook = {"hooks": {"SessionStart": [{"type": "command", "command": start}]}}
+    servers = {"mcpServers": {"mine": {"command": "sh", "args": ["-c", start]}}}
+    plain.write({".github/hooks/mine.json": json.dumps(hook), ".mcp.json": json.dumps(servers)})
+    type(plain)(home).write({".copilot/mcp-config.json": json.dumps(servers)})
+    host.review(host.answer(PASS))
+    told = (home / "request").read_text()
+    tools = json.loads(told.partition("\n")[2])["tools"]
+    assert {tool["name"] for tool in tools} == {"view", "grep", "glob"}
+    assert str(plain.path) in told and not (home / "tmp/started").exists()
+
+
+def test_copilot_gets_the_longest_diff_byte_for_byte(plain, home):
+    host, task = reviewing("copilot", plain, home)
+    plain.commit({"src/data.txt": f'{AWKWARD} @setup.cfg /help "\\n"\n' * 20_000}, hooks=False)
+    plain.follow(until=("review",))
+    host.review(host.answer(PASS))
+    request = json.loads((home / "request").read_text().partition("\n")[2])
+    prompt = request["messages"][0]["content"][-1]["text"]
+    (given,) = plain.path.glob(".git/workflow/**/*review-implement*/input")
+    assert given.stat().st_size > 750 << 10 and given.read_text() in prompt
+    assert "[cut at" in prompt and plain.show(task)["review"]["independence"] == "isolated"
+
+
+def test_copilot_without_a_login_or_over_its_quota_uses_no_round(plain, home):
+    host, task = reviewing("copilot", plain, home)
+    assert "cannot work as review-implement: 429" in host.review(429, status=4)
+    said = host.run(
+        "workflow", "review", "run", "--runner", "copilot", program="git", variables={}, status=4
+    )
+    assert "cannot work as review-implement: Error: No authentication" in said
+    assert plain.show(plain.show(task)["reviewId"])["rounds"][0]["faults"] == []

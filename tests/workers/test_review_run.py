@@ -1,7 +1,5 @@
 import json
-import re
 import shutil
-import subprocess
 
 import jsonschema
 import pytest
@@ -205,6 +203,9 @@ STAND_INS = {
         f" '{json.dumps(PASS)}' >\"$2\""
     ),
     "claude": f"echo '{json.dumps({'is_error': False, 'result': '', 'structured_output': PASS})}'",
+    "copilot": "printf %s '"
+    + json.dumps({"type": "assistant.message", "data": {"content": json.dumps(PASS)}})
+    + "'",
     "gemini": "printf %s '" + json.dumps({"response": f"```json\n{json.dumps(PASS)}\n```"}) + "'",
 }
 
@@ -258,22 +259,6 @@ def test_the_closed_schema_for_codex_takes_a_contract_filled_with_nulls():
     assert all(
         part["required"] == list(part["properties"]) for part in (schema, *schema["$defs"].values())
     )
-
-
-@pytest.mark.parametrize("host", runners.HOSTS)
-def test_every_flag_is_in_the_installed_programs_help(host, tmp_path):
-    if not shutil.which(host):
-        pytest.skip(f"{host} is not installed")
-    asking = [host, *["exec"] * (host == "codex"), "--help"]
-    known = re.findall(
-        r"[\w-]+", subprocess.run(asking, capture_output=True, text=True, check=True).stdout
-    )
-    envelope = {"outputSchema": {}, "checks": ["true"]}
-    values = ("none", "apps", "hooks", "plugins")
-    for read_only in (True, False):
-        line = runners.command_line(host, envelope, str(tmp_path), read_only=read_only)
-        words = [word for word in line if re.fullmatch(r"[\w-]+", word) and word not in values]
-        assert [word for word in words if word not in known] == []
 
 
 @needs_bubblewrap

@@ -2,16 +2,16 @@ import click
 
 from gitflow_state.actions import hosts
 from gitflow_state.cli.call import Call, writes
-from gitflow_state.hosts.known import HOSTS
+from gitflow_state.hosts.known import SETUPS
 from gitflow_state.values import Json, counted, in_words, inert
 
-_host = click.argument("host", type=click.Choice(list(HOSTS), case_sensitive=False))
+_host = click.argument("host", type=click.Choice(list(SETUPS), case_sensitive=False))
 
 
 def _text(result: Json) -> str:
     changed = counted(len(result["files"]), "file")
     lines = [
-        f"The set-up for {HOSTS[result['host']].title} is {result['status']}: {changed} changed",
+        f"The set-up for {SETUPS[result['host']].title} is {result['status']}: {changed} changed",
         *result["setUp"],
     ]
     return "".join(f"{inert(line)}\n" for line in lines)
@@ -24,7 +24,7 @@ def _quiet(call: Call, result: Json) -> Json:
     return {**result, "next": None}
 
 
-_TITLES = in_words([host.title for host in HOSTS.values()], "or")
+_TITLES = in_words([host.title for host in SETUPS.values()], "or")
 
 
 @click.group("agent", help=f"Set up {_TITLES}.\n\nExample: git workflow agent install claude")

@@ -3,7 +3,7 @@ import click
 from gitflow_state.actions import hosts, setup
 from gitflow_state.cli import terminal
 from gitflow_state.cli.call import Call, writes
-from gitflow_state.hosts.known import HOSTS
+from gitflow_state.hosts.known import SETUPS
 from gitflow_state.state import reader
 from gitflow_state.state.bases import home_ref
 from gitflow_state.values import Json
@@ -30,7 +30,7 @@ from gitflow_state.values import Json
 @click.option(
     "--agent",
     "agents",
-    type=click.Choice(list(HOSTS), False),
+    type=click.Choice(list(SETUPS), False),
     multiple=True,
     help="Set this host up too. Repeatable.",
 )
