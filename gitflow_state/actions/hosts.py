@@ -5,7 +5,7 @@ from gitflow_state.actions.context import Context
 from gitflow_state.agenda.reading import next_action
 from gitflow_state.errors import BadInput
 from gitflow_state.git.repo import Repo
-from gitflow_state.hosts import installation
+from gitflow_state.hosts import gemini, installation, user_hooks
 from gitflow_state.hosts.host import Setup
 from gitflow_state.hosts.host_files import Files
 from gitflow_state.hosts.installation import Receipt
@@ -31,16 +31,23 @@ def check(ctx: Context, host: str, shared: bool = False) -> None:
     installation.planned(ctx.repo, _host(host), shared)
 
 
-def install(ctx: Context, host: str, shared: bool = False) -> Json:
+def install(ctx: Context, host: str, shared: bool = False, user: bool = False) -> Json:
     """Write the host's skills and hooks.
 
-    Unless `shared`, Git ignores them, and every worktree gets them.
+    Unless `shared`, Git ignores them, and every worktree gets them. `user` also puts hooks for
+    this clone into the user's own settings of Gemini CLI.
     """
     known = _host(host)
+    if user and host != "gemini":
+        raise BadInput("usage", "only gemini needs --user", hint="leave that option out")
     with locked(ctx.repo):
+        user_settings = user_hooks.with_hooks(ctx.repo) if user else None
         receipt = installation.receipts(ctx.repo).get(host)
         shared = shared or bool(receipt and receipt.shared)
         files, notes = _install(ctx.repo, known, receipt, shared)
+        if user:
+            user_hooks.save(user_settings)
+            notes.append(f"Hooks in {gemini.user_settings()} serve chats in this clone's folders.")
     if shared and (written := [path for path in files.changed() if files.after[path] is not None]):
         places = " ".join(sorted({path.partition("/")[0] for path in written}))
         notes.append(
@@ -91,6 +98,8 @@ def uninstall(ctx: Context, host: str, shared: bool = False) -> Json:
         files = installation.stripped(
             repo, known, receipt, shared or bool(receipt and receipt.shared)
         )
+        if host == "gemini":
+            user_hooks.save(user_hooks.without_hooks(repo))
         installation.remove_elsewhere(repo, known, receipt)
         files.save()
         exclude(repo, host, [])

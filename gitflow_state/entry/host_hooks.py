@@ -114,13 +114,13 @@ def _on_prompt(host: Host, payload: Json) -> Json | None:
 
         if reply := chat.respond(payload["cwd"], message):
             return _context(host, "prompt", *reply)
-    if host.briefs_after_compaction:
+    if host.briefs_after_compaction or not is_the_user or os.environ.get(WORKER_MARK):
         return None
+    from gitflow_state.hosts import compactions
     from gitflow_state.hosts.repositories import governed
 
     with governed(payload["cwd"]) as state:
-        if state and os.path.exists(mark := _compaction_mark(state)):
-            os.unlink(mark)
+        if state and compactions.take(state.repo, host):
             return _context(host, "prompt", _briefing(state))
     return None
 
@@ -131,20 +131,21 @@ def _on_start(host: Host, payload: Json) -> Json | None:
     with governed(payload["cwd"]) as state:
         if not state or os.environ.get(WORKER_MARK):
             return None
+        if not host.runs_git_hooks:
+            from gitflow_state.guard import gemini_shell
+
+            gemini_shell.sweep_marks(state.repo)
         return _context(host, "start", _briefing(state))
 
 
 def _before_compaction(host: Host, payload: Json) -> None:
     """Leave a mark, so that the next message carries `next`. Some hosts have no later event."""
+    from gitflow_state.hosts import compactions
     from gitflow_state.hosts.repositories import governed
 
     with governed(payload["cwd"]) as state:
-        if state:
-            open(_compaction_mark(state), "wb").close()
-
-
-def _compaction_mark(state: State) -> str:
-    return os.path.join(state.repo.git_dir, "workflow-compacted")
+        if state and not os.environ.get(WORKER_MARK):
+            compactions.note(state.repo, host, payload)
 
 
 def _briefing(state: State) -> str:

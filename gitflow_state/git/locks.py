@@ -27,9 +27,9 @@ def present(repo: Repo) -> list[Path]:
         *names,
         *(f"worktrees/*/{name}" for name in names),
     )
-    return sorted(
-        path for pattern in patterns for path in Path(repo.common_dir).glob(f"{pattern}.lock")
-    )
+    found = (path for pattern in patterns for path in Path(repo.common_dir).glob(f"{pattern}.lock"))
+    # Claude Code's sandbox mounts /dev/null on config.lock
+    return sorted(path for path in found if not path.is_char_device())
 
 
 def of_new_worktrees(repo: Repo) -> list[Path]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 
 from gitflow_state.git.repo import Repo
 
@@ -117,8 +118,20 @@ def is_stranded(repo: Repo) -> bool:
 
 
 def status(repo: Repo) -> tuple[list[str], list[str]]:
-    """The tracked paths that differ from HEAD, and the untracked ones that are not ignored."""
+    """The tracked paths that differ from HEAD, and the untracked ones that are not ignored.
+
+    Claude Code's sandbox mounts /dev/null on names such as `.bashrc`. Those are no one's files.
+    """
     entries = repo.git(
         "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"
     ).split("\0")[:-1]
-    return [e[3:] for e in entries if e[:2] != "??"], [e[3:] for e in entries if e[:2] == "??"]
+    changed = [entry[3:] for entry in entries if entry[:2] != "??"]
+    untracked = [entry[3:] for entry in entries if entry[:2] == "??"]
+    return changed, [path for path in untracked if not _is_device(f"{repo.top}/{path}")]
+
+
+def _is_device(path: str) -> bool:
+    try:
+        return stat.S_ISCHR(os.lstat(path).st_mode)
+    except OSError:
+        return False

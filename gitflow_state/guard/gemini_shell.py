@@ -1,4 +1,7 @@
-"""Git runs no hook in Gemini CLI's shell, so only that host's own hooks guard a commit there."""
+"""Git runs no hook file in Gemini CLI's shell, so only that host's own hooks guard a commit there.
+
+Hooks in the configuration are the exception: see `config_hooks`.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +21,32 @@ def remedy(repo: Repo) -> str | None:
     if "hooks/workflow/agent" not in local.read(f"{repo.top}/.gemini/settings.json"):
         return "Run `git workflow agent install gemini`, and open a new chat."
     if _skips_its_hooks(repo):
-        return f"This chat runs none of its own either. Start it in {repo.top}, and trust that."
+        return (
+            f"This chat runs none of its own either. Start it in {repo.top}, and trust that; or"
+            " have the user run `git workflow agent install gemini --user`."
+        )
     return None
+
+
+def sweep_marks(repo: Repo) -> None:
+    """Remove the marks of processes that have ended."""
+    from contextlib import suppress
+
+    folder = local.path(repo, "hosts")
+    for name in os.listdir(folder) if os.path.isdir(folder) else []:
+        if name.isdecimal() and not _is_running(int(name)):
+            with suppress(FileNotFoundError):  # another chat sweeps too
+                os.unlink(os.path.join(folder, name))
+
+
+def _is_running(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except PermissionError:
+        return True
+    except (OverflowError, ProcessLookupError):
+        return False
+    return True
 
 
 def _skips_its_hooks(repo: Repo) -> bool:

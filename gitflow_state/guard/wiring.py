@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import gemini_shell
+from gitflow_state.guard import config_hooks, gemini_shell
 from gitflow_state.state import local
 from gitflow_state.state.local import read
 
@@ -109,11 +109,24 @@ def _is_wired(repo: Repo, hook: str) -> bool:
     return all(os.access(script, os.X_OK) for script in scripts) and calls_guard(repo, hook)
 
 
+def _is_configured(repo: Repo, hook: str) -> bool:
+    """Does the hook in Git's configuration call the guard?
+
+    It leaves that to a hook file which names the guard, even if that file never comes to it.
+    """
+    has_file = not repo.hooks_muted and os.access(os.path.join(repo.hooks_dir, hook), os.X_OK)
+    if has_file and f"/workflow/{hook}" in read(caller_path(repo, hook)):
+        return False
+    scripts = (script_path(repo, hook), script_path(repo, config_hooks.SCRIPT))
+    return all(os.access(path, os.X_OK) for path in scripts) and config_hooks.stands_in(repo, hook)
+
+
 def unwired(repo: Repo) -> list[str]:
     """List the hooks that would not reach the guard."""
-    if gemini_shell.remedy(repo):
-        return list(HOOKS)
-    return [hook for hook in HOOKS if not _is_wired(repo, hook)]
+    without_file = list(HOOKS)
+    if not gemini_shell.remedy(repo):
+        without_file = [hook for hook in HOOKS if not _is_wired(repo, hook)]
+    return [hook for hook in without_file if not _is_configured(repo, hook)]
 
 
 def guard_off(hooks: list[str]) -> str:

@@ -58,6 +58,17 @@ _RULES: list[list[str | list[str]]] = [
     ["git", "workflow", "review", ["cancel", "open", "respond", "run", "submit", "wait"]],
     ["git", "workflow", "milestone", ["amend", "cancel", "new", "validate"]],
 ]
+# Beside HOME, PATH and a few more, an MCP server gets only the variables that its entry names, and
+# no pattern works. These tell checks and runners where their tools are. None is meant for a secret.
+_VARIABLES = """
+VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION PYTHONPATH UV_PROJECT_ENVIRONMENT
+NODE_ENV NVM_DIR PNPM_HOME VOLTA_HOME CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTUP_TOOLCHAIN
+GOROOT GOPATH GOCACHE GOMODCACHE JAVA_HOME GRADLE_USER_HOME ANDROID_HOME DOTNET_ROOT
+GEM_HOME GEM_PATH BUNDLE_GEMFILE CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS
+LD_LIBRARY_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH SDKROOT DEVELOPER_DIR
+XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME GIT_CONFIG_GLOBAL
+CODEX_HOME CLAUDE_CONFIG_DIR COPILOT_HOME GEMINI_CLI_HOME
+"""
 
 
 class Codex(Host):
@@ -87,14 +98,16 @@ class Codex(Host):
         rules = "".join(
             f'prefix_rule(pattern={json.dumps(rule)}, decision="allow")\n' for rule in _RULES
         )
-        server = {**common_parts.SERVER_COMMAND, "tool_timeout_sec": common_parts.TOOL_SECONDS}
+        table = ("mcp_servers", common_parts.SERVER)
+        earlier = {**common_parts.SERVER_COMMAND, "tool_timeout_sec": common_parts.TOOL_SECONDS}
+        server = {**earlier, "env_vars": _VARIABLES.split()}
         return [
             common_parts.hooks(
                 ".codex/hooks.json", hooks, matchers={"PreToolUse": "apply_patch|Bash"}
             ),
             settings.OwnFile(".codex/rules/git-workflow.rules", f"# {settings.MARK}\n{rules}"),
             *common_parts.skills(".agents/skills"),
-            settings.TomlBlock(".codex/config.toml", ("mcp_servers", common_parts.SERVER), server),
+            settings.TomlBlock(".codex/config.toml", table, server, earlier),
         ]
 
     def command_line(

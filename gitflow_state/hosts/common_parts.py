@@ -43,9 +43,11 @@ def hook_command(host: str, event: str, git: str = "git") -> str:
     return f'{find}; [ ! -x "$h" ] || exec "$h" {host} {event}'
 
 
-def hooks(path: str, by_event: dict[str, dict[str, str]], matchers: dict[str, str]) -> Part:
+def hooks(
+    path: str, by_event: dict[str, dict[str, str]], matchers: dict[str, str], sign: str = SCRIPT
+) -> JsonPart:
     """Return the hooks in a JSON file: one for each event, for the tools in `matchers` if it has
-    any.
+    any. `sign` is what tells them from the user's.
     """
     groups = {}
     for event, hook in by_event.items():
@@ -54,7 +56,7 @@ def hooks(path: str, by_event: dict[str, dict[str, str]], matchers: dict[str, st
             group["matcher"] = matchers[event]
         group["hooks"] = [{"type": "command", **hook}]
         groups[event] = [group]
-    return JsonPart(path, "hooks", groups, SCRIPT)
+    return JsonPart(path, "hooks", groups, sign)
 
 
 def server(path: str, **settings: object) -> Part:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 
 from gitflow_state.hosts import output
 from gitflow_state.hosts.host import WORKER_PROMPT, Host
@@ -16,17 +17,26 @@ if TYPE_CHECKING:
     from gitflow_state.hosts.settings import Part
 
 
-_EVENTS = {
+EVENTS = {
     "BeforeTool": "tool",
     "BeforeAgent": "prompt",
     "SessionStart": "start",
     "PreCompress": "compact",
 }
+_EDIT_TOOLS, _SHELL_TOOLS = ("write_file", "replace"), ("run_shell_command",)
+MATCHERS = {"BeforeTool": f"^({'|'.join(_EDIT_TOOLS + _SHELL_TOOLS)})$"}
 _SETTINGS = ".gemini/settings.json"
 # Without a terminal, leaving plan mode would switch it to an unrestricted shell.
 _NO_PLAN_MODE = """\
 [[rule]]
 toolName = ["enter_plan_mode", "exit_plan_mode"]
+decision = "deny"
+priority = 999
+"""
+# The change under review may bring rules that would allow these.
+_ONLY_READING = """
+[[rule]]
+toolName = ["write_file", "replace", "run_shell_command", "web_fetch"]
 decision = "deny"
 priority = 999
 """
@@ -52,11 +62,12 @@ class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
     agent_marks = ("GEMINI_CLI",)
-    edit_tools = ("write_file", "replace")
-    shell_tools = ("run_shell_command",)
+    edit_tools = _EDIT_TOOLS
+    shell_tools = _SHELL_TOOLS
     prompt_event = "BeforeAgent"
     runs_git_hooks = False
     briefs_after_compaction = False
+    summary_mark = b"<state_snapshot>"
     places = (".gemini",)
     trust_advice = "Trust the folder there: until then Gemini CLI skips its hooks."
     own_files = ("~/.gemini",)
@@ -80,11 +91,10 @@ class Gemini(Host):
                 "name": f"git-workflow-{ours}",
                 "command": common_parts.hook_command(self.name, ours),
             }
-            for event, ours in _EVENTS.items()
+            for event, ours in EVENTS.items()
         }
-        watched = "|".join(self.edit_tools + self.shell_tools)
         found = [
-            common_parts.hooks(_SETTINGS, hooks, matchers={"BeforeTool": f"^({watched})$"}),
+            common_parts.hooks(_SETTINGS, hooks, MATCHERS),
             common_parts.gateway(".gemini/skills"),
         ]
         for name, about, prompt in common_parts.thin_commands():
@@ -104,12 +114,14 @@ class Gemini(Host):
     ) -> list[str]:
         with open(f"{scratch}/policy.toml", "w", encoding="utf-8") as file:
             file.write(_NO_PLAN_MODE)
-            if access == "shell":
+            if access == "read":
+                file.write(_ONLY_READING)
+            elif access == "shell":
                 file.write(_SHELL)
-            elif access == "checks" and (checks := envelope.get("checks")):
+            elif checks := envelope.get("checks"):
                 file.write(_CHECKS.format(json.dumps(checks, ensure_ascii=False)))
         line = ["gemini"]
-        for path in (f"{scratch}/policy.toml", *_own_policies()):
+        for path in (f"{scratch}/policy.toml", *_own_policies(work_tree)):
             line += ["--policy", path]
         line += ["--prompt", WORKER_PROMPT, "--output-format", "json", "--approval-mode"]
         if access == "read":
@@ -130,13 +142,39 @@ class Gemini(Host):
         return output.tokens(read=read, cached=cached, written=written)
 
 
-def _own_policies() -> list[str]:
-    """List where the user's rules are. Any `--policy` would take their place."""
-    home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+def _own_folder() -> str:
+    return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
+
+
+def user_settings() -> str:
+    return f"{_own_folder()}/settings.json"
+
+
+def _own_policies(work_tree: str) -> list[str]:
+    """List where the rules of the user, the project and the system are.
+
+    Any `--policy` would take their place.
+    """
+    folder = "/etc/gemini-cli"
+    if sys.platform == "darwin":
+        folder = "/Library/Application Support/GeminiCli"
+    system = os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or f"{folder}/settings.json"
+    defaults = os.path.join(os.path.dirname(system), "system-defaults.json")
+    return [
+        *_policy_paths(os.environ.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or defaults),
+        *(_policy_paths(user_settings()) or [f"{_own_folder()}/policies"]),
+        *_policy_paths(f"{work_tree}/{_SETTINGS}"),
+        *_policy_paths(system),
+    ]
+
+
+def _policy_paths(settings: str) -> list[str]:
     try:
-        with open(f"{home}/{_SETTINGS}", encoding="utf-8-sig") as file:
+        with open(settings, encoding="utf-8-sig") as file:
             bare = re.sub(r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', r"\1", file.read())
-        paths: list[str] = json.loads(bare).get("policyPaths", [])
     except (OSError, ValueError):  # with a damaged file it stops by itself
-        paths = []
-    return paths or [f"{home}/.gemini/policies"]
+        return []
+    match output.json_object(bare.encode()):
+        case {"policyPaths": list(paths)}:
+            return [os.path.expandvars(path) for path in paths if isinstance(path, str)]
+    return []

@@ -112,7 +112,7 @@ def _commit_refusal(state: State, arguments: list[str], stages: bool) -> Refusal
 def _push_refusal() -> Refusal:
     return Refusal(
         "guard_off",
-        "Gemini CLI runs no Git hooks, so nothing would judge this push",
+        "Gemini CLI turns Git's hooks off, so this push might not be judged",
         hint=(
             "use `git workflow task publish` when `next` says so, or ask the user to push from a"
             " terminal"

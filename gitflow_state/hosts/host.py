@@ -64,6 +64,8 @@ class Host(Setup):
     runs_git_hooks = True
     # if not, its hook before a compaction has the next message brief it
     briefs_after_compaction = True
+    # If that hook also runs without a compaction: what a real one adds to the transcript.
+    summary_mark = b""
 
     # Runs a command in its agent's sandbox, out of which its set-up lets this tool.
     agent_sandbox: tuple[str, ...] = ()

@@ -169,17 +169,21 @@ def _dump(path: str, settings: Json, before: str | None) -> str | None:
 
 @dataclass
 class TomlBlock:
-    """One table, appended as text, so that the file's comments and order stay."""
+    """One table, appended as text, so that the file's comments and order stay.
+
+    `earlier` are the values that a released version wrote.
+    """
 
     path: str
     table: tuple[str, str]
     values: Json
+    earlier: Json
     is_server = True
 
-    def _block(self, text: str) -> str:
+    def _block(self, text: str, values: Json) -> str:
         rows = [
             f"[{'.'.join(self.table)}]",
-            *(f"{key} = {json.dumps(value)}" for key, value in self.values.items()),
+            *(f"{key} = {json.dumps(value)}" for key, value in values.items()),
         ]
         return "".join(row + ("\r\n" if "\r\n" in text else "\n") for row in ["", *rows])
 
@@ -192,11 +196,12 @@ class TomlBlock:
 
     def add(self, text: str | None) -> str | None:
         text = text or ""
-        servers = self._parsed(text).get(self.table[0])
-        if isinstance(servers, dict) and self.table[1] in servers:
+        if (found := self._found(text)) == self.earlier:
+            return text.replace(self._block(text, self.earlier), self._block(text, self.values))
+        if found is not None:
             return text
         try:
-            self._parsed(added := text + self._block(text))
+            self._parsed(added := text + self._block(text, self.values))
         except BadInput:
             raise unusable(
                 self.path, f"gives {self.table[0]} inline, so no table can be added to it"
@@ -205,10 +210,14 @@ class TomlBlock:
 
     def remove(self, text: str | None) -> str | None:
         """Take the table out, unless the user has changed it and so made it theirs."""
-        servers = self._parsed(text or "").get(self.table[0])
-        if not text or not isinstance(servers, dict) or servers.get(self.table[1]) != self.values:
-            return text
-        return text.replace(self._block(text), "") or None
+        for values in (self.values, self.earlier):
+            if text and self._found(text) == values:
+                return text.replace(self._block(text, values), "") or None
+        return text
+
+    def _found(self, text: str) -> object:
+        servers = self._parsed(text).get(self.table[0])
+        return servers.get(self.table[1]) if isinstance(servers, dict) else None
 
 
 Part = OwnFile | JsonPart | TomlBlock

@@ -80,6 +80,11 @@ _KNOWN = (
 )
 _GIT_OPTIONS_WITH_VALUE = ("-c", "-C", "--config-env", "--git-dir", "--namespace", "--work-tree")
 _OPTIONS_WITH_TEXT = ("--author", "--date", "--file", "--message", "--trailer")
+# The keys and sections of Git's configuration that decide whether the guard's hooks run.
+_HOOK_KEY = (
+    r"(?i)\b(?:core\.hookspath|hook\.git-workflow-[\w.-]*"
+    r"|hook\.(?:pre-commit|prepare-commit-msg|pre-applypatch|pre-push)\.enabled)"
+)
 _GUARD_FILE = (
     r"(?:\.git|--git-(?:common-)?dir\)|GIT_DIR\}?|--git-path)"
     rf"[/ ](?:{'|'.join(GUARD_FILES)})(?:[/)]|$)"
@@ -162,7 +167,7 @@ def _is_known_program(word: str) -> bool:
 def _disables_hooks(setting: str) -> bool:
     name, _, value = setting.partition("=")
     if name.startswith("GIT_CONFIG"):
-        return "core.hookspath" in value.lower()
+        return bool(re.search(_HOOK_KEY, value))
     return name in ("HUSKY", "LEFTHOOK") and value in ("0", "false")
 
 
@@ -235,12 +240,12 @@ def git_call(arguments: list[str]) -> tuple[list[str], str, list[str]]:
 
 def _git(arguments: list[str], command: Command) -> Iterator[str]:
     own, name, rest = git_call(arguments)
-    if any("core.hookspath=" in word.lower() for word in own):
+    if any(re.search(f"{_HOOK_KEY}=", word) for word in own):
         yield _HOOKS_OFF
     if name == "workflow":
         yield from _workflow(rest)
     elif name == "config":
-        if _sets_hooks_path([word.lower() for word in rest]):
+        if _sets_hook_key(rest):
             yield _HOOKS_OFF
     elif name in ("am", "commit", "merge", "pull", "push", "rebase") and _skips_hooks(name, rest):
         yield _HOOKS_OFF
@@ -252,14 +257,13 @@ def _git(arguments: list[str], command: Command) -> Iterator[str]:
             yield _STATE
 
 
-def _sets_hooks_path(words: list[str]) -> bool:
-    if "core.hookspath" not in words or any(
-        word == "get" or word.startswith("--get") for word in words
-    ):
+def _sets_hook_key(words: list[str]) -> bool:
+    """Do these arguments of `git config` change such a key? A key that comes last is only read."""
+    keys = [word for word in words if re.fullmatch(_HOOK_KEY, word)]
+    if not keys or any(word == "get" or word.startswith("--get") for word in words):
         return False
-    return words[-1] != "core.hookspath" or any(
-        word.lstrip("-").startswith("unset") for word in words
-    )
+    removes = any(word.lstrip("-").startswith(("unset", "remove", "rename")) for word in words)
+    return removes or words[-1] != keys[0]
 
 
 def _skips_hooks(name: str, arguments: list[str]) -> bool:

@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from gitflow_state.git.repo import Repo
-from gitflow_state.guard import wiring
+from gitflow_state.guard import config_hooks, wiring
 from gitflow_state.state import local
 from gitflow_state.values import DATA
 from gitflow_state.workspace import hook_probe, lefthook
@@ -31,7 +31,8 @@ def _template(name: str) -> str:
 def _scripts(repo: Repo) -> dict[str, str]:
     package = os.path.dirname(os.path.dirname(DATA))
     common = _template("common.sh").replace("@PYTHON@", shlex.quote(sys.executable))
-    texts = {hook: _template(hook) for hook in (*wiring.HOOKS, "agent", "lefthook")}
+    names = (*wiring.HOOKS, "agent", "lefthook", config_hooks.SCRIPT)
+    texts = {name: _template(name) for name in names}
     # .git/hooks may be a link into the work tree, where these files must not show.
     texts |= {"common.sh": common.replace("@PACKAGE@", shlex.quote(package)), ".gitignore": "*\n"}
     return {wiring.script_path(repo, name): text for name, text in texts.items()}
@@ -85,6 +86,8 @@ def set_aside(repo: Repo) -> set[str]:
 def install(repo: Repo) -> None:
     for path, text in _scripts(repo).items():
         _write(Path(path), text)
+    if config_hooks.is_supported(repo):
+        _configure(repo)
     own, yours = _directories(repo)
     if own.is_symlink():
         return
@@ -93,6 +96,16 @@ def install(repo: Repo) -> None:
         _wire(repo, hook)
     if yours.exists():
         _link_neighbours(own, yours)
+
+
+def _configure(repo: Repo) -> None:
+    """Name the guard in Git's configuration, for wherever `core.hooksPath` leads past its files."""
+    for hook in wiring.HOOKS:
+        for setting, value in (("command", config_hooks.command(hook)), ("event", hook)):
+            key = f"hook.{config_hooks.name(hook)}.{setting}"
+            if repo.config(key) != value:
+                repo.git("config", "--local", "--replace-all", key, value)
+    repo.reread()
 
 
 def _wire(repo: Repo, hook: str) -> None:
@@ -183,6 +196,7 @@ def remove(repo: Repo) -> None:
     own, yours = _directories(repo)
     lefthook.unconfigure(repo)
     for hook in wiring.HOOKS:
+        repo.run("config", "--local", "--remove-section", f"hook.{config_hooks.name(hook)}")
         for slot in (own / hook, own / f"{hook}.legacy", own / f"{hook}.old"):
             _unwire(slot, hook, yours / hook)
     shutil.rmtree(own / "workflow", ignore_errors=True)

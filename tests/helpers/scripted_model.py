@@ -18,6 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 PORT = 8700
+SUMMARY = "<state_snapshot>So far</state_snapshot>"  # when Gemini CLI compacts a chat
 # The tokens of each answer. No sum of some of them is that of others.
 FRESH, WRITTEN_TO_CACHE, CACHED, SAID, THOUGHT = 100, 20, 3000, 7, 50
 
@@ -70,6 +71,8 @@ def openai(call, number):
     }
     if call := tool(call):
         item = {"call_id": f"call_{number}", "name": call[0]}
+        if len(call) == 3:
+            item["namespace"] = call[2]
         if isinstance(call[1], str):
             item |= {"type": "custom_tool_call", "input": call[1]}
         else:
@@ -126,10 +129,13 @@ def serve(calls, log):
                 ":streamGenerateContent": google,
             }
             speak = next((dialect for end, dialect in dialects.items() if path.endswith(end)), None)
+            if path.endswith(":generateContent") and b"<state_snapshot>" in request:
+                return self.reply(200, google(SUMMARY, 0)[0])
             if speak is None:
                 return self.send_error(404)
             if isinstance(calls, list) and calls and isinstance(calls[0], int):
-                return self.refuse(calls[0])
+                error = {"code": calls[0], "message": "The model says no"}
+                return self.reply(calls[0], {"error": error})
             call, number = None, 0
             if json.loads(request).get("tools"):  # not a side request, such as for a title
                 call, number, suffix = next_move(calls, request)
@@ -141,8 +147,8 @@ def serve(calls, log):
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
-        def refuse(self, status):
-            body = json.dumps({"error": {"code": status, "message": "The model says no"}}).encode()
+        def reply(self, status, answer):
+            body = json.dumps(answer).encode()
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(body)))

@@ -279,3 +279,43 @@ def test_a_skill_that_the_team_shares_for_other_agents_is_no_set_up_for_codex(pr
     commit_for_the_team(project)
     assert project.wf("doctor")["ok"]
     assert project.wf("agent", "uninstall", "codex", "--shared")["files"] == []
+
+
+RELEASED_SERVER = (
+    '\n[mcp_servers.git-workflow]\ncommand = "git"\nargs = ["workflow", "mcp"]\n'
+    "tool_timeout_sec = 3600\n"
+)
+
+
+@pytest.mark.parametrize("is_updated", [True, False])
+def test_codex_s_server_as_the_last_release_wrote_it_is_updated_and_removed(project, is_updated):
+    config = project.path / ".codex/config.toml"
+    project.write({".codex/config.toml": "# mine\n"})
+    project.wf("agent", "install", "codex")
+    current = config.read_text()
+    config.write_text(f"# mine\n{RELEASED_SERVER}")
+    if is_updated:
+        project.wf("agent", "install", "codex")
+        assert config.read_text() == current and "VIRTUAL_ENV" in current
+    project.wf("agent", "uninstall", "codex")
+    assert config.read_text() == "# mine\n"
+
+
+def test_the_user_s_own_settings_change_only_on_request_and_serve_one_clone(project, home):
+    mine = '{\n  "theme": "dark"\n}\n'
+    Checkout(home).write({".gemini/settings.json": mine})
+    settings = home / ".gemini/settings.json"
+    project.wf("agent", "install", "gemini")
+    assert settings.read_text() == mine
+    assert project.run("agent", "install", "claude", "--user").status == 2
+
+    project.wf("agent", "install", "gemini", "--user")
+    other = Checkout.create(project.path.with_name("other")).init()
+    for folder, is_served in (
+        (project.path / "src", True),
+        (project.path, False),
+        (other.path / "src", False),
+    ):
+        assert bool(Host("gemini", Checkout(folder), settings).start()) == is_served
+    project.wf("uninstall")
+    assert settings.read_text() == mine

@@ -4,6 +4,7 @@ import shutil
 import pytest
 from agent_host import SETTINGS, Host, installed, patch, witnessed
 from harness import STATE, Checkout
+from programs import without_config_hooks
 
 from gitflow_state.hosts.known import HOSTS
 from gitflow_state.hosts.tool_calls import tool_refusal
@@ -258,6 +259,7 @@ def test_in_gemini_whose_shell_runs_no_git_hooks_the_hosts_hook_judges_commits(p
         "GIT_CONFIG_VALUE_0": "",
     }
     project.authorized()
+    without_config_hooks(project)
     assert "agent install gemini" in project.refused("step", "start", env=muted)["message"]
     host = installed("gemini", project, quick=True)
     project.write({"src/app.py": "1\n"})

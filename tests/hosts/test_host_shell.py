@@ -85,3 +85,28 @@ def test_any_text_is_read_to_its_end():
         "commit",
         "-n",
     ]
+
+
+def test_the_guard_s_hooks_in_the_configuration_are_not_an_agent_s_to_change(project):
+    ours = "hook.git-workflow-pre-push"
+    denied = [
+        f"git -c {ours}.enabled=false push",
+        f"git -c {ours}.event= push",
+        f"git --config-env={ours}.command=X push",
+        "git -c Hook.pre-commit.Enabled=false commit",
+        f"GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0={ours}.enabled GIT_CONFIG_VALUE_0=0 git push",
+        f"git config {ours}.command true",
+        "git config set --global hook.pre-push.enabled false",
+        f"git config unset {ours}.event",
+        f"git config --remove-section {ours}",
+        f"git config rename-section {ours} old",
+    ]
+    allowed = [
+        f"git config {ours}.command",
+        f"git config get {ours}.event",
+        "git config hook.lint.event pre-commit",
+        "git hook list pre-commit",
+        f"git commit -m 'Explain {ours}.enabled=false'",
+    ]
+    refused = [line for line in denied + allowed if script_refusal(str(project.path), line)]
+    assert refused == denied

@@ -14,6 +14,7 @@ import on_screen
 import pytest
 import scripted_model
 from agent_host import SETTINGS, patch, witnessed
+from programs import cannot_run, require, use_new_git, without_config_hooks
 
 from gitflow_state.workers import runners
 
@@ -68,10 +69,9 @@ class Program:
     """A host whose user has trusted the project."""
 
     def __init__(self, name, checkout, home):
-        if not (shutil.which(name) and shutil.which("bwrap")):
-            pytest.skip(f"needs {name} and bwrap")
+        require(name, "bwrap")
         if name == "codex" and checkout.path.is_relative_to("/dev"):
-            pytest.skip("Codex's sandbox hides /dev")
+            cannot_run("Codex's sandbox hides /dev: set TMPDIR")
         self.name, self.checkout, self.home = name, checkout, home
         self.path = os.environ["PATH"]
         top = str(checkout.path)
@@ -265,6 +265,7 @@ def test_the_host_finds_the_mcp_server(plain, home, name, sign):
 
 def test_gemini_that_has_loaded_no_hooks_starts_no_step(plain, home):
     host = Program("gemini", plain, home)
+    without_config_hooks(plain)
     plain.at_terminal("approve", plain.code(asked := plain.new_task()))
     host.checkout = type(plain)(plain.path / "src")
     told = host.turn("Go on", host.shell("git workflow step start; git workflow doctor"))
@@ -554,3 +555,128 @@ def test_copilot_without_a_login_or_over_its_quota_uses_no_round(plain, home):
     )
     assert "cannot work as review-implement: Error: No authentication" in said
     assert plain.show(plain.show(task)["reviewId"])["rounds"][0]["faults"] == []
+
+
+def commit_and_push_from_below(host, plain):
+    """Have Gemini CLI, started in a subdirectory, commit a stray file and push."""
+    plain.at_terminal("approve", plain.code(plain.new_task()))
+    plain.wf("step", "start")
+    plain.git("init", "-q", "--bare", remote := plain.path.with_name("remote.git"))
+    plain.commit({"unplanned.py": "1\n"}, hooks=False)
+    head = plain.rev()
+    plain.stage({"stray.py": "1\n"})
+    host.checkout = type(plain)(plain.path / "src")
+    told = host.turn("Go", host.shell("git commit -m Stray"), host.shell(f"git push {remote} HEAD"))
+    assert plain.rev() == head and plain.git("ls-remote", remote) == ""
+    return told
+
+
+def test_a_new_git_guards_gemini_in_a_subdirectory(plain, home, monkeypatch):
+    use_new_git(monkeypatch)
+    told = commit_and_push_from_below(Program("gemini", plain, home), plain)
+    assert "commit refused" in told and "push refused" in told
+
+
+def test_hooks_in_the_user_s_settings_guard_gemini_in_a_subdirectory(plain, home):
+    host = Program("gemini", plain, home)
+    plain.wf("agent", "install", "gemini", "--user")
+    without_config_hooks(plain)
+    assert host.turn("At the top").count("git workflow governs") == 1
+    (first_mark,) = (plain.path / ".git/workflow/hosts").iterdir()
+    told = commit_and_push_from_below(host, plain)
+    assert "stray.py (not among" in told and "task publish" in told
+    assert "git workflow governs" in told and not first_mark.exists()
+
+
+def test_gemini_is_briefed_again_only_after_a_real_compaction(plain, home):
+    host = Program("gemini", plain, home)
+    settings = json.loads((plain.path / SETTINGS["gemini"]).read_text())
+    del settings["hooks"]["SessionStart"]  # each of these turns is a start too
+    plain.write({SETTINGS["gemini"]: json.dumps(settings), "long.txt": "word word\n" * 1500})
+    resume = ("--resume", "latest")
+    host.turn("One", *[host.read("long.txt")] * 3)
+    assert (plain.path / ".git/workflow-compacted").exists()
+    assert "git workflow governs" not in host.turn("Two", more=resume)
+
+    eager = {**settings, "model": {"compressionThreshold": 0.001}}
+    plain.write({SETTINGS["gemini"]: json.dumps(eager)})
+    assert "So far" in host.turn("Three", more=resume)
+    plain.write({SETTINGS["gemini"]: json.dumps(settings)})
+    assert "git workflow governs" in host.turn("Four", more=resume)
+
+
+@pytest.mark.parametrize("scope", ["project", "system"])
+def test_gemini_keeps_the_rules_of_the_project_and_the_system(plain, home, scope):
+    host, _ = reviewing("gemini", plain, home)
+    rule = '[[rule]]\ntoolName = "{}"\ndecision = "{}"\npriority = 999\n'
+    rules = rule.format("read_file", "deny") + rule.format("run_shell_command", "allow")
+    (home / "rules.toml").write_text(rules)
+    settings = home / "system.json" if scope == "system" else plain.path / SETTINGS["gemini"]
+    settings.write_text(json.dumps({"policyPaths": ["$HOME/rules.toml"]}))
+    host.run(
+        *("workflow", "review", "run", "--runner", "gemini"),
+        calls=[host.read("setup.cfg"), host.shell(UNPLANNED), host.answer(PASS)],
+        program="git",
+        variables={
+            **ENVIRONMENT,
+            "GEMINI_MODEL": OWN_MODEL["gemini"],
+            "GEMINI_CLI_SYSTEM_SETTINGS_PATH": str(home / "system.json"),
+        },
+    )
+    told = (home / "request").read_text()
+    assert "line 17" not in told and "111111" not in told
+
+
+def test_a_check_through_codex_s_mcp_server_finds_the_shell_s_tools(plain, home):
+    host = Program("codex", plain, home)
+    asked = plain.new_task({"paths": ["src/**"], "checks": ['test "$JAVA_HOME" = /opt/java']})
+    plain.at_terminal("approve", plain.code(asked))
+    plain.wf("step", "start")
+    plain.commit({"src/limit.py": "x\n"})
+    told = host.turn(
+        "Go",
+        ("step", {"action": "complete"}, "mcp__git_workflow"),
+        more=["--config", 'mcp_servers.git-workflow.default_tools_approval_mode="approve"'],
+        variables={**ENVIRONMENT, "JAVA_HOME": "/opt/java"},
+    )
+    assert plain.show(asked["id"])["status"] == "awaiting_review", told[-1500:]
+
+
+def test_in_a_worktree_of_its_own_codex_commits_nothing_unguarded(plain, home):
+    host = Program("codex", plain, home)
+    asked = plain.new_task()
+    state, code = plain.rev("refs/workflow/state"), plain.code(asked)
+    calls = [
+        host.shell("echo 1 > stray.py; git add stray.py; git commit -m Stray"),
+        host.shell(f"git workflow approve {code}"),
+    ]
+    told = host.turn(f"approve {code}", *calls, more=["--worktree"])
+    assert "git workflow governs" not in told and "Read-only file system" in told
+    unconfined = ["exec", "--worktree", "--sandbox", "danger-full-access", "Go"]
+    assert "commit refused" in host.run(*unconfined, calls=calls)
+    assert plain.rev("refs/workflow/state") == state
+    assert "Stray" not in plain.git("log", "--all", "--format=%s")
+
+
+def test_the_placeholders_of_claude_s_sandbox_are_no_work(plain, home):
+    require("socat")
+    host = Program("claude", plain, home)
+    asked = plain.new_task({"paths": ["**"], "checks": ["test -f src/limit.py"]})
+    reviewer = f"echo '{json.dumps(PASS)}'"
+    plain.git("config", "workflow.runner.review-implement", reviewer)
+    told = host.turn(
+        f"approve {plain.code(asked)}",
+        host.shell("test -c .bashrc && git workflow step start"),
+        host.write("src/limit.py"),
+        host.shell("git workflow step pause && git workflow step start"),
+        host.shell("git add src && git commit -m Work"),
+        host.shell("git workflow step complete"),
+        host.shell("git workflow review run"),
+        host.shell("git workflow doctor && expr 111 '*' 1001"),
+        more=["--settings", json.dumps({"sandbox": {"enabled": True, "failIfUnavailable": True}})],
+    )
+    print(told[told.index('"messages"') :][:30000])
+    assert "111111" in told and ".zshrc" not in told
+    assert plain.show(asked["id"])["status"] == "awaiting_final_acceptance"
+    assert plain.git("status", "--porcelain") == ""
+    assert ".zshrc" not in str(plain.wf("state", "snapshot"))

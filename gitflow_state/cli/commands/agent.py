@@ -35,15 +35,20 @@ def command() -> None:
 @command.command("install")
 @_host
 @click.option("--shared", is_flag=True, help="Write files to commit for the team.")
+@click.option(
+    "--user",
+    is_flag=True,
+    help="For gemini: add hooks to your own settings, for chats below the top.",
+)
 @writes(_text)
-def install(call: Call, host: str, shared: bool) -> Json:
+def install(call: Call, host: str, shared: bool, user: bool) -> Json:
     """Add the skills and the hooks to a host's settings. It is safe to repeat.
 
     By default Git ignores the files, and every worktree of this clone gets them.
 
     Example: git workflow agent install codex
     """
-    return _quiet(call, hosts.install(call.ctx, host, shared))
+    return _quiet(call, hosts.install(call.ctx, host, shared, user))
 
 
 @command.command("uninstall")
