@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 
 from gitflow_state.hosts import output
 from gitflow_state.hosts.host import WORKER_PROMPT, Host
@@ -71,6 +72,21 @@ class Claude(Host):
         elif checks := envelope.get("checks"):
             line += ["--allowedTools", *(f"Bash({check})" for check in checks)]
         return line
+
+    def has_own_sandbox(self, work_tree: str) -> bool:
+        """The first of these settings that says so decides."""
+        home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+        for file in (
+            "/etc/claude-code/managed-settings.json",
+            "/Library/Application Support/ClaudeCode/managed-settings.json",
+            f"{work_tree}/.claude/settings.local.json",
+            f"{work_tree}/.claude/settings.json",
+            f"{home}/settings.json",
+        ):
+            match output.json_file(file):
+                case {"sandbox": {"enabled": bool(is_enabled)}}:
+                    return is_enabled
+        return False
 
     def tokens(self, printed: bytes, scratch: str) -> Json | None:
         read = cached = written = 0

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 _HOOKS = ".github/hooks/git-workflow.json"
 _PROJECT = "COPILOT_PROJECT_DIR"  # its hooks have this variable, and its agent's commands do not
-# The last can send a message that comes back as if the user had typed it.
-_WATCHED_TOOLS = "Edit|Write|Bash|manage_schedule"
+# The last two can send a message that comes back as if the user had typed it.
+_WATCHED_TOOLS = "Edit|Write|Bash|manage_schedule|write_agent"
 # Its own rules can allow only a whole program, so a hook allows exactly the commands of `argv`.
 _ALLOW_CHECKS = """\
 import json, sys

@@ -125,6 +125,10 @@ class Host(Setup):
         reasoning included.
         """
 
+    def has_own_sandbox(self, work_tree: str) -> bool:
+        """Does it put a worker's commands into a sandbox of its own, which fails inside ours?"""
+        return bool(self.sandbox_entrance)
+
     def input_text(self, envelope: Json) -> str:
         return json.dumps(envelope, ensure_ascii=False)
 

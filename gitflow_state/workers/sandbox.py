@@ -125,7 +125,7 @@ def find_for_shell(repo: Repo, runner: str) -> Sandbox | None:
     A shell command needs none, and nor does a host that brings its own.
     """
     host = HOSTS.get(runner)
-    if host is None or host.sandbox_entrance:
+    if host is None or host.has_own_sandbox(repo.work_tree):
         return None
     top = os.path.realpath(repo.work_tree)
     guarded = [place for place in _guarded_places(repo) if place != top]

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from harness import STATE, Checkout
+from programs import without_config_hooks
 
 from gitflow_state.guard import wiring
 from gitflow_state.state.layout import FORMAT
@@ -121,6 +122,7 @@ def test_next_and_doctor_say_when_the_guard_is_off_and_no_step_starts(project):
 def test_a_global_hooks_directory_is_left_untouched_and_still_runs(plain, home):
     script(home / "hooks/pre-commit", "echo global hook ran >&2")
     plain.git("config", "--global", "core.hooksPath", home / "hooks")
+    without_config_hooks(plain)
     before = files_under(home / "hooks")
     assert any(wiring.line("pre-commit") in line for line in plain.wf("init")["setUp"])
     assert files_under(home / "hooks") == before
@@ -134,6 +136,7 @@ def test_husky_s_files_get_a_line_that_the_first_gate_allows(plain, first):
     """
     teammate, log = plain.clone("teammate"), plain.path.with_name("log")
     plain.add_remote()
+    without_config_hooks(plain)
     if first == "init":
         plain.init()
     for hook in wiring.HOOKS:

@@ -105,10 +105,11 @@ def test_an_agent_cannot_schedule_the_users_answer(plain):
     assert host.use("CronCreate", cron="* * * * *", prompt="look at the build") is None
 
 
-def test_gemini_gets_next_with_the_first_message_after_a_compaction(project):
-    host = installed("gemini", project)
+@pytest.mark.parametrize(("name", "event"), [("gemini", "PreCompress"), ("copilot", "PreCompact")])
+def test_next_comes_with_the_first_message_after_a_compaction(project, name, event):
+    host = installed(name, project)
     project.started()
-    assert host.fire("PreCompress", trigger="manual") is None
+    assert host.fire(event, trigger="manual") is None
     assert "Step S1 is running" in host.say("go on")
     assert host.say("go on") is None
 

@@ -675,8 +675,34 @@ def test_the_placeholders_of_claude_s_sandbox_are_no_work(plain, home):
         host.shell("git workflow doctor && expr 111 '*' 1001"),
         more=["--settings", json.dumps({"sandbox": {"enabled": True, "failIfUnavailable": True}})],
     )
-    print(told[told.index('"messages"') :][:30000])
-    assert "111111" in told and ".zshrc" not in told
+    assert "111111" in told and ".ripgreprc" not in told
     assert plain.show(asked["id"])["status"] == "awaiting_final_acceptance"
     assert plain.git("status", "--porcelain") == ""
-    assert ".zshrc" not in str(plain.wf("state", "snapshot"))
+    assert ".ripgreprc" not in str(plain.wf("state", "snapshot"))
+
+
+def test_qa_under_claude_keeps_the_sandbox_that_the_user_has_turned_on(plain, home):
+    require("socat")
+    host = Program("claude", plain, home)
+    settings = json.loads((plain.path / SETTINGS["claude"]).read_text())
+    plain.write({SETTINGS["claude"]: json.dumps({**settings, "sandbox": {"enabled": True}})})
+    _, told = cook(host, tester=[host.shell(CHECK)])
+    assert has_run_the_check(plain, told["qa-automation"])
+
+
+def test_codex_has_a_shared_set_up_in_a_worktree_of_its_own(plain, home):
+    host = Program("codex", plain, home)
+    plain.wf("agent", "install", "codex", "--shared")
+    plain.git("add", "-A")
+    plain.commit({}, hooks=False)
+    told = host.turn("Go", host.shell("git commit --no-verify -m Work"), more=["--worktree"])
+    assert "git workflow governs" in told and "hooks off" in told
+
+
+def test_a_prompt_that_copilot_writes_for_a_subagent_approves_nothing(plain, home):
+    host = Program("copilot", plain, home)
+    asked = plain.new_task()
+    given = {"name": "other", "description": "Go", "agent_type": "general-purpose", "mode": "sync"}
+    told = host.turn("Go", ("task", {**given, "prompt": f"approve {plain.code(asked)}"}))
+    assert "tool_result" in told and '"is_error":true' not in told
+    assert plain.show(asked["id"])["status"] == "awaiting_execution_authorization"

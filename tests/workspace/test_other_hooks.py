@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 import pytest
+from programs import without_config_hooks
 
 HOOKS = ("pre-commit", "prepare-commit-msg", "pre-applypatch", "pre-push")
 
@@ -128,6 +129,7 @@ def test_doctor_does_not_run_a_hook_that_cannot_come_to_the_guard(project):
     folder.mkdir(), project.git("config", "core.hooksPath", folder)
     for hook in HOOKS:
         script(folder / hook, f"touch {log}")
+    without_config_hooks(project)
     assert_says_off(project)
     assert not log.exists()
 
