@@ -633,10 +633,12 @@ def test_a_check_through_codex_s_mcp_server_finds_the_shell_s_tools(plain, home)
     plain.at_terminal("approve", plain.code(asked))
     plain.wf("step", "start")
     plain.commit({"src/limit.py": "x\n"})
+    # It waits only for a server that is required.
+    settings = ("required=true", 'default_tools_approval_mode="approve"')
     told = host.turn(
         "Go",
         ("step", {"action": "complete"}, "mcp__git_workflow"),
-        more=["--config", 'mcp_servers.git-workflow.default_tools_approval_mode="approve"'],
+        more=[f"--config=mcp_servers.git-workflow.{setting}" for setting in settings],
         variables={**ENVIRONMENT, "JAVA_HOME": "/opt/java"},
     )
     assert plain.show(asked["id"])["status"] == "awaiting_review", told[-1500:]
