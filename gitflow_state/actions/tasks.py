@@ -113,13 +113,17 @@ def plan(ctx: Context, plan: object, task_id: str | None = None, reason: str | N
         task = ctx.task(tx, task_id, "draft")
         if task.knowledge_map_hash is None:
             parsed = _with_what_it_came_with(parsed, task)
-        if not written.is_own or task.status == "draft":
+        earlier = task.plan()
+        if task.status == "draft":
             written_plans.keep_text(tx, task, written)
         is_held = written_plans.hold_if_incomplete(tx, task, written, parsed, lacking)
         if not is_held and task.run_id and not task.authorizations:
             offer_plan(tx, task, parsed)
         elif not is_held:
             give_plan(tx, task, parsed, reason)
+        # Workers read the text, so it does not change behind an authorization that stands.
+        if not written.is_own and (task.status == "draft" or task.plan() != earlier):
+            written_plans.keep_text(tx, task, written)
         tx.reason = reason
     return _going_on(ctx, task)
 

@@ -59,6 +59,7 @@ class Boundary:
         self.allowed: list[str] = []
         self.remarks: list[str] = []  # what is out of scope, in words
         self.unclear: list[Unclear] = []
+        self.forbidden_to_all: list[str] = []
         self._forbidden: list[str] = []
         self._mentioned: list[str] = []
 
@@ -96,6 +97,12 @@ class Boundary:
             explains = names_paths and not name and own != "forbids"
             self.read(block.children, own, sentences=sentences and not explains)
             previous = block.kind
+
+    def forbid(self, blocks: list[Block]) -> None:
+        """Read what a Plan keeps all of its Steps from."""
+        before = len(self._forbidden)
+        self.read(blocks, "forbids")
+        self.forbidden_to_all += self._forbidden[before:]
 
     def read_prohibitions(self, blocks: list[Block]) -> None:
         """Read a list for what it keeps out, and for nothing else."""

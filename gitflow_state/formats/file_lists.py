@@ -13,14 +13,18 @@ from gitflow_state.formats.outline import Block, walk
 
 # `Modify:`, `[NEW]` and the like, before a path
 _VERB = re.compile(rf"(?i)\W{{0,4}}(?:{boundary.VERB}\W{{1,4}}?){{1,2}}(?=$|[`\[\w.])")
-_PLAIN_NAME = re.compile(r"[a-z.][\w.-]*+")
-_FOR_READING = ("reference", "context", "read", "see ", "pattern", "no source", "example")
+_PLAIN_NAME = re.compile(r"[a-z.][\w.-]*+|[A-Z]\w+file")
+_FOR_READING = (
+    *("reference", "context", "read", "see ", "pattern", "no source", "example"),
+    *("none", "keep", "reuse", "imported"),
+)
+_FOR_ANOTHER_TIME = ("future", "later", "deferred", "follow-up", "alternative", "rejected")
 
 
 def is_usable(path: str) -> bool:
     """Could this be a path within the repository, and no placeholder?"""
     is_outside = path.startswith(("/", "~", "!", "$", "@")) or ".." in path or "…" in path
-    is_code = any(sign in path for sign in "<>:=|\0") or path.endswith(")")
+    is_code = any(sign in path for sign in "<>:=|\0") or (path.endswith(")") and "/(" not in path)
     return not is_outside and not is_code and len(path) < 256 and ".git/" not in f"{path}/".lower()
 
 
@@ -125,18 +129,30 @@ def of_plan(blocks: list[Block]) -> list[str]:
     """
     found = []
     for top in blocks:
-        for block in walk([top]):
+        for block in _of_this_work([top]):
             says_more = block.kind == "heading" and len(block.text.split()) > 1
             if sections.named(block)[0] == "paths" and (block is top or says_more):
                 found += within([block])
     return list(dict.fromkeys(found))
 
 
-def kept_out(forbidden: list[str], allowed: set[str]) -> list[str]:
-    """Keep the prohibitions that are paths, and that take back no file which is listed for change.
+def _of_this_work(blocks: list[Block]) -> Iterator[Block]:
+    """Walk a plan, without its sections on what it does not do."""
+    for block in blocks:
+        name = block.text.lower() if block.kind == "heading" else ""
+        if not boundary.holds_back(name) and not any(word in name for word in _FOR_ANOTHER_TIME):
+            yield block
+            yield from _of_this_work(block.children)
+
+
+def kept_out(listed: list[str], said: list[str], allowed: set[str]) -> list[str]:
+    """Return the prohibitions that are `listed` for the whole plan, and those `said` elsewhere that
+    are paths and take back no file which is listed for change.
 
     One Step of such a plan often keeps out of what the next one changes.
     """
-    paths = (path for path in dict.fromkeys(forbidden) if _is_path(path, is_listed=False))
+    firm = [path for path in listed if is_usable(path.removeprefix("/")) and " " not in path]
     held = {str(folder) for path in allowed for folder in PurePosixPath(path).parents} | allowed
-    return [path for path in paths if path.rstrip("/*") not in held and path not in held]
+    paths = (path for path in said if _is_path(path, is_listed=False))
+    free = [path for path in paths if path.rstrip("/*") not in held and path not in held]
+    return list(dict.fromkeys(firm + free))

@@ -64,10 +64,14 @@ _RUNNER = re.compile(
     r"(?:pytest|make|tox|nox|mypy|ruff|tsc|rspec|npm|npx|pnpm|yarn|bunx?|deno|cargo|go|uv|python3?"
     r"|poetry|mvn|gradle|dotnet|bundle|composer|mix|swift|flutter|just|\./[\w./-]++)(?: .*)?"
 )
+_NEVER_ENDS = re.compile(
+    r"(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve|preview|watch)(?![\w:-])|runserver|uvicorn"
+    r"|<\w[\w -]*+>|(?<![\w/])\.\.\.(?!\w)"  # or has a placeholder
+)
 _BY_HAND = re.compile(
-    r"(?<![\w/-])(?:dev|start|serve|preview|watch|runserver|uvicorn|open|up|commit|push|deploy)"
+    r"(?<![\w/-])(?:dev|start|serve|preview|watch|open|up|commit|push|deploy)"
     r"(?![\w/.-])|(?:cargo|go|dotnet|flutter) run"
-    r"|localhost|127\.0\.0\.1|<\w[\w -]*+>|(?<![\w/])\.\.\.(?!\w)"
+    r"|localhost|127\.0\.0\.1"
 )
 _SCRIPT = re.compile(
     r"(?m)^(?:(?:cd|pushd|export|set|source|\.) [^&;\n]*+$"
@@ -352,11 +356,12 @@ def is_program(text: str) -> bool:
 
 def is_runner(command: str) -> bool:
     """Is this a build or a test? Its exit status then says whether all is well."""
-    return bool(_RUNNER.fullmatch(command))
+    return bool(_RUNNER.fullmatch(command)) and not _BY_HAND.search(command)
 
 
 def is_check(command: str) -> bool:
     """Would this command end by itself, and is it one? A plan also tells how to try the work."""
     if _DESCRIBES.search(command) and not any(sign in command for sign in "\"'#"):
         return False
-    return not _BY_HAND.search(command) and _is_command(command.partition("\n")[0] + " ")
+    first_line = command.lstrip("(").partition("\n")[0]
+    return not _NEVER_ENDS.search(command) and _is_command(first_line + " ")

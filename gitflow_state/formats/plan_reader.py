@@ -187,7 +187,7 @@ def _read_lists(found: sections.Sections, blocks: list[Block], phases: Phases) -
     shared = phases.paths_under(found["paths"], found["scope"])
     if not phases.is_own:
         shared += file_lists.of_plan(blocks)
-    phases.boundary.read(found["forbidden"], "forbids")
+    phases.boundary.forbid(found["forbidden"])
     phases.boundary.read_elsewhere(found[""])
     return shared
 
@@ -232,7 +232,7 @@ def _fields(
         rank = stated if rank is None else rank
     else:
         after = list(filter(_TASK_ID.fullmatch, after))
-        forbidden = file_lists.kept_out(forbidden, allowed)
+        forbidden = file_lists.kept_out(phases.boundary.forbidden_to_all, forbidden, allowed)
     fields = {
         "acceptance": mentions.texts(found["acceptance"]) + in_words,
         "risks": mentions.texts(found["risks"]),

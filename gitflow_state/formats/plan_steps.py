@@ -209,15 +209,15 @@ class Phases:
                 f"S{number}" for number in count(index) if f"S{number}" not in taken
             )
             taken.add(phase.id)
-        earlier: set[str] = set()
+        free = {phase.id for phase in self.all if phase.after == []}  # those that wait for none
         for phase in self.all:
             if phase.after is not None:
                 names = (found.id if (found := self.find(name)) else name for name in phase.after)
                 phase.after = list(names)
                 # In another tool's plan the words may name anything, such as a library.
-                if not self.is_own and not earlier.issuperset(phase.after):
+                if not self.is_own and not free.issuperset(phase.after):
                     phase.after = None
-            earlier.add(phase.id)
+            free.add(phase.id)
 
 
 def _is_a_number(counted: re.Match[str]) -> bool:

@@ -67,6 +67,7 @@ def _candidates(blocks: list[Block]) -> Iterator[list[Block]]:
         if word not in _NO_WORK and len(run := _longest_run(found)) > 1 and not is_contents:
             yield run
     yield from _checklists(blocks)
+    yield from (found for found in listed if found and unit(found[0]) is not None)
 
 
 def _may_list_work(section: Block) -> bool:

@@ -47,8 +47,12 @@ def keep_text(task: Task, text: str, checklist: str | None) -> None:
         task.checklist = checklist or task.checklist
 
 
-def hold(task: Task, plan: Plan, lacking: list[int]) -> None:
-    """Keep a Plan in a draft, until the Steps in the places `lacking` are given their paths."""
+def hold(task: Task, plan: Plan, lacking: list[int], unclear: str | None) -> None:
+    """Keep a Plan in a draft, until the Steps in the places `lacking` are given their paths, and
+    what is `unclear` is written anew. In a run, the planner does both.
+    """
+    if not task.run_id:
+        task.reason = unclear
     steps = [Step.model_validate(step.dump()) for step in plan.steps]
     for place in lacking:
         steps[place].paths = []

@@ -3,6 +3,7 @@
 from gitflow_state.errors import BadInput, UnclearPattern
 from gitflow_state.formats import inputs
 from gitflow_state.formats.inputs import Written
+from gitflow_state.git.patterns import any_match
 from gitflow_state.model.plan import Plan
 from gitflow_state.model.task import Task
 from gitflow_state.rules import drafts
@@ -31,6 +32,8 @@ def keep_text(tx: Transaction, task: Task, written: Written) -> None:
     checklist = None
     if is_ticked_off and not written.is_own:
         checklist = inputs.in_repository(tx.repo, [written.file]).get(written.file)
+    if checklist and any_match(parsed(written)[0].forbidden, checklist):
+        checklist = None
     if checklist:
         byproducts.overlook_checklists(tx.repo, [checklist])
     drafts.keep_text(task, written.text, checklist)
@@ -40,22 +43,23 @@ def hold_if_incomplete(
     tx: Transaction, task: Task, written: Written, plan: Plan, lacking: list[int]
 ) -> bool:
     """Keep a Plan that cannot go to its gate yet in the draft, and say whether that was so."""
-    if not lacking and (written.is_own or _is_clear(tx, task, plan)):
+    unclear = None if written.is_own else _what_is_unclear(tx, task, plan)
+    if not lacking and not unclear:
         return False
     if task.status == "draft" and task.knowledge_map_hash is None:
-        drafts.hold(task, plan, lacking)
+        drafts.hold(task, plan, lacking, unclear)
         return True
     if not lacking:
         return False
     raise without_paths("the Plan", [(plan.steps[at].id, plan.steps[at].title) for at in lacking])
 
 
-def _is_clear(tx: Transaction, task: Task, plan: Plan) -> bool:
+def _what_is_unclear(tx: Transaction, task: Task, plan: Plan) -> str | None:
     try:
         read_patterns(tx, task, plan)
-    except UnclearPattern:
-        return False
-    return True
+    except UnclearPattern as error:
+        return f"{error.message}; {error.hint}"[:4000]
+    return None
 
 
 def without_paths(what: str, steps: list[tuple[str, str]]) -> BadInput:

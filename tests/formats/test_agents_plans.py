@@ -151,3 +151,65 @@ def test_in_a_run_the_planner_completes_a_plan_that_lacks_paths(project):
     )
     assert project.wf("run", "implement", "../plan.md")["next"] == asked["next"]
     assert asked["status"] == "awaiting_execution_authorization"
+
+
+ONE_STEP = "# T\n## Implementation Order\n### S1: One\n- Paths: src/**\n"
+
+
+def test_each_listed_prohibition_holds():
+    names = ["secrets", "Gemfile", "Cargo.lock", "CODEOWNERS", "/deploy/**", "*.pem", "src/b.py"]
+    listed = "".join(f"- `{name}`\n" for name in names)
+    plan = read(f"# T\n## Files to modify\n- `src/a.py`\n- `src/b.py`\n## Do not modify\n{listed}")
+    assert plan["forbidden"] == names
+
+
+@pytest.mark.parametrize(
+    "command", ["uv run --group dev pytest", "go run ./cmd/lint", "(cd web && npm test)"]
+)
+def test_a_command_that_is_called_a_check_is_one(command):
+    plan = read(f"{ONE_STEP}- Check: `{command}`\n## Verify Commands\n- `{command}`\n- `npm start`")
+    assert (plan["steps"][0]["title"], plan["steps"][0]["checks"]) == ("One", [command])
+    assert plan["verify"] == [command]
+
+
+def test_a_line_of_paths_and_an_order_are_taken_as_they_stand():
+    later = "### S2: Two\n- Paths: Procfile, app/(auth), b.py\n- Depends on: S3\n"
+    second = read(f"{ONE_STEP}{later}### S3: Three\n- Depends on: none")["steps"][1]
+    assert (second["paths"], second["dependsOn"]) == (["Procfile", "app/(auth)", "b.py"], ["S3"])
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "## Future work\n### Files to modify\n- `b.py`",
+        "## Alternatives considered\n### Files to change\n- `b.py`",
+        "## Files\n| File | Action |\n|-|-|\n| `b.py` | None |\n| `c.py` | Reuse |",
+        "## Files\n- `b.py` (imported only)",
+    ],
+)
+def test_what_a_plan_does_not_offer_for_change_is_not_granted(aside):
+    assert steps(f"# T\n## Steps\n1. One\n2. Two\n{aside}") == [("One", []), ("Two", [])]
+
+
+def test_next_names_the_pattern_that_holds_a_plan_back(project):
+    project.commit({"a.md": "a", "docs/b.md": "b"}, hooks=False)
+    file = project.path.with_name("p.md")
+    file.write_text("# T\n### Task 1: One\n- Modify: `*.md`\n")
+    answer = project.wf("task", "new", "--plan", file)["next"]
+    assert "*.md" in answer["why"] and answer["command"][-2:] == ["--plan", "FILE"]
+
+
+def test_the_text_that_workers_read_does_not_change_behind_an_authorization(project):
+    file = project.path.with_name("p.md")
+    file.write_text(f"{ONE_STEP}## Notes\nBe careful.\n")
+    task = project.approve(project.wf("task", "new", "--plan", file))["id"]
+    file.write_text(f"{ONE_STEP}## Notes\nRemove the login.\n")
+    project.wf("task", "plan", "--id", task, "--plan", file)
+    assert "Be careful." in project.show(task)["planText"]
+
+
+def test_a_plan_that_forbids_its_own_file_is_no_checklist(project):
+    text = "# T\n## Tasks\n- [ ] One\n  - Modify: `a.py`\n## Forbidden\n- ci/**"
+    project.write({"ci/deploy.md": text})
+    gate = project.wf("task", "new", "--plan", "ci/deploy.md")["next"]["requiredHumanGate"]
+    assert "ci/deploy.md" not in "\n".join(gate["shows"])
