@@ -8,7 +8,7 @@ StageName = Literal["spec", "plan-review", "panel", "qa"]
 
 
 class Stage(Model):
-    """`by` passed it, or else waived it for `reason`."""
+    """`by` passed it, or else waived it for `reason`. Without `by`, its time had gone."""
 
     name: StageName
     by: str

@@ -142,6 +142,8 @@ def _from_file(tx: Transaction, path: str, written: Written, name: str | None) -
     plan, lacking = written_plans.parsed(written)
     task = _task_of_file(tx, path, key, plan.title) or tasks.draft(plan.title, tx)
     run = stages.run_of(task, tx)
+    if not run and task.gate and task.steps and not task.authorizations:
+        tasks.withdraw_plan(task, tx)  # the panel comes before the first authorization
     if run and run.offered and run.offered.dump() == plan.dump():
         return run
     if written.text and task.plan_text == written.text and (run or task.status != "draft"):

@@ -51,9 +51,8 @@ def begin(name: str, mode: Mode, request: str, task: Task | None, world: World) 
     if task:
         run.task_id = task.id
         task.run_id = run.id
-        if approval := task.authorization:
-            by = f"the standing rule {approval.rule}" if approval.rule else approval.actor
-            stages.pass_over(task, "plan-review", by, "authorized this Plan before the run began")
+        if task.authorization:
+            stages.pass_over(task, "plan-review", "", "it was authorized before the run began")
     world.add(run)
     return run
 
@@ -96,6 +95,7 @@ def offer_plan(task: Task, plan: Plan, world: World) -> None:
     assert run
     tasks.withdraw_plan(task, world)
     run.offered, run.offered_after = plan, len(run.jobs)
+    task.token_budget = plan.token_budget or task.token_budget  # it holds for the review too
     is_at_spec = task.gate or (run.stage and PHASES[run.stage] == "spec")
     if not is_at_spec:
         succeed(run, "review-plan")

@@ -202,6 +202,7 @@ def withdraw_result(task: Task) -> None:
     if task.result and task.acceptance and not task.acceptance.rule:
         task.seen = Seen(base=task.result.base, head=task.result.head, decision="accepted")
     task.review = task.result = task.acceptance = task.gate = None
+    stages.lapse(task, "panel", "qa")
 
 
 def _stop(task: Task, status: TaskStatus, reason: str | None, world: World) -> None:
@@ -233,7 +234,8 @@ def authorize(task: Task, approval: Approval, world: World) -> None:
     task.previous_plan = task.plan_reason = task.outgrown = task.gate = None
     task.needs_person = False
     if task.run_id:
-        stages.pass_over(task, "plan-review", approval.actor, "authorized this Plan without it")
+        reason = "authorized this Plan with no review of it on record"
+        stages.pass_over(task, "plan-review", approval.actor, reason)
     if not approval.rule:
         budgets.renew(task, world.project.policy)
     if not task.unfinished_steps:
@@ -260,7 +262,6 @@ def outgrow(task: Task, how: str, world: World) -> None:
 def open_repair(task: Task, why: str) -> None:
     """Add a Step that may change all of the Plan's paths, and reruns every check."""
     withdraw_result(task)
-    stages.lapse(task, "panel", "qa")
     task.status = "in_progress"
     if waiting := [step for step in task.unfinished_steps if step.repair]:
         waiting[0].description = why
@@ -336,6 +337,7 @@ def reject_plan(task: Task, reason: str, world: World) -> None:
     """Send a spec or a Plan back, which makes the Task a draft."""
     what = "spec" if task.status == "draft" else "Plan"
     record_incident(task, "rejection", f"the {what}: {reason}", world)
+    stages.lapse(task, "spec" if what == "spec" else "plan-review")
     task.plan_reason = None
     _stop(task, "draft", reason, world)
 

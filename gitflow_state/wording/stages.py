@@ -12,6 +12,8 @@ LABELS = {"spec": "Spec", "plan-review": "Plan review", "panel": "Panel", "qa": 
 
 
 def _outcome(stage: StageJson) -> str:
+    if not stage["by"]:
+        return f"NONE: {stage['reason']}"
     if stage["isWaived"]:
         return f"WAIVED by {stage['by']}: {stage['reason']}"
     words = f"passed by {stage['by']}"
@@ -43,5 +45,7 @@ def plan_stage_fields(task: TaskJson) -> list[Field]:
     """Tell a gate's reader what has reviewed the Plan of a run, and what a yes would waive."""
     fields = stage_fields(task["stages"])
     if task["runId"] and not any(stage["name"] == "plan-review" for stage in task["stages"]):
-        fields.append((LABELS["plan-review"], "none of this version. Your yes waives it"))
+        fields.append(
+            (LABELS["plan-review"], "none on record for this version. Your yes waives it")
+        )
     return fields

@@ -1,5 +1,7 @@
 """Tokens are counted for a Task, and its workers stop at its budget."""
 
+import json
+
 import pytest
 from harness import plan
 from scripted import team
@@ -83,3 +85,11 @@ def test_no_standing_rule_lets_a_plan_raise_the_budget(project):
     project.approve(project.wf("policy", "standing", "add", "small", "--path", "src/**"))
     assert project.new_task(tokenBudget=1000)["status"] == "authorized"
     assert "raises the budget of 2,000" in shows(project.new_task(tokenBudget=3000))
+
+
+def test_the_budget_of_a_plan_from_a_file_holds_for_its_review(project):
+    file = project.path.with_name("plan.json")
+    file.write_text(json.dumps(plan(tokenBudget=1000)))
+    script = team(project, f"{REPORTS}; c.update(status='NEEDS_REVISION', findings=[finding()])")
+    assert "1,000 tokens is spent" in project.wf("run", "implement", file)["next"]["why"]
+    assert len(script.calls()) == 4

@@ -83,7 +83,7 @@ def test_an_amendment_s_gate_says_that_a_yes_waives_its_review(project):
     team(project)
     project.approve(project.wf("run", "cook", SENTENCE))
     asked = project.wf("task", "plan", "--path", "setup.cfg")
-    assert "Plan review: none of this version. Your yes waives it" in shows(asked)
+    assert "Plan review: none on record for this version. Your yes waives it" in shows(asked)
     project.approve(asked)
     assert "Plan review: WAIVED by Tester" in shows(project.wf("run", "cook"))
 
@@ -100,7 +100,7 @@ def test_only_a_person_s_review_takes_the_panel_s_place(project):
     )
     gate = shows(project.wf("run", "implement"))
     assert "Panel: WAIVED by Tester: gave a review of their own" in gate
-    assert "authorized this Plan before the run began" in gate
+    assert "Plan review: NONE: it was authorized before the run began" in gate
     assert counts(script) == {"implement-plan": 1, "qa-automation": 1}
 
 
@@ -176,3 +176,30 @@ def test_a_planner_s_plan_needs_its_goal_acceptance_risks_and_checks():
         checked_contract(contract, "create-plan", None)
     for name in ("objective", "acceptance", "risks", "verify"):
         assert f"`{name}`" in refusal.value.message
+
+
+def test_the_panel_s_pass_does_not_outlast_an_amendment(project):
+    team(project)
+    project.approve(project.wf("run", "implement", plan_file(project)))
+    project.wf("run", "implement")
+    wider = plan(title="From a file")
+    wider["steps"].append({"title": "More", "paths": ["lib/**"]})
+    plan_file(project).with_name("wider.json").write_text(json.dumps(wider))
+    asked = project.wf("task", "plan", "--plan", project.path.with_name("wider.json"))
+    assert "Panel: passed" not in shows(asked) and "QA: passed" not in shows(asked)
+
+
+def test_a_plan_that_waits_at_its_gate_is_reviewed_when_a_run_takes_it(project):
+    project.wf("task", "new", "--plan", plan_file(project))
+    script = team(project)
+    assert "Plan review: passed" in shows(project.wf("run", "implement", plan_file(project)))
+    assert counts(script) == {"review-plan": 4}
+
+
+def test_a_rejected_spec_is_written_again_though_the_draft_holds_steps(project):
+    team(project)
+    project.wf("run", "spec", SENTENCE)
+    project.path.with_name("held.md").write_text("# T\n## Steps\n1. One\n2. Two\n")
+    project.wf("task", "plan", "--plan", project.path.with_name("held.md"))
+    rejected = project.wf("reject", project.code(), "--reason", "Wrong spec")
+    assert rejected["next"]["worker"] == "create-spec"

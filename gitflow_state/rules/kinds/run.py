@@ -65,7 +65,7 @@ def _follow(run: Run, task: Task) -> None:
     if task.status != "draft":
         run.stage = None
     elif run.stage is None and task.gate is None:
-        if task.steps:
+        if task.knowledge_map_hash:  # a Plan has been at its gate
             run.stage = "create-plan"
         elif task.brief_approval:
             run.stage = runs.plan_stage(run)
