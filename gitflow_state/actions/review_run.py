@@ -53,6 +53,7 @@ def run(
         reviewer = f"a panel of four ({crew.name})" if panel else crew.name
         personas: list[str | None] = list(PERSONAS) if panel else [None]
         about = envelopes.about_round(there.repo, target, is_panel=panel)
+        about["directory"] = there.repo.work_tree
         canonical = snapshot.knowledge.canonical_files()
         prepared = [
             envelopes.build(worker, persona, target.task, canonical, **about)

@@ -77,7 +77,7 @@ _DEPENDENCIES = _named(
 _IGNORING = _named(r"\.(git|docker|npm|eslint|prettier)?ignore|\.gitattributes|\.lfsconfig")
 _AGENTS = "|".join(
     [
-        _under(r"\.(claude|codex|gemini|cursor|windsurf|agents)"),
+        _under(r"\.(claude|codex|gemini|cursor|windsurf|agents|github/copilot)"),
         _under(r"\.github/(instructions|prompts|agents|hooks|skills)"),
         _named(
             r"(AGENTS?|CLAUDE|GEMINI)(\.(local|override))?\.md|copilot-instructions\.md",

@@ -25,9 +25,10 @@ _COMMANDS = {
 }
 _DUAL_REVIEW = (
     "Run `git workflow review open SUBJECT`, with the plan file or range of commits that the user"
-    " names, or without SUBJECT for the current Task. Add `--files` if they want the reviewer to"
-    " answer through files. A separate agent reviews each round, and you decide on each finding"
-    " with `git workflow review respond`."
+    " names, or without SUBJECT for the current Task. For uncommitted work, name its files and add"
+    ' `--describe "WHAT AND WHY" --task "WHAT TO LOOK FOR"`. Add `--files` if they want the'
+    " reviewer to answer through files. A separate agent reviews each round, and you decide on"
+    " each finding with `git workflow review respond`."
 )
 SERVER_COMMAND = {"command": "git", "args": ["workflow", "mcp"]}
 TOOL_SECONDS = 3600  # `step complete` runs the checks

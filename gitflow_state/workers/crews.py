@@ -19,6 +19,7 @@ from gitflow_state.git.repo import Repo
 from gitflow_state.hosts.host import WORKER_MARK
 from gitflow_state.model.contract import Contract, Worker
 from gitflow_state.model.review import Independence
+from gitflow_state.model.tokens import Tokens
 from gitflow_state.rules import reviews
 from gitflow_state.rules.runs import JobEnd
 from gitflow_state.state import reports
@@ -120,6 +121,7 @@ class Crew:
                 for launch in ended:
                     index = launches.index(launch)
                     end = JobEnd(self.name, self.independence, seconds=launch.took)
+                    end.tokens = self._tokens(launch, f"{scratch}/{index}")
                     if before and (changed := seals.differences(before, seals.seal(self.repo))):
                         end.cause = f"the seal is broken: {listed(changed, 5)} changed"
                         end.wrote = True
@@ -153,6 +155,10 @@ class Crew:
         launch = FolderLaunch(line, self.repo.work_tree, self.seconds, folder)
         launch.env[WORKER_MARK] = self.worker
         return launch
+
+    def _tokens(self, launch: FolderLaunch, scratch: str) -> Tokens | None:
+        reported = runners.tokens(self.runner, Path(launch.file("stdout")).read_bytes(), scratch)
+        return Tokens.model_validate(reported) if reported else None
 
     def _read(self, launch: FolderLaunch, envelope: Json, scratch: str) -> Contract | str:
         """Return a worker's contract, or why there is none."""

@@ -429,6 +429,7 @@ def cook(host, implementer=(), tester=()):
     task = plain.show(plain.next()["id"])
     assert task["status"] == "awaiting_final_acceptance", said
     assert plain.show(task["runId"])["repairs"] == {}
+    assert {used["worker"] for used in task["usage"] if used["output"]} == set(products)
     return task, {worker: (host.home / f"request.{worker}").read_text() for worker in products}
 
 

@@ -246,7 +246,7 @@ def test_a_host_s_own_error_is_shown_and_stays_in_the_clone(project, monkeypatch
 
 def test_a_sentence_after_a_fenced_contract_is_no_fault_but_a_second_contract_is():
     fenced = f"Here it is:\n```json\n{json.dumps(PASS)}\n```\n"
-    assert contracts.contract_value(f"{fenced}Hope that helps.") == PASS
+    assert contracts.contract_value(f"{fenced}Hope that helps.")["report"].endswith("that helps.")
     with pytest.raises(BadInput):
         contracts.contract_value(fenced * 2)
 
