@@ -12,7 +12,7 @@ from gitflow_state.errors import WorkflowError
 from gitflow_state.git import locks
 from gitflow_state.git.repo import Repo
 from gitflow_state.guard import wiring
-from gitflow_state.hosts import installation
+from gitflow_state.hosts import installation, user_hooks
 from gitflow_state.hosts.host_files import Files
 from gitflow_state.hosts.known import SETUPS
 from gitflow_state.sharing import recovery
@@ -145,6 +145,11 @@ def _host_faults(repo: Repo) -> Iterator[_Fault]:
             message = f"the skill or the hooks for {host.title} are outdated or missing"
             hint = f"run `git workflow agent install {arguments}`, then open a new chat"
             yield _Fault("agent_outdated", message, hint, lines)
+    if user_hooks.are_left_behind(repo):
+        message = "this clone has moved, and your own hooks in Gemini CLI serve its old place"
+        yield _Fault(
+            "user_hooks_outdated", message, "run `git workflow agent install gemini --user`"
+        )
 
 
 def _record_fault(snapshot: Snapshot, ids: list[str]) -> _Fault | None:

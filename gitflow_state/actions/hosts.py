@@ -46,7 +46,7 @@ def install(ctx: Context, host: str, shared: bool = False, user: bool = False) -
         shared = shared or bool(receipt and receipt.shared)
         files, notes = _install(ctx.repo, known, receipt, shared)
         if user:
-            user_hooks.save(user_settings)
+            user_hooks.install(ctx.repo, user_settings)
             notes.append(f"Hooks in {gemini.user_settings()} serve chats in this clone's folders.")
     if shared and (written := [path for path in files.changed() if files.after[path] is not None]):
         places = " ".join(sorted({path.partition("/")[0] for path in written}))
@@ -99,7 +99,7 @@ def uninstall(ctx: Context, host: str, shared: bool = False) -> Json:
             repo, known, receipt, shared or bool(receipt and receipt.shared)
         )
         if host == "gemini":
-            user_hooks.save(user_hooks.without_hooks(repo))
+            user_hooks.uninstall(repo)
         installation.remove_elsewhere(repo, known, receipt)
         files.save()
         exclude(repo, host, [])
@@ -118,6 +118,8 @@ def uninstall_local(ctx: Context) -> None:
     for host, receipt in installation.receipts(ctx.repo).items():
         if not receipt.shared:
             uninstall(ctx, host)
+        elif host == "gemini":
+            user_hooks.uninstall(ctx.repo)
 
 
 def _outcome(

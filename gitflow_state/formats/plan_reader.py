@@ -31,6 +31,7 @@ _KINDS = (
     *MAIN_KINDS,
     *(setting.key for setting in SETTINGS),
     "summary",
+    "context",
     "scope",
     "forbidden",
     "after",
@@ -134,7 +135,7 @@ def understand(source: Source, document: outline.Outline | None = None) -> Readi
 
     fields = _fields(found, phases, string(head.get("priority")), shared)
     title = mentions.paragraph(found["title"]) or mentions.plain(heading)
-    objective = _objective(found, phases, string(head.get("overview")), has_title=bool(title))
+    objective = _objective(found, phases, string(head.get("overview")), title)
     title = title or _first_line(blocks) or objective.partition("\n")[0][:200]
     fields |= {key: text for key, text in (("title", title), ("objective", objective)) if text}
     steps = phases.all or [Phase(title, 1, id="S1")]
@@ -199,7 +200,7 @@ def _require_small(source: Source, steps: list[Phase], shared: list[str]) -> Non
         )
 
 
-def _objective(found: sections.Sections, phases: Phases, overview: str, *, has_title: bool) -> str:
+def _objective(found: sections.Sections, phases: Phases, overview: str, title: str) -> str:
     """Return the goal, or what else sums the plan up, and what is out of scope in words."""
     opening = [block for block in found[""] if block.kind == "text" and not block.label]
     opening = [block for block in opening if not block.text.startswith((">", "<"))]
@@ -207,9 +208,12 @@ def _objective(found: sections.Sections, phases: Phases, overview: str, *, has_t
         mentions.paragraph(found["goal"])
         or overview
         or mentions.paragraph(found["summary"])
-        or mentions.paragraph(opening if has_title else opening[1:])
+        or mentions.paragraph(opening if title else opening[1:])
+        or mentions.paragraph([block for block in found["context"] if block.kind == "text"][:1])
     )
     remarks = [f"Out of scope: {text}" for text in dict.fromkeys(phases.boundary.remarks)]
+    if remarks and not said:  # alone, they would read as the goal
+        said = title
     return phases.fitted("\n".join(filter(None, [said, *remarks])))
 
 

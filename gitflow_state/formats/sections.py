@@ -12,6 +12,7 @@ from gitflow_state.formats.plan_settings import SETTINGS
 _NAMES = {
     "goal": r"(?:main |overall )?(?:goals?|objectives?|purpose(?: big picture)?)",
     "summary": r"overview|summary|tl dr|story",
+    "context": r"context|background|motivation",
     "acceptance": (
         r"(?:phase )?(?:acceptance|success|exit|done) criteria|(?:validation and )?acceptance"
         r"|done(?: when)?|definition of done"

@@ -70,8 +70,11 @@ class Gemini(Host):
     summary_mark = b"<state_snapshot>"
     places = (".gemini",)
     trust_advice = "Trust the folder there: until then Gemini CLI skips its hooks."
-    own_files = ("~/.gemini",)
-    own_settings = ("settings.json", "trustedFolders.json", "GEMINI.md", "extensions", "policies")
+    own_files = ("~/.gemini", "$GEMINI_CLI_HOME/.gemini")
+    own_settings = (
+        *("settings.json", "trustedFolders.json", "GEMINI.md", ".env"),
+        *("commands", "extensions", "policies"),
+    )
     worktree_options = ("--skip-trust",)
 
     def denial(self, reason: str) -> Json:

@@ -10,14 +10,15 @@ if TYPE_CHECKING:
 
 
 _NOT_GUARDED = (
-    "No hook runs in that agent: an answer in its chat approves nothing, so run `git workflow"
-    " approve` at a terminal, and nothing judges its edits or shell commands before they happen."
+    "No hook runs in that agent: unless the policy is `relayed`, an answer in its chat approves"
+    " nothing, so run `git workflow approve` at a terminal. Nothing judges its edits or shell"
+    " commands before they happen."
     " Git's hooks still judge its commits and pushes, unless it turns them off."
 )
 _TO_THE_AGENT = (
     "If no message of `git workflow` began this chat, no hook runs in it. Then an answer in the"
     " chat is not recorded: show the gate, and ask the user to run `git workflow approve` at a"
-    " terminal."
+    " terminal. Only under the policy `relayed`, pass their line on with that command yourself."
 )
 
 

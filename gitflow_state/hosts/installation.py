@@ -84,7 +84,18 @@ def write(repo: Repo, host: Setup, receipt: Receipt, files: Files) -> None:
     receipt.hidden = [] if receipt.shared else sorted(hidden)
     keep_receipt(repo, host, receipt)
     exclude(repo, host.name, receipt.hidden)
+    if receipt.shared:
+        _reveal(repo, ours)
     files.save()
+
+
+def _reveal(repo: Repo, paths: list[str]) -> None:
+    """Let Git see files for the team that another set-up of this clone has too, and hides."""
+    for name, other in receipts(repo).items():
+        if name in SETUPS and not set(paths).isdisjoint(other.hidden):
+            other.hidden = [path for path in other.hidden if path not in paths]
+            keep_receipt(repo, SETUPS[name], other)
+            exclude(repo, name, other.hidden)
 
 
 def other_worktrees(repo: Repo) -> list[str]:

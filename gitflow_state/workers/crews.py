@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from gitflow_state.errors import BadInput, Broken, Refusal
 from gitflow_state.git.repo import Repo
 from gitflow_state.hosts.host import WORKER_MARK
+from gitflow_state.hosts.known import HOSTS
 from gitflow_state.model.contract import Contract, Worker
 from gitflow_state.model.review import Independence
 from gitflow_state.model.tokens import Tokens
@@ -26,7 +27,7 @@ from gitflow_state.state import reports
 from gitflow_state.store import local_questions
 from gitflow_state.store.snapshot import Snapshot
 from gitflow_state.values import Json, listed
-from gitflow_state.workers import contracts, reviewers, runners, sandbox, withholding
+from gitflow_state.workers import contracts, reviewers, runners, sandbox, tripwires, withholding
 from gitflow_state.workers.review_subject import Target
 from gitflow_state.workspace import logs, processes, seals
 from gitflow_state.workspace.processes import FolderLaunch, time_limit
@@ -112,6 +113,7 @@ class Crew:
                 yield Ended(index, JobEnd(self.name, self.independence, cause=cause))
             return
         before = seals.seal(self.repo) if self._is_sealed() else None
+        wires = self._tripwires()
         with tempfile.TemporaryDirectory(prefix="git-workflow-") as scratch:
             launches = [
                 self._prepare(envelope, f"{scratch}/{index}")
@@ -125,6 +127,9 @@ class Crew:
                     if before and (changed := seals.differences(before, seals.seal(self.repo))):
                         end.cause = f"the seal is broken: {listed(changed, 5)} changed"
                         end.wrote = True
+                    elif changed := tripwires.tripped(wires, self._tripwires()):
+                        end.cause = f"settings that start commands changed: {listed(changed, 5)}"
+                        end.wrote = True
                     else:
                         result = self._read(launch, envelopes[index], f"{scratch}/{index}")
                         if isinstance(result, str):
@@ -132,6 +137,9 @@ class Crew:
                         else:
                             end.contract = withholding.of_contract(self.repo, result)
                     yield Ended(index, end, launch.folder)
+
+    def _tripwires(self) -> dict[str, object]:
+        return tripwires.lay(self.repo, HOSTS[self.runner]) if self.access == "shell" else {}
 
     def _is_sealed(self) -> bool:
         """Must the work tree stay as it is?

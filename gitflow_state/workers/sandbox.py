@@ -19,6 +19,7 @@ _PROBE = (
     'for file; do ls "${file%/*}" >/dev/null || exit; (: >"$file") 2>/dev/null; done; echo probed'
 )
 _PROBE_SECONDS = 30
+_HOOK_MANAGERS = (".husky", "lefthook.yml", "lefthook-local.yml", ".lefthook-local.yml")
 
 
 @dataclass
@@ -33,9 +34,24 @@ class Sandbox:
     leak: str | None = None
 
 
+def expanded(path: str) -> str:
+    return os.path.expanduser(os.path.expandvars(path))
+
+
 def _existing(*paths: str) -> list[str]:
-    expanded = (os.path.expanduser(os.path.expandvars(path)) for path in paths)
-    return list(dict.fromkeys(os.path.realpath(path) for path in expanded if os.path.exists(path)))
+    there = filter(os.path.exists, map(expanded, paths))
+    return list(dict.fromkeys(map(os.path.realpath, there)))
+
+
+def settings_in_work_tree(repo: Repo) -> list[str]:
+    """List the places through which a command could have another one started later."""
+    names = [*(place for setup in SETUPS.values() for place in setup.places), *_HOOK_MANAGERS]
+    return [f"{os.path.realpath(repo.work_tree)}/{name}" for name in names]
+
+
+def own_settings(host: Host) -> list[str]:
+    """List the same in a host's own folder."""
+    return [f"{expanded(folder)}/{name}" for folder in host.own_files for name in host.own_settings]
 
 
 def must_be_its_own(runner: str) -> bool:
@@ -129,11 +145,7 @@ def find_for_shell(repo: Repo, runner: str) -> Sandbox | None:
         return None
     top = os.path.realpath(repo.work_tree)
     guarded = [place for place in _guarded_places(repo) if place != top]
-    # Through these, a command could have another one started later, outside the sandbox.
-    guarded += _existing(
-        *(f"{top}/{place}" for setup in SETUPS.values() for place in setup.places),
-        *(f"{folder}/{name}" for folder in host.own_files for name in host.own_settings),
-    )
+    guarded += _existing(*settings_in_work_tree(repo), *own_settings(host))
     places = [*_existing(repo.git_dir, repo.common_dir, repo.hooks_dir), top]
     for sandbox in _ours(repo, [*_scratch_places(host), top], guarded):
         if _probe(repo, sandbox.prefix, list(filter(os.path.isdir, places))) == [top]:

@@ -213,3 +213,9 @@ def test_a_plan_that_forbids_its_own_file_is_no_checklist(project):
     project.write({"ci/deploy.md": text})
     gate = project.wf("task", "new", "--plan", "ci/deploy.md")["next"]["requiredHumanGate"]
     assert "ci/deploy.md" not in "\n".join(gate["shows"])
+
+
+def test_what_is_out_of_scope_never_stands_for_the_objective():
+    aside = "## Out of scope\n- A cache\n"
+    assert read(f"{ONE_STEP}{aside}")["objective"] == "T\nOut of scope: A cache"
+    assert read(f"{ONE_STEP}## Context\nIt is slow.\n{aside}")["objective"].startswith("It is slow")

@@ -319,3 +319,24 @@ def test_the_user_s_own_settings_change_only_on_request_and_serve_one_clone(proj
         assert bool(Host("gemini", Checkout(folder), settings).start()) == is_served
     project.wf("uninstall")
     assert settings.read_text() == mine
+
+
+def test_a_shared_set_up_is_not_hidden_by_a_personal_one_with_the_same_files(project):
+    project.wf("agent", "install", "codex")
+    project.wf("agent", "install", "generic", "--shared")
+    assert ".agents/skills/git-workflow/SKILL.md" in project.git("status", "--short", "-uall")
+
+
+@pytest.mark.parametrize("text", ["{}", '{"theme": "x", "l": [1,2]}'])
+def test_a_moved_clone_notices_its_user_hooks_and_gives_the_settings_back(project, home, text):
+    settings = home / ".gemini/settings.json"
+    settings.parent.mkdir()
+    settings.write_text(text)
+    project.wf("agent", "install", "gemini", "--user", "--shared")
+    assert "hooks/workflow/agent" not in settings.read_text()
+    project.path = project.path.rename(project.path.with_name("moved"))
+    assert "install gemini --user" in project.run("doctor").out
+    project.wf("agent", "install", "gemini", "--user")
+    assert "/project/" not in settings.read_text()
+    project.wf("uninstall")
+    assert settings.read_text() == text
