@@ -416,7 +416,10 @@ def respond(
         )
         done = review_texts.round_summary(review.answered[-1])
         if not review.undecided and _is_ready(target):
+            earlier = review.open_round.number if review.open_round else None
             _, opened = subjects.open_round(ctx.repo, tx, target, note)
+            if earlier not in (None, opened.number):
+                done.append(f"Round {earlier} is withdrawn, since the work has changed")
             done.append(f"Round {opened.number} is open")
     return _outcome(ctx, target, done, undecided=[finding.id for finding in review.undecided])
 

@@ -22,7 +22,8 @@ def require_made(decision: Decision, changed: list[str]) -> None:
             f"{decision.finding} is {decision.decision}, but {listed(missing) or 'the work'} has"
             " not changed since it was reviewed",
             hint=(
-                "make and commit the change first; or answer again with `git workflow review"
+                "make the change first, and commit it unless the review is of uncommitted files; or"
+                " answer again with `git workflow review"
                 f" respond`, naming the changed file with `--in {decision.finding} PATH` or"
                 " rejecting the finding"
             ),
@@ -62,7 +63,8 @@ def decide(
         finding = findings[decision.finding]
         if review.open_round and finding.decision:
             _require_same(decision, finding.decision, review.open_round)
-            continue
+            if not decision.files:
+                continue
         if decision.decision == "REJECTED":
             decision.files = []
         else:

@@ -98,6 +98,7 @@ class Details(TypedDict, total=False):
     objective: str
     step: StepBriefing
     policyChecks: list[str]
+    verify: list[str]
     forbidden: list[str]
     standingRule: str
     read: list[str]

@@ -65,7 +65,8 @@ def _action_lines(answer: Answer) -> list[str]:
         if "knowledgeTargets" in answer:
             lines.append(f"  Must change: {', '.join(answer['knowledgeTargets'])}")
         lines += [f"  Check: {check}" for check in step["checks"]]
-        lines += [f"  At the end: {check}" for check in answer.get("policyChecks", [])]
+        last = [*answer.get("verify", []), *answer.get("policyChecks", [])]
+        lines += [f"  At the end: {check}" for check in dict.fromkeys(last)]
     for finding in answer.get("findings", []):
         lines.append(f"  {finding['id']} ({finding['severity']}): {finding['summary']}")
         lines.append(f"    Evidence: {finding['evidence']}")

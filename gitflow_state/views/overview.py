@@ -37,7 +37,7 @@ def id_cell(record_id: str) -> Cell:
 
 
 def _shortened(text: str) -> str:
-    return re.sub(r"\b[A-Z]+-[0-9A-Z]{18}([0-9A-Z]{8})\b", r"\1", text)
+    return re.sub(r"(?<!/)\b[A-Z]+-[0-9A-Z]{18}([0-9A-Z]{8})\b", r"\1", text)
 
 
 def _status_of(task: Json) -> Cell:

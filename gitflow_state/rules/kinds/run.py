@@ -165,7 +165,7 @@ def _dispatch(run: Run, worker: Worker, record_id: str) -> Answer:
         )
     why = (
         f"Give the envelope that the command prints to a fresh agent, as {worker}; then submit its"
-        " contract"
+        ' contract, with "tokens": {"input": N, "output": N} if you are told what it used'
     )
     jobs = [
         job.model_dump(include={"id", "persona", "step"}, exclude_none=True) for job in run.pending

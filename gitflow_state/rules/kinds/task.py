@@ -402,6 +402,8 @@ def _briefing(task: Task, step: Step) -> Details:
         else:
             shown["description"] = _clipped(step.description)
     details: Details = {**_goal(task), **_graph_use(task), "step": shown}
+    if task.verify:
+        details["verify"] = task.verify
     if forbidden := task.forbidden + _excepted(task):
         details["forbidden"] = forbidden
     if task.rule:
