@@ -51,6 +51,7 @@ LONG = (
     "tests/sharing/",
     "tests/state/test_format.py",
     "tests/store/",
+    "tests/web/test_inbox_in_a_browser.py",
     "tests/wording/test_true_words.py",
     "tests/workspace/test_nothing_lost.py",
     "tests/workspace/test_worktrees.py",

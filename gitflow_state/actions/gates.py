@@ -125,8 +125,17 @@ def approve(ctx: Context, code: str, key: str | None = None) -> Json:
     """
     if key is None:
         return _approve(ctx, code, "relayed", "command")
+    return approve_signed(ctx, code, signing.sign(statement(ctx, code), key), "ssh")
+
+
+def statement(ctx: Context, code: str) -> bytes:
+    """Return what a signature of a gate covers."""
     _, question = _question(ctx.snapshot(any_version=True), code)
-    return _approve(ctx, code, "signed", "ssh", signing.sign(question.statement(), key))
+    return question.statement()
+
+
+def approve_signed(ctx: Context, code: str, signature: str, channel: Channel) -> Json:
+    return _approve(ctx, code, "signed", channel, signature)
 
 
 def approve_witnessed(ctx: Context, code: str, channel: Channel) -> Json:

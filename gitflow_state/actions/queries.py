@@ -99,21 +99,21 @@ def list_tasks(ctx: Context, everything: bool = False, limit: int | None = None)
     return {"tasks": tasks[:limit], "more": bool(limit and len(tasks) > limit)}
 
 
-def _where(state: State, entry: Entry) -> Json:
+def where(state: State, entry: Entry) -> Json:
     """Say which Step of an entry is running, and in which worktree or clone."""
     task = state.task(entry["id"]) if entry.get("permit") else None
     if not task or not (lease := task["lease"]):
         return {"step": None, "where": None}
     if lease["clone"] != local.clone_id(state.repo):
-        where = f"in {lease['actor']}'s clone"
+        place = f"in {lease['actor']}'s clone"
     elif lease["worktree"] == state.repo.worktree_name:
-        where = f"here on {entry['branch']}"
+        place = f"here on {entry['branch']}"
     elif lease["worktree"] == ".":
-        where = "in the main worktree"
+        place = "in the main worktree"
     else:
-        where = f"in the worktree {lease['worktree']}"
+        place = f"in the worktree {lease['worktree']}"
     step = next(step for step in task["steps"] if step["status"] == "in_progress")
-    return {"step": f"Step {step['id']}", "where": where}
+    return {"step": f"Step {step['id']}", "where": place}
 
 
 def _changed_documents(state: State, record: KnowledgeMapJson, commit: str | None) -> list[str]:
@@ -121,7 +121,7 @@ def _changed_documents(state: State, record: KnowledgeMapJson, commit: str | Non
     return [entry["path"] for entry in record["entries"] if blobs[entry["path"]] != entry["blob"]]
 
 
-def _need(state: State, entry: Entry) -> Answer:
+def need(state: State, entry: Entry) -> Answer:
     """Say what a record needs here. A teammate's gate can be answered from any clone."""
     answer = reading.answer_now(state, entry, named=False)
     if entry["lane"] == "person" and facts.is_elsewhere(state, entry["id"]):
@@ -138,8 +138,8 @@ def status(ctx: Context, record_id: str | None = None) -> Json:
         lanes[lane] = [
             {
                 **_summary(entry),
-                **_where(state, entry),
-                "next": _need(state, entry),
+                **where(state, entry),
+                "next": need(state, entry),
             }
             for entry in islice(state.lane(lane), _SHOWN_PER_LANE)
         ]

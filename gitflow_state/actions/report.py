@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitflow_state.actions import history
 from gitflow_state.actions.context import Context
 from gitflow_state.errors import BadInput
+from gitflow_state.state import layout
 from gitflow_state.state.reader import State
 from gitflow_state.values import Json
 
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
 
 
 _SHOWN = ("TASK-", "MS-", "REV-", "EXC-")
+_MOST_ON_BOARD, _LATEST, _MOST_FOUND = 40, 200, 50
+_UNSEARCHED = ("kind", "knowledgeFiles", "canonicalFiles", "grant", "gate")
 
 
 def one_task(ctx: Context, task_id: str | None = None) -> TaskJson:
@@ -44,6 +49,68 @@ def _narrowed(state: State, record_id: str) -> list[RecordJson]:
     return [*found, *tasks, *(state.record(task["reviewId"]) for task in tasks if task["reviewId"])]
 
 
+def project_name(ctx: Context) -> str:
+    return ctx.repo.common_dir.removesuffix("/.git").removesuffix(".git").rpartition("/")[2]
+
+
+def board(ctx: Context) -> Json:
+    """The first open Tasks of each lane, the latest closed ones, and the open Milestones."""
+    state = ctx.state()
+    lanes = (islice(state.lane(lane), _MOST_ON_BOARD) for lane in layout.LANES)
+    names = [entry["id"] for lane in lanes for entry in lane]
+    names += [
+        record["id"] for event in history.events(state, most=_LATEST) for record in event["records"]
+    ]
+    names += state.linked("milestone")[:_MOST_ON_BOARD]
+    found = [state.record(name) for name in dict.fromkeys(names) if state.has(name)]
+    return {
+        "tasks": [record for record in found if record["kind"] == "task"],
+        "milestones": [record for record in found if record["kind"] == "milestone"],
+        "isCut": any(state.count(lane) > _MOST_ON_BOARD for lane in layout.LANES),
+    }
+
+
+def search(ctx: Context, text: str) -> list[RecordJson]:
+    """Find the latest records whose words, paths or id hold each word of `text`."""
+    state, words = ctx.state(), text.casefold().split()[:10]
+    if not words:
+        return []
+    # Records are stored in ASCII, where Git cannot fold the case of other letters.
+    plain = [word for word in words if word.isascii()]
+    spellings = plain[:1] or [words[0], words[0].capitalize(), words[0].upper()]
+    patterns = [part for word in spellings for part in ("-e", json.dumps(word)[1:-1])]
+    listing = ctx.repo.run(
+        "grep", "-l", "-z", "-i", "-F", *patterns, f"{state.tree}:records", "--", ":/"
+    )
+    names = [path.rpartition("/")[2] for path in listing.text.split("\0")]
+    latest = sorted((name for name in names if name.startswith(_SHOWN)), key=_age, reverse=True)
+    found = (state.record(name) for name in latest)
+    holding = (one for one in found if all(word in _words_of(one) for word in words))
+    return list(islice(holding, _MOST_FOUND))
+
+
+def _age(record_id: str) -> str:
+    return record_id[-26:]
+
+
+def _words_of(value: object) -> str:
+    if isinstance(value, dict):
+        value = [item for key, item in value.items() if key not in _UNSEARCHED]
+    if isinstance(value, list):
+        return "\n".join(map(_words_of, value))
+    return value.casefold() if isinstance(value, str) else ""
+
+
+def about(ctx: Context, record_id: str) -> Json:
+    """Any one record, as `gather` gives it, with its own events alone."""
+    state = ctx.state()
+    record = state.record(state.resolve(record_id))
+    records = [record]
+    if record["kind"] in ("task", "milestone"):
+        records = _narrowed(state, record["id"])
+    return {**_gathered(ctx, state, records, record["id"]), "record": record}
+
+
 def gather(ctx: Context, record_id: str | None = None) -> Json:
     """Every Task, Milestone, Review and exception, or one Task or Milestone, with each record's
     events in order.
@@ -53,16 +120,19 @@ def gather(ctx: Context, record_id: str | None = None) -> Json:
         records = [state.record(name) for name in state.ids() if name.startswith(_SHOWN)]
     else:
         records = _narrowed(state, state.resolve(record_id))
-    events = history.events(state)
+    return _gathered(ctx, state, records, None)
+
+
+def _gathered(ctx: Context, state: State, records: list[RecordJson], only: str | None) -> Json:
+    events = history.events(state, only)
     timelines: dict[str, list[Json]] = defaultdict(list)
     for event in reversed(events):
         for named in history.all_records(state, event):
             timelines[named["id"]].append({**event, **named})
-    place = ctx.repo.common_dir.removesuffix("/.git").removesuffix(".git")
     return {
-        "name": place.rpartition("/")[2],
+        "name": project_name(ctx),
         "state": state.commit,
-        "at": events[0]["at"],
+        "at": events[0]["at"] if events else None,
         "policy": {"approval": state.settings["approval"], "base": state.settings["base"]},
         "timelines": timelines,
         **{

@@ -8,10 +8,16 @@ from gitflow_state.state.reader import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from gitflow_state.state.record_types import EditJson, ExemptionJson, SeenJson, WorkJson
 
+EXCEPTION_ELSEWHERE = (
+    "files leave a clone only once they are approved, so look at them in the one that asks"
+)
 
-def _ranges(state: State, record_id: str) -> list[tuple[str, str, str]]:
+
+def ranges(state: State, record_id: str) -> list[tuple[str, str, str]]:
     """List a title, a base and a head for each change that a record's gate accepts or adopts."""
     record = state.record(record_id)
     tasks = []
@@ -34,7 +40,7 @@ def _ranges(state: State, record_id: str) -> list[tuple[str, str, str]]:
 
 
 def exists(state: State, record_id: str) -> bool:
-    return record_id.startswith("EXC-") or bool(_ranges(state, record_id))
+    return record_id.startswith("EXC-") or bool(ranges(state, record_id))
 
 
 def _layers(edits: list[EditJson]) -> list[list[EditJson]]:
@@ -67,10 +73,10 @@ def diff(state: State, record_id: str) -> str:
     with Scratch(state.repo) as scratch:
         if record_id.startswith("EXC-"):
             return _exception_diff(scratch, state.exception(record_id))
-        ranges = _ranges(state, record_id)
+        found = ranges(state, record_id)
         parts = []
-        for title, base, head in ranges:
-            if len(ranges) > 1:
+        for title, base, head in found:
+            if len(found) > 1:
                 parts.append(f"Task: {' '.join(title.split())}")
             parts.append(_patch(scratch, base, head, "fetch the Task's branch"))
         return "\n".join(parts)
@@ -81,26 +87,31 @@ def since(state: State, seen: SeenJson, now: WorkJson) -> str | None:
 
     None if that Result is gone, or conflicts with the new base.
     """
-    objects = state.repo.objects
-    if not all(map(objects.id, (seen["base"], seen["head"], now["base"]))):
-        return None
     with Scratch(state.repo) as scratch:
-        earlier: str | None = seen["head"]
-        if seen["base"] != now["base"]:
-            earlier = scratch.apply(
-                *map(objects.tree_of, (seen["base"], seen["head"], now["base"]))
-            )
+        earlier = as_seen(state, scratch, seen, now)
         return earlier and _patch(scratch, earlier, now["head"], "fetch the Task's branch")
 
 
-def _exception_diff(scratch: Scratch, exception: ExemptionJson) -> str:
-    hint = "files leave a clone only once they are approved, so look at them in the one that asks"
-    parts = []
+def as_seen(state: State, scratch: Scratch, seen: SeenJson, now: WorkJson) -> str | None:
+    """Return an earlier Result as it would be on the present base. Only `scratch` may have it."""
+    objects, commits = state.repo.objects, (seen["base"], seen["head"], now["base"])
+    if not all(map(objects.id, commits)):
+        return None
+    if seen["base"] == now["base"]:
+        return seen["head"]
+    return scratch.apply(*map(objects.tree_of, commits))
+
+
+def exception_trees(scratch: Scratch, exception: ExemptionJson) -> Iterator[tuple[str, str]]:
+    """Yield the old and the new tree of each part of an exception."""
     for edits in _layers(exception["changes"]):
         old = _tree(scratch, [(edit["path"], edit["old"]) for edit in edits])
-        new = _tree(scratch, [(edit["path"], edit["new"]) for edit in edits])
-        parts.append(_patch(scratch, old, new, hint))
-    return "\n".join(parts)
+        yield old, _tree(scratch, [(edit["path"], edit["new"]) for edit in edits])
+
+
+def _exception_diff(scratch: Scratch, exception: ExemptionJson) -> str:
+    trees = exception_trees(scratch, exception)
+    return "\n".join(_patch(scratch, old, new, EXCEPTION_ELSEWHERE) for old, new in trees)
 
 
 def _patch(scratch: Scratch, base: str, head: str, hint_if_missing: str) -> str:

@@ -88,7 +88,7 @@ class Auditor:
             return policy.acceptance == "forge" and is_its_gate and are_listed
         return (
             PROOFS.index(approval.proof) >= PROOFS.index(policy.approval)
-            and approval.channel not in ("ssh", "forge")
+            and approval.channel not in ("ssh", "passkey", "forge")
             and not approval.cosigners
         )
 

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from gitflow_state.errors import BadInput, Broken, Refusal
+from gitflow_state.model import passkeys
 
 # a signature made for a commit or a file is worthless here, and the reverse
 NAMESPACE = "git-workflow-gate"
@@ -50,6 +51,8 @@ def signer(
 
     The key must be valid now, or at the time `when`. Without a statement, only the key is named.
     """
+    if passkeys.lacks_verification(signature):
+        return None
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "signers").write_text("".join(f"{line}\n" for line in approvers))
         Path(folder, "signature").write_text(signature)
@@ -77,6 +80,18 @@ def is_genuine(statement: bytes, signature: str) -> bool:
 def require_signer(statement: bytes, signature: str, approvers: list[str]) -> str:
     if name := signer(statement, signature, approvers):
         return name
+    if passkeys.lacks_verification(signature):
+        raise Refusal(
+            "user_not_verified",
+            "the passkey did not verify its user",
+            hint="give it a PIN or a fingerprint, and approve again",
+        )
+    if not is_genuine(statement, signature):
+        raise Refusal(
+            "invalid_signature",
+            "that signature is not of this gate",
+            hint="look at the gate again, and sign that",
+        )
     raise Refusal(
         "unlisted_key",
         "that key is not an approver's, or has expired",

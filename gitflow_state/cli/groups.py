@@ -23,7 +23,7 @@ _SHELL_WORD = re.compile(r"""(?:--[\w-]+ (?!-\w|--))?(?:"[^"]*"|'[^']*'|\S)+""")
 _SECTIONS = {
     "Set up": ("init", "demo", "policy", "agent", "doctor", "gateway", "uninstall"),
     "Ask": ("next", "status", "show", "log", "why", "report"),
-    "Decide": ("approve", "reject", "allow"),
+    "Decide": ("ui", "approve", "reject", "allow"),
     "Work": ("task", "advance", "step", "review", "refresh", "lease", "run", "job"),
     "Plan ahead": ("discovery", "milestone", "import", "project-memory", "graph"),
     "Share and check": ("sync", "resolve", "verify", "ci", "redact", "state"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 
 from gitflow_state.git.repo import Repo
@@ -36,6 +37,11 @@ def _between(repo: Repo, base: str, head: str) -> bytes:
     command = ("-c", "core.quotePath=false", "diff-tree", "-p", *plain, base, head)
     files = re.split(rb"(?m)^(?=diff --git )", repo.start(*command).succeed().out)
     return b"".join(sorted(files, key=_is_generated))
+
+
+def is_generated(path: str) -> bool:
+    """Is it a lock file or a generated one, by its name?"""
+    return _is_generated(b"/" + os.fsencode(path))
 
 
 def _is_generated(patch: bytes) -> bool:

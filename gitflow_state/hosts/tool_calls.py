@@ -47,12 +47,27 @@ def _shell_refusal(host: Host, directory: str, script: str) -> Refusal | None:
         return _edit_refusal(list(_patched(directory, script)))
     from gitflow_state.hosts.shell_commands import COMMITTING, script_refusal
 
-    refusal = script_refusal(directory, script)
+    refusal = script_refusal(directory, script) or _inbox_refusal(directory, script)
     if refusal is None and any(word in script for word in (*COMMITTING, "push")):
         from gitflow_state.hosts.git_commands import git_refusal
 
         return git_refusal(directory, script, has_hooks=host.runs_git_hooks)
     return refusal
+
+
+def _inbox_refusal(directory: str, script: str) -> Refusal | None:
+    from gitflow_state.hosts import inbox_marks
+
+    if not inbox_marks.may_reach(script):
+        return None
+    with governed(directory) as state:
+        if state is None or not inbox_marks.reaches(state.repo, script):
+            return None
+    return Refusal(
+        "for_the_person",
+        "the user's inbox is running, and this could reach its address, terminal or browser",
+        hint="go on without it, or ask the user to stop `git workflow ui` first",
+    )
 
 
 def _message_refusal(cwd: str, given: Json) -> Refusal | None:

@@ -56,8 +56,9 @@ BranchName = Annotated[str, AfterValidator(_branch_name)]
 Level = Literal["relayed", "witnessed", "signed"]  # the least proof that a policy can ask for
 Proof = Literal["relayed", "witnessed", "forge", "signed"]
 PROOFS: tuple[Proof, ...] = ("relayed", "witnessed", "forge", "signed")  # weakest first
-Channel = Literal["command", "terminal", "chat", "elicitation", "ssh", "forge"]
-Via = Literal["terminal", "chat", "elicitation", "agent", "script"]  # where a command came from
+Channel = Literal["command", "terminal", "chat", "elicitation", "inbox", "ssh", "passkey", "forge"]
+# where a command came from
+Via = Literal["terminal", "chat", "elicitation", "inbox", "agent", "script"]
 
 
 def now() -> str:

@@ -9,7 +9,7 @@ from gitflow_state.model.base import BranchName, Model, ObjectId, Record, Text, 
 from gitflow_state.model.plan import Pattern
 from gitflow_state.model.tokens import Usage
 from gitflow_state.state.reports import words_of
-from gitflow_state.values import canonical
+from gitflow_state.values import canonical, first_line
 
 Verdict = Literal["APPROVED", "NEEDS_WORK", "REJECTED"]
 Scope = Literal["plan-only", "production-change", "lookup-test", "architecture-check"]
@@ -114,13 +114,46 @@ class Decision(Model):
     files: list[str] = []
 
 
+class Place(Model):
+    """What a comment is about: lines of a file, a Step, or with neither the whole change."""
+
+    path: str | None = Field(default=None, max_length=4096)
+    line: int | None = Field(default=None, ge=1)
+    last_line: int | None = Field(default=None, ge=1)
+    is_removed: bool = False  # the lines are those of the version before
+    step: str | None = Field(default=None, max_length=64)
+
+    def words(self) -> str:
+        if self.path is None:
+            return f"Step {self.step}" if self.step else "the whole of it"
+        if self.line is None:
+            return self.path
+        lines = str(self.line)
+        if self.last_line not in (None, self.line):
+            lines += f"-{self.last_line}"
+        if self.is_removed:
+            return f"{self.path}: what was removed, at line {lines} of the old version"
+        return f"{self.path}:{lines}"
+
+
 class Finding(Claim):
     id: str = ""
     reported_by: list[str] = []
     decision: Decision | None = None
+    place: Place | None = None  # of a person's comment
+
+    @property
+    def cited(self) -> str | None:
+        return self.place.path if self.place else super().cited
+
+    @property
+    def told(self) -> str:
+        """Its summary on one line: the first of a reviewer's, and all of a person's comment."""
+        return " ".join(self.summary.split()) if self.place else first_line(self.summary)
 
     def line(self) -> str:
-        return f"{self.id} {self.severity}: {self.summary} ({self.evidence})".lstrip()
+        text = f"{self.id} {self.severity}: {self.told} ({first_line(self.evidence)})".lstrip()
+        return text if self.place else first_line(text)
 
 
 class Opinion(Model):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic
 
 from gitflow_state.errors import Refusal
+from gitflow_state.model import passkeys
 from gitflow_state.model.base import Approval, Cosigner, Gate, Record
 from gitflow_state.model.evidence import Caution
 from gitflow_state.model.exception import Exemption
@@ -284,7 +285,8 @@ def add_cosigners(record: Record, others: list[Cosigner], world: World) -> None:
     for other in others:
         question = record.question()
         if question and other.actor not in [one.actor for one in question.cosigners]:
-            signed = {**dict(question), **dict(other), "proof": "signed", "channel": "ssh"}
+            channel = "passkey" if passkeys.is_by_passkey(other.signature or "") else "ssh"
+            signed = {**dict(question), **dict(other), "proof": "signed", "channel": channel}
             approve(record, Approval(**signed), world)
 
 

@@ -94,20 +94,26 @@ def accept(task: Task, approval: Approval, world: World) -> None:
 
 
 def reject(task: Task, reason: str, world: World) -> None:
-    incident = tasks.record_incident(task, "rejection", f"the Result: {reason}", world)
-    if task.work:
-        incident.change = task.work.identity
+    note_rejection(task, reason, world)
     if task.status == "merged":
         tasks.follow_up(task, reason, world)
     else:
-        assert task.result
-        if _is_from_a_person(world):
-            task.seen = Seen(base=task.result.base, head=task.result.head, decision="rejected")
-        task.summary = None
         tasks.open_repair(task, f"The Result was rejected: {reason}")
 
 
-def _is_from_a_person(world: World) -> bool:
+def note_rejection(task: Task, reason: str, world: World) -> None:
+    """Record a no to the Result, and what has been seen, so that only the repair is shown next."""
+    incident = tasks.record_incident(task, "rejection", f"the Result: {reason}", world)
+    if task.work:
+        incident.change = task.work.identity
+    if task.status != "merged":
+        assert task.result
+        if is_from_a_person(world):
+            task.seen = Seen(base=task.result.base, head=task.result.head, decision="rejected")
+        task.summary = None
+
+
+def is_from_a_person(world: World) -> bool:
     """An agent can reject too, and no one has then read what it rejected."""
     if world.via == "script":
         return world.project.policy.approval == "relayed"

@@ -22,6 +22,8 @@ from gitflow_state.rules.findings import FILES_KEPT, dispute_line, require_made,
 from gitflow_state.rules.world import World
 from gitflow_state.values import counted, first_line, short_id
 
+_LONGEST_POINTS = 90_000  # so that they fit a Step's description
+
 
 def subject_of(task: Task) -> Subject:
     assert task.work
@@ -140,7 +142,7 @@ def _require_all_decided(review: Review, changed: list[str]) -> None:
         raise Refusal(
             "findings_undecided",
             f"{counted(len(review.undecided), 'finding')} of the last round still lack a decision",
-            lines=[first_line(finding.line()) for finding in review.undecided],
+            lines=[finding.line() for finding in review.undecided],
             hint=(
                 f"run `git workflow review respond --id {review.id} --accept ID REASON`, or"
                 " --reject or --inline-fix"
@@ -287,15 +289,18 @@ def _number_findings(review: Review, opinion: Opinion) -> None:
     rejected = {finding.gist(): finding for finding in reversed(review.rejected)}
     for number, finding in enumerate(opinion.findings, len(review.findings) + 1):
         finding.id = f"F{number}"
-        if earlier := rejected.get(finding.gist()):
+        if not finding.place and (earlier := rejected.get(finding.gist())):
             reason = f"it repeats {earlier.id} without new evidence"
             finding.decision = Decision(finding=finding.id, decision="REJECTED", reason=reason)
 
 
 def _with_points(text: str, separator: str, opinion: Opinion) -> str:
     """Add an opinion's first findings to a text, or else its summary, if it has either."""
-    lines = [first_line(finding.line()) for finding in opinion.findings[:10]]
-    if points := "; ".join(lines) or first_line(opinion.summary):
+    told = [one for place, one in enumerate(opinion.findings) if place < 10 or one.place]
+    lines = [finding.line() for finding in told]
+    if rest := len(opinion.findings) - len(told):
+        lines.append(f"and {rest} more, which `git workflow show` has")
+    if points := "; ".join(lines)[:_LONGEST_POINTS] or first_line(opinion.summary):
         return text + separator + points
     return text
 
@@ -316,7 +321,7 @@ def _approve(task: Task, review: Review, answered: Round, world: World) -> None:
             if finding.decision
         ],
         open_findings=[
-            first_line(finding.line())
+            finding.line()
             for finding in answered.findings
             if finding.is_significant and not finding.decision
         ],

@@ -21,7 +21,7 @@ class ApprovalJson(TypedDict):
     actor: str
     at: str
     proof: Literal['relayed', 'witnessed', 'forge', 'signed']
-    channel: Literal['command', 'terminal', 'chat', 'elicitation', 'ssh', 'forge']
+    channel: Literal['command', 'terminal', 'chat', 'elicitation', 'inbox', 'ssh', 'passkey', 'forge']
     signature: str | None
     supersededAt: str | None
     rule: str | None
@@ -153,7 +153,7 @@ class EvidenceJson(TypedDict):
     commits: list[str]
     checks: list[CheckRunJson]
     actor: str
-    via: Literal['terminal', 'chat', 'elicitation', 'agent', 'script'] | None
+    via: Literal['terminal', 'chat', 'elicitation', 'inbox', 'agent', 'script'] | None
     recordedAt: str
     questioning: QuestioningJson | None
 
@@ -205,6 +205,7 @@ class FindingJson(TypedDict):
     id: str
     reportedBy: list[str]
     decision: DecisionJson | None
+    place: PlaceJson | None
 
 
 class FingerprintJson(TypedDict):
@@ -249,7 +250,7 @@ class IncidentJson(TypedDict):
     kind: Literal['block', 'answer', 'rejection', 'reopening', 'dispute', 'concession', 'unanswered']
     text: str
     by: str
-    via: Literal['terminal', 'chat', 'elicitation', 'agent', 'script'] | None
+    via: Literal['terminal', 'chat', 'elicitation', 'inbox', 'agent', 'script'] | None
     at: str
     isMajor: bool
     change: str | None
@@ -373,6 +374,14 @@ class OwnersJson(TypedDict):
     names: list[str]
     count: int
     section: str
+
+
+class PlaceJson(TypedDict):
+    path: str | None
+    line: int | None
+    lastLine: int | None
+    isRemoved: bool
+    step: str | None
 
 
 class PlanJson(TypedDict):
@@ -582,7 +591,7 @@ class ReviewJson(TypedDict):
 class ReviewOutcomeJson(TypedDict):
     id: str
     reviewer: str
-    via: Literal['terminal', 'chat', 'elicitation', 'agent', 'script'] | None
+    via: Literal['terminal', 'chat', 'elicitation', 'inbox', 'agent', 'script'] | None
     independence: str
     rounds: int
     isSelf: bool
@@ -611,7 +620,7 @@ class RoundJson(TypedDict):
     score: float | None
     scores: dict[str, float]
     reviewer: str | None
-    via: Literal['terminal', 'chat', 'elicitation', 'agent', 'script'] | None
+    via: Literal['terminal', 'chat', 'elicitation', 'inbox', 'agent', 'script'] | None
     independence: Literal['isolated', 'sealed', 'person', 'forge', 'claimed', 'unverified'] | None
     isSelf: bool
     signature: str | None

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from gitflow_state.model.base import Question
 from gitflow_state.rules import entries
-from gitflow_state.state import local_gates
+from gitflow_state.state import local_gates, notices
 from gitflow_state.state.local_gates import PersonNeeded
 from gitflow_state.state.reader import State
 from gitflow_state.values import digest
+from gitflow_state.wording import records
 
 if TYPE_CHECKING:
     from gitflow_state.state.gate_kinds import GateKind
@@ -53,4 +54,5 @@ def ask(
             "subject": subject,
         }
         local_gates.keep(state.repo, record_id, gate)
+        notices.send(state.repo, record_id, records.title(state.record(record_id)), why)
     return PersonNeeded(gate["answer"], is_done_by_a_yes=is_done_by_a_yes and not grants)

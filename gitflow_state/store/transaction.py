@@ -10,7 +10,7 @@ from gitflow_state.model.base import Record
 from gitflow_state.rules import policy
 from gitflow_state.rules.kinds import rules_for
 from gitflow_state.rules.world import R
-from gitflow_state.state import layout
+from gitflow_state.state import layout, notices
 from gitflow_state.state.reader import State
 from gitflow_state.store import derived, notes
 from gitflow_state.store.lock import swap
@@ -20,6 +20,15 @@ from gitflow_state.values import Json, canonical, inert
 
 if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Entry
+
+
+def _has_begun_to_wait(record: Record, before: Record | None) -> bool:
+    """Does a record now need a person, for something that it did not need one for before?"""
+    if record.gate:
+        return not (before and before.gate and before.gate.kind == record.gate.kind)
+    if before is None:
+        return record.id.startswith("CONF-")
+    return record.status == "blocked" and before.status != "blocked"
 
 
 class Transaction(Snapshot):
@@ -179,6 +188,14 @@ class Transaction(Snapshot):
             noted = notes.prepare(batch, self._notes, self.actor)
         batch.write()
         swap(self.repo, layout.STATE_REF, commit, parent, self.event, noted)
+        self._notify([one for one in changed if _has_begun_to_wait(one, originals.get(one.id))])
+
+    def _notify(self, waiting: list[Record]) -> None:
+        if not waiting or self.via == "inbox" or not notices.is_wanted(self.repo):
+            return
+        if entry := derived.entry_of(waiting[0], self):
+            why = entry["answer"]["why"]
+            notices.send(self.repo, entry["id"], entry["title"], why, len(waiting) - 1)
 
     def _add_notes(self, record: Record, original: Record | None, blob: str) -> None:
         """Keep the notes whose words have changed."""

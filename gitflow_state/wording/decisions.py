@@ -18,13 +18,16 @@ _CHANNELS = {
     "terminal": "witnessed at a terminal",
     "chat": "witnessed in the agent's chat",
     "elicitation": "witnessed in an MCP prompt",
+    "inbox": "witnessed in the inbox",
     "ssh": "signed with an SSH key",
+    "passkey": "signed with a passkey",
     "forge": "on the forge's word",
 }
 VIAS = {
     "terminal": "at a terminal",
     "chat": "in the agent's chat",
     "elicitation": "in an MCP prompt",
+    "inbox": "in the inbox",
     "agent": "through an agent",
     "script": "from no terminal",
 }

@@ -35,6 +35,7 @@ _EVENTS = {
     "step pause": "paused a Step",
     "step complete": "ran a Step's checks",
     "review submit": "submitted a review",
+    "request changes": "requested changes",
     "review open": "opened a review round",
     "review verdict": "recorded a verdict of the reviewer",
     "keep the files of exceptions": "shared the files of committed exceptions",

@@ -88,7 +88,7 @@ def _opening(description: str) -> str:
     return f"{start}... ({lines}, which `git workflow show` has)"
 
 
-def _step_fields(steps: list[PlanStepJson]) -> list[Field]:
+def step_fields(steps: list[PlanStepJson]) -> list[Field]:
     found = []
     previous: list[str] = []
     for step in steps:
@@ -111,7 +111,7 @@ def plan_lines(plan: PlanJson) -> list[str]:
         *aim_fields(plan["objective"], plan["acceptance"], plan["risks"]),
         *labelled("After", plan["dependsOn"]),
         *_priority_fields(plan["priority"]),
-        *_step_fields(plan["steps"]),
+        *step_fields(plan["steps"]),
         *_term_fields(plan),
         *labelled("Knowledge impact", ", ".join(impact)),
         *labelled("Documents that must change", ", ".join(plan["knowledgeTargets"])),

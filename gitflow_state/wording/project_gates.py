@@ -21,6 +21,15 @@ if TYPE_CHECKING:
     )
 
 
+_ONE_KEY = {
+    False: "Only this one key can then change the approvers. If it is lost, no one can add another",
+    True: (
+        "Caution: every yes then needs this one key. If it is lost, no gate can be approved again,"
+        " not even one for a new key, and the project needs a new state. Add a second key first"
+    ),
+}
+
+
 def _setting(value: object) -> str:
     if isinstance(value, list):
         value = ", ".join(value)
@@ -39,6 +48,9 @@ def policy_change_lines(before: PolicyJson, after: PolicyJson) -> list[str]:
         lines += _owner_changes(owner_lines(before), owner_lines(after))
     if excused := [one[:12] for one in after["baseHistory"] if one not in before["baseHistory"]]:
         lines.append(f"What these bases had at `init` needs no Task: up to {', '.join(excused)}")
+    is_new = (before["approval"], before["approvers"]) != (after["approval"], after["approvers"])
+    if is_new and len(after["approvers"]) == 1:
+        lines.append(_ONE_KEY[after["approval"] == "signed"])
     names = [rule["name"] for rule in after["standing"]]
     for rule in before["standing"]:
         if rule["name"] not in names:

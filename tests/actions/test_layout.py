@@ -6,7 +6,7 @@ from pathlib import Path
 import gitflow_state
 
 PACKAGE = Path(gitflow_state.__file__).parent
-DOORS = ("cli", "mcp", "entry")
+DOORS = ("cli", "web", "mcp", "entry")
 
 
 def imported_by(file):

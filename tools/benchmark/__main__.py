@@ -12,6 +12,7 @@ import time
 from itertools import zip_longest
 
 import chart
+import inbox
 import ours
 import peers
 import replayed
@@ -154,6 +155,7 @@ def main(given, scratch):
         project.question(given.rounds)
         project.rebase()
     verified = {project.column: project.verify() for project in projects}
+    inbox.first_page(samples, projects, given.rounds)
     projects[0].import_items(10_000)
     stored = ours.stored_kilobytes(
         samples, copy_of("10", given.seed, kept, f"{scratch}/stored"), 25 if given.full else 5
@@ -176,6 +178,9 @@ def main(given, scratch):
             for name, value in bars.items()
         )
         print(f"- {heading}: {', '.join(named)}")
+    wide = ours.Project(samples, "wide", copy_of("10", given.seed, kept, f"{scratch}/wide"))
+    wide.close()
+    inbox.large_diff(samples, wide, given.rounds)
     replayed.measure(samples, f"{scratch}/replayed", given.rounds, given.against)
     if given.chart:
         with open(given.chart, "w") as file:

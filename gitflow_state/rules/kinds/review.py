@@ -114,7 +114,7 @@ def _briefing(finding: Finding) -> FindingBriefing:
     return {
         "id": finding.id,
         "severity": finding.severity,
-        "summary": values.first_line(finding.summary),
+        "summary": finding.told,
         "evidence": values.first_line(finding.evidence),
     }
 
