@@ -14,7 +14,7 @@ from gitflow_state.git.file_changes import FileChange
 from gitflow_state.git.scratch import Scratch
 from gitflow_state.state.reader import State
 
-_FIRST_FILES, _FIRST_LINES = 4, 120  # what is read at once, to fill the first screen
+_FIRST_FILES, _FIRST_LINES = 4, 50  # what is read at once, to fill the first screen
 _CONTEXT, _WHOLE = 3, 1_000_000
 
 
@@ -63,7 +63,9 @@ def _listed(state: State, scratch: Scratch, record_id: str, *, whole: bool) -> C
     for part, (title, old, new) in enumerate(_parts(state, scratch, record_id, found, whole=whole)):
         found.titles.append(title)
         for change in file_changes.between(scratch, old, new, hint):
-            sensitivity = kinds.sensitivity(change.path) or kinds.sensitivity(change.was)
+            sensitivity = kinds.sensitivity(change.path)
+            if not sensitivity and change.was != change.path:
+                sensitivity = kinds.sensitivity(change.was)
             found.files.append(File(change, part, sensitivity, patches.is_generated(change.path)))
     found.files.sort(key=lambda file: (file.part, not file.sensitivity, file.is_generated))
     return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from gitflow_state.state.record_types import RecordJson
 
 PAGE = 20
-_MOST_SORTED = 500  # beyond these, what waits comes in the order of `next`
+_MOST_SORTED = 500  # of more, it takes those that `next` would name first
 _MOST_RUNNING = 8
 
 
@@ -68,18 +69,34 @@ def one(ctx: Context, record_id: str) -> Waiting | None:
 
 
 class Order:
-    """Keeps the order of what waits for as long as the state stays the same."""
+    """Knows since when each record has waited. After a write it reads only what has changed."""
 
     def __init__(self) -> None:
-        self._known: tuple[str, list[str]] = ("", [])
+        self._turn = threading.Lock()
+        self._agenda: str | None = None
+        self._since: dict[str, str] = {}
 
     def of(self, state: State) -> list[str]:
-        commit, ids = self._known
-        if commit != state.commit:
-            ids = [entry["id"] for entry in islice(state.lane("person"), _MOST_SORTED)]
-            ids.sort(key=lambda name: (state.stored(name)["updatedAt"], name[-26:]))
-            self._known = state.commit, ids
-        return ids
+        with self._turn:
+            agenda = state.repo.objects.id(f"{state.tree}:agenda") if state.has_own_agenda else None
+            known, self._agenda = self._agenda, None  # so that after an error it begins afresh
+            if not (agenda and known and self._has_followed(state, known, agenda)):
+                entries = islice(state.lane("person"), _MOST_SORTED)
+                self._since = {one["id"]: state.stored(one["id"])["updatedAt"] for one in entries}
+            self._agenda = agenda
+            return sorted(self._since, key=lambda name: (self._since[name], name[-26:]))
+
+    def _has_followed(self, state: State, known: str, agenda: str) -> bool:
+        changed = list(islice(state.repo.objects.differences(known, agenda, 3), _MOST_SORTED))
+        for path, _ in changed:
+            name = path.rpartition("/")[2]
+            if name == layout.RANKING:
+                continue
+            self._since.pop(name, None)
+            if (entry := state.entry(name)) and entry["lane"] == "person":
+                self._since[name] = state.stored(name)["updatedAt"]
+        has_enough = len(self._since) >= min(state.count("person"), _MOST_SORTED // 2)
+        return len(changed) < _MOST_SORTED and has_enough
 
 
 def waiting(ctx: Context, order: Order, start: int = 0) -> tuple[list[Waiting], int]:

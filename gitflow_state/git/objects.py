@@ -20,6 +20,7 @@ class Objects:
     def __init__(self, directory: str, env: dict[str, str]) -> None:
         self._env = env
         self._trees: dict[str, Tree] = {}
+        self._roots: dict[str, str] = {}
         self.is_closed = True
         self.restart(directory)
 
@@ -88,7 +89,9 @@ class Objects:
         return self._answers.read(found[1] + 1)[:-1]
 
     def tree_of(self, commit: str) -> str:
-        if tree := self.id(commit + "^{tree}"):
+        if tree := self._roots.get(commit) or self.id(commit + "^{tree}"):
+            if len(commit) == len(tree) and not commit.strip("0123456789abcdef"):  # no ref
+                self._roots[commit] = tree
             return tree
         raise Broken(
             "object_missing", f"this clone lacks {commit}", hint="fetch it, or run `git fsck`"
