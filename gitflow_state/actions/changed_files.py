@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gitflow_state.actions.context import Context
 from gitflow_state.agenda import gate_diff
@@ -27,7 +27,8 @@ class File:
     sensitivity: str | None
     is_generated: bool
     patch: str | None = None
-    size: int | None = None  # of one whose lines are not compared
+    size: int | None = None  # of one whose lines are not shown
+    is_uncompared: bool = False  # it is text, and what it replaces was none
 
 
 @dataclass
@@ -73,22 +74,30 @@ def _listed(state: State, scratch: Scratch, record_id: str, *, whole: bool) -> C
 
 def _read(state: State, scratch: Scratch, file: File, context: int) -> None:
     change = file.change
-    if SUBMODULE_MODE in change.modes or change.old == change.new:
+    last_mode = change.modes[1 if change.new else 0]
+    if last_mode == SUBMODULE_MODE or change.old == change.new:
         file.patch = ""
-    elif change.added is None:
-        file.size = max(
-            state.repo.objects.size(blob) or 0 for blob in (change.old, change.new) if blob
-        )
-    else:
+    elif change.added is not None and SUBMODULE_MODE not in change.modes:
         file.patch = file_changes.patch(scratch, change, context)
+    elif change.new and _is_small_text(state, change.new):
+        file.is_uncompared = True
+        file.patch = file_changes.patch(scratch, replace(change, old=None), context)
+    else:
+        file.size = state.repo.objects.size(change.new or change.old or "") or 0
 
 
-def listed(ctx: Context, record_id: str, seen: dict[str, str], *, whole: bool = False) -> Changes:
+def _is_small_text(state: State, blob: str) -> bool:
+    objects = state.repo.objects
+    is_small = (objects.size(blob) or 0) <= file_changes.MOST_BYTES
+    return is_small and b"\0" not in (objects.read(blob) or b"")
+
+
+def listed(ctx: Context, record_id: str, seen: list[str], *, whole: bool = False) -> Changes:
     """List the files, sensitive ones first, with the patches of the first few not yet `seen`."""
     state = ctx.state()
     with Scratch(ctx.repo) as scratch:
         found = _listed(state, scratch, record_id, whole=whole)
-        unseen = (one for one in found.files if seen.get(one.change.path) != one.change.version)
+        unseen = (one for one in found.files if one.change.mark not in seen)
         lines = 0
         for file in [file for file in unseen if not file.is_generated][:_FIRST_FILES]:
             lines += (file.change.added or 0) + (file.change.removed or 0)
@@ -112,7 +121,7 @@ def some(
     state = ctx.state()
     with Scratch(ctx.repo) as scratch:
         files = _listed(state, scratch, record_id, whole=whole).files
-        known = {(file.part, file.change.path, file.change.version): file for file in files}
+        known = {(file.part, file.change.name, file.change.version): file for file in files}
         if not all(key in known for key in wanted):
             raise BadInput(
                 "gate_changed", "the change is no longer as listed", hint="load it again"

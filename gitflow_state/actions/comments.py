@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from gitflow_state.actions import gates
+from gitflow_state.actions import gates, history
 from gitflow_state.actions.context import Context
+from gitflow_state.actions.inbox import Waiting
 from gitflow_state.errors import BadInput
-from gitflow_state.model.review import Finding, Opinion
+from gitflow_state.model.review import Finding, Independence, Opinion
 from gitflow_state.model.task import Task
 from gitflow_state.rules import results, reviews
 from gitflow_state.state import reports
@@ -23,12 +24,12 @@ def kept(ctx: Context, record_id: str) -> Drafts:
 
 
 def sent(ctx: Context, record: "RecordJson") -> "list[FindingJson]":
-    """List the comments that were sent on a Task's earlier Results, each with its decision."""
-    if record["kind"] != "task" or not record["reviewId"]:
+    """List the comments that were sent on a Task's earlier work, each with its decision."""
+    if record["kind"] != "task" or not any(step["repair"] for step in record["steps"]):
         return []
-    review = reports.revealed(ctx.repo, ctx.state().record(record["reviewId"]))
-    assert review["kind"] == "review"
-    return [one for round_ in review["rounds"] for one in round_["findings"] if one["place"]]
+    rounds = [one for review in history.reviews_of(ctx.state(), record) for one in review["rounds"]]
+    found = [finding for one in rounds for finding in one["findings"] if finding["place"]]
+    return reports.revealed(ctx.repo, found)
 
 
 def keep(ctx: Context, record_id: str, comment: Comment) -> None:
@@ -37,11 +38,11 @@ def keep(ctx: Context, record_id: str, comment: Comment) -> None:
         kept.put(comment)
 
 
-def mark_seen(ctx: Context, record_id: str, path: str, version: str | None) -> None:
-    """Mark a file as seen for as long as it has this version, or without one as not seen."""
+def mark_seen(ctx: Context, record_id: str, mark: str, *, is_seen: bool) -> None:
+    """Mark one version of a file, as `FileChange.mark` names it."""
     with drafts.changing(ctx.repo, ctx.state().resolve(record_id)) as kept:
-        others = {name: seen for name, seen in kept.seen.items() if name != path}
-        kept.seen = {**others, path: version} if version else others
+        others = [one for one in kept.seen if one != mark]
+        kept.seen = [*others, mark] if is_seen else others
 
 
 def sweep(ctx: Context) -> None:
@@ -52,36 +53,50 @@ def sweep(ctx: Context) -> None:
             drafts.discard(ctx.repo, record_id)
 
 
-def request_changes(ctx: Context, code: str, *, by_person: bool) -> Json:
-    """Say no to a gate with the drafts. On a Result each becomes a finding, and else the reason."""
-    gate = gates.find(ctx.state(), code)["requiredHumanGate"]
-    comments = drafts.read(ctx.repo, gate["id"]).comments
-    if not comments:
+def request_changes(ctx: Context, item: Waiting, *, by_person: bool) -> Json:
+    """Say no with the drafts. On a Task's work each becomes a finding, and else the reason."""
+    comments = drafts.read(ctx.repo, item.id).comments
+    if not comments or item.is_local:
         hint = "comment on a line, a Step or the whole first"
         raise BadInput("no_comments", "there is no comment to send", hint=hint)
-    is_open = ctx.state().record(gate["id"])["status"] == "awaiting_final_acceptance"
-    if gate["kind"] == "task_final_acceptance" and is_open:
-        outcome = _review(ctx, code, comments, by_person=by_person)
+    gate = item.answer["requiredHumanGate"]
+    if gate["kind"] == "task_final_acceptance" and item.record["status"] != "merged":
+        outcome = _review(ctx, item, comments, "person" if by_person else "claimed")
     else:
-        said = (f"On {one.place.words()}: {one.text.strip()}" for one in comments)
-        outcome = gates.reject(ctx, code, "\n".join(said)[:100_000])
-    with drafts.changing(ctx.repo, gate["id"]) as kept:
+        said = [_as_reason(comment) for comment in comments]
+        outcome = gates.reject(ctx, gate["confirmationCode"], "\n".join(said))
+    with drafts.changing(ctx.repo, item.id) as kept:
         kept.comments = [one for one in kept.comments if one not in comments]
     return outcome
 
 
-def _review(ctx: Context, code: str, comments: list[Comment], *, by_person: bool) -> Json:
-    findings = [
-        Finding(severity="major", summary=one.text, evidence=one.place.words(), place=one.place)
-        for one in comments
-    ]
+def _as_reason(comment: Comment) -> str:
+    if comment.place.path or comment.place.step:
+        return f"On {comment.place.words()}: {comment.text.strip()}"
+    return comment.text.strip()
+
+
+def _finding(ctx: Context, comment: Comment, head: str) -> Finding:
+    """Quote the line too, since its number may no longer lead to it."""
+    evidence, path = comment.place.words(), comment.place.path
+    if path and (blob := ctx.repo.objects.blobs(head, [path])[path]):
+        if not comment.version.endswith(blob):
+            evidence += " as it was before its last change"
+    if comment.quote:
+        evidence += f", `{comment.quote}`"
+    return Finding(severity="major", summary=comment.text, evidence=evidence, place=comment.place)
+
+
+def _review(ctx: Context, item: Waiting, comments: list[Comment], by: Independence) -> Json:
+    head = item.answer["requiredHumanGate"]["head"]
+    findings = [_finding(ctx, comment, head) for comment in comments]
     opinion = withholding.masked(ctx.repo, Opinion(verdict="NEEDS_WORK", findings=findings))
+    ctx.expected_revision = item.record["revision"]
     with ctx.transaction("request changes") as tx:
-        task = ctx.expect(tx.get(Task, gates.find(tx.state, code)["requiredHumanGate"]["id"]))
+        task = ctx.expect(tx.get(Task, item.id))
         tx.reason = counted(len(findings), "comment")
-        results.note_rejection(task, tx.reason, tx)
+        if task.result:
+            results.note_rejection(task, tx.reason, tx)
         review, _ = review_subject.open_round(ctx.repo, tx, review_subject.of_task(task, tx))
-        reviews.record_verdict(
-            review, task, opinion, None, "person" if by_person else "claimed", tx
-        )
+        reviews.record_verdict(review, task, opinion, None, by, tx)
     return ctx.outcome(task.id)

@@ -1,5 +1,7 @@
 """The event log: the chain of commits on the state ref, read back as events."""
 
+from __future__ import annotations
+
 import json
 import time
 
@@ -9,6 +11,10 @@ from gitflow_state.state import layout
 from gitflow_state.state.reader import State
 from gitflow_state.values import Json
 from gitflow_state.wording import records
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitflow_state.state.record_types import ReviewJson, TaskJson
 
 _PLAIN = (
     "--no-show-signature",
@@ -103,3 +109,11 @@ def log(ctx: Context, record_id: str | None = None, limit: int | None = None) ->
         "events": found[:limit],
         "more": more,
     }
+
+
+def reviews_of(state: State, task: TaskJson) -> list[ReviewJson]:
+    """List each Review that a Task has had, oldest first. The Task itself names only the last."""
+    earlier = (State(state.repo, event["commit"]) for event in events(state, task["id"]))
+    names = {then.stored(task["id"]).get("reviewId") for then in earlier} | {task["reviewId"]}
+    found = (state.record(name) for name in sorted(filter(None, names)) if state.has(name))
+    return [one for one in found if one["kind"] == "review"]

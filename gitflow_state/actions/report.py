@@ -83,14 +83,16 @@ def search(ctx: Context, text: str) -> list[RecordJson]:
         "grep", "-l", "-z", "-i", "-F", *patterns, f"{state.tree}:records", "--", ":/"
     )
     names = [path.rpartition("/")[2] for path in listing.text.split("\0")]
-    latest = sorted((name for name in names if name.startswith(_SHOWN)), key=_age, reverse=True)
+    latest = sorted((name for name in names if name.startswith(_SHOWN)), key=_rank, reverse=True)
     found = (state.record(name) for name in latest)
     holding = (one for one in found if all(word in _words_of(one) for word in words))
-    return list(islice(holding, _MOST_FOUND))
+    first = {one["id"]: one for one in islice(holding, _MOST_FOUND)}
+    return [one for one in first.values() if one.get("taskId") not in first]
 
 
-def _age(record_id: str) -> str:
-    return record_id[-26:]
+def _rank(record_id: str) -> tuple[bool, str]:
+    """Rank by age, with Reviews last: each has the title of its Task."""
+    return not record_id.startswith("REV-"), record_id[-26:]
 
 
 def _words_of(value: object) -> str:
@@ -106,7 +108,9 @@ def about(ctx: Context, record_id: str) -> Json:
     state = ctx.state()
     record = state.record(state.resolve(record_id))
     records = [record]
-    if record["kind"] in ("task", "milestone"):
+    if record["kind"] == "task":
+        records += history.reviews_of(state, record)
+    elif record["kind"] == "milestone":
         records = _narrowed(state, record["id"])
     return {**_gathered(ctx, state, records, record["id"]), "record": record}
 

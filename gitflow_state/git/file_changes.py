@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from gitflow_state.errors import Broken
 from gitflow_state.git.scratch import Scratch
+from gitflow_state.values import inert
 
 MOST_BYTES = 1 << 20  # of a file whose lines are compared
 _BOUNDED = ("-c", f"core.bigFileThreshold={MOST_BYTES}")
@@ -28,6 +29,15 @@ class FileChange:
     def version(self) -> str:
         """Name the file as it now is."""
         return f"{self.modes[1]}-{self.new}" if self.new else f"deleted-{self.old}"
+
+    @property
+    def name(self) -> str:
+        """Spell its path so that it can be stored, even if that is not UTF-8."""
+        return inert(self.path)
+
+    @property
+    def mark(self) -> str:
+        return f"{self.version} {self.name}"
 
 
 def between(scratch: Scratch, old: str, new: str, hint_if_missing: str) -> list[FileChange]:

@@ -144,7 +144,10 @@ class Finding(Claim):
 
     @property
     def cited(self) -> str | None:
-        return self.place.path if self.place else super().cited
+        if self.place is None:
+            return super().cited
+        is_spelled_out = "\\" in (self.place.path or "")  # as a name is that is not UTF-8
+        return None if is_spelled_out else self.place.path
 
     @property
     def told(self) -> str:

@@ -22,7 +22,7 @@ from gitflow_state.rules.findings import FILES_KEPT, dispute_line, require_made,
 from gitflow_state.rules.world import World
 from gitflow_state.values import counted, first_line, short_id
 
-_LONGEST_POINTS = 90_000  # so that they fit a Step's description
+_LONGEST_POINTS = 99_000  # so that they fit a Step's description
 
 
 def subject_of(task: Task) -> Subject:
@@ -226,7 +226,7 @@ def record_verdict(
     answered.scores = opinion.scores
     answered.reviewer = reviewer or world.actor
     answered.independence = independence
-    answered.is_self = is_self
+    answered.is_self = is_self and not any(finding.place for finding in opinion.findings)
     answered.signature = signature
     answered.at = world.now
     if reviewer is None and independence == "claimed":

@@ -1,14 +1,20 @@
 """A person's answers. Each is refused unless what waits is still what their page has shown."""
 
 import base64
+from typing import TYPE_CHECKING
 
-from gitflow_state.actions import comments, gates, inbox, passkeys, policy, resolve, tasks
+from gitflow_state.actions import comments, gates, inbox, passkeys, policy, resolve, review, tasks
 from gitflow_state.errors import BadInput, Conflict, Refusal
 from gitflow_state.model.passkeys import Assertion
+from gitflow_state.model.review import Place
 from gitflow_state.state.local_gates import PersonNeeded
 from gitflow_state.values import Json
 from gitflow_state.web import forms
 from gitflow_state.web.responses import Visit
+from gitflow_state.workspace.drafts import Comment
+
+if TYPE_CHECKING:
+    from gitflow_state.state.agenda_types import Answer
 
 _START_IT_YOURSELF = "run `git workflow ui` in your own terminal"
 
@@ -21,23 +27,31 @@ def _as_shown(visit: Visit, form: forms.Shown) -> inbox.Waiting:
     return waiting
 
 
-def _code(visit: Visit, form: forms.Shown) -> str:
-    gate = _as_shown(visit, form).answer.get("requiredHumanGate")
-    if gate is None:
+def _gate_as_shown(visit: Visit, form: forms.Shown) -> inbox.Waiting:
+    waiting = _as_shown(visit, form)
+    if "requiredHumanGate" not in waiting.answer:
         raise BadInput("no_gate", "this is no gate", hint="load the page again")
-    return gate["confirmationCode"]
+    return waiting
+
+
+def _code(answer: "Answer") -> str:
+    return answer["requiredHumanGate"]["confirmationCode"]
 
 
 def _told(outcome: Json, what: str) -> Json:
     """Say what was done, and what the person should know of it."""
     lacking = [f"It still needs {one}" for one in outcome.get("stillNeeds", [])]
     said = [what, *lacking, *outcome.get("done", []), *outcome["next"]["warnings"]]
-    return {"id": outcome["id"], "said": said}
+    asks_again = outcome["next"].get("requiredHumanGate", {}).get("id") == outcome["id"]
+    return {"id": outcome["id"], "said": said, "asksAgain": asks_again}
 
 
 def approve(visit: Visit) -> Json:
     form = forms.Yes.of(visit)
-    code = _code(visit, form)
+    item = _gate_as_shown(visit, form)
+    if item.is_rehearsal:
+        return _review_and_accept(visit, item)
+    code = _code(item.answer)
     if form.touch:
         return _told(passkeys.approve(visit.ctx, code, Assertion(**dict(form.touch))), "Signed")
     if not visit.session.is_personal:
@@ -46,8 +60,21 @@ def approve(visit: Visit) -> Json:
     return _told(gates.approve_witnessed(visit.ctx, code, "inbox"), "Approved")
 
 
+def _review_and_accept(visit: Visit, item: inbox.Waiting) -> Json:
+    """One yes serves both, if the gate that the review opens is the one that was shown."""
+    ctx, shown = visit.ctx, item.answer["requiredHumanGate"]
+    ctx.expected_revision = item.record["revision"]
+    outcome = review.submit(ctx, "APPROVED", task_id=item.id, by_person=True)
+    gate = outcome["next"].get("requiredHumanGate")
+    is_same = gate and (gate["shows"], gate.get("head")) == (shown["shows"], shown["head"])
+    if not is_same or gates.needs_signature(ctx, gate["confirmationCode"]):
+        return _told(outcome, "Reviewed")
+    return _told(gates.approve_witnessed(ctx, gate["confirmationCode"], "inbox"), "Approved")
+
+
 def challenge(visit: Visit) -> Json:
-    signed, credentials = passkeys.challenge(visit.ctx, _code(visit, forms.Shown.of(visit)))
+    item = _gate_as_shown(visit, forms.Shown.of(visit))
+    signed, credentials = passkeys.challenge(visit.ctx, _code(item.answer))
     return {"challenge": _text(signed), "credentials": list(map(_text, credentials))}
 
 
@@ -56,16 +83,22 @@ def _text(data: bytes) -> str:
 
 
 def reject(visit: Visit) -> Json:
-    """Say no to one of several gates, with the same words for each."""
+    """Say no from a page without comments. Any drafts go with it."""
     form = forms.Words.of(visit)
-    if not form.text.strip():
-        raise BadInput("no_reason", "a no needs a reason", hint="say what should change")
-    return _told(gates.reject(visit.ctx, _code(visit, form), form.text.strip()), "Rejected")
+    item = _gate_as_shown(visit, form)
+    if item.is_local:
+        reason = form.text.strip() or "no, in the inbox"
+        return _told(gates.reject(visit.ctx, _code(item.answer), reason), "Rejected")
+    if item.has_diff:  # a no marks the change as seen
+        raise BadInput("diff_unseen", "that page has no diff", hint="use the gate's own page")
+    comments.keep(visit.ctx, item.id, Comment(id="together", place=Place(), text=form.text))
+    outcome = comments.request_changes(visit.ctx, item, by_person=visit.session.is_personal)
+    return _told(outcome, "Rejected")
 
 
 def request_changes(visit: Visit) -> Json:
-    code = _code(visit, forms.Shown.of(visit))
-    outcome = comments.request_changes(visit.ctx, code, by_person=visit.session.is_personal)
+    item = _gate_as_shown(visit, forms.Shown.of(visit))
+    outcome = comments.request_changes(visit.ctx, item, by_person=visit.session.is_personal)
     return _told(outcome, "Sent back with your comments")
 
 
@@ -75,15 +108,11 @@ def unblock(visit: Visit) -> Json:
     try:
         outcome = tasks.unblock(visit.ctx, form.text.strip() or None, task_id)
     except PersonNeeded as need:  # it asks if these are the person's own words
-        if not visit.session.is_personal or _needs_signature(visit, need):
-            return {"id": task_id, "said": ["Confirm your answer"]}
-        code = need.answer["requiredHumanGate"]["confirmationCode"]
+        code = _code(need.answer)
+        if not visit.session.is_personal or gates.needs_signature(visit.ctx, code):
+            return {"id": task_id, "said": ["Confirm your answer"], "asksAgain": True}
         outcome = gates.approve_witnessed(visit.ctx, code, "inbox")
     return _told(outcome, "Answered")
-
-
-def _needs_signature(visit: Visit, need: PersonNeeded) -> bool:
-    return gates.needs_signature(visit.ctx, need.answer["requiredHumanGate"]["confirmationCode"])
 
 
 def take_side(visit: Visit) -> Json:
@@ -100,7 +129,7 @@ def keep_draft(visit: Visit) -> Json:
 
 def mark_seen(visit: Visit) -> Json:
     form = forms.Mark.of(visit)
-    comments.mark_seen(visit.ctx, form.id, form.path, form.version)
+    comments.mark_seen(visit.ctx, form.id, form.mark, is_seen=form.is_seen)
     return {}
 
 

@@ -50,8 +50,8 @@ class Draft(About):
 
 
 class Mark(About):
-    path: str
-    version: str | None
+    mark: str = Field(max_length=20_000)
+    is_seen: bool
 
 
 class WantedFile(Model):

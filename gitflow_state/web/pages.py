@@ -8,8 +8,6 @@ from gitflow_state.views import diff_rows, gate_sections
 from gitflow_state.web import forms, looking_back
 from gitflow_state.web.responses import Visit
 
-_WITH_A_DIFF = ("task_final_acceptance", "milestone_final_acceptance", "exception")
-
 
 def home(visit: Visit) -> str:
     given = visit.request.query_params.get("start", "")
@@ -39,6 +37,8 @@ def _named(visit: Visit) -> list[str]:
 
 
 def _ways_to_approve(visit: Visit, waiting: list[Waiting]) -> Json:
+    if any(one.is_rehearsal for one in waiting):  # if it needs a signature, that is asked next
+        return {"by_click": True, "by_passkey": False}
     codes = [one.answer["requiredHumanGate"]["confirmationCode"] for one in waiting]
     needs_signature = any(gates.needs_signature(visit.ctx, code) for code in codes)
     return {
@@ -64,7 +64,7 @@ def _gate(visit: Visit, waiting: Waiting) -> str:
     gate, options = waiting.answer["requiredHumanGate"], visit.request.query_params
     kept = comments.kept(visit.ctx, waiting.id)
     changes = diff_fault = None
-    if gate["kind"] in _WITH_A_DIFF:
+    if waiting.has_diff:
         try:
             changes = changed_files.listed(
                 visit.ctx, waiting.id, kept.seen, whole="whole" in options
@@ -99,11 +99,17 @@ def files(visit: Visit) -> Json:
 
 def several(visit: Visit) -> str:
     found = filter(None, (inbox.one(visit.ctx, name) for name in _named(visit)))
-    waiting = [one for one in found if "requiredHumanGate" in one.answer]
+    waiting = [one for one in found if "requiredHumanGate" in one.answer and not one.is_rehearsal]
     if not waiting:
         raise BadInput("no_gate", "none of the chosen gates is open", hint="choose in the inbox")
-    ways = _ways_to_approve(visit, waiting)
-    return visit.html("several", waiting=waiting, lines_of=gate_sections.lines, **ways)
+    return visit.html(
+        "several",
+        waiting=waiting,
+        lines_of=gate_sections.lines,
+        drafts={one.id: comments.kept(visit.ctx, one.id).comments for one in waiting},
+        has_diffs=any(one.has_diff for one in waiting),
+        **_ways_to_approve(visit, waiting),
+    )
 
 
 def keys(visit: Visit) -> str:

@@ -14,6 +14,7 @@ from gitflow_state.model.review import MOST_FINDINGS, Place
 from gitflow_state.state import local
 
 LONGEST_COMMENT = 4000
+_LONGEST_OF_ALL = 90_000  # with their places, so that they fit a reason or a Step's description
 _writing = threading.Lock()
 
 
@@ -23,19 +24,24 @@ class Comment(Model):
     id: str = Field(pattern=r"^[\w-]{1,40}$")
     place: Place
     version: str = Field(default="", max_length=200)
+    quote: str = Field(default="", max_length=200)  # of the first of its lines
     text: str = Field(max_length=LONGEST_COMMENT)
 
 
 class Drafts(Model):
     comments: list[Comment] = []
-    seen: dict[str, str] = {}  # the version of each path
+    seen: list[str] = []  # the mark of each file
 
     def put(self, comment: Comment) -> None:
         """Add a comment, or take a new text for it. One without words is dropped."""
         known = {one.id: one for one in [*self.comments, comment]}
         self.comments = [one for one in known.values() if one.text.strip()]
-        if len(self.comments) > MOST_FINDINGS:
-            message = f"one review takes at most {MOST_FINDINGS} comments"
+        length = sum(len(one.model_dump_json()) for one in self.comments)
+        if len(self.comments) > MOST_FINDINGS or length > _LONGEST_OF_ALL:
+            message = (
+                f"one review takes at most {MOST_FINDINGS} comments, and {_LONGEST_OF_ALL:,}"
+                " characters"
+            )
             raise BadInput("input_too_large", message, hint="send those that you have")
 
 

@@ -129,7 +129,8 @@ def test_what_is_out_of_scope_in_words_reaches_the_objective():
     plan = read(
         "# Fix\n## Execution Boundary\n- src/app.py\n\nOut of scope:\n- Reformatting `src/app.py`\n"
     )
-    assert (plan["forbidden"], plan["objective"]) == ([], "Out of scope: Reformatting `src/app.py`")
+    assert plan["forbidden"] == []
+    assert plan["objective"] == "Fix\nOut of scope: Reformatting `src/app.py`"
 
 
 @pytest.mark.parametrize(

@@ -104,3 +104,75 @@ def test_the_command_of_workflow_notify_hears_of_each_new_gate_once(project, tmp
         time.sleep(0.05)
     assert lines[0] == "git workflow: $(touch pwned) `id`: Authorize this Plan?"
     assert len(lines) == 2 and "Which one?" in lines[1]
+
+
+def draft(client, record, text, name="a", **more):
+    return client.post("draft", {"id": record, "comment": {"id": name, "text": text, **more}})
+
+
+def test_a_no_among_several_takes_the_drafts_and_never_marks_a_diff_as_seen(project, serve):
+    result = project.completed()
+    project.wf("review", "submit", "--verdict", "APPROVED")
+    plan = project.new_task(title="Other")["id"]
+    client = Client(serve(project))
+    draft(client, plan, "Too wide", place={"step": "S1"})
+    assert "Too wide" in client.get(f"several?id={plan}")
+    assert client.post("reject", {**client.shown(result), "text": "No"})["error"]
+    client.post("reject", {**client.shown(plan), "text": "Not yet"})
+    assert project.show(plan)["reason"] == "On Step S1: Too wide\nNot yet"
+
+
+def test_comments_are_refused_before_they_would_be_cut(project, serve):
+    task = project.new_task()["id"]
+    client = Client(serve(project))
+    answers = [draft(client, task, f"{n} " + "x" * 3990, f"c{n}", place={}) for n in range(24)]
+    kept = answers.count({})
+    assert answers[kept]["error"]["code"] == "input_too_large"
+    client.post("request-changes", client.shown(task))
+    assert project.show(task)["reason"].count("x" * 3990) == kept
+
+
+def test_a_finding_says_so_if_its_file_has_changed_and_all_earlier_ones_are_shown(project, serve):
+    task = project.completed()
+    client = Client(serve(project))
+    for number in (2, 3):
+        project.wf("review", "submit", "--verdict", "APPROVED")
+        place = {"path": "src/limit.py", "line": 1}
+        draft(client, task, f"Make it {number}", place=place, version="100644-0", quote="LIMIT")
+        client.post("request-changes", client.shown(task))
+        files = {"src/limit.py": f"LIMIT = {number}\n"}
+        finding = project.follow(lambda _, new=files: new, until=("respond",))[-1]["findings"][0]
+        assert finding["evidence"] == "src/limit.py:1 as it was before its last change, `LIMIT`"
+        project.wf("review", "respond", "--accept", finding["id"], "Done")
+    project.wf("review", "submit", "--verdict", "APPROVED")
+    assert client.get(f"open/{task}").count('class="thread"') == 2
+    assert client.get("search?q=rate").count("data-stop") == 1
+
+
+def test_text_that_replaces_a_binary_file_or_a_submodule_is_shown(plain, serve):
+    plain.git("update-index", "--add", "--cacheinfo", f"160000,{plain.rev()},src/sub")
+    plain.commit({"src/was.txt": "\0"})
+    (plain.path / "src/sub").mkdir()
+    task = plain.init().started()
+    (plain.path / "src/sub").rmdir()
+    plain.commit({"src/sub": "one\n", "src/was.txt": "two\n"})
+    plain.wf("step", "complete")
+    page = Client(serve(plain)).get(f"open/{task}")
+    assert ">one</td>" in page and ">two</td>" in page
+
+
+def test_a_version_that_has_changed_under_the_page_is_not_taken(project, serve):
+    task, remote = project.new_task()["id"], project.add_remote()
+    project.wf("sync")
+    other = remote.clone("other")
+    other.wf("sync")
+    project.wf("task", "plan", "--id", task, "--path", "ours")
+    other.wf("task", "plan", "--id", task, "--path", "theirs")
+    for clone in (other, project):
+        clone.run("sync")
+    client = Client(serve(project))
+    shown = client.shown(project.wf("resolve")["id"])
+    other.wf("task", "plan", "--id", task, "--path", "later")
+    for clone in (other, project):
+        clone.run("sync")
+    assert client.post("resolve", {**shown, "side": "theirs"})["error"]["code"] == "gate_changed"

@@ -61,12 +61,12 @@ def test_a_gate_appears_comments_become_findings_and_the_repair_is_merged(projec
     button(page, "Request changes (2)").click()
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
 
-    assert "Make it 100 (src/limit.py:1)" in project.next()["step"]["description"]
+    assert "Make it 100 (src/limit.py:1, `LIMIT = 1`)" in project.next()["step"]["description"]
     repair = {"src/limit.py": LIMIT.replace("= 1", "= 100")}
     answer = project.follow(lambda _: repair, until=("respond",))[-1]
     assert [(one["summary"], one["evidence"]) for one in answer["findings"]] == [
-        ("Make it 100", "src/limit.py:1"),
-        ("Allow the last one too", "src/limit.py:4-5"),
+        ("Make it 100", "src/limit.py:1, `LIMIT = 1`"),
+        ("Allow the last one too", "src/limit.py:4-5, `def allows(count):`"),
     ]
     decisions = ["--accept", "F1", "Raised it", "--reject", "F2", "It counts from 0"]
     project.wf("review", "respond", *decisions)
@@ -139,9 +139,31 @@ def test_a_blocked_task_takes_its_answer(project, serve, page):
     open_page(page, serve(project), task)
     expect(page.get_by_text("Per user or per address?")).to_be_visible()
     page.get_by_label("Your answer").fill("Per user")
+    page.reload()
     button(page, "Answer and unblock").click()
     expect(page.locator("#said")).to_contain_text("Answered")
+    expect(page.get_by_text("Authorize this Plan?")).to_be_visible()
     assert project.show(task)["reason"] == "Per user"
+
+
+def test_a_person_reviews_work_that_has_no_reviewer_and_keeps_each_earlier_comment(
+    project, serve, page
+):
+    task = project.completed({"src/caf\udce9.py": LIMIT})
+    page.goto(serve(project).address)
+    for number, text in enumerate(("First", "Second")):
+        page.get_by_text("You can review it").click()
+        comment(page, 1, text)
+        button(page, "Request changes (1)").click()
+        expect(page.locator("#said")).to_contain_text("Sent back")
+        repair = {"src/caf\udce9.py": f"LIMIT = {number + 2}\n"}
+        finding = project.follow(lambda _, files=repair: files, until=("respond",))[-1]["findings"]
+        project.wf("review", "respond", "--accept", finding[0]["id"], "Done")
+    page.get_by_text("You can review it").click()
+    expect(page.locator(".thread")).to_contain_text(["First", "Second"])
+    button(page, "Approve").click()
+    expect(page.locator("#said")).to_contain_text("Approved")
+    assert project.show(task)["status"] == "accepted"
 
 
 def test_a_diff_keeps_text_as_text_and_names_what_it_does_not_show(project, serve, page):

@@ -42,13 +42,14 @@ function about({ path, line, lastLine, isRemoved, step }) {
 }
 
 function putInPlace(card) {
-  const { place, version } = cards.get(card);
-  const file = place.path && all(".file").find((element) => fileOf(element).path === place.path);
+  const { place, version, quote } = cards.get(card);
+  const named = all(".file").filter((element) => fileOf(element).path === place.path);
+  const file = named.find((element) => fileOf(element).version === version) ?? named[0];
   const side = place.isRemoved ? "old" : "new";
   const isCurrent = file && fileOf(file).version === version;
   const row = isCurrent && one(`[data-${side}="${place.lastLine ?? place.line}"]`, file)?.closest("tr");
-  const outdated = place.path && !isCurrent ? ", which has changed since" : "";
-  one("span", card).textContent = about(place) + outdated;
+  const outdated = file && !isCurrent ? ", which has changed since" : "";
+  one("span", card).textContent = about(place) + outdated + (quote && !row ? `: ${quote}` : "");
   card.closest("tr")?.remove();
   if (row) {
     const holder = document.createElement("tr");
@@ -86,9 +87,9 @@ function add(comment) {
   return card;
 }
 
-export function begin(place = {}, version = "") {
+export function begin(place = {}, version = "", quote = "") {
   for (const [card, { text }] of cards) if (!text.trim()) remove(card);
-  one("textarea", add({ id: crypto.randomUUID(), place, version, text: "" })).focus();
+  one("textarea", add({ id: crypto.randomUUID(), place, version, quote, text: "" })).focus();
 }
 
 function beginOnLine(button, event) {
@@ -101,7 +102,11 @@ function beginOnLine(button, event) {
   const isRange = event.shiftKey && lastClicked?.path === path && lastClicked.isRemoved === isRemoved;
   const ends = [isRange ? lastClicked.clicked : clicked, clicked];
   lastClicked = { path, isRemoved, clicked };
-  begin({ path, isRemoved, line: Math.min(...ends), lastLine: Math.max(...ends) }, version);
+  const [line, lastLine] = [Math.min(...ends), Math.max(...ends)];
+  const first = one(`[data-${isRemoved ? "old" : "new"}="${line}"]`, button.closest(".file"));
+  const code = first.closest("tr").querySelectorAll(".code");
+  const quote = [...code[isRemoved ? 0 : code.length - 1].textContent.trim()].slice(0, 120).join("");
+  begin({ path, isRemoved, line, lastLine }, version, quote);
 }
 
 if (one("#notes")) {

@@ -43,5 +43,5 @@ onClick("[data-all]", (button) => load([button.closest(".patch")], true).catch(f
 onClick(".name input", (box) => {
   const { path, version } = fileOf(box);
   fold(box.closest(".file"), box.checked);
-  post("seen", { id: shown()[0].id, path, version: box.checked ? version : null }).catch(fail);
+  post("seen", { id: shown()[0].id, mark: `${version} ${path}`, isSeen: box.checked }).catch(fail);
 });
