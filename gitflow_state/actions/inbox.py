@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import Answer, Entry
     from gitflow_state.state.record_types import RecordJson
 
-PAGE = 20
+PAGE = 12  # a screen of rows
 _MOST_SORTED = 500  # of more, it takes those that `next` would name first
-_MOST_RUNNING = 8
+_USUAL_RUNNING, _MOST_LOOKED_AT = 5, 20
 _WITH_A_DIFF = ("task_final_acceptance", "milestone_final_acceptance", "exception")
 
 
@@ -162,8 +162,11 @@ def waiting(ctx: Context, order: Order, start: int = 0) -> tuple[list[Waiting], 
 
 def running(ctx: Context) -> list[Json]:
     """List what agents are working on, or can take up, and where."""
-    state, found = ctx.state(), []
-    for entry in islice(state.lane("work"), _MOST_RUNNING):
+    state = ctx.state()
+    found: list[Json] = []
+    for entry in islice(state.lane("work"), _MOST_LOOKED_AT):
+        if len(found) >= _USUAL_RUNNING and not entry.get("permit"):
+            break  # those that have started come first
         answer = queries.need(state, entry)
         place = queries.where(state, entry)
         if place["where"] or not (needs_person(answer) or is_quiet(answer)):

@@ -124,7 +124,7 @@ def _changed_documents(state: State, record: KnowledgeMapJson, commit: str | Non
 def need(state: State, entry: Entry) -> Answer:
     """Say what a record needs here. A teammate's gate can be answered from any clone."""
     answer = reading.answer_now(state, entry, named=False)
-    if entry["lane"] == "person" and facts.is_elsewhere(state, entry["id"]):
+    if entry["lane"] == "person" and facts.is_left_to_another(state, entry):
         named = reading.answer_now(state, entry, named=True)
         return named if "requiredHumanGate" in named else answer
     return answer

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gitflow_state.state.agenda_types import (
         BranchFact,
         CoveredFact,
+        Entry,
         Fact,
         LandedFact,
         PushedFact,
@@ -89,8 +90,11 @@ def holds(state: State, fact: Fact) -> bool:
 def is_elsewhere(state: State, record_id: str) -> bool:
     """Is an open record left to another clone?"""
     entry = state.entry(record_id)
-    assumed = entry["assumes"] if entry else []
-    return any(fact["fact"] == "ours" and not holds(state, fact) for fact in assumed)
+    return bool(entry and is_left_to_another(state, entry))
+
+
+def is_left_to_another(state: State, entry: Entry) -> bool:
+    return any(fact["fact"] == "ours" and not holds(state, fact) for fact in entry["assumes"])
 
 
 def _missing_landings(state: State, fact: LandedFact) -> str | None:

@@ -1,5 +1,6 @@
 """Times the inbox: its first page on each shape, and a diff of 300 files in a real browser."""
 
+import atexit
 import json
 import os
 import random
@@ -28,6 +29,7 @@ class Inbox:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
+        atexit.register(self.process.terminate)
         self.address = json.loads(self.process.stdout.readline())["url"]
         self.root = self.address.partition("?")[0]
         handlers = (urllib.request.HTTPCookieProcessor(), urllib.request.ProxyHandler({}))
