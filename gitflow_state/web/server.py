@@ -5,11 +5,13 @@ import socket
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import uvicorn
 
-from gitflow_state.errors import Broken
+from gitflow_state.errors import Broken, WorkflowError
+from gitflow_state.model.task import Task
+from gitflow_state.views import diff_rows
 from gitflow_state.views.html import templates
 from gitflow_state.web import app
 from gitflow_state.web.session import Session
@@ -45,7 +47,13 @@ def listen(port: int | None, clone: str) -> list[socket.socket]:
     raise Broken("port_taken", f"the port {port or usual} {why}", hint=hint)
 
 
-def _warm_up() -> None:
+def _warm_up(session: Session) -> None:
+    """Load what the first gate's page would otherwise wait for."""
+    diff_rows.rows("@@ -0,0 +1 @@\n+pass", "any.py")
+    with session.context() as ctx, suppress(WorkflowError):  # a page will tell of that
+        session.order.of(ctx.state())
+        ctx.snapshot(any_version=True).project.policy.hash()
+        Task.model_rebuild()
     for name in templates().list_templates(extensions=["html"]):
         templates().get_template(name)
 
@@ -66,8 +74,8 @@ def running(session: Session, sockets: list[socket.socket]) -> Iterator[threadin
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=(sockets,), daemon=True)
     thread.start()
-    _warm_up()
     try:
+        _warm_up(session)
         yield thread
     finally:
         session.is_closing = server.should_exit = True

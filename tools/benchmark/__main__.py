@@ -39,6 +39,7 @@ def options():
     parser.add_argument(
         "--peers", action="store_true", help="also install and time other tools; needs npm"
     )
+    parser.add_argument("--inbox", action="store_true", help="time only the inbox")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seed", type=int, default=int(time.time()), help="default: a new one")
     parser.add_argument("--shape", action="append", choices=SHAPES, help="only these")
@@ -125,9 +126,29 @@ def comparison(samples, column, hook_managers, task_tools):
     return groups
 
 
+def time_inbox(samples, given, scratch, shapes):
+    kept = os.path.abspath(given.keep or scratch)
+    projects = [
+        ours.Project(samples, shape, copy_of(shape, given.seed, kept, f"{scratch}/inbox{number}"))
+        for number, shape in enumerate([*shapes, "10"])
+    ]
+    for project in projects:
+        project.close()
+    inbox.first_page(samples, projects[:-1], given.rounds)
+    costs = (f"{samples.ratio(('inbox', shape)):.2f} ({shape})" for shape in shapes)
+    peak = max(samples.megabytes["inbox", shape] for shape in shapes)
+    print(f"- The inbox's first page: {', '.join(costs)}, in at most {peak:.0f} MB.")
+    inbox.large_diff(samples, projects[-1], given.rounds)
+
+
 def main(given, scratch):
     kept, samples = os.path.abspath(given.keep or scratch), Samples()
     shapes = given.shape or (FULL if given.full else ["10", "2k done"])
+    if given.inbox:
+        isolate(scratch)
+        time_inbox(samples, given, scratch, given.shape or ["10", "10k open", "10k done"])
+        print(f"A bare Python start took {samples.median(BARE) * 1000:.1f} ms.")
+        return
     hook_managers, task_tools = (
         (["pre-commit", "prek"], list(peers.TASK_TOOLS)) if given.peers else (["pre-commit"], [])
     )
@@ -155,7 +176,6 @@ def main(given, scratch):
         project.question(given.rounds)
         project.rebase()
     verified = {project.column: project.verify() for project in projects}
-    inbox.first_page(samples, projects, given.rounds)
     projects[0].import_items(10_000)
     stored = ours.stored_kilobytes(
         samples, copy_of("10", given.seed, kept, f"{scratch}/stored"), 25 if given.full else 5
@@ -178,9 +198,7 @@ def main(given, scratch):
             for name, value in bars.items()
         )
         print(f"- {heading}: {', '.join(named)}")
-    wide = ours.Project(samples, "wide", copy_of("10", given.seed, kept, f"{scratch}/wide"))
-    wide.close()
-    inbox.large_diff(samples, wide, given.rounds)
+    time_inbox(samples, given, scratch, shapes)
     replayed.measure(samples, f"{scratch}/replayed", given.rounds, given.against)
     if given.chart:
         with open(given.chart, "w") as file:

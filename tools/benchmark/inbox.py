@@ -93,5 +93,6 @@ def large_diff(samples, project, rounds):
             page.goto(inbox.root, wait_until="load")
     print(
         f"- The inbox paints the first screen of a diff of {_FILES} files in"
-        f" {samples.ratio(key):.1f}. Its server held at most {inbox.close():.0f} MB."
+        f" {samples.ratio(key):.1f}, and the first time in"
+        f" {samples.seconds[key][0] / samples.median(BARE):.1f}. Its server held at most {inbox.close():.0f} MB."
     )
