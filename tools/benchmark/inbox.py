@@ -91,8 +91,9 @@ def large_diff(samples, project, rounds):
             page.locator(".code").first.wait_for()
             samples.seconds[key].append(page.evaluate(_FIRST_SCREEN) / 1000)
             page.goto(inbox.root, wait_until="load")
+    first = samples.seconds[key][0] / samples.median(BARE)
     print(
         f"- The inbox paints the first screen of a diff of {_FILES} files in"
-        f" {samples.ratio(key):.1f}, and the first time in"
-        f" {samples.seconds[key][0] / samples.median(BARE):.1f}. Its server held at most {inbox.close():.0f} MB."
+        f" {samples.ratio(key):.1f}, and the first time in {first:.1f}."
+        f" Its server held at most {inbox.close():.0f} MB."
     )
