@@ -61,7 +61,7 @@ class Waiting:
         if gate and not self.is_rehearsal:
             said += [gate["confirmationCode"], gate["shows"]]
         else:
-            said += [self.record["revision"], self.other_revision]
+            said += [self.record["revision"], self.other_revision, gate and gate["shows"]]
         return digest(said)[:24]
 
 
